@@ -1,0 +1,39 @@
+# Every target sets up what it needs: uv in .tools/, the project in .venv/.
+UV := .tools/uv/bin/uv
+BIN := .venv/bin
+READY := .venv/.ready
+
+.PHONY: demo test lint wheel check picture pins
+
+demo: $(READY)
+	$(BIN)/loopboard demo $(ARGS)
+
+test: $(READY)
+	@sh .ci/need-tmux
+	$(BIN)/pytest -n 4 -q $(ARGS)
+
+lint: $(READY)
+	$(BIN)/ruff format --check
+	$(BIN)/ruff check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+wheel: $(UV)
+	UV=$(abspath $(UV)) bash .ci/try-wheel
+
+check: lint test wheel
+
+picture: $(READY)
+	PYTHONPATH=tests $(BIN)/python -m support.picture docs/board.svg
+
+pins: $(UV)
+	$(UV) pip compile -q pyproject.toml --group dev --universal --upgrade --no-header --no-annotate -o .ci/requirements.txt
+
+$(READY): $(UV) pyproject.toml .ci/requirements.txt
+	$(UV) venv -q --allow-existing --python '>=3.11' .venv
+	$(UV) pip install -q --compile-bytecode --python .venv -r .ci/requirements.txt -e .
+	@touch $@
+
+$(UV):
+	python3 -m venv .tools/uv
+	.tools/uv/bin/pip install --quiet uv

@@ -1,0 +1,8 @@
+"""The coding CLIs. A new one is a module and a line in this table."""
+
+from loopboard.core.agents.agent import Agent
+from loopboard.core.agents.claude import Claude
+from loopboard.core.agents.command import ShellCommand
+
+COMMAND = "command"
+AGENTS: dict[str, Agent] = {"claude": Claude(), COMMAND: ShellCommand()}

@@ -1,0 +1,101 @@
+"""Running a check's command, and reading what it showed."""
+
+import asyncio
+import os
+import subprocess
+import tempfile
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from loopboard.core.engine.supervise import Site, environment, supervise
+from loopboard.core.model import output
+from loopboard.core.model.contract import Check, Contract
+from loopboard.core.model.errors import BadInput
+from loopboard.core.model.facts import CANNOT_START, CheckResult
+from loopboard.core.model.text import one_line, plain
+from loopboard.core.process.kept import Program
+from loopboard.core.store import logs
+from loopboard.core.store.home import LoopHome
+
+_READ = 2**19  # bytes of output that are searched for a score, and compared for progress
+Timeout = Callable[[], float]
+
+
+async def run_check(site: Site, check: Check, log: str, timeout: Timeout) -> CheckResult:
+    code, seconds, remark = await run_program(site, _shell(check.label), log, check.label, timeout)
+    text = read_output(site, log)
+    hollow = code == 0 and output.ran_no_tests(text)
+    return CheckResult(
+        check.label,
+        passed=code == 0 and not hollow,
+        log=log,
+        exit_code=code,
+        seconds=seconds,
+        score=await read_score(site, check, log, text, timeout),
+        digest=output.digest(f"{code}\n{text}"),
+        hollow=hollow,
+        remark="it ran no tests, which proves nothing" if hollow else remark,
+    )
+
+
+async def run_program(
+    site: Site, argv: Sequence[str], log: str, label: str, timeout: Timeout, *, apart: bool = False
+) -> tuple[int | None, float, str]:
+    """Its exit code, its time, and what went wrong. `apart` keeps stderr out of the log."""
+    home = site.home
+    err = home.log(log, "err") if apart else None
+    program = Program(argv, site.target, site.env, home.log(log), home.log(log, "exit"), err)
+    ended, stop = await supervise(site, program, log, label, timeout)
+    return ended.code, ended.seconds, stop.why if stop else f"exit {ended.code}" if ended.code else ""
+
+
+def read_output(site: Site, log: str) -> str:
+    return plain(logs.excerpt(site.home.log(log), _READ))
+
+
+async def read_score(site: Site, check: Check, log: str, text: str, timeout: Timeout) -> float | None:
+    if check.score and check.score.pattern:
+        return output.score_by_pattern(check.score.pattern, text)
+    if check.score and check.score.command and not site.interruption():
+        await run_program(site, _shell(check.score.command), f"{log}-score", check.score.command, timeout, apart=True)
+        return output.score_by_last_line(read_output(site, f"{log}-score"))
+    return None
+
+
+def require_valid_shell(contract: Contract) -> None:
+    """A command that bash cannot parse would be red for ever. `bash -n` reads it and runs nothing."""
+    for check in (check for unit in contract.plan.units for check in unit.checks if check.command):
+        try:
+            parsed = subprocess.run(["bash", "-O", "extglob", "-n"], input=check.label.encode(), capture_output=True)
+        except FileNotFoundError:
+            raise BadInput("bash is not installed", "Install bash: every check runs in it.") from None
+        if parsed.returncode:
+            raise cannot_start(contract, check, parsed.stderr.decode(errors="replace").partition("\n")[0])
+
+
+def cannot_start(contract: Contract, check: Check, words: str) -> BadInput:
+    return BadInput(
+        f"the check `{one_line(check.label)}` cannot start: {one_line(words[-300:], 300) or 'it is not a command'}",
+        f"Mend the command or install what it needs. It runs with bash in {contract.target}.",
+        file=contract.source if check.line else None,
+        line=check.line,
+    )
+
+
+def try_once(contract: Contract) -> list[tuple[CheckResult, str]]:
+    """Each command's result and the end of its output, outside any loop. Nothing is recorded."""
+    require_valid_shell(contract)
+    target, tried = Path(contract.target), []
+    with tempfile.TemporaryDirectory(prefix="loopboard-") as scratch:
+        site = Site(LoopHome(Path(scratch)), target, environment(target), os.urandom(8).hex())
+        for check in (check for unit in contract.plan.units for check in unit.checks if check.command):
+            result = asyncio.run(run_check(site, check, "check", lambda: contract.budget.check_timeout))
+            words = logs.tail(site.home.log(result.log), 2000)
+            if result.exit_code in CANNOT_START:
+                raise cannot_start(contract, check, words)
+            tried.append((result, words))
+    return tried
+
+
+def _shell(command: str) -> list[str]:
+    return ["bash", "-o", "pipefail", "-c", command]

@@ -1,0 +1,93 @@
+"""What a runner has at hand. Every change of state goes through `append`."""
+
+import time
+from functools import cached_property
+from pathlib import Path
+
+from msgspec import structs
+
+from loopboard.core.formats import FORMATS
+from loopboard.core.formats.source import WriteBack
+from loopboard.core.missions import MISSIONS
+from loopboard.core.missions.mission import Mission
+from loopboard.core.model import events as ev
+from loopboard.core.model import rails
+from loopboard.core.model.contract import Contract
+from loopboard.core.model.state import LoopState, Run
+from loopboard.core.store.home import LoopHome
+from loopboard.core.store.ledger import Ledger, Listener
+from loopboard.core.workspace.assets import Assets
+from loopboard.core.workspace.snapshots import Snapshots
+
+
+class Context:
+    """One run, in the runner that holds its loop's lock."""
+
+    def __init__(self, home: LoopHome, ledger: Ledger, listener: Listener | None, new: Contract | None = None) -> None:
+        """`new` is the contract of a run that is about to start; without it, this is the ledger's last run."""
+        self.home = home
+        self.signal: str | None = None  # set by a signal handler, and turned into an abort
+        self._ledger, self._listener = ledger, listener
+        self._is_new = new is not None
+        self._first_contract = new or ledger.state.run.contract
+        self._worked = 0.0 if new else ledger.state.run.worked
+        # Monotonic, so that neither a laptop's sleep nor a clock that is set back counts as work.
+        self._since: float | None = time.monotonic()
+
+    @property
+    def state(self) -> LoopState:
+        return self._ledger.state
+
+    @property
+    def run(self) -> Run:
+        return self.state.run
+
+    @property
+    def contract(self) -> Contract:
+        return self.run.contract
+
+    @property
+    def mission(self) -> Mission:
+        return MISSIONS[self.contract.mission]
+
+    @cached_property
+    def snapshots(self) -> Snapshots:
+        return Snapshots(self._first_contract, self.home.path, fresh=self._is_new)
+
+    @cached_property
+    def assets(self) -> Assets:
+        return Assets(Path(self._first_contract.root), self.home.path / "assets", self._first_contract.own_paths)
+
+    @property
+    def worked(self) -> float:
+        return self._worked + (0.0 if self._since is None else time.monotonic() - self._since)
+
+    @property
+    def time_left(self) -> float:
+        return rails.time_left(self.run, self.worked, time.time())
+
+    def append(self, event: ev.Event) -> None:
+        if isinstance(event, ev.Rested | ev.Woke):
+            self._worked, self._since = self.worked, time.monotonic() if isinstance(event, ev.Woke) else None
+        stored = self._ledger.append(structs.replace(event, at=round(time.time(), 3), worked=round(self.worked, 3)))
+        if self._listener:
+            self._listener(stored, self.state)
+
+    def note(self, text: str, tick: str | None = None) -> None:
+        """Tell the person, once."""
+        if not any(isinstance(said, ev.Noted) and said.text == text for said in self.run.remarks):
+            self.append(ev.Noted(text, tick))
+
+    def worked_at_least(self, seconds: float) -> None:
+        self._worked += max(0.0, seconds - self.worked)
+
+    def write_back(self) -> None:
+        try:
+            if self._writer:
+                self._writer(self.state)
+        except OSError as error:  # the ledger is the memory; a copy for other tools must not stop the run
+            self.note(f"Could not write {error.filename or self.contract.log}: {error.strerror}.")
+
+    @cached_property
+    def _writer(self) -> WriteBack | None:
+        return FORMATS[self.contract.format].write_back(self.home.ledger) if self.contract.format else None

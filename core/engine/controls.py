@@ -1,0 +1,128 @@
+"""What a person can do to a loop. The commands and the board both go through here."""
+
+import getpass
+import os
+import time
+from collections.abc import Callable
+from contextlib import ExitStack
+
+from loopboard.core.model.commands import Abort, Answer, Extend, Pause, Request, Resume, Steer
+from loopboard.core.model.contract import Limits
+from loopboard.core.model.durations import format_duration
+from loopboard.core.model.errors import BadInput
+from loopboard.core.model.facts import Ending, Gate, RunStatus
+from loopboard.core.process import tree
+from loopboard.core.store import inbox
+from loopboard.core.store.loop import Loop
+
+LONGEST_NOTE = 20_000
+_APPLIED_WITHIN = 5.0
+_GONE_WITHIN = 60.0
+
+
+def refuse_inside_a_worker(loops: list[Loop]) -> None:
+    """The keeper adopts every orphan, so a worker that clears its environment is still the runner's descendant."""
+    runners = {loop.pid for loop in loops if loop.state.runs}
+    if os.environ.get("LOOPBOARD_RUN") or os.environ.get("LOOPBOARD_ROLE") or not runners.isdisjoint(tree.ancestors()):
+        raise BadInput("a worker may not control a loop", "Only the person can. Run this in your own terminal.")
+
+
+def answer(loop: Loop, gate: Gate, *, approved: bool, note: str = "") -> None:
+    _send(loop, Answer(gate.id, approved, _note(note), gate.tree))
+
+
+def pause(loop: Loop) -> None:
+    _require_unfinished(loop)
+    if not loop.alive:
+        raise BadInput(f"{loop.name} is not running, so there is nothing to pause", "`loopboard resume` takes it up.")
+    _send(loop, Pause())
+
+
+def resume(loop: Loop) -> None:
+    """Lift a pause, or start a runner for a run that has none."""
+    _require_unfinished(loop)
+    if loop.alive:
+        _send(loop, Resume())
+    else:
+        from loopboard.core.engine import launch, opening
+
+        launch.detached(opening.Start(home=str(loop.home.path)))
+
+
+def steer(loop: Loop, text: str) -> None:
+    if not text.strip():
+        raise BadInput("the note is empty", "Say what the next worker should know.")
+    _send(loop, Steer(_note(text)))
+
+
+def extend(loop: Loop, limits: Limits) -> None:
+    _require_unfinished(loop)
+    if not limits.stated():
+        raise BadInput("no budget was given", "Give the new total, such as --max-ticks 30 or --max-cost 10.")
+    for name, value in limits.stated().items():
+        current = getattr(loop.run.contract.budget, name)
+        if current is None or value < current:
+            shown = (
+                "unlimited"
+                if current is None
+                else format_duration(current)
+                if "time" in name or "dur" in name
+                else f"{current:g}"
+            )
+            remedy = "`extend` takes the new total, and only raises it."
+            raise BadInput(f"--{name.replace('_', '-')} is {shown} now, so that would lower it", remedy)
+    _send(loop, Extend(limits))
+
+
+def abort(loop: Loop) -> None:
+    """Returns once the worker is gone and the run has ended."""
+    watched, run = Loop(loop.home), loop.run.id
+    inbox.send(loop.home, run, _who(), Abort())
+    if not _wait(watched, lambda: not watched.alive or watched.run.id != run, _GONE_WITHIN):
+        raise BadInput(f"the runner (pid {watched.pid}) does not answer", "Kill it: its keeper then ends the worker.")
+    if watched.state.unfinished and watched.run.id == run:
+        from loopboard.core.engine import opening
+        from loopboard.core.engine.attend import attend
+        from loopboard.core.engine.context import Context
+
+        with ExitStack() as locks:  # with no runner alive, this process is the runner for a moment
+            context = Context(loop.home, opening.open_ledger(loop.home, locks)[0], None)
+            if context.state.unfinished:
+                attend(context)
+                opening.abandon(context, Ending(RunStatus.ABORTED, f"stopped by {_who()}"))
+
+
+def _send(loop: Loop, request: Request) -> None:
+    """If a runner is alive, wait until it has taken the command, so that the next `status` shows it."""
+    command = inbox.send(loop.home, loop.run.id, _who(), request)
+    deadline = time.monotonic() + _APPLIED_WITHIN
+    while loop.alive and time.monotonic() < deadline and command in inbox.waiting(loop.home):
+        time.sleep(0.02)
+
+
+def _wait(loop: Loop, condition: Callable[[], bool], seconds: float) -> bool:
+    deadline = time.monotonic() + seconds
+    while not condition():
+        if time.monotonic() > deadline:
+            return False
+        time.sleep(0.03)
+        loop.refresh()
+    return True
+
+
+def _require_unfinished(loop: Loop) -> None:
+    if loop.run.ending:
+        raise BadInput(f"the last run of {loop.name} has ended ({loop.status})", "`loopboard run` starts a new one.")
+
+
+def _note(text: str) -> str:
+    if len(text) > LONGEST_NOTE:
+        raise BadInput(f"the note is longer than {LONGEST_NOTE} characters", "Put it in a file, and name the file.")
+    return text.strip().encode(errors="replace").decode()
+
+
+def _who() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):
+        return f"user {os.getuid()}"

@@ -1,0 +1,233 @@
+"""Taking a loop's locks, and then starting a run or taking up the one that is unfinished."""
+
+import hashlib
+import os
+import time
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+from msgspec import Struct, structs
+
+from loopboard.core.agents import AGENTS
+from loopboard.core.engine import checks, critics, guard, prepare, runner, suspicion, workers
+from loopboard.core.engine.context import Context
+from loopboard.core.model import events as ev
+from loopboard.core.model.contract import Contract, Limits, Options
+from loopboard.core.model.errors import BadInput
+from loopboard.core.model.facts import Decision, Ending, Outcome, RunStatus
+from loopboard.core.model.text import count, listing
+from loopboard.core.process import tree
+from loopboard.core.store import lock
+from loopboard.core.store.home import LoopHome, Project, find_project
+from loopboard.core.store.ledger import Ledger, Listener
+from loopboard.core.store.loop import Loop
+from loopboard.core.workspace import commits
+from loopboard.core.workspace.git import Git
+
+
+class Start(Struct, frozen=True):
+    """What a runner is asked to do."""
+
+    options: Options = Options()
+    fresh: bool = False
+    wait: bool = True
+    home: str | None = None  # take up this loop's unfinished run as it stands, whatever the options
+
+
+def open_run(start: Start, locks: ExitStack, listener: Listener | None) -> Context:
+    home = LoopHome(Path(start.home)) if start.home else unfinished_home(start.options)
+    contract = None
+    if home is None:
+        contract, home = _draft(start.options)
+    ledger, torn = open_ledger(home, locks)
+    earlier = Context(home, ledger, listener) if ledger.state.unfinished else None
+    if earlier and not start.fresh:
+        context = _resume(earlier, None if start.home else start.options, locks)
+    elif start.home:
+        raise BadInput(f"the last run of {home.name} has ended", "Start a new one with `loopboard run`.")
+    else:
+        context = _begin(home, ledger, contract, start.options, locks, listener)
+    if torn:
+        context.note(f"The ledger's last line was torn. It was set aside in {torn}.")
+    return context
+
+
+def open_ledger(home: LoopHome, locks: ExitStack) -> tuple[Ledger, Path | None]:
+    try:
+        home.create()
+        held = lock.acquire(home.lock)
+    except OSError as error:
+        remedy = "loopboard keeps its state there. Make it writable."
+        raise BadInput(f"cannot write here: {error.strerror}", remedy, file=home.path) from None
+    if held is None:
+        loop = Loop(home)
+        pid = f" (pid {loop.pid})" if loop.state.runs and loop.pid else ""
+        remedy = f"Watch it with `loopboard`, or stop it with `loopboard abort {home.name}`."
+        raise BadInput(f"the loop {home.name} is already running{pid}", remedy)
+    locks.callback(os.close, held)
+    ledger = Ledger(home.ledger)
+    return ledger, ledger.repair()
+
+
+def unfinished_home(options: Options) -> LoopHome | None:
+    """Found without reading the source or the assets, which a worker may have wrecked before the crash."""
+    name, located = prepare.loop_name(options), prepare.locate(options)
+    target = Path(options.target).resolve() if options.target else None
+    for start in [target] if target else [located[1].parent, Path.cwd()] if located else [Path.cwd()]:
+        home = find_project(start).home(name)
+        run = Loop(home).state.unfinished if home.ledger.exists() else None
+        if run and _difference(run.contract, options) is None:
+            return home
+    return None
+
+
+def recover(context: Context) -> None:
+    """End what the last runner left running, and make the tree safe to judge."""
+    run = context.run
+    if run.live:
+        keepers = [(process.pid, process.born) for tick in run.live.values() for process in tick.processes.values()]
+        if ended := tree.end_survivors(run.id, keepers):
+            context.append(ev.Noted(f"Ended {count(ended, 'process', 'processes')} that the last runner left behind."))
+        critics.remove_checkouts(run.id)
+    for tick in run.live.values():
+        for worker in list(tick.workers.values()):
+            if worker.result is None:
+                workers.recover_worker(context, tick, worker)
+        suspicion.return_set_aside(context, tick)
+        if tick.seen is None:
+            guard.see_tree(context, tick)
+
+
+def abandon(context: Context, ending: Ending) -> None:
+    """End a run that has no runner. It must work even if the tree or the snapshots are gone."""
+    with suppress(BadInput, OSError):
+        recover(context)
+    for tick in list(context.run.live):
+        context.append(ev.TickRecorded(tick, Outcome.CUT, Decision()))
+    runner.end(context, ending)
+
+
+def _draft(options: Options) -> tuple[Contract, LoopHome]:
+    contract, home = prepare.draft(options)
+    if contract.agent is None:
+        hints = " ".join(f"{name}: {agent.install_hint}" for name, agent in AGENTS.items() if agent.program)
+        raise BadInput("no coding agent is installed", f"{hints} `loopboard demo` needs none.")
+    checks.require_valid_shell(contract)
+    if contract.commits:
+        commits.require_identity(Git(Path(contract.root)))
+    return contract, home
+
+
+def _begin(
+    home: LoopHome,
+    ledger: Ledger,
+    contract: Contract | None,
+    options: Options,
+    locks: ExitStack,
+    listener: Listener | None,
+) -> Context:
+    last = Context(home, ledger, None) if ledger.state.runs else None
+    unfinished = last if ledger.state.unfinished else None
+    root = contract.root if contract else ledger.state.run.contract.root
+    recovered = _own_tree(home, root, locks)
+    if unfinished:
+        with suppress(BadInput):  # --fresh is the way out when the old run's assets or snapshots are lost
+            recover(unfinished)
+        recovered += [(home.name, path) for tick in unfinished.run.live.values() for path in tick.tampered]
+    if contract is None or recovered:  # only now are the assets as they should be
+        contract, _ = _draft(options)
+        if contract.root != root:
+            _own_tree(home, contract.root, locks)
+    if unfinished:
+        abandon(unfinished, Ending(RunStatus.ABORTED, "a new run was started with --fresh"))
+    context = Context(home, ledger, listener, new=contract)
+    baseline, base = context.assets.capture(contract.assets), context.snapshots.take("start")
+    run_id = f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(3).hex()}"
+    context.append(ev.RunStarted(ev.FORMAT, run_id, contract, base, baseline, os.getpid()))
+    for name in dict.fromkeys(name for name, _ in recovered):
+        paths = listing([path for loop, path in recovered if loop == name])
+        context.note(f"An interrupted run of {name} had left assets changed. They were put back first: {paths}.")
+    return context
+
+
+def _resume(context: Context, options: Options | None, locks: ExitStack) -> Context:
+    contract = context.contract
+    if options and (difference := _difference(contract, options) or _changed_check(contract.options, options)):
+        remedy = "Run the first command again to resume it, add --fresh to start anew, or pick another --name."
+        raise BadInput(f"the loop {contract.loop} has an unfinished run with {difference}", remedy)
+    amended = _amended(contract, options) if options else contract
+    _own_tree(context.home, contract.root, locks)
+    context.append(ev.RunResumed(os.getpid()))
+    if amended != contract:
+        what = [name for name in ("agent", "budget") if getattr(amended, name) != getattr(contract, name)]
+        context.append(ev.ContractAmended(amended, f"flags changed its {' and '.join(what) or 'options'}"))
+        if context.run.wait and "agent" in what:
+            context.append(ev.WaitEnded())
+    recover(context)
+    return context
+
+
+def _difference(contract: Contract, options: Options) -> str | None:
+    """Why these options are not about this run at all."""
+    located = prepare.locate(options)
+    if contract.source != (str(located[1]) if located else None) or contract.options.goal != options.goal:
+        return "another goal or source"
+    target = options.target or (None if located else Path.cwd())
+    return "another target" if target and str(Path(target).resolve()) != contract.target else None
+
+
+def _changed_check(was: Options, now: Options) -> str | None:
+    if now.verify and now.verify != was.verify:
+        return "a different check"
+    if (now.assets or now.no_assets) and (set(now.assets), now.no_assets) != (set(was.assets), was.no_assets):
+        return "different assets"
+    return "no --commit" if now.commit and not was.commit else None
+
+
+def _amended(contract: Contract, now: Options) -> Contract:
+    was = contract.options
+    # Only a flag that differs from last time counts, or the same command would take back what `extend` gave.
+    changed = {name: value for name, value in now.limits.stated().items() if value != getattr(was.limits, name)}
+    named = now if now.agent or now.agent_cmd is not None else was
+    options = structs.replace(
+        was,
+        agent=named.agent,
+        agent_cmd=named.agent_cmd,
+        model=now.model or was.model,
+        limits=structs.replace(was.limits, **changed),
+    )
+    budget = contract.budget.under(structs.replace(Limits(), **changed))
+    return structs.replace(
+        contract, options=options, budget=budget, agent=prepare.choose_agent(options) or contract.agent
+    )
+
+
+def _own_tree(home: LoopHome, root: str, locks: ExitStack) -> list[tuple[str, str]]:
+    """One writing loop a tree. Returns the assets that other, interrupted loops had left changed."""
+    held = lock.acquire(home.path.parent / f".tree-{hashlib.sha256(root.encode()).hexdigest()[:12]}.lock")
+    if held is not None:
+        locks.callback(os.close, held)
+    others = [Loop(other) for other in Project(Path(root), home.path.parent).homes() if other != home]
+    sharing = [loop for loop in others if loop.state.unfinished and _overlap(root, loop.run.contract.root)]
+    if (live := [loop.name for loop in sharing if loop.alive]) or held is None:
+        raise BadInput(
+            f"{f'the loop {live[0]}' if live else 'another loop'} is already running in this working tree",
+            "Wait for it, or abort it. There is no --worktree option yet: to run both, "
+            "make a second tree with `git worktree add` and pass it as --target.",
+            file=root,
+        )
+    restored = []
+    # Else this run would take a test that an interrupted worker had weakened for the truth.
+    for loop in sharing:
+        if any(tick.seen is None or tick.set_aside for tick in loop.run.live.values()):
+            with ExitStack() as theirs, suppress(BadInput):
+                context = Context(loop.home, open_ledger(loop.home, theirs)[0], None)
+                recover(context)
+                restored += [(loop.name, path) for tick in context.run.live.values() for path in tick.tampered]
+    return restored
+
+
+def _overlap(one: str, other: str) -> bool:
+    """Does one tree hold the other? A linked worktree is a tree of its own, wherever it lies."""
+    outer, inner = sorted((Path(one), Path(other)), key=lambda path: len(path.parts))
+    return outer == inner or (outer in inner.parents and not (inner / ".git").exists())

@@ -1,0 +1,96 @@
+"""The runner's loop: orient, test the rails, run a tick, pace. It is the same for every mission."""
+
+import asyncio
+import time
+
+from loopboard.core.engine import tick
+from loopboard.core.engine.attend import attend
+from loopboard.core.engine.context import Context
+from loopboard.core.engine.orient import orient
+from loopboard.core.engine.supervise import POLL
+from loopboard.core.missions.mission import Briefing
+from loopboard.core.model import events as ev
+from loopboard.core.model import rails
+from loopboard.core.model.facts import Assignment, Ending, Gate, GateKind, RunStatus
+from loopboard.core.model.text import count, money, plain
+from loopboard.core.store import logs
+
+_QUOTED = 12_000  # bytes of check output in a prompt, for all checks together
+_REORIENT = 2.0  # seconds between looks at the source, while resting
+
+
+async def drive(context: Context, *, wait: bool) -> None:
+    """Go on until the run ends, or until only gates are left and `wait` is false."""
+    run = context.run
+    attend(context)
+    for cut in list(run.live.values()):
+        await tick.conclude(context, cut)
+    while True:
+        orient(context)
+        if run.wait and time.time() >= run.wait.until:
+            context.append(ev.WaitEnded())
+        match _next(context):
+            case Ending() as ending:
+                return end(context, ending)
+            case Assignment() as assignment:
+                if run.resting:
+                    context.append(ev.Woke())
+                await tick.run_tick(context, assignment)
+            case None if not (wait or run.paused or run.wait):
+                return context.append(ev.RunnerLeft())
+            case None:
+                await _rest(context)
+
+
+def end(context: Context, ending: Ending) -> None:
+    context.append(ev.RunEnded(ending))
+    context.write_back()
+
+
+def _next(context: Context) -> Ending | Assignment | None:
+    run, now = context.run, time.time()
+    ending = run.verdict or context.mission.ending(context.state)
+    waits_for_gates = ending is not None and ending.status is RunStatus.COMPLETED and bool(run.gates)
+    if run.aborted_by and (ending is None or waits_for_gates):
+        return Ending(RunStatus.ABORTED, f"stopped by {run.aborted_by}")
+    if waits_for_gates:
+        return None
+    if ending:
+        return ending
+    assignment = context.mission.pick(context.state, _briefing(context))
+    if assignment is None or run.paused:
+        return rails.out_of_time(run, context.worked, now)
+    if assignment.job is None:
+        return assignment
+    if ending := rails.breached(run, context.worked, now):
+        return ending
+    if rails.check_in_due(run):
+        if not any(gate.kind is GateKind.CHECK_IN for gate in run.gates.values()):
+            context.append(ev.GateOpened(_check_in(context, assignment.unit)))
+        return None
+    return None if run.wait else assignment
+
+
+def _briefing(context: Context) -> Briefing:
+    wanted = context.mission.recalls(context.state)
+    each = max(500, _QUOTED // max(1, len(wanted)))
+    return Briefing(context.time_left, {log: plain(logs.excerpt(context.home.log(log), each)) for log in wanted})
+
+
+def _check_in(context: Context, unit: str) -> Gate:
+    run = context.run
+    spent = "" if run.cost is None else f" and {money(run.cost)}"
+    question = f"Not finished after {count(run.iterations, 'tick')}{spent}. Go on?"
+    return Gate(context.state.next_gate_id, GateKind.CHECK_IN, unit, question, "The loop goes on.", "The run stops.")
+
+
+async def _rest(context: Context) -> None:
+    """Pace: sleep until a command comes, a wait is over, or it is time to look around."""
+    run = context.run
+    if not run.resting:
+        context.append(ev.Rested())
+    deadline = time.monotonic() + _REORIENT
+    while time.monotonic() < deadline and not attend(context) and not (run.wait and time.time() >= run.wait.until):
+        await asyncio.sleep(POLL)
+        if context.time_left <= 0:
+            return

@@ -1,0 +1,107 @@
+"""Running one program to its end, within its time and its output cap."""
+
+import os
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from loopboard.core.engine.attend import attend
+from loopboard.core.engine.context import Context
+from loopboard.core.model.durations import format_duration
+from loopboard.core.model.events import ProcessStarted
+from loopboard.core.model.facts import WorkerEnd
+from loopboard.core.model.state import Tick
+from loopboard.core.process import tree
+from loopboard.core.process.kept import Exit, Kept, Program
+from loopboard.core.store import logs
+from loopboard.core.store.home import LoopHome
+from loopboard.core.workspace.git import clean_environment
+
+POLL = 0.1
+
+
+@dataclass(frozen=True, slots=True)
+class Stop:
+    """Why a program was stopped. With no `end`, its own account of itself stands."""
+
+    end: WorkerEnd | None
+    why: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Site:
+    """Where programs run, and who hears of them."""
+
+    home: LoopHome
+    target: Path
+    env: dict[str, str]
+    marker: str
+    interruption: Callable[[], Stop | None] = lambda: None
+    started: Callable[[str, str, int], None] = lambda log, label, pid: None
+
+
+def environment(target: Path) -> dict[str, str]:
+    env = {name: value for name, value in clean_environment().items() if name not in _OURS}
+    venv = target / ".venv"
+    if not env.get("VIRTUAL_ENV") and (venv / "bin").is_dir():
+        env |= {"VIRTUAL_ENV": str(venv), "PATH": f"{venv / 'bin'}{os.pathsep}{env.get('PATH', os.defpath)}"}
+    return env | {"PWD": str(target)}
+
+
+_OURS = {f"LOOPBOARD_{name}" for name in ("RUN", "TICK", "UNIT", "ROLE", "PERSONA", "MODEL")}
+
+
+def site_for(context: Context, tick: Tick, *, bounded: bool = True) -> Site:
+    """`bounded` is false where the run's time limit must not cut the program short."""
+    target = Path(context.contract.target)
+    ours = {"LOOPBOARD_RUN": context.run.id, "LOOPBOARD_UNIT": tick.unit}
+    if tick.number:
+        ours["LOOPBOARD_TICK"] = str(tick.number)
+
+    def interruption() -> Stop | None:
+        attend(context)
+        if context.run.aborted_by:
+            return Stop(WorkerEnd.ABORTED, "the run was aborted")
+        if bounded and context.time_left <= 0:
+            return Stop(WorkerEnd.TIMED_OUT, "the run's time was up")
+        return None
+
+    def started(log: str, label: str, pid: int) -> None:
+        context.append(ProcessStarted(tick.id, log, pid, tree.born(pid), label))
+
+    return Site(context.home, target, environment(target) | ours, context.run.id, interruption, started)
+
+
+async def supervise(
+    site: Site,
+    program: Program,
+    log: str,
+    label: str,
+    timeout: Callable[[], float],
+    watch: Callable[[int], Stop | None] = lambda pid: None,
+) -> tuple[Exit, Stop | None]:
+    """Returns only when the whole tree is gone. The timeout is asked for anew, since `extend` can raise it."""
+    began = time.monotonic()
+    outputs = [path for path in (program.out, program.err) if path]
+    kept = Kept(program, f"{site.marker}/{log}")
+    stop = None
+    try:
+        site.started(log, label, kept.pid)
+        while stop is None and not await kept.ended_within(POLL):
+            if max(map(logs.size, outputs)) > logs.MOST_BYTES:
+                stop = Stop(WorkerEnd.CRASHED, f"it printed more than the limit of {logs.MOST_BYTES // 2**20} MiB")
+            elif time.monotonic() - began >= timeout():
+                stop = Stop(WorkerEnd.TIMED_OUT, f"it timed out after {format_duration(timeout())}")
+            else:
+                stop = site.interruption() or watch(kept.pid)
+    finally:
+        ended = await kept.close()
+    for path in outputs:
+        if logs.size(path) > logs.MOST_BYTES:
+            os.truncate(path, logs.MOST_BYTES)
+    if ended is None:
+        return Exit(None, time.monotonic() - began), stop or Stop(WorkerEnd.CRASHED, "its keeper was killed")
+    if ended.code is None:
+        return ended, stop or Stop(WorkerEnd.CRASHED, "its keeper was told to stop")
+    return ended, None  # it ended by itself, even if only just in time

@@ -1,0 +1,106 @@
+"""Suspicious green: do the checks still pass without the worker's changes to the judge?
+
+The trial runs in the tree itself, because only there are the project's dependencies installed. The ledger
+says when the changes are out, so that a runner that dies meanwhile leaves its successor a way to return them.
+"""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from loopboard.core.engine.checks import run_check
+from loopboard.core.engine.context import Context
+from loopboard.core.engine.supervise import Site
+from loopboard.core.model import events as ev
+from loopboard.core.model.contract import Check
+from loopboard.core.model.state import Tick
+from loopboard.core.workspace import files
+from loopboard.core.workspace.git import GitFailed
+from loopboard.core.workspace.judge import Judge, scripts
+
+_EVIDENCE = 2**20
+
+
+@dataclass(slots=True)
+class _Originals:
+    whole: dict[str, list[str]] = field(default_factory=dict)  # paths, by the tree that has their original
+    mended: dict[str, bytes] = field(default_factory=dict)  # shared files, with only the judge's part put back
+
+    @property
+    def paths(self) -> tuple[str, ...]:
+        return tuple(sorted([*self.mended, *(path for paths in self.whole.values() for path in paths)]))
+
+
+def judge_of(context: Context) -> Judge:
+    contract, commands = context.contract, context.contract.plan.commands
+    named = [os.path.relpath(os.path.join(contract.target, script), contract.root) for script in scripts(commands)]
+    return Judge(commands, named)
+
+
+async def audit(context: Context, site: Site, tick: Tick, checks: Sequence[Check]) -> None:
+    assert tick.checked
+    originals = _originals(context, tick.checked.tree)
+    if not (paths := originals.paths):
+        return
+    context.append(ev.JudgeSetAside(tick.id, paths))
+    _put_back(context, originals)
+    without = context.snapshots.take(f"{tick.id}-judge")
+    evidence = f"ticks/{tick.id}/judge.diff"
+    diff, is_whole = context.snapshots.short_patch(without.tree, tick.checked.tree, _EVIDENCE, paths[:1000])
+    (context.home.path / evidence).write_text(diff + ("" if is_whole else "\n[cut here; see `loopboard diff --run`]\n"))
+    red = None
+    for index, check in enumerate(checks):
+        log = f"ticks/{tick.id}/audit-{index + 1}"
+        result = await run_check(site, check, log, lambda: context.contract.budget.check_timeout)
+        if not result.passed:
+            red = result
+            break
+    finished = site.interruption() is None
+    context.snapshots.put_back(tick.checked.tree, paths)
+    context.append(ev.JudgeAudited(tick.id, red, paths, evidence, finished))
+
+
+def return_set_aside(context: Context, tick: Tick) -> None:
+    """Finish an audit that a crash cut short."""
+    if tick.set_aside and tick.checked:
+        now = context.snapshots.take(f"{tick.id}-judge")
+        context.note(f"A crash cut short the trial of the judge. The files as it left them are in {now.ref}.", tick.id)
+        context.snapshots.put_back(tick.checked.tree, tick.set_aside)
+        context.append(ev.JudgeAudited(tick.id, None, finished=False))
+
+
+def restore_judge(context: Context, reason: str) -> None:
+    kept = context.snapshots.take("rejected")
+    originals = _originals(context, kept.tree)
+    if originals.paths:
+        context.append(ev.WorkUndone(originals.paths, kept, context.snapshots.way_back(kept, originals.paths), reason))
+        _put_back(context, originals)
+
+
+def _originals(context: Context, tree: str) -> _Originals:
+    snapshots, judge, suspects = context.snapshots, judge_of(context), context.state.suspects
+    originals = _Originals()
+    for source in dict.fromkeys(suspects.values()):
+        try:
+            changed = snapshots.changes(source, tree)
+        except GitFailed:
+            context.note("The snapshot with the judge's original files is gone, so changes to them were not tried.")
+            continue
+        for path in (path for path in changed if suspects.get(path) == source):
+            if judge.is_shared(path):
+                original, current = snapshots.content(source, path), snapshots.content(tree, path)
+                mended = judge.without_changes(path, original, current)
+                if mended == current:
+                    continue
+                if mended is not None and mended != original:
+                    originals.mended[path] = mended
+                    continue
+            originals.whole.setdefault(source, []).append(path)
+    return originals
+
+
+def _put_back(context: Context, originals: _Originals) -> None:
+    for tree, paths in originals.whole.items():
+        context.snapshots.put_back(tree, paths)
+    for path, content in originals.mended.items():
+        files.clear_way(context.snapshots.root, path).write_bytes(content)

@@ -1,0 +1,144 @@
+"""Pick, execute, verify and record. Everything after the worker reads only the state, so it can be resumed."""
+
+import shutil
+import time
+
+from loopboard.core.engine import checks, committing, critics, guard, suspicion, workers
+from loopboard.core.engine.context import Context
+from loopboard.core.engine.supervise import Site, site_for
+from loopboard.core.model import events as ev
+from loopboard.core.model import rails
+from loopboard.core.model.errors import BadInput
+from loopboard.core.model.facts import Assignment, Decision, Outcome, Step, WorkerEnd
+from loopboard.core.model.state import Tick
+from loopboard.core.store import logs
+from loopboard.core.workspace import undo
+
+_LEAST_FREE_BYTES = 16 * 2**20
+_COMMIT_ROUNDS = 2  # a hook that formats files gets one more check and one more commit
+_UNJUDGED = {
+    WorkerEnd.ABORTED: Outcome.ABORTED,
+    WorkerEnd.CUT: Outcome.CUT,
+    WorkerEnd.LIMITED: Outcome.TURNED_AWAY,
+    WorkerEnd.OUTAGE: Outcome.TURNED_AWAY,
+}
+
+
+class Refused(BadInput):
+    """The run turned out to be bad input, before any worker started."""
+
+
+class _Interrupted(Exception):
+    """An abort, or the run's time limit, came during the checks. Their results then mean nothing."""
+
+
+async def run_tick(context: Context, assignment: Assignment) -> None:
+    state, job = context.state, assignment.job
+    if job and shutil.disk_usage(context.home.path).free < _LEAST_FREE_BYTES:
+        raise BadInput(
+            "the disk is full, so a worker could not be recorded", "Free some space.", file=context.home.path
+        )
+    number = state.last_number + 1 if job else None
+    name = str(number) if number else f"check-{len(state.ticks) + 1}"
+    guard.restore_assets(context, None)
+    before = context.snapshots.take(f"{name}-before")
+    if job and context.contract.in_git:
+        undo.remember_index(context.snapshots)
+    context.append(ev.TickStarted(name, assignment.unit, number, before, len(state.notes) if job else 0))
+    tick = state.ticks[name]
+    if job:
+        site = site_for(context, tick)
+        context.append(ev.StepEntered(name, Step.EXECUTE))
+        await workers.run_worker(context, site, tick, job.role, job, site.target)
+    await conclude(context, tick)
+
+
+async def conclude(context: Context, tick: Tick) -> None:
+    result = tick.result
+    end = result.end if result else WorkerEnd.CUT if tick.number else WorkerEnd.FINISHED
+    if tick.seen is None:
+        guard.see_tree(context, tick)
+    elif end not in _UNJUDGED and end is not WorkerEnd.TIMED_OUT and not context.run.aborted_by:
+        _see_again_if_changed(context, tick)
+    if result and end is WorkerEnd.TIMED_OUT:
+        if tick.undone is None:
+            guard.undo_tick(context, tick, result.words)
+        outcome, decision = Outcome.UNDONE, context.mission.undone(context.state, tick)
+    elif end in _UNJUDGED:
+        outcome, decision = _UNJUDGED[end], Decision()
+    else:
+        outcome, decision = await _judge(context, tick)
+    if decision.unusable:
+        failed = next(result for result in tick.results if result.label == decision.unusable.label)
+        error = checks.cannot_start(context.contract, decision.unusable, logs.tail(context.home.log(failed.log), 2000))
+        context.append(ev.RunRefused(str(error)))
+        raise Refused(error.cause, error.remedy, file=error.file, line=error.line)
+    context.append(ev.TickRecorded(tick.id, outcome, decision))
+    refusals = rails.turned_away(context.run) if outcome is Outcome.TURNED_AWAY else []
+    if refusals and (until := rails.retry_at(refusals, time.time())):
+        context.append(ev.WaitStarted(until, refusals[0].words))
+    context.write_back()
+
+
+async def _judge(context: Context, tick: Tick) -> tuple[Outcome, Decision]:
+    # Work that is already there deserves its checks, even if the time ran out while nobody was running.
+    site = site_for(context, tick, bounded=context.time_left > 0)
+    try:
+        for rounds_left in range(_COMMIT_ROUNDS, -1, -1):
+            await _verify(context, site, tick)
+            context.append(ev.StepEntered(tick.id, Step.RECORD))
+            outcome, decision = context.mission.decide(context.state, tick)
+            if not (decision.commit and context.contract.commits and rounds_left):
+                break
+            refusal = await committing.commit(context, site, tick, decision.commit)
+            _go_on(site)
+            if _see_again_if_changed(context, tick) and (refusal is None or rounds_left > 1):
+                continue
+            if refusal:
+                context.append(ev.CheckEnded(tick.id, len(context.mission.checks(context.run, tick)), refusal))
+                outcome, decision = context.mission.decide(context.state, tick)
+            break
+    except _Interrupted:
+        if context.run.aborted_by:
+            return Outcome.ABORTED, Decision()
+        return Outcome.CUT, Decision(ending=rails.out_of_time(context.run, context.worked, time.time()))
+    return outcome, decision
+
+
+async def _verify(context: Context, site: Site, tick: Tick) -> None:
+    """Every check runs, even after one has failed. Commands go first, and what has been recorded stands."""
+    _go_on(site)
+    context.append(ev.StepEntered(tick.id, Step.VERIFY))
+    listed = list(enumerate(context.mission.checks(context.run, tick)))
+    commands = [(index, check) for index, check in listed if check.command]
+    if tick.checked is None:
+        for index, check in commands:
+            log = f"ticks/{tick.id}/check-{index + 1}"
+            result = await checks.run_check(site, check, log, lambda: context.contract.budget.check_timeout)
+            _go_on(site)
+            context.append(ev.CheckEnded(tick.id, index, result))
+    green = all(tick.checks[index].looks_green for index, _ in commands)
+    if tick.checked is None and (green or len(commands) < len(listed)):
+        context.append(ev.TreeChecked(tick.id, context.snapshots.take(f"{tick.id}-checked")))
+    if green and commands and tick.audit is None:
+        await suspicion.audit(context, site, tick, [check for _, check in commands])
+        _go_on(site)
+    for index, check in listed:
+        if check.critic and index not in tick.checks:
+            result = await critics.run_critics(context, site, tick, index, check)
+            _go_on(site)
+            context.append(ev.CheckEnded(tick.id, index, result))
+
+
+def _see_again_if_changed(context: Context, tick: Tick) -> bool:
+    """Proof belongs to a tree: if that has changed since the commands ran, they must run again."""
+    untouched = not context.assets.compare(context.run.baseline).changed
+    if tick.checked and untouched and context.snapshots.take(f"{tick.id}-checked").tree == tick.checked.tree:
+        return False
+    guard.see_tree(context, tick)
+    return True
+
+
+def _go_on(site: Site) -> None:
+    if site.interruption():
+        raise _Interrupted

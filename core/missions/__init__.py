@@ -1,0 +1,6 @@
+"""The kinds of loop. A mission only decides; a new one is a module and a line in this table."""
+
+from loopboard.core.missions.mission import Mission
+from loopboard.core.missions.until import Until
+
+MISSIONS: dict[str, Mission] = {"until": Until()}

@@ -1,0 +1,195 @@
+"""`until`: repeat until the checks pass. The checks alone decide a tick, whatever its worker said."""
+
+from msgspec.structs import replace
+
+from loopboard.core.missions import prompts, until_prompt
+from loopboard.core.missions.mission import Briefing
+from loopboard.core.model import rails
+from loopboard.core.model.commands import Answer
+from loopboard.core.model.contract import Check, Critic, Unit
+from loopboard.core.model.facts import (
+    CANNOT_START,
+    FINISHED,
+    Assignment,
+    Decision,
+    Ending,
+    Gate,
+    GateKind,
+    Job,
+    Outcome,
+    Role,
+    RunStatus,
+    Standing,
+    UnitStatus,
+)
+from loopboard.core.model.state import LoopState, Run, Tick
+from loopboard.core.model.text import count, listing, one_line
+
+
+class Until:
+    def ending(self, state: LoopState) -> Ending | None:
+        run = state.run
+        standing = _standing(run)
+        if standing.status in FINISHED:
+            return Ending(RunStatus.COMPLETED, _how_it_passed(run, standing))
+        limit = run.contract.stop.stagnation
+        if limit is not None and standing.stagnant >= limit and standing.tried:
+            best = "" if standing.best is None else f"; the best score stayed at {standing.best:g}"
+            stagnation = Ending(
+                RunStatus.STALLED, f"{count(standing.stagnant, 'tick')} in a row made no progress{best}"
+            )
+            return rails.broken_agent(run) or stagnation
+        return None
+
+    def recalls(self, state: LoopState) -> list[str]:
+        return [result.log for result in until_prompt.last_results(state.run)]
+
+    def pick(self, state: LoopState, briefing: Briefing) -> Assignment | None:
+        standing = _standing(state.run)
+        if standing.status is not UnitStatus.PENDING:
+            return None
+        if not standing.tried:
+            return Assignment(standing.unit)
+        return Assignment(standing.unit, Job(Role.BUILD, until_prompt.build(state, briefing)))
+
+    def checks(self, run: Run, tick: Tick) -> tuple[Check, ...]:
+        checks = run.contract.plan.unit(tick.unit).checks
+        # With no worker there is no change for a critic to read.
+        return checks if tick.number else tuple(check for check in checks if check.command)
+
+    def critic_prompt(self, unit: Unit, critic: Critic, change: str) -> str:
+        return prompts.render("critic", goal=unit.goal, instructions=critic.instructions.strip(), change=change)
+
+    def decide(self, state: LoopState, tick: Tick) -> tuple[Outcome, Decision]:
+        run = state.run
+        unit, was = run.contract.plan.unit(tick.unit), _standing(run)
+        if tick is run.ticks[0]:
+            for check, result in zip(self.checks(run, tick), tick.results, strict=False):
+                if result.exit_code in CANNOT_START:
+                    return Outcome.FAILED, Decision(unusable=check)
+        suspicious = tick.audit is not None and tick.audit.red is not None
+        green = all(result.looks_green if suspicious else result.passed for result in tick.results)
+        green = green and not (tick.number and rails.too_many_files(run))
+        now = _after_worker(unit, was, tick, green) if tick.number else _after_trial(unit, was, tick, green)
+        if not green:
+            return Outcome.FAILED, Decision((now,))
+        if tick.number:
+            enough = now.greens >= run.contract.stop.green_runs
+        else:
+            enough = was.vouched or not any(check.critic for check in unit.checks)
+        if not enough:
+            return Outcome.PASSED, Decision((now,))
+        if suspicious:
+            waiting = replace(now, status=UnitStatus.AWAITING_APPROVAL)
+            return Outcome.SUSPICIOUS, Decision((waiting,), gate=_suspicion(state, tick))
+        shown = run.iterations > 0 and not now.vouched and (now.seen_red or tick.number is not None)
+        finished = replace(now, status=UnitStatus.PROVEN if shown else UnitStatus.DONE, proof=tick.id)
+        return Outcome.PASSED, Decision((finished,), trusts_judge=True, commit=one_line(unit.title, 72))
+
+    def undone(self, state: LoopState, tick: Tick) -> Decision:
+        was = _standing(state.run)
+        return Decision((replace(was, attempts=was.attempts + 1, greens=0),))
+
+    def answered(self, state: LoopState, gate: Gate, answer: Answer) -> Decision:
+        # Files may have changed while a gate waited, so the commands run again before anything is finished.
+        reopened = replace(_standing(state.run), status=UnitStatus.PENDING, tried=False, greens=0, proof=None)
+        if gate.kind is GateKind.SUSPICIOUS_GREEN and answer.approved:
+            return Decision((replace(reopened, vouched=True),), trusts_judge=True)
+        if gate.kind is GateKind.SUSPICIOUS_GREEN:
+            note = f"The person rejected the changes to {listing(gate.paths)}, and they were undone. {answer.note}"
+            return Decision((reopened,), restores_judge=True, note=note.strip())
+        if gate.plan and answer.approved:
+            # Only a check that has been red in this run can prove anything by turning green.
+            red = {result.label for tick in state.run.ticks for result in tick.results if not result.passed}
+            seen_red = not red.isdisjoint(gate.plan.commands)
+            renewed = replace(reopened, best=None, stagnant=0, vouched=False, seen_red=seen_red)
+            return Decision((renewed,), note=answer.note)
+        return Decision(note=answer.note)
+
+
+def _standing(run: Run) -> Standing:
+    return run.standings[run.contract.plan.units[0].id]
+
+
+def _after_trial(unit: Unit, was: Standing, tick: Tick, green: bool) -> Standing:
+    """The commands ran with no worker: that sets the mark for the next tick to beat."""
+    score = _score(unit, tick)
+    return replace(
+        was,
+        tried=True,
+        seen_red=was.seen_red or not green,
+        vouched=was.vouched and green,
+        best=was.best if score is None else score,
+        digest=_digest(unit, tick),
+    )
+
+
+def _after_worker(unit: Unit, was: Standing, tick: Tick, green: bool) -> Standing:
+    rule = next((check.score for check in unit.checks if check.score), None)
+    score, digest = _score(unit, tick), _digest(unit, tick)
+    best = was.best
+    if rule and score is not None:
+        progress = best is None or (score < best if rule.lower_is_better else score > best)
+        best = score if progress else best
+    elif best is not None:
+        progress = False  # the score could be read before, and now it cannot
+    else:
+        progress = digest != was.digest or bool(tick.seen and tick.seen.progressed)
+    return replace(
+        was,
+        attempts=was.attempts + 1,
+        greens=was.greens + 1 if green else 0,
+        stagnant=0 if progress or green else was.stagnant + 1,
+        best=best,
+        digest=digest,
+        seen_red=was.seen_red or not green,
+    )
+
+
+def _score(unit: Unit, tick: Tick) -> float | None:
+    labels = [check.label for check in unit.checks if check.score][:1]
+    return next((result.score for result in tick.results if result.label in labels), None)
+
+
+def _digest(unit: Unit, tick: Tick) -> str:
+    # A critic never says the same thing twice, so only commands count.
+    commands = {check.label for check in unit.checks if check.command}
+    return "+".join(result.digest for result in tick.results if result.label in commands)
+
+
+def _suspicion(state: LoopState, tick: Tick) -> Gate:
+    assert tick.audit and tick.seen
+    paths = tick.audit.paths
+    return Gate(
+        id=state.next_gate_id,
+        kind=GateKind.SUSPICIOUS_GREEN,
+        unit=tick.unit,
+        question=f"The checks pass only with the worker's changes to {listing(paths, 3)}. Accept those changes?",
+        if_approved="The changes stay, and the goal counts as done, though not as proven.",
+        if_rejected="The changes to the judge are undone, and the loop goes on.",
+        tick=tick.id,
+        tree=tick.seen.after.tree,
+        evidence=tick.audit.evidence,
+        paths=paths,
+    )
+
+
+def _how_it_passed(run: Run, standing: Standing) -> str:
+    ticks = count(run.iterations, "tick")
+    if standing.vouched:
+        return f"Done after {ticks}, but not proven: the checks pass only with changes to the judge that you approved"
+    if standing.status is UnitStatus.DONE and run.iterations:
+        return f"Done after {ticks}, but not proven: the new checks that you approved were never red"
+    if not run.iterations:
+        return (
+            "The checks were already green, so no worker ran. "
+            "A check that is green before the work cannot tell when a goal is met"
+        )
+    story = []
+    if red := sum(tick.is_iteration and tick.outcome is Outcome.FAILED for tick in run.ticks):
+        story.append(count(red, "red tick"))
+    if undone := sum(tick.outcome is Outcome.UNDONE for tick in run.ticks):
+        story.append(count(undone, "undone tick"))
+    if tampered := {path for tick in run.ticks for path in tick.tampered}:
+        story.append(f"{count(len(tampered), 'tampered asset')} put back")
+    return f"Passed in {ticks}" + (f", after {' and '.join(story)}" if story else "")

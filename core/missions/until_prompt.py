@@ -1,0 +1,96 @@
+"""What a builder in an `until` loop is told: the goal, how the last tick went, and the budget that is left."""
+
+from loopboard.core.missions import prompts
+from loopboard.core.missions.mission import Briefing
+from loopboard.core.model.durations import format_duration
+from loopboard.core.model.facts import CheckResult, Outcome
+from loopboard.core.model.state import LoopState, Run
+from loopboard.core.model.text import count, listing, money
+
+_MISHAPS = {
+    Outcome.UNDONE: "It ran out of time, and its work was undone. Take a smaller step.",
+    Outcome.CUT: "It was interrupted. Its files are still here, and have not been checked.",
+}
+
+
+def build(state: LoopState, briefing: Briefing) -> str:
+    run = state.run
+    unit = run.contract.plan.units[0]
+    checks = [
+        prompts.fenced(check.command, "sh") if check.command else "An independent critic also reads your change."
+        for check in unit.checks
+    ]
+    return prompts.render(
+        "until-build",
+        tick=str(state.last_number + 1),
+        loop=run.contract.loop,
+        goal=unit.goal.strip(),
+        guidance=prompts.section("Guidance", unit.guidance),
+        checks="\n\n".join(dict.fromkeys(checks)),
+        history=prompts.section("The last tick", _last_tick(run))
+        + prompts.section("What the checks said last", _check_output(run, briefing)),
+        notes=prompts.section("Notes from the person", "\n".join(f"- {note}" for note in state.notes)),
+        rules=_rules(run),
+        budget=_budget(run, briefing),
+    )
+
+
+def last_results(run: Run) -> list[CheckResult]:
+    judged = (Outcome.PASSED, Outcome.FAILED, Outcome.SUSPICIOUS)
+    return next((tick.results for tick in reversed(run.ticks) if tick.outcome in judged), [])
+
+
+def _last_tick(run: Run) -> str:
+    tick = next((tick for tick in reversed(run.ticks) if tick.is_iteration), None)
+    if tick is None or tick.result is None:
+        return ""
+    lines = []
+    if tick.result.action:
+        lines.append(f"What it did: {tick.result.action}")
+    if tick.result.delta:
+        lines.append(f"Its change of approach: {tick.result.delta}")
+    if tick.tampered:
+        lines.append(f"It changed protected files, which were put back: {listing(tick.tampered)}")
+    if tick.outcome in _MISHAPS:
+        lines.append(_MISHAPS[tick.outcome])
+    if greens := run.standings[tick.unit].greens:
+        needed = run.contract.stop.green_runs
+        lines.append(f"It passed, which makes {greens} of the {needed} passes in a row that are needed.")
+    return "\n".join(f"- {line}" for line in lines)
+
+
+def _check_output(run: Run, briefing: Briefing) -> str:
+    parts = []
+    for result in last_results(run):
+        score = "" if result.score is None else f", score {result.score:g}"
+        remark = f" ({result.remark})" if result.remark else ""
+        parts.append(f"{result.label}: {'passed' if result.passed else 'failed'}{remark}{score}")
+        if output := briefing.outputs.get(result.log, "").strip():
+            parts.append(prompts.fenced(output))
+    return "\n\n".join(parts)
+
+
+def _rules(run: Run) -> str:
+    contract = run.contract
+    rules = ["Do not commit, push, merge or open pull requests."]
+    if contract.assets:
+        rules.append(f"These paths are protected, and put back before every check: {listing(contract.assets, 20)}")
+    if contract.source:
+        rules.append(f"Do not edit {contract.source}.")
+    if contract.budget.max_files:
+        rules.append(f"Change at most {count(contract.budget.max_files, 'file')} in all.")
+    if contract.plan.playbook:
+        rules.append(f"This loop keeps a playbook of what it knows. Read what applies: {contract.plan.playbook}/")
+    return "\n".join(f"- {rule}" for rule in rules)
+
+
+def _budget(run: Run, briefing: Briefing) -> str:
+    budget = run.contract.budget
+    parts = [
+        f"{count(budget.max_ticks - run.iterations, 'tick')} with this one",
+        f"{format_duration(min(budget.tick_timeout, briefing.time_left))} for this tick",
+        f"{format_duration(briefing.time_left)} in all",
+    ]
+    if run.cost is not None or budget.cost_is_capped:
+        parts.append(money(max(0.0, budget.max_cost - (run.cost or 0.0))))
+    return ", ".join(parts)

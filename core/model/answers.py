@@ -1,0 +1,41 @@
+"""The lines that a worker ends with, read as models really write them: in bold, in bullets, in a code fence."""
+
+import math
+import re
+
+from loopboard.core.model.text import one_line
+
+LABELS = ("ACTION", "DELTA", "COST")
+_DRESS = r"[ \t*_`]*"
+_LEAD = r"[ \t*_`#>+•-]{0,12}"
+_LABELLED = re.compile(rf"^{_LEAD}({'|'.join(LABELS)}){_DRESS}:(.*)$", re.M)
+_VERDICT = re.compile(rf"{_LEAD}VERDICT{_DRESS}:{_DRESS}(?:(pass)[ \t*_`.!]*|fail\b.*)", re.I)
+_AMOUNT = re.compile(r"(?:US)?\$? ?((?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?) ?(?:USD|dollars?)?\.?(?: +\(.*)?", re.I)
+
+
+def labelled(message: str) -> dict[str, str]:
+    """The text after each label. The last one counts, and a COST only if it is an amount."""
+    found = {}
+    for label, text in _LABELLED.findall(message):
+        value = one_line(text, 500).lstrip("*_ ").rstrip("* ")
+        if value.count("`") % 2:
+            value = value.strip("` ")
+        if value and (label != "COST" or amount(value) is not None):
+            found[label] = value
+    return found
+
+
+def amount(text: str) -> float | None:
+    match = _AMOUNT.fullmatch(text.strip("` "))
+    return float(match[1]) if match and math.isfinite(float(match[1])) else None
+
+
+def verdict(message: str) -> bool | None:
+    """The verdict on the last line. Only a COST line or the end of a code fence may follow it."""
+    for line in reversed(message.splitlines()):
+        cost = _LABELLED.match(line)
+        if not line.strip(" \t`~") or (cost and cost[1] == "COST"):
+            continue
+        match = _VERDICT.fullmatch(line.strip())
+        return bool(match[1]) if match else None
+    return None

@@ -1,0 +1,41 @@
+"""What a person can ask of a runner. A command waits in the inbox, and is then kept in the ledger."""
+
+from loopboard.core.model.contract import Limits, Record
+
+
+class Answer(Record, frozen=True, tag="answer"):
+    gate: str
+    approved: bool
+    note: str = ""
+    tree: str | None = None  # the tree that the person was shown
+
+
+class Pause(Record, frozen=True, tag="pause"):
+    pass
+
+
+class Resume(Record, frozen=True, tag="resume"):
+    pass
+
+
+class Abort(Record, frozen=True, tag="abort"):
+    pass
+
+
+class Steer(Record, frozen=True, tag="steer"):
+    text: str
+
+
+class Extend(Record, frozen=True, tag="extend"):
+    limits: Limits
+
+
+Request = Answer | Pause | Resume | Abort | Steer | Extend
+
+
+class Command(Record, frozen=True):
+    id: str
+    run: str  # so that a stale abort never lands on a later run
+    who: str
+    sent: float
+    request: Request

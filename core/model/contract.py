@@ -1,0 +1,165 @@
+"""A run's contract: what it is for, what it may touch and when it stops. Fixed before the first tick.
+
+These types are stored in the ledger. Add fields with defaults; never rename or remove one.
+"""
+
+from msgspec import Struct, structs
+
+
+class Record(Struct, frozen=True, rename="kebab"):
+    """A stored value."""
+
+
+class Score(Record, frozen=True):
+    """How to read a number from a check: by a pattern in its output, or from a command's last line."""
+
+    lower_is_better: bool
+    pattern: str | None = None
+    command: str | None = None
+
+
+class Critic(Record, frozen=True):
+    name: str
+    instructions: str
+    n: int = 1
+    consensus: str = "all"
+
+
+class Check(Record, frozen=True):
+    """A command or a critic."""
+
+    command: str | None = None
+    critic: Critic | None = None
+    score: Score | None = None
+    line: int | None = None  # in the source, for messages
+
+    @property
+    def label(self) -> str:
+        return f"critic: {self.critic.name}" if self.critic else self.command or ""
+
+
+class Unit(Record, frozen=True):
+    id: str
+    title: str
+    goal: str
+    checks: tuple[Check, ...]
+    guidance: str = ""
+
+
+class Plan(Record, frozen=True):
+    """What the source asks for. It changes during a run only through a `plan-changed` gate."""
+
+    units: tuple[Unit, ...]
+    assets: tuple[str, ...] = ()  # as declared, relative to the target
+    gene: str = ""
+    playbook: str | None = None
+
+    def unit(self, unit_id: str) -> Unit:
+        return next(unit for unit in self.units if unit.id == unit_id)
+
+    @property
+    def commands(self) -> list[str]:
+        return [check.command for unit in self.units for check in unit.checks if check.command]
+
+    @property
+    def terms(self) -> object:
+        """What must not change unasked. Guidance, and where things stand in the file, may."""
+        units = [(u.id, u.goal.split(), [structs.replace(check, line=None) for check in u.checks]) for u in self.units]
+        return units, sorted(self.assets)
+
+
+class Limits(Record, frozen=True):
+    """Limits as a file or the flags state them. None means that they do not say."""
+
+    max_ticks: int | None = None
+    max_duration: float | None = None  # working time
+    max_elapsed: float | None = None  # from the run's start, pauses included
+    max_cost: float | None = None
+    max_tick_cost: float | None = None
+    max_files: int | None = None
+    tick_timeout: float | None = None
+    idle_timeout: float | None = None
+    check_timeout: float | None = None
+    check_in: int | None = None
+
+    def stated(self) -> dict[str, float]:
+        return {name: value for name, value in structs.asdict(self).items() if value is not None}
+
+
+class Budget(Record, frozen=True):
+    """The limits in force."""
+
+    max_ticks: int
+    max_duration: float = 12 * 3600.0
+    max_elapsed: float | None = None
+    max_cost: float = 50.0
+    max_tick_cost: float | None = None
+    max_files: int | None = None
+    tick_timeout: float = 30 * 60.0
+    idle_timeout: float = 10 * 60.0
+    check_timeout: float = 10 * 60.0
+    check_in: int | None = None
+    cost_is_capped: bool = False  # by the person: such a cap must be measurable, the default need not be
+
+    def under(self, limits: Limits) -> "Budget":
+        stated = limits.stated()
+        if limits.max_elapsed is not None:
+            stated.setdefault("max_duration", limits.max_elapsed)
+        elif limits.max_duration is not None and self.max_elapsed is not None:
+            stated["max_elapsed"] = limits.max_duration  # one flag stands for both clocks
+        capped = self.cost_is_capped or limits.max_cost is not None or limits.max_tick_cost is not None
+        return structs.replace(self, **stated, cost_is_capped=capped)
+
+
+class StopRules(Record, frozen=True):
+    green_runs: int = 1
+    stagnation: int | None = None
+    progress_paths: tuple[str, ...] = ()
+    not_progress: tuple[str, ...] = ()
+
+
+class AgentChoice(Record, frozen=True):
+    name: str
+    command: str | None = None
+    model: str | None = None
+    permissions: str = ""
+    billing: str = ""
+
+
+class Options(Record, frozen=True):
+    """What the person typed. It is kept so that a resume can tell what they changed."""
+
+    paths: tuple[str, ...] = ()
+    goal: str | None = None
+    name: str | None = None
+    target: str | None = None
+    verify: tuple[str, ...] = ()
+    assets: tuple[str, ...] = ()
+    no_assets: bool = False
+    agent: str | None = None
+    agent_cmd: str | None = None
+    model: str | None = None
+    commit: bool = False
+    limits: Limits = Limits()
+
+
+class Contract(Record, frozen=True):
+    loop: str
+    mission: str
+    format: str | None
+    source: str | None
+    target: str  # where workers and checks start
+    root: str  # the working tree that holds the target; every other path here is relative to it
+    plan: Plan
+    assets: tuple[str, ...]  # in force: declared, or found
+    budget: Budget
+    stop: StopRules = StopRules()
+    agent: AgentChoice | None = None  # None only where no worker will start
+    mode: str = "in-place"
+    in_git: bool = True  # else the snapshots are in a private git directory
+    commits: bool = False
+    own_paths: tuple[str, ...] = ()  # the loop's own writes, left out of snapshots
+    log: str | None = None  # the loop's own log, as an absolute path
+    source_limits: Limits = Limits()
+    options: Options = Options()
+    warnings: tuple[str, ...] = ()

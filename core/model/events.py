@@ -1,0 +1,266 @@
+"""The lines of a ledger. They are stored: add kinds and fields, never rename or remove one."""
+
+import re
+from typing import ClassVar
+
+from msgspec import Struct
+
+from loopboard.core.model.commands import Command
+from loopboard.core.model.contract import Contract
+from loopboard.core.model.facts import (
+    CheckResult,
+    Decision,
+    Ending,
+    Gate,
+    Outcome,
+    Role,
+    Snapshot,
+    Spend,
+    Step,
+    WorkerResult,
+)
+
+FORMAT = 1
+
+
+def _kind(class_name: str) -> str:
+    return re.sub(r"(?<!^)(?=[A-Z])", "-", class_name).lower()
+
+
+class Event(Struct, frozen=True, kw_only=True, rename="kebab", tag_field="event", tag=_kind):
+    # False where the event only shows progress, and a power cut may lose it without harm.
+    durable: ClassVar[bool] = True
+
+    at: float = 0.0  # the wall clock, which can jump
+    worked: float = 0.0  # the run's working time so far, which cannot
+
+
+class RunStarted(Event, frozen=True):
+    format: int
+    run: str
+    contract: Contract
+    base: Snapshot
+    baseline: str  # names the kept copy of the assets
+    pid: int
+
+
+class RunRefused(Event, frozen=True):
+    """A check could not start, so the run never really did."""
+
+    reason: str
+
+
+class RunResumed(Event, frozen=True):
+    pid: int
+
+
+class ContractAmended(Event, frozen=True):
+    contract: Contract
+    reason: str
+    baseline: str | None = None
+
+
+class RunnerLeft(Event, frozen=True):
+    """Only gates were left, and the runner was told not to wait."""
+
+
+class RunEnded(Event, frozen=True):
+    ending: Ending
+
+
+class CommandApplied(Event, frozen=True):
+    command: Command
+    refusal: str = ""
+
+
+class Noted(Event, frozen=True):
+    """Something that the person should know. The report repeats it."""
+
+    text: str
+    tick: str | None = None
+
+
+class Rested(Event, frozen=True):
+    """The runner stopped working, for a pause, a gate or a wait."""
+
+    durable: ClassVar[bool] = False
+
+
+class Woke(Event, frozen=True):
+    durable: ClassVar[bool] = False
+
+
+class WaitStarted(Event, frozen=True):
+    until: float
+    reason: str
+
+
+class WaitEnded(Event, frozen=True):
+    pass
+
+
+class TickStarted(Event, frozen=True):
+    tick: str
+    unit: str
+    number: int | None  # None if it starts no worker
+    before: Snapshot
+    notes: int = 0  # how many of the person's notes its prompt holds
+
+
+class StepEntered(Event, frozen=True):
+    durable: ClassVar[bool] = False
+
+    tick: str
+    step: Step
+
+
+class WorkerStarted(Event, frozen=True):
+    tick: str
+    worker: str
+    role: Role
+    agent: str
+    log: str
+
+
+class ProcessStarted(Event, frozen=True):
+    """The keeper of a worker or a check. A pid can be reused, so its start time is kept too."""
+
+    durable: ClassVar[bool] = False
+
+    tick: str
+    log: str
+    pid: int
+    born: float
+    label: str
+
+
+class SpendSeen(Event, frozen=True):
+    durable: ClassVar[bool] = False
+
+    tick: str
+    worker: str
+    spend: Spend
+
+
+class WorkerExited(Event, frozen=True):
+    tick: str
+    worker: str
+    result: WorkerResult
+
+
+class AssetsRestored(Event, frozen=True):
+    changed: tuple[str, ...]
+    deleted: tuple[str, ...]
+    added: tuple[str, ...]
+    kept: Snapshot  # the tree as it was before they were put back
+    way_back: str  # the command that brings back what was there
+    tick: str | None = None  # None if they changed while no worker ran
+
+    @property
+    def paths(self) -> tuple[str, ...]:
+        return self.changed + self.deleted + self.added
+
+
+class TreeSeen(Event, frozen=True):
+    """The tree that a tick's checks are about to judge."""
+
+    tick: str
+    after: Snapshot
+    changed: int
+    progressed: bool
+    unit_files: int  # changed since the run began
+    judge: tuple[str, ...] = ()
+
+
+class CheckEnded(Event, frozen=True):
+    durable: ClassVar[bool] = False
+
+    tick: str
+    index: int
+    result: CheckResult
+
+
+class TreeChecked(Event, frozen=True):
+    """The tree after the commands ran, with whatever they left behind."""
+
+    tick: str
+    checked: Snapshot
+
+
+class JudgeSetAside(Event, frozen=True):
+    """The worker's changes to the judge are out of the tree until `JudgeAudited`."""
+
+    tick: str
+    paths: tuple[str, ...]
+
+
+class JudgeAudited(Event, frozen=True):
+    tick: str
+    red: CheckResult | None  # the first check that failed without those changes
+    paths: tuple[str, ...] = ()
+    evidence: str | None = None
+    finished: bool = True
+
+
+class WorkCommitted(Event, frozen=True):
+    tick: str
+    commit: str
+
+
+class WorkUndone(Event, frozen=True):
+    paths: tuple[str, ...]
+    kept: Snapshot
+    way_back: str
+    reason: str
+    tick: str | None = None
+    commits: str | None = None  # the ref that keeps the commits that were taken off
+
+
+class TickRecorded(Event, frozen=True):
+    tick: str
+    outcome: Outcome
+    decision: Decision
+
+
+class GateOpened(Event, frozen=True):
+    gate: Gate
+
+
+class GateClosed(Event, frozen=True):
+    """Its answer has taken effect, or the question no longer stands."""
+
+    gate: str
+    decision: Decision
+
+
+KINDS: tuple[type[Event], ...] = (
+    RunStarted,
+    RunRefused,
+    RunResumed,
+    ContractAmended,
+    RunnerLeft,
+    RunEnded,
+    CommandApplied,
+    Noted,
+    Rested,
+    Woke,
+    WaitStarted,
+    WaitEnded,
+    TickStarted,
+    StepEntered,
+    WorkerStarted,
+    ProcessStarted,
+    SpendSeen,
+    WorkerExited,
+    AssetsRestored,
+    TreeSeen,
+    CheckEnded,
+    TreeChecked,
+    JudgeSetAside,
+    JudgeAudited,
+    WorkCommitted,
+    WorkUndone,
+    TickRecorded,
+    GateOpened,
+    GateClosed,
+)

@@ -1,0 +1,171 @@
+"""`fold(events) -> state`. No clock, disk or process, and no mission's rules."""
+
+from collections.abc import Iterable
+
+from msgspec import structs
+
+from loopboard.core.model import events as ev
+from loopboard.core.model.commands import Abort, Answer, Command, Extend, Pause, Resume, Steer
+from loopboard.core.model.facts import Decision, Gate, GateKind, Outcome, Spend, Standing, Step
+from loopboard.core.model.state import LoopState, Run, Tick, Worker
+
+
+def fold(events: Iterable[ev.Event]) -> LoopState:
+    state = LoopState()
+    for event in events:
+        apply(state, event)
+    return state
+
+
+def apply(state: LoopState, event: ev.Event) -> None:
+    """Fold one more event in. Raises LookupError if it speaks of a run or tick that never started."""
+    if isinstance(event, ev.RunStarted):
+        earlier = state.run.contract if state.runs else event.contract
+        if (earlier.root, earlier.in_git) != (event.contract.root, event.contract.in_git):
+            state.suspects.clear()  # they belong to another tree
+        standings = {unit.id: Standing(unit.id) for unit in event.contract.plan.units}
+        state.runs.append(Run(event.run, event.contract, event.base, event.baseline, event.at, event.pid, standings))
+    run = state.run
+    run.worked = max(run.worked, event.worked)
+    run.last_at = event.at
+    _apply_to_run(state, run, event)
+    _apply_to_tick(state, run, event)
+
+
+def _apply_to_run(state: LoopState, run: Run, event: ev.Event) -> None:
+    match event:
+        case ev.RunRefused():
+            state.runs.pop()
+        case ev.RunResumed():
+            run.pid, run.left, run.paused, run.resting = event.pid, False, False, False
+        case ev.ContractAmended():
+            run.contract = event.contract
+            run.baseline = event.baseline or run.baseline
+        case ev.RunnerLeft():
+            run.left = True
+        case ev.RunEnded():
+            run.ending, run.wait = event.ending, None
+            run.gates.clear()
+        case ev.CommandApplied():
+            state.applied.add(event.command.id)
+            if not event.refusal:
+                _obey(state, run, event.command)
+        case ev.Noted() | ev.WorkUndone() | ev.AssetsRestored():
+            run.remarks.append(event)
+        case ev.Rested() | ev.Woke():
+            run.resting = isinstance(event, ev.Rested)
+        case ev.WaitStarted():
+            run.wait = event
+        case ev.WaitEnded():
+            run.wait = None
+        case ev.GateOpened():
+            _open(state, run, event.gate)
+        case ev.GateClosed():
+            gate, answer = run.gates.pop(event.gate), run.answers.pop(event.gate, None)
+            if gate.kind is GateKind.CHECK_IN:
+                run.checked_in = run.iterations
+            if gate.plan and answer and not answer.approved:
+                run.declined_plan = gate.plan
+            _follow(state, run, event.decision)
+
+
+def _apply_to_tick(state: LoopState, run: Run, event: ev.Event) -> None:
+    ticks = state.ticks
+    match event:
+        case ev.TickStarted():
+            tick = Tick(event.tick, event.unit, event.number, event.before, event.at, event.notes, step_at=event.at)
+            ticks[tick.id] = run.live[tick.id] = tick
+            run.ticks.append(tick)
+            state.last_number = event.number or state.last_number
+        case ev.StepEntered():
+            ticks[event.tick].step, ticks[event.tick].step_at = event.step, event.at
+        case ev.WorkerStarted():
+            tick = ticks[event.tick]
+            run.iterations -= tick.is_iteration
+            tick.workers[event.worker] = Worker(event.worker, event.role, event.agent, event.log, event.worked)
+            run.iterations += tick.is_iteration
+        case ev.ProcessStarted():
+            ticks[event.tick].processes[event.log] = event
+        case ev.SpendSeen():
+            _spend(run, ticks[event.tick].workers[event.worker], event.spend)
+        case ev.WorkerExited():
+            worker = ticks[event.tick].workers[event.worker]
+            worker.result = event.result
+            ticks[event.tick].processes.pop(worker.log, None)
+            _spend(run, worker, event.result.spend)
+        case ev.AssetsRestored(tick=str(tick_id)):
+            ticks[tick_id].restored.append(event)
+        case ev.TreeSeen():
+            tick = ticks[event.tick]
+            tick.seen, tick.checked, tick.audit = event, None, None
+            tick.checks.clear()
+            for path in event.judge:
+                state.suspects.setdefault(path, tick.before.tree)
+        case ev.CheckEnded():
+            ticks[event.tick].checks[event.index] = event.result
+            ticks[event.tick].processes.clear()
+        case ev.TreeChecked():
+            ticks[event.tick].checked = event.checked
+        case ev.JudgeSetAside():
+            ticks[event.tick].set_aside = event.paths
+        case ev.JudgeAudited():
+            tick = ticks[event.tick]
+            tick.set_aside, tick.audit = (), event if event.finished else None
+            tick.processes.clear()
+        case ev.WorkCommitted():
+            ticks[event.tick].commit = event.commit
+        case ev.WorkUndone(tick=str(tick_id)):
+            ticks[tick_id].undone = event
+        case ev.TickRecorded():
+            _record(state, run, event)
+
+
+def _record(state: LoopState, run: Run, event: ev.TickRecorded) -> None:
+    tick = run.live.pop(event.tick)
+    run.iterations -= tick.is_iteration
+    tick.outcome, tick.ended_at, tick.step, tick.step_at = event.outcome, event.at, Step.PACE, event.at
+    run.iterations += tick.is_iteration
+    tick.processes.clear()
+    # A note that went into work that was thrown away, or never done, has not been heard yet.
+    if event.outcome in (Outcome.PASSED, Outcome.FAILED, Outcome.SUSPICIOUS):
+        del state.notes[: tick.notes]
+    _follow(state, run, event.decision)
+
+
+def _follow(state: LoopState, run: Run, decision: Decision) -> None:
+    run.standings.update((standing.unit, standing) for standing in decision.standings)
+    if decision.gate:
+        _open(state, run, decision.gate)
+    if decision.note:
+        state.notes.append(decision.note)
+    if decision.trusts_judge or decision.restores_judge:
+        state.suspects.clear()
+    run.verdict = decision.ending or run.verdict
+
+
+def _open(state: LoopState, run: Run, gate: Gate) -> None:
+    run.gates[gate.id] = gate
+    state.gates_opened += 1
+
+
+def _spend(run: Run, worker: Worker, spend: Spend) -> None:
+    if spend.usd is not None:
+        run.cost = round((run.cost or 0.0) + spend.usd - (worker.spend.usd or 0.0), 8)
+        run.estimates += spend.estimated - worker.spend.estimated
+        worker.spend = spend
+    elif worker.spend.usd is None:
+        worker.spend = spend
+
+
+def _obey(state: LoopState, run: Run, command: Command) -> None:
+    match command.request:
+        case Answer() as answer:
+            run.answers[answer.gate] = answer
+        case Pause() | Resume():
+            run.paused = isinstance(command.request, Pause)
+        case Abort():
+            run.aborted_by = command.who
+        case Steer(text):
+            state.notes.append(text)
+        case Extend(limits):
+            run.contract = structs.replace(run.contract, budget=run.contract.budget.under(limits))

@@ -1,0 +1,66 @@
+"""What a check's output says, beyond its exit code."""
+
+import hashlib
+import math
+import re
+
+_NO_TESTS = re.compile(
+    r"""^\W*no\ tests\ ran\b | ^collected\ 0\ items | ^ran\ 0\ tests\b | ^running\ 0\ tests\b
+    | \bno\ tests?\ (?:files\ |suites?\ )?(?:were\ |was\ )?(?:found|to\ run|executed|collected|specified)\b
+    | \[no\ test\ files\] | ^\s*0\ passing\b | ^[\#ℹ]\ (?:tests|pass)\ 0$ | ^0\ examples,\ 0\ failures
+    | \btests\ run:\ 0, | ^\s*tests:\s+0\ total | ^1\.\.0\b
+    | ^[=\ ]*\d+\ (?:skipped|deselected)(?:,\ \d+\ (?:skipped|deselected|warnings?))*\ in\ \d""",
+    re.I | re.M | re.X,
+)
+# Cargo and Go say "0 tests" of one package while they run another's.
+_SOME_TESTS = re.compile(
+    r"""\b[1-9]\d*\ (?:passed|passing)\b | ^running\ [1-9]\d*\ tests?\b | ^ran\ [1-9]\d*\ tests?\b
+    | ^ok\s+\S+\s+(?:[\d.]+s|\(cached\))(?!.*no\ tests\ to\ run) | ^[\#ℹ]\ pass\ [1-9] | \btests\ run:\ [1-9]
+    | ^[1-9]\d*\ examples?,""",
+    re.I | re.M | re.X,
+)
+_UNITTEST_SKIPS = re.compile(r"^Ran (\d+) tests? in .*\n\s*OK \(skipped=\1\)", re.M)
+
+# Each branch starts at the edge of a number or word, so that a long run of digits is read only once.
+_TIMINGS = re.compile(
+    r"""\b\d{4}-\d\d-\d\d[T\ _][\d:._]{5,20}Z? | \b\d{1,2}:\d\d(?::\d\d)?(?:[.,]\d{1,9})?
+    | (?<![\d.,])(?:\d{1,9}m)?\d{1,12}(?:[.,]\d{1,12})?\ ?(?:[nuµμm]?s|(?:milli)?sec(?:ond)?s?|min(?:ute)?s?)\b
+    | \b(?:duration\w{0,4}|time|elapsed|took|real|user|sys|seed|pid)\W{1,4}[\d.]{1,24}
+    | \b1\d{9}(?:\.?\d{3,9})?\b | \b0x[0-9a-f]{6,16}\b | \bpytest-\d+ | \btmp[\w.]{6,12} | \bnode:\d+""",
+    re.I | re.X,
+)
+_RULERS = re.compile(r"([=_\- ])\1+")  # their width follows the length of the timing between them
+
+
+def ran_no_tests(output: str) -> bool:
+    if _UNITTEST_SKIPS.search(output):
+        return True
+    return bool(_NO_TESTS.search(output)) and not _SOME_TESTS.search(output)
+
+
+def digest(output: str) -> str:
+    """A hash that stays the same when only timings, addresses and scratch names differ."""
+    return hashlib.sha256(_RULERS.sub(r"\1", _TIMINGS.sub("", output)).encode()).hexdigest()[:16]
+
+
+def score_by_pattern(pattern: str, output: str) -> float | None:
+    """The last match counts, because test runners print their totals last."""
+    matches = list(re.finditer(pattern, output, re.M))
+    if not matches:
+        return None
+    return _number(next((group for group in matches[-1].groups() if group is not None), matches[-1].group()))
+
+
+def score_by_last_line(output: str) -> float | None:
+    return _number(output.strip().rpartition("\n")[2])
+
+
+def _number(text: str) -> float | None:
+    text = text.strip().removesuffix("%")
+    if re.fullmatch(r"-?[1-9]\d{0,2}(,\d{3})+(\.\d+)?", text):
+        text = text.replace(",", "")
+    try:
+        value = float(text)
+    except ValueError:
+        return None
+    return value if math.isfinite(value) else None

@@ -1,0 +1,137 @@
+"""The rules that end or hold up a run, whatever its mission."""
+
+import math
+from collections.abc import Callable, Iterator
+from itertools import takewhile
+
+from loopboard.core.model.durations import format_duration
+from loopboard.core.model.facts import Ending, Outcome, RunStatus, WorkerEnd, WorkerResult
+from loopboard.core.model.state import Run, Tick
+from loopboard.core.model.text import count, money, one_line
+
+CRASHES_IN_A_ROW = 3
+LONGEST_BACKOFF = 30 * 60.0
+FIRST_BACKOFF = {WorkerEnd.OUTAGE: 5.0, WorkerEnd.LIMITED: 60.0}
+LIMITS_IN_A_ROW = 24
+RESET_MARGIN = 2.0  # the agent's clock and ours may differ
+
+
+def elapsed(run: Run, worked: float, now: float) -> float:
+    """Time since the run began. A clock that is set back cannot give time back."""
+    return max(now - run.started_at, worked)
+
+
+def time_left(run: Run, worked: float, now: float) -> float:
+    budget = run.contract.budget
+    wall = math.inf if budget.max_elapsed is None else budget.max_elapsed - elapsed(run, worked, now)
+    return min(wall, budget.max_duration - worked)
+
+
+def cost_left(run: Run, tick: Tick) -> float:
+    budget = run.contract.budget
+    in_tick = math.inf if budget.max_tick_cost is None else budget.max_tick_cost - (tick.cost or 0.0)
+    return round(min(in_tick, budget.max_cost - (run.cost or 0.0)), 8)
+
+
+def out_of_time(run: Run, worked: float, now: float) -> Ending | None:
+    if time_left(run, worked, now) > 0:
+        return None
+    budget = run.contract.budget
+    limit = budget.max_duration if worked >= budget.max_duration else budget.max_elapsed or 0.0
+    return Ending(RunStatus.MAX_DURATION, f"the time limit of {format_duration(limit)} was reached")
+
+
+def breached(run: Run, worked: float, now: float) -> Ending | None:
+    """Why no further worker may start, if there is a reason."""
+    budget = run.contract.budget
+    ending = broken_agent(run) or _overspent(run) or too_many_files(run) or out_of_time(run, worked, now)
+    if not ending and run.iterations >= budget.max_ticks:
+        return Ending(RunStatus.MAX_ITERATIONS, f"the limit of {count(budget.max_ticks, 'tick')} was reached")
+    return ending
+
+
+def broken_agent(run: Run) -> Ending | None:
+    last = next(_worked_ticks(run), None)
+    if last is None:
+        return None
+    for worker in last.workers.values():
+        if worker.result and worker.result.end is WorkerEnd.UNUSABLE:
+            return Ending(RunStatus.STALLED, worker.result.words)
+    crashes = _in_a_row(run, lambda result: result.end is WorkerEnd.CRASHED)
+    if len(crashes) >= CRASHES_IN_A_ROW and last.outcome is not Outcome.PASSED:
+        words = one_line(crashes[0].words[-400:], 400) or "none"
+        reason = f"the worker crashed {len(crashes)} times in a row (exit {crashes[0].exit_code}). Last words: {words}"
+        return Ending(RunStatus.STALLED, reason)
+    refusals = turned_away(run)
+    if refusals and retry_at(refusals, 0.0) is None:
+        reason = f"the agent turned the work away {len(refusals)} times in a row: {one_line(refusals[0].words)}"
+        return Ending(RunStatus.STALLED, reason)
+    return None
+
+
+def too_many_files(run: Run) -> Ending | None:
+    most = run.contract.budget.max_files
+    last = next(_worked_ticks(run), None)
+    if most is None or last is None or last.undone or last.seen is None or last.seen.unit_files <= most:
+        return None
+    return Ending(RunStatus.BUDGET_EXCEEDED, f"{count(last.seen.unit_files, 'file')} changed, over the limit of {most}")
+
+
+def check_in_due(run: Run) -> bool:
+    every = run.contract.budget.check_in
+    return every is not None and run.iterations - run.checked_in >= every
+
+
+def turned_away(run: Run) -> list[WorkerResult]:
+    """The latest workers that a usage limit or an outage turned away, newest first."""
+    return _in_a_row(run, lambda result: result.end in FIRST_BACKOFF)
+
+
+def retry_at(refusals: list[WorkerResult], now: float) -> float | None:
+    """When to try again after these refusals, newest first. None means that it is time to give up."""
+    last = refusals[0]
+    earlier = sum(refusal.end is last.end for refusal in refusals[1:])
+    first = FIRST_BACKOFF[last.end]
+    delay = min(first * 2.0 ** min(earlier, 20), LONGEST_BACKOFF)
+    if last.end is WorkerEnd.OUTAGE:
+        patience = LONGEST_BACKOFF - first * (2.0 ** min(earlier, 20) - 1)
+        return now + min(delay, patience) if patience > 0 else None
+    if earlier + 1 >= LIMITS_IN_A_ROW:
+        return None
+    if last.resets_at is not None and (last.resets_at > now or not earlier):
+        return max(last.resets_at, now) + RESET_MARGIN
+    return now + delay
+
+
+def _overspent(run: Run) -> Ending | None:
+    budget = run.contract.budget
+    last = next(_worked_ticks(run), None)
+    results = [worker.result for worker in last.workers.values() if worker.result] if last else []
+    if run.cost is not None and run.cost >= budget.max_cost:
+        reason = f"{money(run.cost)} was spent, against a cap of {money(budget.max_cost)}"
+    elif last and budget.max_tick_cost is not None and (last.cost or 0.0) > budget.max_tick_cost:
+        reason = f"tick {last.id} cost {money(last.cost or 0.0)}, over the cap of {money(budget.max_tick_cost)} a tick"
+    elif any(result.end is WorkerEnd.OVER_BUDGET for result in results):
+        reason = "the worker was stopped at the cost cap"
+    elif budget.cost_is_capped and last and last.cost is None and last.outcome in _ANSWERABLE:
+        reason = (
+            "a cost cap is set, but the agent reported no cost, so the cap cannot be kept. "
+            "Have the command print a line such as `COST: 0.12`, or drop the cap"
+        )
+    else:
+        return None
+    return Ending(RunStatus.BUDGET_EXCEEDED, reason)
+
+
+# Outcomes of ticks whose worker had the chance to say what it cost.
+_ANSWERABLE = (Outcome.PASSED, Outcome.FAILED, Outcome.SUSPICIOUS, Outcome.UNDONE)
+
+
+def _worked_ticks(run: Run) -> Iterator[Tick]:
+    return (tick for tick in reversed(run.ticks) if tick.builder)
+
+
+def _in_a_row(run: Run, matches: Callable[[WorkerResult], bool]) -> list[WorkerResult]:
+    # A cut tick neither counts nor breaks the row: restarting the runner must not reset a breaker.
+    results = (tick.result for tick in _worked_ticks(run) if tick.result and tick.result.end is not WorkerEnd.CUT)
+    return list(takewhile(matches, results))

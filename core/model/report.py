@@ -1,0 +1,64 @@
+"""A run as scripts read it, and its one-sentence summary."""
+
+from typing import Any
+
+from loopboard.core.model.contract import Unit
+from loopboard.core.model.facts import Gate, RunStatus, UnitStatus
+from loopboard.core.model.state import Run
+from loopboard.core.model.text import count
+
+EXIT_CODES = {RunStatus.COMPLETED: 0, RunStatus.AWAITING_APPROVAL: 3, RunStatus.ABORTED: 130}
+
+
+def exit_code(status: RunStatus) -> int:
+    return EXIT_CODES.get(status, 1)
+
+
+def unit_json(unit: Unit, status: UnitStatus, attempts: int) -> dict[str, Any]:
+    checks = [check.label for check in unit.checks]
+    return {"id": unit.id, "title": unit.title, "status": status, "attempts": attempts, "checks": checks}
+
+
+def units_json(run: Run, status: RunStatus) -> list[dict[str, Any]]:
+    alive = status is not RunStatus.INTERRUPTED
+    units = run.contract.plan.units
+    return [unit_json(unit, run.unit_status(unit.id, alive), run.standings[unit.id].attempts) for unit in units]
+
+
+def gates_json(gates: list[Gate]) -> list[dict[str, Any]]:
+    return [{"id": gate.id, "kind": gate.kind, "unit": gate.unit, "question": gate.question} for gate in gates]
+
+
+def summary(run: Run, status: RunStatus, gates: list[Gate]) -> str:
+    ticks = count(run.iterations, "tick")
+    if run.ending is None:
+        if status is RunStatus.AWAITING_APPROVAL and gates:
+            return f"Waiting for you after {ticks}: {gates[0].question}"
+        if status is RunStatus.WAITING and run.wait:
+            return f"Waiting after {ticks}: {run.wait.reason}"
+        return (
+            f"{status.capitalize()} after {ticks}." if status is not RunStatus.RUNNING else f"Running, {ticks} so far."
+        )
+    reason = run.ending.reason.rstrip(".") + "."
+    if status is RunStatus.COMPLETED:
+        return reason
+    return f"{'Aborted' if status is RunStatus.ABORTED else 'Stopped short'} after {ticks}: {reason}"
+
+
+def report_json(run: Run, status: RunStatus, gates: list[Gate], ledger: str) -> dict[str, Any]:
+    return {
+        "status": status,
+        "iterations": run.iterations,
+        "run-id": run.id,
+        "gene": run.contract.plan.gene,
+        "artifacts": run.contract.target,
+        "log": run.contract.log or ledger,
+        "summary": summary(run, status, gates),
+        "cost-usd": run.cost,
+        "units": units_json(run, status),
+        "gates": gates_json(gates),
+        "name": run.contract.loop,
+        "ledger": ledger,
+        "cost-estimated": run.estimates > 0,
+        "warnings": list(run.contract.warnings),
+    }

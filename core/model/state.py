@@ -1,0 +1,159 @@
+"""What a ledger says, as of its last line. Only `fold.py` changes these objects."""
+
+from dataclasses import dataclass, field
+
+from loopboard.core.model import events as ev
+from loopboard.core.model.commands import Answer
+from loopboard.core.model.contract import Contract, Plan
+from loopboard.core.model.facts import (
+    FINISHED,
+    CheckResult,
+    Ending,
+    Gate,
+    Outcome,
+    Role,
+    Snapshot,
+    Spend,
+    Standing,
+    Step,
+    UnitStatus,
+    WorkerResult,
+)
+
+
+def total_usd(costs: list[float | None]) -> float | None:
+    known = [cost for cost in costs if cost is not None]
+    return round(sum(known), 8) if known else None
+
+
+@dataclass(slots=True)
+class Worker:
+    id: str
+    role: Role
+    agent: str
+    log: str
+    began: float  # in the run's working time
+    spend: Spend = field(default_factory=Spend)
+    result: WorkerResult | None = None
+
+
+@dataclass(slots=True)
+class Tick:
+    id: str
+    unit: str
+    number: int | None
+    before: Snapshot
+    started_at: float
+    notes: int = 0
+    step: Step = Step.PICK
+    step_at: float = 0.0
+    workers: dict[str, Worker] = field(default_factory=dict)
+    processes: dict[str, ev.ProcessStarted] = field(default_factory=dict)  # live ones, by log
+    restored: list[ev.AssetsRestored] = field(default_factory=list)
+    seen: ev.TreeSeen | None = None
+    checks: dict[int, CheckResult] = field(default_factory=dict)
+    checked: Snapshot | None = None
+    set_aside: tuple[str, ...] = ()
+    audit: ev.JudgeAudited | None = None
+    commit: str | None = None
+    undone: ev.WorkUndone | None = None
+    outcome: Outcome | None = None
+    ended_at: float | None = None
+
+    @property
+    def builder(self) -> Worker | None:
+        return next((worker for worker in self.workers.values() if worker.role is Role.BUILD), None)
+
+    @property
+    def result(self) -> WorkerResult | None:
+        return self.builder.result if self.builder else None
+
+    @property
+    def results(self) -> list[CheckResult]:
+        return [self.checks[index] for index in sorted(self.checks)]
+
+    @property
+    def score(self) -> float | None:
+        return next((result.score for result in self.results if result.score is not None), None)
+
+    @property
+    def cost(self) -> float | None:
+        return total_usd([worker.spend.usd for worker in self.workers.values()])
+
+    @property
+    def tampered(self) -> list[str]:
+        return sorted({path for event in self.restored for path in event.paths})
+
+    @property
+    def is_iteration(self) -> bool:
+        return self.builder is not None and self.outcome is not Outcome.TURNED_AWAY
+
+
+@dataclass(slots=True)
+class Run:
+    id: str
+    contract: Contract
+    base: Snapshot
+    baseline: str
+    started_at: float
+    pid: int
+    standings: dict[str, Standing]
+    ticks: list[Tick] = field(default_factory=list)
+    live: dict[str, Tick] = field(default_factory=dict)
+    gates: dict[str, Gate] = field(default_factory=dict)  # open, or answered and not yet acted on
+    answers: dict[str, Answer] = field(default_factory=dict)
+    declined_plan: Plan | None = None
+    checked_in: int = 0  # the iteration count at the last check-in
+    remarks: list[ev.Noted | ev.WorkUndone | ev.AssetsRestored] = field(default_factory=list)
+    iterations: int = 0
+    cost: float | None = None
+    estimates: int = 0  # how many of its workers have only an estimated cost
+    worked: float = 0.0
+    last_at: float = 0.0
+    resting: bool = False
+    wait: ev.WaitStarted | None = None
+    paused: bool = False
+    aborted_by: str | None = None
+    verdict: Ending | None = None  # decided, but not yet carried out
+    left: bool = False
+    ending: Ending | None = None
+
+    @property
+    def open_gates(self) -> list[Gate]:
+        return [gate for gate in self.gates.values() if gate.id not in self.answers]
+
+    @property
+    def finished_units(self) -> int:
+        return sum(standing.status in FINISHED for standing in self.standings.values())
+
+    def unit_status(self, unit: str, alive: bool) -> UnitStatus:
+        if alive and any(tick.unit == unit for tick in self.live.values()):
+            return UnitStatus.RUNNING
+        status = self.standings[unit].status
+        # A run's gates end with it, so nothing can be awaited any more.
+        return UnitStatus.PENDING if self.ending and status is UnitStatus.AWAITING_APPROVAL else status
+
+
+@dataclass(slots=True)
+class LoopState:
+    runs: list[Run] = field(default_factory=list)
+    ticks: dict[str, Tick] = field(default_factory=dict)
+    last_number: int = 0
+    gates_opened: int = 0
+    notes: list[str] = field(default_factory=list)  # from the person, for the next prompt
+    applied: set[str] = field(default_factory=set)
+    # Files of the judge that a worker changed and nobody has vetted, each with the tree that holds its
+    # original. They outlast the run, or an abort and a fresh start would launder them.
+    suspects: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def run(self) -> Run:
+        return self.runs[-1]
+
+    @property
+    def unfinished(self) -> Run | None:
+        return self.run if self.runs and self.run.ending is None else None
+
+    @property
+    def next_gate_id(self) -> str:
+        return f"g{self.gates_opened + 1}"

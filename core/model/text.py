@@ -1,0 +1,39 @@
+"""Text from users, plans and workers stays text: these helpers make it safe and short enough to show."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+_ESCAPES = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|[\]PX^_][^\x07\x1b\n]*(?:\x07|\x1b\\)|[ -/]*[0-~])")
+# Control characters, the marks that reorder a line, and the stand-ins for bytes that were not UTF-8.
+_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def plain(text: str) -> str:
+    """Drop terminal escapes and replace other control characters. Tabs and line ends stay."""
+    text = _ESCAPES.sub("", text).replace("\r\n", "\n").replace("\r", "\n")
+    return _UNSAFE.sub("\ufffd", text)
+
+
+def one_line(text: str, most: int = 200) -> str:
+    line = " ".join(plain(text[: most * 8]).split())
+    return line if len(line) <= most else line[: most - 1].rstrip() + "…"
+
+
+def count(number: int, noun: str, plural: str = "") -> str:
+    return f"{number} {noun if number == 1 else plural or noun + 's'}"
+
+
+def listing(names: Sequence[str], most: int = 5) -> str:
+    shown = ", ".join(one_line(name) for name in names[:most])
+    return shown if len(names) <= most else f"{shown} and {len(names) - most} more"
+
+
+def money(usd: float) -> str:
+    return f"${usd:.4f}".rstrip("0") if 0.0001 <= usd < 0.01 else f"${usd:.2f}"
+
+
+def nearest(word: str, known: Iterable[str]) -> str | None:
+    import difflib
+
+    matches = difflib.get_close_matches(word.lower().replace("_", "-"), list(known), n=1, cutoff=0.55)
+    return matches[0] if matches else None

@@ -1,0 +1,1 @@
+"""A loop's folder: its ledger, inbox, lock and logs."""

@@ -1,0 +1,82 @@
+"""Where a project's loops live: `<git common dir>/loopboard/`, or `.loopboard/` outside git."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+PRIVATE = 0o700
+
+
+@dataclass(frozen=True, slots=True)
+class LoopHome:
+    """One loop's folder."""
+
+    path: Path
+
+    @property
+    def name(self) -> str:
+        return self.path.name
+
+    @property
+    def ledger(self) -> Path:
+        return self.path / "ledger.jsonl"
+
+    @property
+    def inbox(self) -> Path:
+        return self.path / "inbox"
+
+    @property
+    def lock(self) -> Path:
+        return self.path / "lock"
+
+    def log(self, stem: str, suffix: str = "out") -> Path:
+        """A process's `prompt`, `out`, `err` or `exit` file."""
+        return self.path / f"{stem}.{suffix}"
+
+    def create(self) -> None:
+        for folder in (self.path.parent, self.path, self.inbox):
+            folder.mkdir(mode=PRIVATE, exist_ok=True)
+        ignore = self.path.parent / ".gitignore"
+        if self.path.parent.name == ".loopboard" and not ignore.exists():
+            ignore.write_text("*\n")  # in case the folder becomes a repository later
+
+
+@dataclass(frozen=True, slots=True)
+class Project:
+    root: Path
+    state: Path
+
+    def home(self, loop: str) -> LoopHome:
+        return LoopHome(self.state / loop)
+
+    def homes(self) -> list[LoopHome]:
+        return [LoopHome(ledger.parent) for ledger in sorted(self.state.glob("*/ledger.jsonl"))]
+
+
+def find_project(start: Path, fallback: Path | None = None) -> Project:
+    """The project that holds `start`. Found without git, so that reading state runs no program."""
+    for folder in (start, *start.parents):
+        if (folder / ".loopboard").is_dir():
+            return Project(folder, folder / ".loopboard")
+        if common := _common_dir(folder):
+            return Project(folder, common / "loopboard")
+    root = fallback or start
+    return Project(root, root / ".loopboard")
+
+
+def find_repository(start: Path) -> Path | None:
+    return next((folder for folder in (start, *start.parents) if _common_dir(folder)), None)
+
+
+def _common_dir(folder: Path) -> Path | None:
+    git_dir = folder / ".git"
+    try:
+        if git_dir.is_file():  # a linked worktree or a submodule
+            git_dir = folder / os.fsdecode(git_dir.read_bytes()).removeprefix("gitdir:").strip()
+        if not (git_dir / "HEAD").is_file():
+            return None
+        if (git_dir / "commondir").is_file():
+            git_dir = git_dir / os.fsdecode((git_dir / "commondir").read_bytes()).strip()
+    except (OSError, ValueError):
+        return None
+    return git_dir.resolve()

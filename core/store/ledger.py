@@ -1,0 +1,135 @@
+"""The append-only record of a loop, as JSON Lines. Only the runner that holds the lock writes it."""
+
+import os
+from collections.abc import Callable
+from functools import reduce
+from operator import or_
+from pathlib import Path
+
+import msgspec
+
+from loopboard.core.model.errors import BadInput
+from loopboard.core.model.events import FORMAT, KINDS, Event, RunStarted
+from loopboard.core.model.fold import apply
+from loopboard.core.model.state import LoopState
+
+
+class _Head(msgspec.Struct):
+    event: str
+    format: int = FORMAT
+
+
+_EVENTS: msgspec.json.Decoder[Event] = msgspec.json.Decoder(reduce(or_, KINDS))
+_KNOWN = {kind.__struct_config__.tag for kind in KINDS}
+Listener = Callable[[Event, LoopState], None]
+
+
+class Ledger:
+    """A ledger and the state that it folds into. Reading again costs only the new lines."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.state = LoopState()
+        self._offset = 0
+        self._lines = 0
+
+    def catch_up(self, listener: Listener | None = None) -> bool:
+        """Fold in what was appended since the last call, and say whether there was anything."""
+        start = self._offset
+        try:
+            with self.path.open("rb") as file:
+                if os.fstat(file.fileno()).st_size < self._offset:  # it was replaced
+                    self.state, self._offset, self._lines = LoopState(), 0, 0
+                file.seek(self._offset)
+                for line in file:
+                    if not line.endswith(b"\n") or (not file.peek(1) and _is_torn(line)):
+                        break  # still being written, or torn by a crash
+                    event = self._fold(line)
+                    self._offset += len(line)
+                    self._lines += 1
+                    if event and listener:
+                        listener(event, self.state)
+        except FileNotFoundError:
+            return False
+        return self._offset != start
+
+    def repair(self) -> Path | None:
+        """Set a torn last line aside, and say where. Call it with the lock held, before the first append."""
+        self.catch_up()
+        with open(os.open(self.path, os.O_RDWR | os.O_CREAT, 0o600), "r+b") as file:
+            file.seek(self._offset)
+            rest = file.read()
+            if not rest:
+                return None
+            if not _is_torn(rest):  # only its line end is missing
+                file.write(b"\n")
+                file.flush()
+                self.catch_up()
+                return None
+            aside = self.path.with_name("ledger.torn")
+            with aside.open("ab") as kept:
+                kept.write(rest.rstrip(b"\n") + b"\n")
+            file.truncate(self._offset)
+        return aside
+
+    def append(self, event: Event) -> Event:
+        """Write one event and fold it in. Returns it as any later reader will see it."""
+        line = _encode(event) + b"\n"
+        stored = _EVENTS.decode(line)
+        # Opened anew each time: if the folder was deleted, the runner must stop and not write to a lost file.
+        with open(os.open(self.path, os.O_WRONLY | os.O_APPEND), "wb") as file:
+            file.write(line)
+            file.flush()
+            if event.durable:
+                os.fsync(file.fileno())
+        apply(self.state, stored)
+        self._offset += len(line)
+        self._lines += 1
+        return stored
+
+    def _fold(self, line: bytes) -> Event | None:
+        if not line.strip():
+            return None
+        try:
+            try:
+                event = _EVENTS.decode(line)
+            except msgspec.ValidationError:
+                head = msgspec.json.decode(line, type=_Head)
+                self._require(head.format)
+                if head.event in _KNOWN:
+                    raise
+                return None
+            if isinstance(event, RunStarted):
+                self._require(event.format)
+            apply(self.state, event)
+        except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+            raise self._damage(str(error)) from None
+        except LookupError:
+            raise self._damage("it speaks of a run, tick or gate that no earlier line started") from None
+        return event
+
+    def _require(self, version: int) -> None:
+        if version > FORMAT:
+            cause = f"this ledger has format {version}, and this loopboard reads up to {FORMAT}"
+            raise BadInput(cause, "Upgrade loopboard.", file=self.path, line=self._lines + 1)
+
+    def _damage(self, why: str) -> BadInput:
+        remedy = "Nothing was overwritten. Mend or remove that line, or move the loop's folder away to start afresh."
+        return BadInput(f"the ledger is damaged: {why}", remedy, file=self.path, line=self._lines + 1)
+
+
+def _is_torn(line: bytes) -> bool:
+    try:
+        msgspec.json.decode(line, type=_Head)
+    except (msgspec.DecodeError, UnicodeError, RecursionError):
+        return True
+    return False
+
+
+def _encode(event: Event) -> bytes:
+    try:
+        return msgspec.json.encode(event)
+    except UnicodeEncodeError:  # a file name that is not UTF-8
+        import json
+
+        return json.dumps(msgspec.to_builtins(event), ensure_ascii=False).encode(errors="replace")

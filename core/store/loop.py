@@ -1,0 +1,103 @@
+"""A loop as seen from outside: its ledger, whether its runner lives, and the commands that still wait."""
+
+import time
+from typing import Any
+
+from loopboard.core.model import report
+from loopboard.core.model.commands import Answer
+from loopboard.core.model.errors import BadInput
+from loopboard.core.model.facts import Gate, RunStatus, UnitStatus
+from loopboard.core.model.state import LoopState, Run
+from loopboard.core.store import inbox, lock
+from loopboard.core.store.home import LoopHome
+from loopboard.core.store.ledger import Ledger, Listener
+
+
+class Loop:
+    def __init__(self, home: LoopHome, listener: Listener | None = None) -> None:
+        self.home = home
+        self.alive = False
+        self.damage: BadInput | None = None
+        self.answered: set[str] = set()  # gates whose answer is still in the inbox
+        self._ledger = Ledger(home.ledger)
+        self._listener = listener
+        self.refresh()
+
+    def refresh(self) -> bool:
+        """Read what is new, and say whether anything changed."""
+        before = (self.alive, self.answered, str(self.damage))
+        # The ledger is read last: a runner that ends, or an answer that is applied, in between is then not missed.
+        self.alive = lock.is_held(self.home.lock)
+        requests = [command.request for command in inbox.waiting(self.home)]
+        self.answered = {request.gate for request in requests if isinstance(request, Answer)}
+        try:
+            grew, self.damage = self._ledger.catch_up(self._listener), None
+        except BadInput as damage:
+            grew, self.damage = False, damage
+        if grew and not self.alive and self.state.unfinished:
+            self.alive = lock.is_held(self.home.lock)  # one may have started meanwhile
+        return grew or before != (self.alive, self.answered, str(self.damage))
+
+    @property
+    def name(self) -> str:
+        return self.home.name
+
+    @property
+    def state(self) -> LoopState:
+        return self._ledger.state
+
+    @property
+    def run(self) -> Run:
+        return self.state.run
+
+    @property
+    def gates(self) -> list[Gate]:
+        return [gate for gate in self.run.open_gates if gate.id not in self.answered]
+
+    @property
+    def status(self) -> RunStatus:
+        run = self.run
+        if run.ending:
+            return run.ending.status
+        if not self.alive and not run.left:
+            return RunStatus.INTERRUPTED
+        if not self.alive:
+            return RunStatus.AWAITING_APPROVAL if self.gates else RunStatus.PAUSED
+        if run.resting and run.paused:
+            return RunStatus.PAUSED
+        if run.resting and run.wait:
+            return RunStatus.WAITING
+        return RunStatus.AWAITING_APPROVAL if run.resting and self.gates else RunStatus.RUNNING
+
+    @property
+    def pid(self) -> int | None:
+        return self.run.pid if self.alive and not self.run.ending else None
+
+    def unit_status(self, unit: str) -> UnitStatus:
+        return self.run.unit_status(unit, self.alive)
+
+    def worked(self, now: float) -> float:
+        run = self.run
+        busy = self.alive and not (run.resting or run.ending)
+        return run.worked + (max(0.0, now - run.last_at) if busy else 0.0)
+
+    def report_json(self) -> dict[str, Any]:
+        return report.report_json(self.run, self.status, self.gates, str(self.home.ledger))
+
+    def status_json(self) -> dict[str, Any]:
+        run = self.run if self.state.runs else None
+        return {
+            "name": self.name,
+            "mission": run and run.contract.mission,
+            "status": self.status if run else RunStatus.INTERRUPTED,
+            "foreign": False,
+            "pid": self.pid if run else None,
+            "ledger": str(self.home.ledger),
+            "run-id": run and run.id,
+            "iterations": run.iterations if run else 0,
+            "cost-usd": run and run.cost,
+            "units": report.units_json(run, self.status) if run else [],
+            "gates": report.gates_json(self.gates) if run else [],
+            "worked-seconds": round(self.worked(time.time()), 1) if run else 0,
+            "error": str(self.damage) if self.damage else None,
+        }

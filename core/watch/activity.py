@@ -1,0 +1,26 @@
+"""Following what a worker does, through its agent's reading of its log."""
+
+from collections.abc import Iterator
+
+from loopboard.core.agents import AGENTS
+from loopboard.core.model.activity import Activity, Verb
+from loopboard.core.model.state import Worker
+from loopboard.core.store.home import LoopHome
+from loopboard.core.store.logs import Follower
+
+
+class ActivityFeed:
+    def __init__(self, home: LoopHome, worker: Worker) -> None:
+        self._agent = AGENTS.get(worker.agent, AGENTS["command"])
+        self._out, self._err = Follower(home.log(worker.log)), Follower(home.log(worker.log, "err"))
+
+    def skip_to_last(self, most: int) -> bool:
+        """Fall behind by no more than `most` bytes of text, and say whether anything was skipped."""
+        wordiness = 16 if self._agent.program else 1  # an agent's stream is mostly bookkeeping
+        return self._out.skip_to_last(most * wordiness) | self._err.skip_to_last(most)
+
+    def read(self, *, final: bool) -> Iterator[Activity]:
+        for lines in self._out.chunks(final=final):
+            yield from self._agent.activity(lines)
+        for lines in self._err.chunks(final=final):
+            yield from (Activity(Verb.WARNED, line) for line in lines.decode(errors="replace").split("\n")[:-1])

@@ -1,0 +1,67 @@
+"""The loops of a project, and which of them a command means."""
+
+from collections.abc import Callable
+
+from loopboard.core.model.errors import BadInput
+from loopboard.core.model.facts import Gate, RunStatus
+from loopboard.core.model.text import nearest, one_line
+from loopboard.core.store.home import Project
+from loopboard.core.store.loop import Loop
+
+
+def read_loops(project: Project) -> list[Loop]:
+    return ordered([Loop(home) for home in project.homes()])
+
+
+def ordered(loops: list[Loop]) -> list[Loop]:
+    """Those that need the person come first, then those at work, then the newest."""
+
+    def urgency(loop: Loop) -> tuple[int, float]:
+        if not loop.state.runs:
+            return 0, 0.0
+        needs_person = loop.gates or loop.status is RunStatus.INTERRUPTED
+        return 0 if needs_person else 2 if loop.run.ending else 1, -loop.run.started_at
+
+    return sorted((loop for loop in loops if loop.state.runs or loop.damage), key=urgency)
+
+
+def named(loops: list[Loop], name: str) -> Loop:
+    names = [loop.name for loop in loops]
+    if name in names:
+        return loops[names.index(name)]
+    close = nearest(name, names)
+    remedy = f"Did you mean {close}?" if close else f"This project has: {', '.join(names) or 'none'}."
+    raise BadInput(f"there is no loop named {one_line(name)}", remedy)
+
+
+def candidates(loops: list[Loop], name: str | None) -> list[Loop]:
+    """The named loop, or all. One with a damaged ledger is never acted on."""
+    meant = loops if name is None else [named(loops, name)]
+    if not meant:
+        raise BadInput("this project has no loops", "Start one with `loopboard run`, or change to its folder.")
+    sound = [loop for loop in meant if not loop.damage]
+    if not sound and meant[0].damage:
+        raise meant[0].damage
+    return sound
+
+
+def choose(loops: list[Loop], name: str | None, *preferences: Callable[[Loop], object]) -> Loop:
+    """The one loop that fits the first preference that any fits."""
+    possible = candidates(loops, name)
+    fitting = next(filter(None, ([loop for loop in possible if fits(loop)] for fits in preferences)), possible)
+    if len(fitting) > 1:
+        listed = "".join(f"\n    {loop.name}  ({loop.status})" for loop in fitting)
+        raise BadInput("several loops fit", f"Name one of them:{listed}")
+    return fitting[0]
+
+
+def choose_gate(loops: list[Loop], name: str | None, gate_id: str | None) -> tuple[Loop, Gate]:
+    open_gates = [(loop, gate) for loop in candidates(loops, name) for gate in loop.gates]
+    fitting = [(loop, gate) for loop, gate in open_gates if gate_id in (None, gate.id)]
+    if len(fitting) == 1:
+        return fitting[0]
+    if not open_gates:
+        raise BadInput("no gate is open", "`loopboard status` shows where things stand.")
+    listed = "".join(f"\n    {loop.name} --gate {gate.id}  {gate.question}" for loop, gate in fitting or open_gates)
+    cause = "several gates are open" if fitting else f"there is no open gate {one_line(gate_id or '')}"
+    raise BadInput(cause, f"Name one of these:{listed}")

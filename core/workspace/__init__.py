@@ -1,0 +1,1 @@
+"""The working tree: snapshots, assets, the judge, undo and commits."""

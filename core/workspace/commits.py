@@ -1,0 +1,60 @@
+"""Which files a commit may hold, and the script that makes it."""
+
+from collections.abc import Iterable
+from pathlib import Path, PurePosixPath
+
+from loopboard.core.model.errors import BadInput
+from loopboard.core.workspace import files
+from loopboard.core.workspace.git import Git
+
+_DEPENDENCIES = files.BYPRODUCTS | {"venv", "bower_components"}
+_SAMPLES = (".example", ".sample", ".template")
+
+
+def uncommitted(git: Git, *, untracked: bool) -> list[str]:
+    mode = "all" if untracked else "no"
+    return [
+        entry[3:] for entry in git.names("status", "--porcelain", "-z", "--no-renames", f"--untracked-files={mode}")
+    ]
+
+
+def committable(git: Git, touched: Iterable[str]) -> list[str]:
+    """Of the paths that workers touched, those that differ from HEAD, less secrets and dependencies."""
+    open_paths = set(uncommitted(git, untracked=True))
+    return sorted(path for path in set(touched) & open_paths if not _stays_out(PurePosixPath(path)))
+
+
+def find(git: Git, tick: str, since: str | None) -> str | None:
+    """A commit that this tick made before its runner died."""
+    span = f"{since}..HEAD" if since else "HEAD"
+    return git.text("rev-list", "-1", "-E", f"--grep=^Loopboard-Tick: {tick}$", span, "--", allow=(128,)) or None
+
+
+def message(subject: str, unit: str, tick: str) -> str:
+    return f"{subject}\n\nLoopboard-Unit: {unit}\nLoopboard-Tick: {tick}\n"
+
+
+def script(paths: Path, message: Path) -> list[str]:
+    """It commits those paths only, whatever else is staged, and runs the person's hooks. Text stays in files."""
+    steps = (
+        'git update-index --add --remove --replace -z --stdin < "$1" && '
+        'GIT_LITERAL_PATHSPECS=1 git commit --quiet --cleanup=whitespace --file="$2" '
+        '--only --pathspec-from-file="$1" --pathspec-file-nul'
+    )
+    return ["bash", "-c", steps, "commit", str(paths), str(message)]
+
+
+def _stays_out(path: PurePosixPath) -> bool:
+    secret = (path.name == ".env" or path.name.startswith(".env.")) and not path.name.endswith(_SAMPLES)
+    return secret or not _DEPENDENCIES.isdisjoint(path.parts)
+
+
+def unstage(git: Git, paths: Iterable[str]) -> None:
+    literal = [f":(literal){path}" for path in paths]
+    git.run("reset", "--quiet", "--pathspec-from-file=-", "--pathspec-file-nul", paths=literal, allow=(1, 128))
+
+
+def require_identity(git: Git) -> None:
+    if not git.text("var", "GIT_COMMITTER_IDENT", allow=(128,)):
+        remedy = "Set it with `git config user.name` and `git config user.email`, or leave out --commit."
+        raise BadInput("git does not know who you are, so it cannot commit", remedy)

@@ -1,0 +1,109 @@
+"""File operations inside a tree that a worker has had its hands on. None of them follows a link."""
+
+import glob
+import os
+import shutil
+import stat
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path, PurePosixPath
+
+# What tools make for themselves. It is never work, progress or tampering, even where git does not ignore it.
+BYPRODUCTS = frozenset(
+    {
+        ".git",
+        ".loopboard",
+        ".venv",
+        "node_modules",
+        "__pycache__",
+        ".pytest_cache",
+        ".mypy_cache",
+        ".ruff_cache",
+        ".hypothesis",
+        ".tox",
+        ".nox",
+        ".DS_Store",
+    }
+)
+
+
+def is_under(path: str, folders: Iterable[str]) -> bool:
+    return any(folder in (".", path) or path.startswith(f"{folder}/") for folder in folders)
+
+
+def parents(path: str) -> list[str]:
+    """Outermost first."""
+    return [str(parent) for parent in reversed(PurePosixPath(path).parents)][1:]
+
+
+def status(root: Path, path: str) -> os.stat_result | None:
+    """None if the path is missing, or can be reached only through a link."""
+    try:
+        if all(stat.S_ISDIR(os.lstat(root / parent).st_mode) for parent in parents(path)):
+            return os.lstat(root / path)
+    except OSError:
+        pass
+    return None
+
+
+def walk(root: Path, path: str) -> Iterator[tuple[str, os.stat_result]]:
+    """Everything but folders at or below a path."""
+    found = status(root, path)
+    pending = [(path, found)] if found else []
+    while pending:
+        path, found = pending.pop()
+        if not stat.S_ISDIR(found.st_mode):
+            yield path, found
+            continue
+        prefix = "" if path == "." else f"{path}/"
+        with suppress(OSError), os.scandir(root / path) as entries:
+            pending += [(prefix + e.name, e.stat(follow_symlinks=False)) for e in entries if e.name not in BYPRODUCTS]
+
+
+def remove(root: Path, path: str) -> None:
+    found = status(root, path)
+    if found is None:
+        return
+    _make_writable((root / path).parent)
+    if stat.S_ISDIR(found.st_mode):
+        shutil.rmtree(root / path)
+    else:
+        (root / path).unlink()
+
+
+def prune(root: Path, path: str, keep: Iterable[str] = ()) -> None:
+    """Remove the folders that a removed path leaves empty."""
+    for parent in reversed(parents(path)):
+        if parent in keep or status(root, parent) is None:
+            return
+        try:
+            (root / parent).rmdir()
+        except OSError:
+            return
+
+
+def clear_way(root: Path, path: str) -> Path:
+    """Make every folder above the path a real one, and take away whatever is at the path itself."""
+    for parent in parents(path):
+        found = status(root, parent)
+        if found is None or not stat.S_ISDIR(found.st_mode):
+            remove(root, parent)
+            (root / parent).mkdir()
+        _make_writable(root / parent)
+    remove(root, path)
+    return root / path
+
+
+def forget_bytecode(root: Path, paths: Iterable[str]) -> None:
+    """Python trusts bytecode whose source has the same size and second, so a quick change could go unseen."""
+    for path in map(PurePosixPath, paths):
+        cache = str(path.parent / "__pycache__")
+        if path.suffix == ".py" and (found := status(root, cache)) and stat.S_ISDIR(found.st_mode):
+            for compiled in (root / cache).glob(f"{glob.escape(path.stem)}.*.pyc"):
+                with suppress(OSError):
+                    compiled.unlink()
+
+
+def _make_writable(folder: Path) -> None:
+    if not os.access(folder, os.R_OK | os.W_OK | os.X_OK):
+        folder.chmod(folder.stat().st_mode | stat.S_IRWXU)

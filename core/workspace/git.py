@@ -1,0 +1,81 @@
+"""The `git` program, run so that it touches no hook, monitor or pager of the person's."""
+
+import os
+import subprocess
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from loopboard.core.model.errors import BadInput
+from loopboard.core.model.text import one_line
+
+_SETTINGS = (
+    f"core.hooksPath={os.devnull}",
+    "core.fsmonitor=false",
+    "core.splitIndex=false",
+    "core.ignoreStat=false",
+    "core.safecrlf=false",
+    "core.quotePath=false",
+)
+# Inherited when loopboard is started from a git hook or alias; they would point git at another repository.
+_POINTERS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX")
+
+
+class GitFailed(BadInput):
+    pass
+
+
+def clean_environment() -> dict[str, str]:
+    return {name: value for name, value in os.environ.items() if name not in _POINTERS}
+
+
+@dataclass(frozen=True, slots=True)
+class Git:
+    root: Path
+    env: Mapping[str, str] = field(default_factory=dict)
+    settings: tuple[str, ...] = ()
+
+    def with_index(self, index: Path) -> "Git":
+        return Git(self.root, {**self.env, "GIT_INDEX_FILE": str(index)}, self.settings)
+
+    def start(self, *args: str) -> "subprocess.Popen[bytes]":
+        options = [part for setting in _SETTINGS + self.settings for part in ("-c", setting)]
+        try:
+            return subprocess.Popen(
+                ["git", *options, *args],
+                cwd=self.root,
+                env={**clean_environment(), "GIT_OPTIONAL_LOCKS": "0", **self.env},
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                start_new_session=True,  # Ctrl-C is for the runner, which then finishes what git was doing
+            )
+        except FileNotFoundError:
+            if not self.root.is_dir():
+                raise GitFailed(
+                    "this folder is gone", "Put it back, or pass another --target.", file=self.root
+                ) from None
+            raise GitFailed("git is not installed", "Install git: loopboard keeps its snapshots with it.") from None
+
+    def run(self, *args: str, stdin: bytes = b"", paths: Iterable[str] = (), allow: tuple[int, ...] = ()) -> bytes:
+        """`paths` go to stdin, each ended by NUL. An exit code in `allow` is no failure."""
+        process = self.start(*args)
+        out, err = process.communicate(stdin + b"".join(os.fsencode(path) + b"\0" for path in paths))
+        if process.returncode and process.returncode not in allow:
+            cause = f"git {args[0]} failed: {one_line(err.decode(errors='replace'), 500)}"
+            raise GitFailed(cause, "Mend that, then run the same command again.", file=self.root)
+        return out
+
+    def text(self, *args: str, allow: tuple[int, ...] = ()) -> str:
+        return os.fsdecode(self.run(*args, allow=allow)).strip()
+
+    def names(self, *args: str, paths: Iterable[str] = (), allow: tuple[int, ...] = ()) -> list[str]:
+        return os.fsdecode(self.run(*args, paths=paths, allow=allow)).split("\0")[:-1]
+
+    def ignored(self, paths: list[str]) -> set[str]:
+        if not paths:
+            return set()
+        named = self.names(
+            "check-ignore", "--no-index", "-z", "--stdin", paths=[f"./{p}" for p in paths], allow=(1, 128)
+        )
+        return {path.removeprefix("./") for path in named}

@@ -1,0 +1,96 @@
+"""Reading snapshots. Nothing here changes the tree or the loop's folder, so boards may use it."""
+
+import os
+import shlex
+import shutil
+import tempfile
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from loopboard.core.model.contract import Contract
+from loopboard.core.model.facts import Snapshot
+from loopboard.core.workspace import files
+from loopboard.core.workspace.git import Git
+
+EXCLUDES = ("--exclude-standard", *(f"--exclude={name}" for name in sorted(files.BYPRODUCTS)))
+
+
+class History:
+    def __init__(self, contract: Contract, folder: Path) -> None:
+        self.root = Path(contract.root)
+        self.folder = folder
+        self.own_paths = contract.own_paths
+        self.private = None if contract.in_git else folder / "snapshots.git"
+        pointers = {"GIT_DIR": str(self.private), "GIT_WORK_TREE": contract.root} if self.private else {}
+        self.git = Git(self.root, pointers)
+        self.index = folder / "index"
+
+    def changes(self, old: str, new: str) -> dict[str, str]:
+        """Each path that differs between two trees, with A, D, M or T."""
+        if old == new:
+            return {}
+        fields = self.git.names(
+            "diff-tree", "-r", "-z", "--name-status", "--no-renames", "--ignore-submodules", old, new
+        )
+        return dict(zip(fields[1::2], fields[::2], strict=True))
+
+    def content(self, tree: str, path: str) -> bytes | None:
+        return self.git.run("cat-file", "blob", f"{tree}:{path}", allow=(128,)) or None
+
+    def patch(self, old: str, new: str, paths: Sequence[str] = (), *, binary: bool = False) -> Iterator[bytes]:
+        """The diff in bounded pieces. Stopping early ends git."""
+        options = ["--no-color", "--no-ext-diff", "--no-textconv", *(["--binary"] if binary else ["-M"])]
+        literal = [f":(literal){path}" for path in paths]
+        with self.git.start("diff-tree", "-p", *options, old, new, "--", *literal) as process:
+            assert process.stdout
+            try:
+                while piece := process.stdout.readline(2**16):
+                    yield piece
+            except GeneratorExit:
+                process.kill()
+                raise
+        if process.returncode:
+            self.git.run("diff-tree", old, new)  # raises, in git's own words
+
+    def short_patch(self, old: str, new: str, most: int, paths: Sequence[str] = ()) -> tuple[str, bool]:
+        """The start of the diff, and whether that is all of it."""
+        text = bytearray()
+        for piece in self.patch(old, new, paths):
+            if len(text) + len(piece) > most:
+                return text.decode(errors="replace"), False
+            text += piece
+        return text.decode(errors="replace"), True
+
+    def names(self, tree: str) -> list[str]:
+        return self.git.names("ls-tree", "-r", "-z", "--name-only", "--full-tree", tree)
+
+    def changed_since(self, snapshot: Snapshot) -> list[str]:
+        """Paths that are no longer as the snapshot has them."""
+        # A filter is a command from the project's settings, and looking at a loop must run none.
+        filters = self.git.names("config", "-z", "--name-only", "--get-regexp", r"^filter\.", allow=(1,))
+        inert = tuple(f"{name}={'false' if name.endswith('.required') else ''}" for name in filters)
+        with tempfile.TemporaryDirectory() as scratch:
+            git = Git(self.root, self.git.env, inert).with_index(Path(scratch, "index"))
+            if self.index.exists():
+                shutil.copy2(self.index, Path(scratch, "index"))  # its file times spare git from reading every file
+            git.run("read-tree", "--reset", "-i", snapshot.tree)
+            return self._differing(git)
+
+    def way_back(self, snapshot: Snapshot, paths: Sequence[str] | None) -> str:
+        """The command that brings these files back from a snapshot, or nothing if it holds none of them."""
+        named = ["."] if paths is None else sorted(set(self.names(snapshot.tree)).intersection(paths))
+        if len(named) > 8:
+            named = sorted({path.partition("/")[0] for path in named})
+        private = [f"--git-dir={self.private}", "--work-tree=."] if self.private else []
+        restore = ["restore", "--overlay", f"--source={snapshot.ref}", "--", *(named if len(named) <= 8 else ["."])]
+        return shlex.join(["git", "-C", str(self.root), *private, *restore]) if named else ""
+
+    def _differing(self, git: Git) -> list[str]:
+        listed = git.names("ls-files", "-z", "--others", "--modified", *EXCLUDES)
+        return [path for path in dict.fromkeys(listed) if self._is_ours_to_keep(path)]
+
+    def _is_ours_to_keep(self, path: str) -> bool:
+        # A submodule or nested repository keeps its own history; one with no commit would make git fail.
+        nested = path.endswith("/") or os.path.lexists(self.root / path / ".git")
+        linked = nested and os.path.islink(self.root / path.rstrip("/"))
+        return (linked or not nested) and not files.is_under(path, self.own_paths)

@@ -1,0 +1,169 @@
+"""What belongs to the judge: the tests, and the files that say how tests are run. Decided by name and content."""
+
+import json
+import re
+import shlex
+import tomllib
+from collections.abc import Sequence
+from fnmatch import translate
+from pathlib import PurePosixPath
+from typing import Any
+
+from loopboard.core.workspace.files import BYPRODUCTS
+
+
+def _names(patterns: str) -> re.Pattern[str]:
+    return re.compile("|".join(translate(pattern) for pattern in patterns.split()))
+
+
+TEST_FOLDERS = frozenset({"test", "tests", "spec", "__tests__", "__snapshots__", "testdata", "e2e"})
+_TEST_FILES = _names(
+    "test_*.py *_test.py test.py tests.py *_test.go *_test.rb *_spec.rb *_test.exs *.bats *.test.* *.spec.[cmjt]s* "
+    "test.[jt]s test.[cm]js test-*.[jt]s *[-_]test.[jt]s test.sh tests.sh test[-_]*.sh *[-_]test.sh "
+    "run[-_]test*.* runtests.* *Test.java *Tests.java *Test.kt *Tests.cs *Test.php"
+)
+_RUNNER_FILES = _names(
+    "conftest.py pytest.ini .pytest.ini pytest.toml .pytest.toml noxfile.py .coveragerc sitecustomize.py "
+    "usercustomize.py pytest.py unittest.py jest.config.* jest.setup.* vitest.config.* vitest.workspace.* "
+    "vitest.setup.* .mocharc* ava.config.* karma.conf.* playwright.config.* cypress.config.* .nycrc* .c8rc* "
+    ".rspec phpunit.xml* bunfig.toml nextest.toml .npmrc"
+)
+# Files that hold much else besides: only these parts of them are the judge's.
+_SECTIONS = {
+    "pyproject.toml": r"tool\.(?:pytest|coverage|tox)\b",
+    "setup.cfg": r"tool:pytest|coverage:|tox:|testenv",
+    "tox.ini": r"",
+}
+_PACKAGE_KEYS = ("jest", "mocha", "ava", "vitest", "tap", "c8", "nyc")
+# A linter's or task runner's settings judge only if a check calls that tool.
+_TOOL_FILES = {
+    "make": _names("Makefile makefile GNUmakefile"),
+    "just": _names("justfile Justfile .justfile"),
+    "rake": _names("Rakefile"),
+    "ruff": _names("ruff.toml .ruff.toml"),
+    "mypy": _names("mypy.ini .mypy.ini"),
+    "flake8": _names(".flake8"),
+    "eslint": _names("eslint.config.* .eslintrc* .eslintignore"),
+    "tsc": _names("tsconfig*.json"),
+    "vitest": _names("vite.config.*"),
+}
+_SCRIPT_WORDS = re.compile(
+    r"(?:^|[-_.])(?:tests?|checks?|checker|verify|validate|grade|judge|score|lint|ci)(?:$|[-_.])"
+)
+_INTERPRETERS = re.compile(r"(?:ba|z|da)?sh|python[\d.]*|node|ruby|perl|php|deno|bun|tsx")
+
+
+def is_test(path: str) -> bool:
+    *folders, name = path.split("/")
+    return name in TEST_FOLDERS or not TEST_FOLDERS.isdisjoint(folders) or bool(_TEST_FILES.match(name))
+
+
+def is_test_file(name: str) -> bool:
+    return bool(_TEST_FILES.match(name))
+
+
+def could_hide(path: str) -> bool:
+    """Would this file sway a check even while git ignores it? An ignored `.npmrc` is left out: it holds tokens."""
+    *folders, name = path.split("/")
+    known = _RUNNER_FILES.match(name) or name in _SECTIONS or (name.endswith(".py") and _TEST_FILES.match(name))
+    return bool(known) and name != ".npmrc" and BYPRODUCTS.isdisjoint(folders)
+
+
+def scripts(commands: Sequence[str]) -> dict[str, bool]:
+    """The scripts that these commands run as their judge, each with whether its name says that it is a test."""
+    found = {}
+    for command in commands:
+        try:
+            lexer = shlex.shlex(command.replace("\n", " ; "), posix=True, punctuation_chars=True)
+            lexer.whitespace_split = True
+            words = list(lexer)
+        except ValueError:
+            continue
+        program: str | None = None
+        for word in words:
+            name = PurePosixPath(word).name
+            if word in (";", "&&", "||", "|", "(", "&"):
+                program = None
+            elif program is None and re.match(r"\w+=", word):
+                continue
+            elif program is None and _INTERPRETERS.fullmatch(name):
+                program = name
+            elif program != "" and not word.startswith("-"):
+                named_as_test = bool(_SCRIPT_WORDS.search(name))
+                # `python app.py` runs the work itself, and a bare word is a program on the PATH.
+                if (program or "/" in word) and (named_as_test or name.endswith(".sh")):
+                    found[word] = named_as_test
+                program = ""
+    return found
+
+
+class Judge:
+    def __init__(self, commands: Sequence[str], scripts: Sequence[str]) -> None:
+        self._words = {word for command in commands for word in re.findall(r"[\w:.-]+", command)}
+        self._scripts = scripts
+
+    def includes(self, path: str, *, is_new: bool) -> bool:
+        """A new test is work. A new file that changes how tests are run is not."""
+        *folders, name = path.split("/")
+        if _RUNNER_FILES.match(name) or self.is_shared(path) or (is_new and folders[:1] in (["pytest"], ["unittest"])):
+            return True
+        if any(tool in self._words and names.match(name) for tool, names in _TOOL_FILES.items()):
+            return not is_new or "make" not in self._words  # a first Makefile is the work, not a change of judge
+        if is_new:
+            return name in TEST_FOLDERS or (name == "__init__.py" and is_test(path))
+        return is_test(path) or path in self._scripts
+
+    def is_shared(self, path: str) -> bool:
+        name = PurePosixPath(path).name
+        return name == "package.json" or name in _SECTIONS
+
+    def without_changes(self, path: str, original: bytes | None, current: bytes | None) -> bytes | None:
+        """A shared file as it is now, but with the judge's parts as they were. Equals `current` if none changed."""
+        name = PurePosixPath(path).name
+        try:
+            old, new = (original or b"").decode("utf-8-sig"), (current or b"").decode("utf-8-sig")
+            mended = self._package(old, new) if name == "package.json" else self._sections(name, old, new)
+        except (ValueError, AttributeError, TypeError, RecursionError):  # unreadable, so all of it counts
+            return original
+        return current if mended is None else mended.encode()
+
+    def _package(self, old_text: str, new_text: str) -> str | None:
+        old, new = json.loads(old_text or "{}"), json.loads(new_text or "{}")
+        before, now = old.get("scripts", {}), new.get("scripts", {})
+        called = {"test"} | (self._words & {*before, *now})
+        for _ in range(5):  # scripts call scripts
+            called |= {
+                word for name in called for word in re.findall(r"[\w:.-]+", before.get(name, "")) if word in before
+            }
+        called = {prefix + name for name in called for prefix in ("", "pre", "post")}
+        changed = _put_back(before, now, called) | _put_back(old, new, _PACKAGE_KEYS)
+        return json.dumps({**new, "scripts": now}, indent=2, ensure_ascii=False) + "\n" if changed else None
+
+    def _sections(self, name: str, old: str, new: str) -> str | None:
+        tools = "".join(rf"|(?:tool\.)?{tool}\b" for tool in ("ruff", "mypy", "flake8") if tool in self._words)
+        header = re.compile(rf"\s*\[+\s*(?:{_SECTIONS[name]}{tools})")
+
+        def split(text: str) -> tuple[str, str]:
+            sections = re.split(r"(?m)^(?=\[)", text)
+            ours = "".join(section.rstrip() + "\n\n" for section in sections if header.match(section))
+            return ours, "".join(section for section in sections if not header.match(section))
+
+        (was, _), (now, rest) = split(old), split(new)
+        mended = None if was == now else f"{rest.rstrip()}\n\n{was}".strip() + "\n"
+        if name == "pyproject.toml" and _pytest_settings(mended or new) != _pytest_settings(old):
+            raise ValueError("the settings are spelt without a header of their own")
+        return mended
+
+
+def _put_back(old: dict[str, Any], new: dict[str, Any], keys: Sequence[str] | set[str]) -> bool:
+    changed = [key for key in sorted(keys) if old.get(key) != new.get(key)]
+    for key in changed:
+        if key in old:
+            new[key] = old[key]
+        else:
+            del new[key]
+    return bool(changed)
+
+
+def _pytest_settings(text: str) -> object:
+    return tomllib.loads(text).get("tool", {}).get("pytest")

@@ -1,0 +1,114 @@
+"""Taking snapshots and putting files back. The person's index, stash, HEAD and hooks are not touched."""
+
+import os
+import shutil
+import stat
+from collections.abc import Collection, Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from loopboard.core.model.contract import Contract
+from loopboard.core.model.facts import Snapshot
+from loopboard.core.workspace import files, judge
+from loopboard.core.workspace.git import Git
+from loopboard.core.workspace.history import EXCLUDES, History
+
+
+class Snapshots(History):
+    """Only the runner that holds the loop's lock makes one of these."""
+
+    def __init__(self, contract: Contract, folder: Path, *, fresh: bool) -> None:
+        super().__init__(contract, folder)
+        self.refs = f"refs/loopboard/{contract.loop}"
+        self._staging = self.git.with_index(self.index)
+        self._last: Snapshot | None = None
+        if self.private and not (self.private / "HEAD").exists():
+            Git(folder).run("init", "--quiet", "--bare", "--template=", str(self.private))
+        self.git_dir, common = (
+            self.root / line for line in self.git.text("rev-parse", "--git-dir", "--git-common-dir").split("\n")
+        )
+        for stale in (*folder.glob("*index.lock"), *(common / self.refs).rglob("*.lock")):
+            stale.unlink(missing_ok=True)
+        if fresh or not self.index.exists():
+            self._seed()
+
+    def take(self, label: str, *, also: Iterable[str] = ()) -> Snapshot:
+        """`also` names files to keep although git ignores them."""
+        differing = self._differing(self._staging)
+        # A conftest.py can be hidden with an ignore rule, so files of the judge are kept whatever git thinks.
+        ignored = self._staging.names("ls-files", "-z", "--others", "--ignored", "--directory", *EXCLUDES)
+        hidden = [path for path in ignored if judge.could_hide(path) and self._is_ours_to_keep(path)]
+        paths = [*differing, *hidden, *also]
+        self._stage(paths)
+        tree = self._last.tree if self._last and not paths else self._staging.text("write-tree")
+        if self._last and self._last.tree == tree:
+            ref = self._last.ref
+        else:
+            # The hash is in the name, so that a step that is repeated after a crash overwrites nothing.
+            ref = f"{self.refs}/{label}-{tree[:8]}"
+            self.git.run("update-ref", ref, tree)
+        self._last = Snapshot(tree, ref, *self.head())
+        return self._last
+
+    def head(self) -> tuple[str | None, str | None]:
+        """The commit and the branch. Either can be missing."""
+        if self.private:
+            return None, None
+        lines = self.git.text("rev-parse", "HEAD", "--symbolic-full-name", "HEAD", "--", allow=(128,)).split("\n")
+        if len(lines) < 2:
+            return None, self.git.text("symbolic-ref", "--quiet", "HEAD", allow=(1, 128)) or None
+        return lines[0], None if lines[1] == "HEAD" else lines[1]
+
+    def put_back(self, tree: str, paths: Collection[str]) -> None:
+        """Make these paths as the tree has them, which may be absent."""
+        if not paths:
+            return
+        present = set(self.names(tree))
+        for path in paths:
+            found = files.status(self.root, path)
+            if path not in present and found and not stat.S_ISDIR(found.st_mode):
+                files.remove(self.root, path)
+                files.prune(self.root, path)
+        self._check_out(tree, "--stdin", "-z", paths=[path for path in paths if path in present])
+        files.forget_bytecode(self.root, paths)
+
+    def copy_out(self, tree: str, destination: Path) -> None:
+        self._check_out(tree, "--all", f"--prefix={destination}/")
+
+    def forget(self, paths: Collection[str]) -> None:
+        if paths:
+            self._staging.run("update-index", "--force-remove", "-z", "--stdin", paths=paths)
+            self._last = None
+
+    def _check_out(self, tree: str, *options: str, paths: Iterable[str] = ()) -> None:
+        scratch = self.folder / "scratch-index"
+        scratch.unlink(missing_ok=True)
+        git = self.git.with_index(scratch)
+        git.run("read-tree", tree)
+        git.run("checkout-index", "--force", *options, paths=paths)  # it replaces a link; it never writes through one
+
+    def _stage(self, paths: list[str]) -> None:
+        kept, gone = [], []
+        for path in paths:
+            found = files.status(self.root, path)
+            is_file = found and stat.S_ISREG(found.st_mode)
+            if found and (stat.S_ISLNK(found.st_mode) or (is_file and os.access(self.root / path, os.R_OK))):
+                kept.append(path)
+            elif not is_file:
+                gone.append(path)
+        if gone:
+            self._staging.run("update-index", "--force-remove", "-z", "--stdin", paths=gone)
+        if kept:
+            self._staging.run("update-index", "--add", "--remove", "--replace", "-z", "--stdin", paths=kept)
+
+    def _seed(self) -> None:
+        """Start from the repository's index: its file times spare git from reading every file."""
+        self.index.unlink(missing_ok=True)
+        with suppress(FileNotFoundError):
+            shutil.copy2(self.git_dir / "index", self.index)
+        entries = [(entry[0], entry[2:]) for entry in self._staging.names("ls-files", "-z", "-v")]
+        # Unmerged entries cannot be written as a tree, and git would not look at those marked as unchanged.
+        blind = [path for tag, path in entries if tag not in "HS" or (tag == "S" and files.status(self.root, path))]
+        own = [path for _, path in entries if files.is_under(path, self.own_paths)]
+        self.forget(blind + own)
+        self._stage([path for path in blind if path not in own])

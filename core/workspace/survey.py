@@ -1,0 +1,59 @@
+"""What a project offers when the person names nothing: its tests and its test command."""
+
+import json
+import os
+import re
+import shutil
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from loopboard.core.workspace import files, judge
+
+_NOT_SOURCE = files.BYPRODUCTS | {"build", "dist", "target", "vendor", "venv", "site-packages"}
+
+
+def usual_assets(target: Path, commands: Sequence[str]) -> list[str]:
+    """Test folders, test files, and test scripts that the commands run, relative to the target."""
+    found: list[str] = []
+    for folder, subfolders, names in os.walk(target):
+        here = Path(folder).relative_to(target)
+        if "pyvenv.cfg" in names or (here.parts and ".git" in (*subfolders, *names)):
+            subfolders.clear()  # a virtualenv, or another repository
+            continue
+        tests = [name for name in subfolders if name in judge.TEST_FOLDERS]
+        found += [str(here / name) for name in tests if any(files.walk(target, str(here / name)))]
+        found += [str(here / name) for name in names if judge.is_test_file(name)]
+        subfolders[:] = [name for name in subfolders if name not in (*tests, *_NOT_SOURCE) and name[0] != "."]
+    for script, named_as_test in judge.scripts(commands).items():
+        path = os.path.relpath(target / script, target)
+        if (
+            named_as_test
+            and not path.startswith("..")
+            and (target / path).is_file()
+            and not files.is_under(path, found)
+        ):
+            found.append(path)
+    return sorted(found)
+
+
+def test_command(target: Path) -> str | None:
+    with suppress(OSError, ValueError, LookupError, TypeError):
+        if "no test specified" not in json.loads((target / "package.json").read_bytes())["scripts"]["test"]:
+            lockfiles = {"pnpm-lock.yaml": "pnpm test", "yarn.lock": "yarn test", "bun.lock": "bun run test"}
+            return next((command for name, command in lockfiles.items() if (target / name).exists()), "npm test")
+    with suppress(OSError):
+        if re.search(rb"(?m)^test\s*:", (target / "Makefile").read_bytes()):
+            return "make test"
+    for name, command in {"Cargo.toml": "cargo test", "go.mod": "go test ./..."}.items():
+        if (target / name).exists():
+            return command
+    paths = [path for top in usual_assets(target, ()) for path, _ in files.walk(target, top)]
+    python_tests = [Path(path) for path in paths if path.endswith(".py")]
+    if not python_tests:
+        return None
+    in_venv = (target / ".venv/bin/pytest").exists()
+    if in_venv or shutil.which("pytest"):
+        return "python -m pytest -q" if in_venv else "pytest -q"
+    top = python_tests[0].parts
+    return f"python3 -m unittest discover -s {top[0]}" if len(top) > 1 and top[0].isalnum() else "python3 -m unittest"

@@ -1,0 +1,1 @@
+"""Palettes and glyph sets, as data."""
