@@ -40,15 +40,16 @@ class ProjectWatch:
             self._restart.set()
         return changed
 
-    def beat(self) -> None:
+    def beat(self) -> bool:
         """Call it once a second. A runner's death makes no file event, and on some drives nothing does."""
         self._beats += 1
         at_work = any(loop.alive for loop in self.loops)
-        if (at_work or self._beats % _BEATS_AT_REST == 0) and self.refresh():
-            self._missed += 1
-            if self._missed >= _MISSES and not self.polling:
-                self.polling = True
-                self._restart.set()
+        changed = (at_work or self._beats % _BEATS_AT_REST == 0) and self.refresh()
+        self._missed += changed
+        if self._missed >= _MISSES and not self.polling:
+            self.polling = True
+            self._restart.set()
+        return changed
 
     async def follow(self, changed: Callable[[], None]) -> None:
         """Refresh on every file event, until cancelled."""

@@ -1,0 +1,1 @@
+"""What people see: the commands and the board."""

@@ -1,0 +1,3 @@
+from loopboard.tui.cli.main import main
+
+main()

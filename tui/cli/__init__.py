@@ -1,0 +1,1 @@
+"""The commands, with plain output. Each imports only what it needs, so that `status` starts fast."""

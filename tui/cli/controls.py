@@ -1,0 +1,127 @@
+"""`approve`, `reject`, `pause`, `resume`, `abort`, `steer` and `extend`."""
+
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+from loopboard.core.engine import controls
+from loopboard.core.model.contract import Limits
+from loopboard.core.store.loop import Loop
+from loopboard.core.watch import loops
+from loopboard.tui.cli.options import budget_options
+from loopboard.tui.cli.output import say
+from loopboard.tui.cli.project import complete_loop, current_project, loop_argument
+from loopboard.tui.words import Tone
+from loopboard.tui.words.contract import budget_in_words
+
+_gate_option = click.option("--gate", metavar="ID", help="Which gate, if several are open.")
+_note_option = click.option(
+    "--note", default="", metavar="TEXT", help="Kept in the ledger, and told to the next worker."
+)
+
+
+@click.command()
+@loop_argument
+@_gate_option
+@_note_option
+def approve(name: str | None, gate: str | None, note: str) -> None:
+    """Say yes at a gate."""
+    _answer(name, gate, note, approved=True)
+
+
+@click.command()
+@loop_argument
+@_gate_option
+@_note_option
+def reject(name: str | None, gate: str | None, note: str) -> None:
+    """Say no at a gate."""
+    _answer(name, gate, note, approved=False)
+
+
+@click.command()
+@loop_argument
+def pause(name: str | None) -> None:
+    """Let the tick end, and then start no other."""
+    loop = _choose(name, lambda loop: loop.alive and not loop.run.paused, lambda loop: loop.alive)
+    controls.pause(loop)
+    when = "will pause when its tick ends" if loop.run.live else "is paused"
+    say(f"{loop.name} {when}. `loopboard resume` goes on.")
+
+
+@click.command()
+@loop_argument
+def resume(name: str | None) -> None:
+    """Go on after a pause, or take up a run that has no runner."""
+    loop = _choose(name, lambda loop: loop.state.unfinished and (loop.run.paused or not loop.alive))
+    if loop.pid and not loop.run.paused:
+        say(f"{loop.name} is not paused.")
+        return
+    controls.resume(loop)
+    say(f"{loop.name} goes on{'' if loop.alive else ', in the background'}. `loopboard` opens the board.")
+
+
+@click.command()
+@loop_argument
+def abort(name: str | None) -> None:
+    """End the worker now, and the run with it.
+
+    It returns once the worker is gone. The worker's files stay, and the assets are put back.
+    """
+    found = _loops()
+    if name is None and not any(loop.state.unfinished for loop in found):
+        say("Nothing is running in this project.")
+        return
+    loop = _choose(name, lambda loop: loop.alive)
+    if loop.run.ending:
+        say(f"{loop.name} has already ended ({loop.status}).")
+        return
+    controls.abort(loop)
+    say(f"{loop.name} ended as {Loop(loop.home).status}, and no worker is left.")
+
+
+@click.command()
+@click.argument("text", nargs=-1, required=True)
+@click.option("--loop", "name", metavar="LOOP", shell_complete=complete_loop, help="Which loop, if several fit.")
+def steer(text: tuple[str, ...], name: str | None) -> None:
+    """Add a note to the next prompt."""
+    loop = _choose(name, lambda loop: loop.alive)
+    controls.steer(loop, " ".join(text))
+    say(f"The next worker of {loop.name} will read your note{'' if loop.alive else ', when the loop runs again'}.")
+
+
+@click.command()
+@loop_argument
+@budget_options
+def extend(name: str | None, **given: Any) -> None:
+    """Raise a run's budget.
+
+    Each option is the new total: `loopboard extend --max-ticks 30 --max-cost 10`.
+    """
+    loop, limits = _choose(name, lambda loop: loop.alive), Limits(**given)
+    controls.extend(loop, limits)
+    say(f"The budget of {loop.name} is now {budget_in_words(loop.run.contract.budget.under(limits))}.")
+    _say_if_kept(loop)
+
+
+def _answer(name: str | None, gate_id: str | None, note: str, *, approved: bool) -> None:
+    loop, gate = loops.choose_gate(_loops(), name, gate_id)
+    controls.answer(loop, gate, approved=approved, note=note)
+    say(f"{'Approved' if approved else 'Rejected'} {gate.id} of {loop.name}: {gate.question}", Tone.GATE)
+    say(gate.if_approved if approved else gate.if_rejected)
+    _say_if_kept(loop)
+
+
+def _say_if_kept(loop: Loop) -> None:
+    if not loop.alive:
+        say("No runner is alive, so this takes effect when you run the loop again, or with `loopboard resume`.")
+
+
+def _loops() -> list[Loop]:
+    found = loops.read_loops(current_project())
+    controls.refuse_inside_a_worker(found)
+    return found
+
+
+def _choose(name: str | None, *preferences: Callable[[Loop], object]) -> Loop:
+    return loops.choose(_loops(), name, *preferences, lambda loop: loop.state.unfinished)

@@ -1,0 +1,152 @@
+"""`log`, `diff` and `report`: looking back at a run."""
+
+import sys
+import time
+from collections.abc import Iterable
+
+import click
+
+from loopboard.core.model.activity import Activity, Verb
+from loopboard.core.model.errors import BadInput
+from loopboard.core.model.state import Run, Tick
+from loopboard.core.model.text import listing
+from loopboard.core.store import logs
+from loopboard.core.store.loop import Loop
+from loopboard.core.watch import loops
+from loopboard.core.watch.activity import ActivityFeed
+from loopboard.core.watch.proof import changed_since_proof
+from loopboard.core.workspace.history import History
+from loopboard.tui.cli.output import say, say_all, say_json
+from loopboard.tui.cli.project import current_project, loop_argument
+from loopboard.tui.words import Tone, progress
+from loopboard.tui.words.diffs import diff_tone
+from loopboard.tui.words.report import last_tree, run_report, tick_report
+
+_tick_option = click.option(
+    "--tick", "number", type=click.IntRange(0), metavar="N", help="Which tick. 0 is the checks before the last run."
+)
+_CHECK_OUTPUT = 20_000
+
+
+@click.command()
+@loop_argument
+@_tick_option
+@click.option("--follow", "-f", is_flag=True, help="Keep printing until the worker ends.")
+@click.option("--prompt", is_flag=True, help="Print the prompt that the worker got instead.")
+def log(name: str | None, number: int | None, follow: bool, prompt: bool) -> None:
+    """Print a worker's activity, and what the checks said.
+
+    Without --tick it is the latest tick.
+    """
+    loop = _loop(name)
+    tick = _tick(loop, number)
+    for worker in list(tick.workers.values()):
+        say(f"-- {progress.tick_name(tick)}, {worker.role} ({worker.agent})", Tone.ACCENT)
+        if prompt:
+            say(logs.excerpt(loop.home.log(worker.log, "prompt"), logs.LONGEST_LINE))
+            continue
+        if not loop.home.log(worker.log).exists():
+            say("(its log has been deleted)", Tone.MUTED)
+        feed = ActivityFeed(loop.home, worker)
+        while follow and loop.alive and worker.result is None:
+            _say_activity(feed.read(final=False))
+            time.sleep(0.2)
+            loop.refresh()
+        _say_activity(feed.read(final=True))
+        if worker.result:
+            say(*progress.worker_line(worker.id, worker.result))
+    for result in () if prompt else tick.results:
+        line = progress.check_line(result)
+        say(f"-- {line.text}", line.tone)
+        say(logs.excerpt(loop.home.log(result.log), _CHECK_OUTPUT).rstrip())
+
+
+@click.command()
+@loop_argument
+@_tick_option
+@click.option("--run", "whole_run", is_flag=True, help="Everything that the last run changed.")
+@click.option("--gate", metavar="ID", help="The change that an open gate asks about.")
+@click.option("--patch", is_flag=True, help="Exact bytes for `git apply`, into a file or pipe.")
+def diff(name: str | None, number: int | None, whole_run: bool, gate: str | None, patch: bool) -> None:
+    """Print a tick's changes.
+
+    Without --tick it is the latest tick that has ended its work. An undone tick shows what was undone.
+    """
+    if (number is not None) + whole_run + (gate is not None) > 1:
+        raise BadInput("--tick, --run and --gate each name a different change", "Give one.")
+    if gate is not None:
+        loop, asked = loops.choose_gate(loops.read_loops(current_project()), name, gate)
+        _say_diff(logs.head(loop.home.path / (asked.evidence or ""), logs.LONGEST_LINE).splitlines())
+        return
+    loop = _loop(name)
+    run, trees = loop.run, (loop.run.base.tree, last_tree(loop.run))
+    if not whole_run:
+        tick = _tick(loop, number, seen=True)
+        if tick.seen is None:
+            say(f"Tick {tick.id} has no snapshot of its changes yet.", err=True)
+            return
+        run, trees = _run_of(loop, tick), (tick.before.tree, tick.seen.after.tree)
+        if tick.tampered:
+            say(f"Not shown, because they were put back: {listing(tick.tampered)}", Tone.WARNING, err=True)
+    if trees[0] == trees[1]:
+        say("No files changed.", err=True)
+    pieces = History(run.contract, loop.home.path).patch(*trees, binary=patch)
+    if patch and not sys.stdout.isatty():
+        sys.stdout.buffer.writelines(pieces)
+    else:
+        _say_diff(piece.decode(errors="replace").rstrip("\r\n") for piece in pieces)
+
+
+@click.command()
+@loop_argument
+@_tick_option
+@click.option("--json", "as_json", is_flag=True, help="The run's report, as `run --json` prints it.")
+def report(name: str | None, number: int | None, as_json: bool) -> None:
+    """Tell the last run, or one tick, in plain words."""
+    loop = _loop(name)
+    if as_json and number is not None:
+        raise BadInput("--json reports a whole run", "Leave out --tick.")
+    if as_json:
+        say_json(loop.report_json())
+    elif number is None:
+        say_all(run_report(loop, changed_since_proof(loop)))
+    else:
+        say_all(tick_report(loop, _tick(loop, number)))
+
+
+def _loop(name: str | None) -> Loop:
+    return loops.choose(loops.read_loops(current_project()), name)
+
+
+def _tick(loop: Loop, number: int | None, *, seen: bool = False) -> Tick:
+    ticks = loop.run.ticks
+    if number is None and ticks:
+        return next((tick for tick in reversed(ticks) if tick.number and (tick.seen or not seen)), ticks[-1])
+    if number == 0 and ticks:
+        return ticks[0]
+    if str(number) in loop.state.ticks:
+        return loop.state.ticks[str(number)]
+    last = loop.state.last_number
+    remedy = f"Its ticks are 1 to {last}." if last else "No worker has run yet."
+    raise BadInput(f"{loop.name} has no tick" + (f" {number}" if number else " yet"), remedy)
+
+
+def _run_of(loop: Loop, tick: Tick) -> Run:
+    return next(run for run in reversed(loop.state.runs) if any(other is tick for other in run.ticks))
+
+
+def _say_activity(activities: Iterable[Activity]) -> None:
+    batch: list[str] = []
+    for activity in activities:
+        stamp = f"{progress.clock(activity.at)}  " if activity.at else ""
+        batch.append(stamp + (activity.text if activity.verb is Verb.SAID else f"{activity.verb:<6} {activity.text}"))
+        if len(batch) >= 1000 or len(activity.text) > 10_000:
+            say("\n".join(batch))
+            batch.clear()
+    if batch:
+        say("\n".join(batch))
+
+
+def _say_diff(lines: Iterable[str]) -> None:
+    for line in lines:
+        say(line, diff_tone(line))

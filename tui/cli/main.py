@@ -1,0 +1,98 @@
+"""The `loopboard` command. A subcommand's module is imported only when it is asked for."""
+
+import io
+import os
+import sys
+from importlib import import_module
+
+import click
+
+from loopboard.core.model.errors import BadInput
+from loopboard.tui.cli.output import has_terminal, say
+from loopboard.tui.words import Tone
+
+_SECTIONS = {
+    "Start": {"demo": "demo", "init": "init", "check": "check", "run": "run"},
+    "Look": {"status": "status", "report": "history", "log": "history", "diff": "history"},
+    "Control": dict.fromkeys(("approve", "reject", "pause", "resume", "abort", "steer", "extend"), "controls"),
+    "Set up": {"completion": "completion"},
+}
+MODULES = {name: module for section in _SECTIONS.values() for name, module in section.items()}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(MODULES)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in MODULES:
+            return None
+        command: click.Command = getattr(import_module(f"loopboard.tui.cli.{MODULES[cmd_name]}"), cmd_name)
+        return command
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] not in MODULES and not ctx.resilient_parsing:
+            from loopboard.core.model.text import nearest, one_line
+
+            close = f"run {args[0]}" if os.path.exists(args[0]) else nearest(args[0], MODULES)
+            ctx.fail(
+                one_line(f"No such command '{args[0]}'." + (f" Did you mean 'loopboard {close}'?" if close else ""))
+            )
+        return super().resolve_command(ctx, args)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, names in _SECTIONS.items():
+            commands = [(name, self.get_command(ctx, name)) for name in names]
+            with formatter.section(title):
+                formatter.write_dl([(f"{name:<10}", c.get_short_help_str(70)) for name, c in commands if c])
+
+
+@click.group(
+    cls=_Commands,
+    invoke_without_command=True,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    epilog="Exit codes: 0 completed, 1 stopped short, 2 bad input, 3 waiting for you, 130 aborted.",
+)
+@click.version_option(package_name="loopboard", message="loopboard %(version)s")
+@click.pass_context
+def cli(context: click.Context) -> None:
+    """Run a coding agent in a loop until a check proves the work, and watch it live.
+
+    With no command, it opens the board for this project. New here? Try `loopboard demo`.
+    """
+    if context.invoked_subcommand:
+        return
+    from loopboard.tui.cli.project import current_project
+    from loopboard.tui.cli.status import status
+
+    if has_terminal():
+        from loopboard.tui.cli.watching import watch
+
+        watch(current_project())
+    else:
+        context.invoke(status)
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
+    try:
+        code = cli.main(prog_name="loopboard", standalone_mode=False)
+    except click.ClickException as error:
+        error.show()
+        code = 2
+    except click.Abort:
+        code = 130
+    except BadInput as error:
+        if error.file and error.file.startswith(here := f"{os.getcwd()}{os.sep}"):
+            error.file = error.file.removeprefix(here)
+        say(f"loopboard: {error}", Tone.FAILED, err=True)
+        code = 2
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        say(f"loopboard: {place}{error.strerror or error}\n  Mend that, then try again.", Tone.FAILED, err=True)
+        code = 2
+    sys.exit(code)

@@ -1,0 +1,77 @@
+"""Options that several commands share."""
+
+import math
+import os
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import click
+
+from loopboard.core.model.contract import Limits, Options
+from loopboard.core.model.durations import EXAMPLES, parse_duration
+from loopboard.core.model.errors import BadInput
+from loopboard.core.model.text import one_line
+
+F = TypeVar("F", bound=Callable[..., Any])
+COUNT = click.IntRange(1, 10**9)
+
+
+def duration(text: str) -> float:
+    if isinstance(text, float):
+        return text
+    if seconds := parse_duration(text):
+        return seconds
+    raise click.BadParameter(f"'{one_line(text)}' is not a duration. Write it with its unit, {EXAMPLES}.")
+
+
+def dollars(text: str) -> float:
+    try:
+        if 0 < (amount := float(text.removeprefix("$"))) < math.inf:
+            return amount
+    except ValueError:
+        pass
+    raise click.BadParameter(f"'{one_line(text)}' is not an amount above 0. Write it like 5 or 0.50.")
+
+
+def _together(*decorators: Callable[[F], F]) -> Callable[[F], F]:
+    def decorate(function: F) -> F:
+        for decorator in reversed(decorators):
+            function = decorator(function)
+        return function
+
+    return decorate
+
+
+def budget_options(function: F) -> F:
+    return _together(
+        click.option("--max-ticks", type=COUNT, metavar="N", help="Most ticks in the run."),
+        click.option("--max-duration", type=duration, metavar="D", help="Most working time, like 90s, 5m or 1h30m."),
+        click.option("--max-cost", type=dollars, metavar="USD", help="Most US dollars in the run, for every role."),
+        click.option("--tick-timeout", type=duration, metavar="D", help="Most time for one worker; then it is undone."),
+        click.option("--max-tick-cost", type=dollars, metavar="USD", help="Most US dollars in one tick."),
+        click.option("--max-files", type=COUNT, metavar="N", help="Most files that a unit may change."),
+        click.option("--idle-timeout", type=duration, metavar="D", help="Most time with no output and no CPU use."),
+        click.option("--check-timeout", type=duration, metavar="D", help="Most time for one check."),
+        click.option("--check-in", type=COUNT, metavar="N", help="Ask whether to go on, every N ticks."),
+    )(function)
+
+
+def source_options(function: F) -> F:
+    return _together(
+        click.option("--verify", multiple=True, metavar="CMD", help="A check: exit 0 passes. Repeats."),
+        click.option("--assets", multiple=True, type=click.Path(), help="What the checks judge with. Repeats."),
+        click.option("--no-assets", is_flag=True, help="Run unprotected: put no test files back."),
+        click.option("--target", type=click.Path(file_okay=False), metavar="DIR", help="The tree to work on."),
+    )(function)
+
+
+def take_options(given: dict[str, Any]) -> Options:
+    """From the values of those options. Paths become absolute, since a resume may come from another folder."""
+    texts = [text for value in given.values() for text in (value if isinstance(value, tuple) else [value])]
+    if any(isinstance(text, str) and text.encode(errors="replace").decode() != text for text in texts):
+        raise BadInput("an argument is not valid UTF-8", "Check your terminal's encoding.")
+    limits = Limits(**{name: given.pop(name) for name in Limits.__struct_fields__ if name in given})
+    given["paths"] = tuple(map(os.path.abspath, given.get("paths", ())))
+    if given.get("target") is not None:
+        given["target"] = os.path.abspath(given["target"])
+    return Options(**given, limits=limits)

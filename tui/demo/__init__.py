@@ -1,0 +1,1 @@
+"""The demo: a small project, and a scripted worker for it."""

@@ -1,0 +1,65 @@
+"""A contract as labelled rows."""
+
+from loopboard.core.model.contract import Budget, Check, Contract
+from loopboard.core.model.durations import format_duration
+from loopboard.core.model.text import count, listing, money, one_line
+
+
+def contract_rows(contract: Contract) -> list[tuple[str, str]]:
+    rows = [("loop", f"{contract.loop} ({contract.mission})")]
+    for unit in contract.plan.units:
+        rows.append(("goal", one_line(unit.goal, 1024)))
+        rows += [("check", _check(check)) for check in unit.checks]
+    rows.append(("assets", listing(contract.assets, 12) or "none"))
+    rows.append(("target", f"{contract.target}, in place, {'commits on a pass' if contract.commits else 'no commits'}"))
+    if agent := contract.agent:
+        rows.append(("agent", (agent.command or agent.name) + (f", model {agent.model}" if agent.model else "")))
+        rows += [(label, text) for label, text in (("may", agent.permissions), ("bills", agent.billing)) if text]
+    else:
+        rows.append(("agent", "none is installed"))
+    rows += [
+        ("budget", budget_in_words(contract.budget)),
+        ("timeouts", _timeouts(contract.budget)),
+        ("stops", _stops(contract)),
+    ]
+    return rows
+
+
+def _check(check: Check) -> str:
+    text = check.label
+    if check.critic and check.critic.n > 1:
+        text += f" ({check.critic.n} critics, {check.critic.consensus} must pass it)"
+    if score := check.score:
+        text += (
+            f"  (score: {score.pattern or score.command}, {'lower' if score.lower_is_better else 'higher'} is better)"
+        )
+    return text
+
+
+def budget_in_words(budget: Budget) -> str:
+    parts = [count(budget.max_ticks, "tick")]
+    if budget.max_elapsed:
+        parts.append(f"{format_duration(budget.max_elapsed)} from the start")
+    if budget.max_elapsed is None or budget.max_duration < budget.max_elapsed:
+        parts.append(f"{format_duration(budget.max_duration)} of work")
+    parts.append(money(budget.max_cost) + ("" if budget.cost_is_capped else " where cost is reported"))
+    if budget.max_tick_cost:
+        parts.append(f"{money(budget.max_tick_cost)} a tick")
+    if budget.max_files:
+        parts.append(f"{count(budget.max_files, 'file')} changed")
+    return ", ".join(parts)
+
+
+def _timeouts(budget: Budget) -> str:
+    worker, idle, check = map(format_duration, (budget.tick_timeout, budget.idle_timeout, budget.check_timeout))
+    return f"{worker} a worker, {idle} if it is idle, {check} a check"
+
+
+def _stops(contract: Contract) -> str:
+    stop, check_in = contract.stop, contract.budget.check_in
+    parts = ["when the checks pass" + (f" {stop.green_runs} ticks in a row" if stop.green_runs > 1 else "")]
+    if stop.stagnation:
+        parts.append(f"after {count(stop.stagnation, 'tick')} without progress")
+    if check_in:
+        parts.append(f"to ask you every {count(check_in, 'tick')}")
+    return ", or ".join(parts)

@@ -1,0 +1,152 @@
+"""One line for each event that is worth a line."""
+
+from datetime import datetime
+
+from loopboard.core.model import events as ev
+from loopboard.core.model.commands import Abort, Answer, Command, Extend, Pause, Resume, Steer
+from loopboard.core.model.durations import format_duration
+from loopboard.core.model.facts import CheckResult, Gate, Outcome, RunStatus, Spend, WorkerEnd, WorkerResult
+from loopboard.core.model.state import LoopState, Tick
+from loopboard.core.model.text import count, listing, money, one_line
+from loopboard.tui.words import Line, Tone
+
+OUTCOMES = {
+    Outcome.PASSED: Line("passed", Tone.PASSED),
+    Outcome.FAILED: Line("red", Tone.FAILED),
+    Outcome.SUSPICIOUS: Line("suspicious green", Tone.GATE),
+    Outcome.UNDONE: Line("undone", Tone.WARNING),
+    Outcome.TURNED_AWAY: Line("turned away", Tone.WARNING),
+    Outcome.ABORTED: Line("aborted", Tone.WARNING),
+    Outcome.CUT: Line("cut short", Tone.WARNING),
+}
+_STATUS_TONES = {
+    RunStatus.RUNNING: Tone.ACCENT,
+    RunStatus.COMPLETED: Tone.PASSED,
+    RunStatus.AWAITING_APPROVAL: Tone.GATE,
+    RunStatus.PAUSED: Tone.WARNING,
+    RunStatus.WAITING: Tone.WARNING,
+    RunStatus.ABORTED: Tone.WARNING,
+}
+
+
+def status_tone(status: RunStatus) -> Tone:
+    return _STATUS_TONES.get(status, Tone.FAILED)
+
+
+def clock(at: float) -> str:
+    return datetime.fromtimestamp(at).strftime("%H:%M:%S")
+
+
+def cost(usd: float | None, estimated: bool = False) -> str:
+    return "unknown" if usd is None else f"{'~' if estimated else ''}{money(usd)}"
+
+
+def tick_name(tick: Tick) -> str:
+    return f"tick {tick.number}" if tick.number else "checks only"
+
+
+def check_line(result: CheckResult) -> Line:
+    facts = [result.remark, "" if result.score is None else f"score {result.score:g}", format_duration(result.seconds)]
+    text = f"{one_line(result.label, 80)}  ({', '.join(filter(None, facts))})"
+    return Line(f"green: {text}", Tone.PASSED) if result.passed else Line(f"red: {text}", Tone.FAILED)
+
+
+def worker_line(name: str, result: WorkerResult) -> Line:
+    spend: Spend = result.spend
+    facts = format_duration(result.seconds) + ("" if spend.usd is None else f", {cost(spend.usd, spend.estimated)}")
+    name = "worker" if name == "build" else "critic"
+    if result.end is WorkerEnd.FINISHED:
+        verdict = {True: "pass", False: "fail", None: ""}[result.verdict] if name == "critic" else ""
+        said = verdict or result.action
+        return Line(f"{name} finished ({facts})" + (f": {said}" if said else ""))
+    code = f"exit {result.exit_code}, " if result.exit_code else ""
+    words = f": {one_line(result.words[-300:], 300)}" if result.words else ""
+    return Line(f"{name} {result.end.replace('-', ' ')} ({code}{facts}){words}", Tone.WARNING)
+
+
+def remark_line(event: ev.Noted | ev.WorkUndone | ev.AssetsRestored) -> Line:
+    if isinstance(event, ev.Noted):
+        return Line(event.text, Tone.WARNING)
+    if isinstance(event, ev.WorkUndone):
+        text = f"undid {listing(event.paths) or 'nothing'}, because {event.reason}"
+        return Line(text + (f"; its commits are kept under {event.commits}" if event.commits else ""), Tone.WARNING)
+    kinds = (("changed", event.changed), ("deleted", event.deleted), ("added", event.added))
+    what = "; ".join(f"{how} {listing(paths)}" for how, paths in kinds if paths)
+    return Line(f"assets restored: {'the worker' if event.tick else 'something outside a tick'} {what}", Tone.WARNING)
+
+
+def narrate(event: ev.Event, state: LoopState) -> list[Line]:
+    tick = state.ticks.get(getattr(event, "tick", None) or "")
+    lines = _about_the_run(event) or (_about_a_tick(event, tick) if tick else [])
+    prefix = f"tick {tick.number}  " if tick and tick.number else ""
+    return [Line(prefix + line.text, line.tone) for line in lines]
+
+
+def _about_the_run(event: ev.Event) -> list[Line]:
+    match event:
+        case ev.RunStarted():
+            return [Line(f"run {event.run} started", Tone.ACCENT)]
+        case ev.RunResumed():
+            return [Line("run resumed", Tone.ACCENT)]
+        case ev.ContractAmended():
+            return [Line(f"contract amended: {event.reason}")]
+        case ev.RunnerLeft():
+            return [Line("only a gate is left, so the runner leaves", Tone.MUTED)]
+        case ev.RunEnded():
+            return [Line(f"run ended: {event.ending.status}", status_tone(event.ending.status))]
+        case ev.CommandApplied():
+            refusal = f", which was refused: {event.refusal}" if event.refusal else ""
+            return [Line(_command(event.command) + refusal, Tone.WARNING if refusal else Tone.ACCENT)]
+        case ev.Noted():
+            return [remark_line(event)]
+        case ev.WorkUndone() | ev.AssetsRestored():
+            return [
+                remark_line(event),
+                *([Line(f"to get it back: {event.way_back}", Tone.MUTED)] * bool(event.way_back)),
+            ]
+        case ev.WaitStarted():
+            until = datetime.fromtimestamp(min(event.until, 2**33)).strftime("%a %H:%M:%S")
+            return [Line(f"waiting until {until}: {one_line(event.reason)}", Tone.WARNING)]
+        case ev.GateOpened():
+            return [_gate(event.gate)]
+    return []
+
+
+def _about_a_tick(event: ev.Event, tick: Tick) -> list[Line]:
+    match event:
+        case ev.TickStarted():
+            return [Line("started" if tick.number else "running the checks, with no worker", Tone.MUTED)]
+        case ev.WorkerExited():
+            return [worker_line(event.worker, event.result)]
+        case ev.TreeSeen() if tick.number:
+            return [Line(f"{count(event.changed, 'file')} changed", Tone.MUTED)]
+        case ev.CheckEnded():
+            return [check_line(event.result)]
+        case ev.JudgeAudited() if event.finished:
+            colour = "red" if event.red else "green too"
+            return [Line(f"without the changes to {listing(event.paths)}, the checks are {colour}")]
+        case ev.WorkCommitted():
+            return [Line(f"committed {event.commit[:7]}")]
+        case ev.TickRecorded():
+            said = event.outcome not in (Outcome.FAILED, Outcome.PASSED)
+            return [OUTCOMES[event.outcome]] * said + ([_gate(event.decision.gate)] if event.decision.gate else [])
+    return []
+
+
+def _gate(gate: Gate) -> Line:
+    return Line(f"gate {gate.id} ({gate.kind}): {gate.question}", Tone.GATE)
+
+
+def _command(command: Command) -> str:
+    match command.request:
+        case Answer(gate, approved, note):
+            what = f"{'approved' if approved else 'rejected'} {gate}" + (f": {one_line(note)}" if note else "")
+        case Steer(text):
+            what = f"steered: {one_line(text)}"
+        case Extend(limits):
+            what = "raised " + ", ".join(
+                f"{name.replace('_', '-')} to {value:g}" for name, value in limits.stated().items()
+            )
+        case Pause() | Resume() | Abort():
+            what = f"asked to {type(command.request).__name__.lower()}"
+    return f"{command.who} {what}"

@@ -1,0 +1,109 @@
+"""A run, or one tick of it, in plain words."""
+
+import shlex
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+
+from loopboard.core.model import events as ev
+from loopboard.core.model.durations import format_duration
+from loopboard.core.model.errors import BadInput
+from loopboard.core.model.facts import RunStatus
+from loopboard.core.model.report import summary
+from loopboard.core.model.state import Run, Tick
+from loopboard.core.model.text import count, listing
+from loopboard.core.store.loop import Loop
+from loopboard.core.workspace.history import History
+from loopboard.tui.words import Line, Tone, progress
+
+_MOST_REMARKS = 12
+_BUDGET_FLAGS = {
+    RunStatus.MAX_ITERATIONS: "--max-ticks",
+    RunStatus.MAX_DURATION: "--max-duration",
+}
+
+
+def last_tree(run: Run) -> str:
+    """The tree as the run last saw it."""
+    for tick in reversed(run.ticks):
+        if tick.seen:
+            return tick.before.tree if tick.undone else tick.seen.after.tree
+    return run.base.tree
+
+
+def run_report(loop: Loop, stale: list[str]) -> Iterator[Line]:
+    run, status = loop.run, loop.status
+    yield Line(f"{loop.name}: {status}", progress.status_tone(status))
+    yield Line(summary(run, status, loop.gates))
+    if stale:
+        yield Line(f"Files have changed since that proof: {listing(stale)}.", Tone.WARNING)
+    yield Line("")
+    yield _row(
+        "ticks", f"{run.iterations} of {run.contract.budget.max_ticks}, in {format_duration(loop.worked(time.time()))}"
+    )
+    yield _row("cost", progress.cost(run.cost, run.estimates > 0) + (", partly estimated" if run.estimates else ""))
+    with suppress(BadInput):
+        changed = list(History(run.contract, loop.home.path).changes(run.base.tree, last_tree(run)))
+        yield _row("changed", f"{count(len(changed), 'file')}: {listing(changed, 8)}" if changed else "nothing")
+    yield from (_row("commit", tick.commit[:7]) for tick in run.ticks if tick.commit)
+    for result in next((tick.results for tick in reversed(run.ticks) if tick.checks), []):
+        yield _row("check", *progress.check_line(result))
+    yield _row("logs", str(loop.home.path))
+    yield from _remarks(run.remarks)
+    if steps := list(next_steps(loop)):
+        yield from (Line(""), *steps)
+
+
+def tick_report(loop: Loop, tick: Tick) -> Iterator[Line]:
+    outcome = progress.OUTCOMES[tick.outcome] if tick.outcome else Line(f"at {tick.step}", Tone.ACCENT)
+    yield Line(f"{loop.name}, {progress.tick_name(tick)}: {outcome.text}", outcome.tone)
+    for worker in tick.workers.values():
+        if worker.result:
+            yield progress.worker_line(worker.id, worker.result)
+    if tick.result and tick.result.delta:
+        yield Line(f"change of approach: {tick.result.delta}")
+    if tick.seen and tick.number:
+        changed = list(History(loop.run.contract, loop.home.path).changes(tick.before.tree, tick.seen.after.tree))
+        yield Line(f"changed: {listing(changed, 12) or 'nothing'}")
+    yield from map(progress.check_line, tick.results)
+    yield from _remarks([remark for run in loop.state.runs for remark in run.remarks if remark.tick == tick.id])
+    yield Line(f"logs: {loop.home.path / 'ticks' / tick.id}", Tone.MUTED)
+
+
+def next_steps(loop: Loop) -> Iterator[Line]:
+    name = shlex.quote(loop.name)
+    for gate in loop.gates:
+        which = f" --gate {gate.id}" if len(loop.gates) > 1 else ""
+        yield Line(f"Gate {gate.id} ({gate.kind}) waits for you: {gate.question}", Tone.GATE)
+        if gate.evidence:
+            yield Line(f"  loopboard diff {name} --gate {gate.id}: shows the change")
+        yield Line(f"  loopboard approve {name}{which}: {gate.if_approved}")
+        yield Line(f"  loopboard reject {name}{which}: {gate.if_rejected}")
+    if not (loop.alive or loop.run.ending):
+        then = "Then run" if loop.gates else "No runner is alive. Run"
+        yield Line(f"{then} the same command again, or `loopboard resume {name}`, to go on.")
+    elif flag := _BUDGET_FLAGS.get(loop.status):
+        yield Line(f"The work so far is in place. Run it again to go on from there, with {flag} for more room.")
+
+
+def _remarks(remarks: list[ev.Noted | ev.WorkUndone | ev.AssetsRestored]) -> Iterator[Line]:
+    if remarks:
+        yield Line("")
+    if len(remarks) > _MOST_REMARKS:
+        yield Line(
+            f"({len(remarks) - _MOST_REMARKS} earlier notes are in the ledger, and in `report --tick N`.)", Tone.MUTED
+        )
+    for remark in remarks[-_MOST_REMARKS:]:
+        line = progress.remark_line(remark)
+        if isinstance(remark, ev.Noted):
+            yield line
+            continue
+        yield Line(
+            f"Tick {remark.tick}: {line.text}" if remark.tick else line.text[0].upper() + line.text[1:], line.tone
+        )
+        if remark.way_back:
+            yield Line(f"  to get it back: {remark.way_back}", Tone.MUTED)
+
+
+def _row(label: str, text: str, tone: Tone = Tone.TEXT) -> Line:
+    return Line(f"  {label:<8} {text}", tone)
