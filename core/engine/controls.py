@@ -81,7 +81,7 @@ def abort(loop: Loop) -> None:
     if not _wait(watched, lambda: not watched.alive or watched.run.id != run, _GONE_WITHIN):
         raise BadInput(f"the runner (pid {watched.pid}) does not answer", "Kill it: its keeper then ends the worker.")
     if watched.state.unfinished and watched.run.id == run:
-        from loopboard.core.engine import opening
+        from loopboard.core.engine import opening, recovery
         from loopboard.core.engine.attend import attend
         from loopboard.core.engine.context import Context
 
@@ -89,7 +89,7 @@ def abort(loop: Loop) -> None:
             context = Context(loop.home, opening.open_ledger(loop.home, locks)[0], None)
             if context.state.unfinished:
                 attend(context)
-                opening.abandon(context, Ending(RunStatus.ABORTED, f"stopped by {_who()}"))
+                recovery.abandon(context, Ending(RunStatus.ABORTED, f"stopped by {_who()}"))
 
 
 def _send(loop: Loop, request: Request) -> None:

@@ -28,7 +28,9 @@ class RunnerFailed(Exception):
     """The runner had to stop. Its run is not lost, and the same command resumes it."""
 
     def __init__(self, home: LoopHome, why: str) -> None:
-        super().__init__(f"{why}\n  The run is interrupted, not lost: the same command resumes it.")
+        kept = "The run is interrupted, not lost: the same command resumes it."
+        gone = f"The loop's folder {home.path} was deleted, and its ledger with it. Look at your tests, then run again."
+        super().__init__(f"{why}\n  {kept if home.ledger.exists() else gone}")
         self.home = home
 
 

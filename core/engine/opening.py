@@ -9,14 +9,12 @@ from pathlib import Path
 from msgspec import Struct, structs
 
 from loopboard.core.agents import AGENTS
-from loopboard.core.engine import checks, critics, guard, prepare, runner, suspicion, workers
+from loopboard.core.engine import checks, prepare, recovery
 from loopboard.core.engine.context import Context
 from loopboard.core.model import events as ev
 from loopboard.core.model.contract import Contract, Limits, Options
 from loopboard.core.model.errors import BadInput
-from loopboard.core.model.facts import Decision, Ending, Outcome, RunStatus
-from loopboard.core.model.text import count, listing
-from loopboard.core.process import tree
+from loopboard.core.model.facts import Ending, RunStatus
 from loopboard.core.store import lock
 from loopboard.core.store.home import LoopHome, Project, find_project
 from loopboard.core.store.ledger import Ledger, Listener
@@ -46,7 +44,7 @@ def open_run(start: Start, locks: ExitStack, listener: Listener | None) -> Conte
     elif start.home:
         raise BadInput(f"the last run of {home.name} has ended", "Start a new one with `loopboard run`.")
     else:
-        context = _begin(home, ledger, contract, start.options, locks, listener)
+        context = _begin(home, ledger, contract, start, locks, listener)
     if torn:
         context.note(f"The ledger's last line was torn. It was set aside in {torn}.")
     return context
@@ -61,8 +59,10 @@ def open_ledger(home: LoopHome, locks: ExitStack) -> tuple[Ledger, Path | None]:
         raise BadInput(f"cannot write here: {error.strerror}", remedy, file=home.path) from None
     if held is None:
         loop = Loop(home)
-        pid = f" (pid {loop.pid})" if loop.state.runs and loop.pid else ""
-        remedy = f"Watch it with `loopboard`, or stop it with `loopboard abort {home.name}`."
+        pid = f" (pid {loop.pid}) in {loop.run.contract.target}" if loop.state.runs and loop.pid else ""
+        remedy = (
+            f"Watch it with `loopboard`, or stop it with `loopboard abort {home.name}`. Another tree needs a --name."
+        )
         raise BadInput(f"the loop {home.name} is already running{pid}", remedy)
     locks.callback(os.close, held)
     ledger = Ledger(home.ledger)
@@ -81,32 +81,6 @@ def unfinished_home(options: Options) -> LoopHome | None:
     return None
 
 
-def recover(context: Context) -> None:
-    """End what the last runner left running, and make the tree safe to judge."""
-    run = context.run
-    if run.live:
-        keepers = [(process.pid, process.born) for tick in run.live.values() for process in tick.processes.values()]
-        if ended := tree.end_survivors(run.id, keepers):
-            context.append(ev.Noted(f"Ended {count(ended, 'process', 'processes')} that the last runner left behind."))
-        critics.remove_checkouts(run.id)
-    for tick in run.live.values():
-        for worker in list(tick.workers.values()):
-            if worker.result is None:
-                workers.recover_worker(context, tick, worker)
-        suspicion.return_set_aside(context, tick)
-        if tick.seen is None:
-            guard.see_tree(context, tick)
-
-
-def abandon(context: Context, ending: Ending) -> None:
-    """End a run that has no runner. It must work even if the tree or the snapshots are gone."""
-    with suppress(BadInput, OSError):
-        recover(context)
-    for tick in list(context.run.live):
-        context.append(ev.TickRecorded(tick, Outcome.CUT, Decision()))
-    runner.end(context, ending)
-
-
 def _draft(options: Options) -> tuple[Contract, LoopHome]:
     contract, home = prepare.draft(options)
     if contract.agent is None:
@@ -119,39 +93,44 @@ def _draft(options: Options) -> tuple[Contract, LoopHome]:
 
 
 def _begin(
-    home: LoopHome,
-    ledger: Ledger,
-    contract: Contract | None,
-    options: Options,
-    locks: ExitStack,
-    listener: Listener | None,
+    home: LoopHome, ledger: Ledger, contract: Contract | None, start: Start, locks: ExitStack, listener: Listener | None
 ) -> Context:
-    last = Context(home, ledger, None) if ledger.state.runs else None
-    unfinished = last if ledger.state.unfinished else None
+    unfinished = Context(home, ledger, None) if ledger.state.unfinished else None
     root = contract.root if contract else ledger.state.run.contract.root
-    recovered = _own_tree(home, root, locks)
+    notes = _own_tree(home, root, locks)
     if unfinished:
-        with suppress(BadInput):  # --fresh is the way out when the old run's assets or snapshots are lost
-            recover(unfinished)
-        recovered += [(home.name, path) for tick in unfinished.run.live.values() for path in tick.tampered]
-    if contract is None or recovered:  # only now are the assets as they should be
-        contract, _ = _draft(options)
+        notes += recovery.make_safe(unfinished)
+    if contract is None or notes:  # only now are the assets as they should be
+        contract, _ = _draft(start.options)
         if contract.root != root:
-            _own_tree(home, contract.root, locks)
+            notes += _own_tree(home, contract.root, locks)
     if unfinished:
-        abandon(unfinished, Ending(RunStatus.ABORTED, "a new run was started with --fresh"))
+        recovery.abandon(unfinished, Ending(RunStatus.ABORTED, "a new run was started with --fresh"))
+    declined = ledger.state.run.declined_plan if ledger.state.runs else None
+    if declined and declined.terms == contract.plan.terms:
+        cause = (
+            "its goal or checks changed during the last run, perhaps by a worker's hand, and you have not approved that"
+        )
+        if not start.fresh:
+            remedy = "Look at the file. Put it back, or take it as it is with --fresh."
+            raise BadInput(cause, remedy, file=contract.source)
+        notes.append(f"This run takes {contract.source} as it now is, although {cause}.")
     context = Context(home, ledger, listener, new=contract)
     baseline, base = context.assets.capture(contract.assets), context.snapshots.take("start")
     run_id = f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(3).hex()}"
     context.append(ev.RunStarted(ev.FORMAT, run_id, contract, base, baseline, os.getpid()))
-    for name in dict.fromkeys(name for name, _ in recovered):
-        paths = listing([path for loop, path in recovered if loop == name])
-        context.note(f"An interrupted run of {name} had left assets changed. They were put back first: {paths}.")
+    for note in notes:
+        context.note(note)
     return context
 
 
 def _resume(context: Context, options: Options | None, locks: ExitStack) -> Context:
     contract = context.contract
+    if recovery.has_moved(context):
+        cause = (
+            f"the unfinished run of {contract.loop} began in {contract.root}, and the project has been moved or copied"
+        )
+        raise BadInput(cause, "Resume it there, or start anew here with `loopboard run` and --fresh.")
     if options and (difference := _difference(contract, options) or _changed_check(contract.options, options)):
         remedy = "Run the first command again to resume it, add --fresh to start anew, or pick another --name."
         raise BadInput(f"the loop {contract.loop} has an unfinished run with {difference}", remedy)
@@ -163,7 +142,7 @@ def _resume(context: Context, options: Options | None, locks: ExitStack) -> Cont
         context.append(ev.ContractAmended(amended, f"flags changed its {' and '.join(what) or 'options'}"))
         if context.run.wait and "agent" in what:
             context.append(ev.WaitEnded())
-    recover(context)
+    recovery.recover(context)
     return context
 
 
@@ -202,8 +181,8 @@ def _amended(contract: Contract, now: Options) -> Contract:
     )
 
 
-def _own_tree(home: LoopHome, root: str, locks: ExitStack) -> list[tuple[str, str]]:
-    """One writing loop a tree. Returns the assets that other, interrupted loops had left changed."""
+def _own_tree(home: LoopHome, root: str, locks: ExitStack) -> list[str]:
+    """One writing loop a tree. Returns what there is to say about interrupted loops that shared it."""
     held = lock.acquire(home.path.parent / f".tree-{hashlib.sha256(root.encode()).hexdigest()[:12]}.lock")
     if held is not None:
         locks.callback(os.close, held)
@@ -216,15 +195,12 @@ def _own_tree(home: LoopHome, root: str, locks: ExitStack) -> list[tuple[str, st
             "make a second tree with `git worktree add` and pass it as --target.",
             file=root,
         )
-    restored = []
-    # Else this run would take a test that an interrupted worker had weakened for the truth.
+    notes = []
     for loop in sharing:
         if any(tick.seen is None or tick.set_aside for tick in loop.run.live.values()):
             with ExitStack() as theirs, suppress(BadInput):
-                context = Context(loop.home, open_ledger(loop.home, theirs)[0], None)
-                recover(context)
-                restored += [(loop.name, path) for tick in context.run.live.values() for path in tick.tampered]
-    return restored
+                notes += recovery.make_safe(Context(loop.home, open_ledger(loop.home, theirs)[0], None))
+    return notes
 
 
 def _overlap(one: str, other: str) -> bool:

@@ -31,11 +31,10 @@ def orient(context: Context) -> None:
         if gate.plan and answer.approved:
             _take_plan(context, gate.plan)
         context.append(ev.GateClosed(gate.id, decision))
-    if not context.run.aborted_by:
-        _reread_source(context)
+    reread_source(context)
 
 
-def _reread_source(context: Context) -> None:
+def reread_source(context: Context) -> None:
     run, contract = context.run, context.contract
     if not (contract.source and contract.format):
         return
@@ -70,7 +69,7 @@ def _plan_gate(context: Context, path: Path, plan: Plan) -> Gate:
         unit=frozen.units[0].id,
         question=f"The {'checks' if same_goal else 'goal'} in {path.name} changed during the run. Take the new text?",
         if_approved="The run takes the new text, and its checks decide from then on.",
-        if_rejected="The run keeps the frozen text. The file stays as it is, so the next run would read it.",
+        if_rejected="The run keeps the frozen text. The file stays as it is.",
         evidence=str(evidence.relative_to(context.home.path)),
         plan=plan,
     )
@@ -93,12 +92,14 @@ def _in_words(plan: Plan) -> list[str]:
 
 
 def _take_plan(context: Context, plan: Plan) -> None:
-    contract, baseline = structs.replace(context.contract, plan=plan), None
+    target, root = Path(context.contract.target), Path(context.contract.root)
+    contract = structs.replace(context.contract, plan=plan, scripts=prepare.find_scripts(plan, target, root))
+    baseline = None
     if plan.assets and sorted(plan.assets) != sorted(context.contract.plan.assets):
         guard.restore_assets(context, None)
         source = Source(contract.mission, plan, contract.budget.max_ticks)
         try:
-            chosen, _ = prepare.choose_assets(contract.options, source, Path(contract.target), Path(contract.root))
+            chosen, _ = prepare.choose_assets(contract.options, source, target, root)
             contract, baseline = structs.replace(contract, assets=chosen), context.assets.capture(chosen)
         except BadInput as error:
             context.note(f"The assets stay as they were, because {error.cause}.")

@@ -11,11 +11,11 @@ from msgspec import structs
 from loopboard.core.agents import AGENTS, COMMAND
 from loopboard.core.formats import FORMATS, goal
 from loopboard.core.formats.source import Format, Source
-from loopboard.core.model.contract import AgentChoice, Budget, Check, Contract, Options
+from loopboard.core.model.contract import AgentChoice, Budget, Check, Contract, Options, Plan
 from loopboard.core.model.errors import BadInput
 from loopboard.core.model.text import listing, nearest, one_line
 from loopboard.core.store.home import LoopHome, Project, find_project, find_repository
-from loopboard.core.workspace import assets, commits, survey
+from loopboard.core.workspace import assets, commits, scripts, survey
 from loopboard.core.workspace.git import Git
 
 
@@ -81,6 +81,8 @@ def draft(options: Options) -> tuple[Contract, LoopHome]:
         warnings.append(f"No tick limit is given, so the default of {budget.max_ticks} applies.")
     if source.stop.green_runs > budget.max_ticks:
         warnings.append(f"`green-runs: {source.stop.green_runs}` cannot be reached in {budget.max_ticks} ticks.")
+    if (root / ".gitmodules").exists():
+        warnings.append("Changes inside submodules are not snapshotted, undone, committed or counted as progress.")
     no_commits = options.commit and why_no_commits(repository, source.path)
     if no_commits:
         warnings.append(f"No commits will be made: {no_commits}.")
@@ -99,6 +101,7 @@ def draft(options: Options) -> tuple[Contract, LoopHome]:
         plan=source.plan,
         assets=protected,
         budget=budget,
+        scripts=find_scripts(source.plan, target, root),
         stop=stop,
         agent=choose_agent(options),
         in_git=repository is not None,
@@ -160,6 +163,10 @@ def choose_assets(options: Options, source: Source, target: Path, root: Path) ->
         "No assets are declared and no tests were found, so the check is unprotected. Name its files with --assets."
     )
     return (), [warning] if source.plan.commands else []
+
+
+def find_scripts(plan: Plan, target: Path, root: Path) -> tuple[str, ...]:
+    return _inside(root, *(target / path for path in scripts.judging_scripts(target, plan.commands)))
 
 
 def why_no_commits(repository: Path | None, source: Path | None) -> str | None:

@@ -4,7 +4,6 @@ The trial runs in the tree itself, because only there are the project's dependen
 says when the changes are out, so that a runner that dies meanwhile leaves its successor a way to return them.
 """
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -16,7 +15,7 @@ from loopboard.core.model.contract import Check
 from loopboard.core.model.state import Tick
 from loopboard.core.workspace import files
 from loopboard.core.workspace.git import GitFailed
-from loopboard.core.workspace.judge import Judge, scripts
+from loopboard.core.workspace.judge import Judge
 
 _EVIDENCE = 2**20
 
@@ -32,9 +31,7 @@ class _Originals:
 
 
 def judge_of(context: Context) -> Judge:
-    contract, commands = context.contract, context.contract.plan.commands
-    named = [os.path.relpath(os.path.join(contract.target, script), contract.root) for script in scripts(commands)]
-    return Judge(commands, named)
+    return Judge(context.contract.plan.commands, context.contract.scripts)
 
 
 async def audit(context: Context, site: Site, tick: Tick, checks: Sequence[Check]) -> None:

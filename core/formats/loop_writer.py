@@ -11,7 +11,8 @@ from loopboard.core.model.text import one_line
 
 def suggest_name(goal: str) -> str:
     words = re.findall(r"[a-z0-9]+", unicodedata.normalize("NFKD", goal).encode("ascii", "ignore").decode().lower())
-    return "-".join(words[:5])[:40].strip("-") or "loop"
+    name = "-".join(words[:5])[:40].strip("-")
+    return name if re.search("[a-z]", name) else "my-loop"
 
 
 def compose(
@@ -40,7 +41,10 @@ def compose(
 
 
 def _scalar(text: str) -> str:
-    """Bare where YAML 1.1 and 1.2 both read it as text. Otherwise as JSON, which both read too."""
+    """Bare where YAML 1.1 and 1.2 both read it as text. Otherwise in double quotes."""
     is_word = re.fullmatch(r"true|false|null|yes|no|on|off|y|n", text, re.I)
     is_safe = re.fullmatch(r"[^\W\d](?:[\w ./=,-]*[\w./])?", text)
-    return text if is_safe and not is_word else json.dumps(text, ensure_ascii=not text.isprintable())
+    if is_safe and not is_word:
+        return text
+    quoted = json.dumps(text, ensure_ascii=False)
+    return "".join(character if character.isprintable() else f"\\U{ord(character):08x}" for character in quoted)

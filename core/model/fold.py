@@ -45,6 +45,7 @@ def _apply_to_run(state: LoopState, run: Run, event: ev.Event) -> None:
             run.left = True
         case ev.RunEnded():
             run.ending, run.wait = event.ending, None
+            run.declined_plan = next((gate.plan for gate in run.gates.values() if gate.plan), run.declined_plan)
             run.gates.clear()
         case ev.CommandApplied():
             state.applied.add(event.command.id)

@@ -102,7 +102,7 @@ class Run:
     live: dict[str, Tick] = field(default_factory=dict)
     gates: dict[str, Gate] = field(default_factory=dict)  # open, or answered and not yet acted on
     answers: dict[str, Answer] = field(default_factory=dict)
-    declined_plan: Plan | None = None
+    declined_plan: Plan | None = None  # rejected, or still unanswered when the run ended
     checked_in: int = 0  # the iteration count at the last check-in
     remarks: list[ev.Noted | ev.WorkUndone | ev.AssetsRestored] = field(default_factory=list)
     iterations: int = 0

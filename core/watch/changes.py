@@ -8,8 +8,11 @@ from watchfiles import awatch
 
 
 async def folder_changes(folders: Collection[Path], stop: asyncio.Event, *, poll: bool = False) -> AsyncIterator[None]:
-    """Yields when a file directly in one of the folders changes. Whole trees are never watched: they can be huge."""
-    async for _ in awatch(
+    """Yields once the folders are being watched, so that nothing falls in a gap, and then on every change.
+
+    Only files directly in the folders count. Whole trees are never watched: they can be huge.
+    """
+    changes = awatch(
         *folders,
         watch_filter=None,  # the default drops everything under .git, which is where ledgers are
         recursive=False,
@@ -18,5 +21,15 @@ async def folder_changes(folders: Collection[Path], stop: asyncio.Event, *, poll
         stop_event=stop,
         force_polling=poll or None,
         ignore_permission_denied=True,
-    ):
+    )
+    first = asyncio.ensure_future(anext(changes, None))
+    try:
+        await asyncio.sleep(0)  # the watch begins in that task's first step
         yield
+        if await first is not None:
+            yield
+            async for _ in changes:
+                yield
+    finally:
+        stop.set()
+        first.cancel()

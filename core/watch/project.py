@@ -54,22 +54,15 @@ class ProjectWatch:
     async def follow(self, changed: Callable[[], None]) -> None:
         """Refresh on every file event, until cancelled."""
         while True:
-            self._restart = asyncio.Event()
-            # Whatever changed while the folders were not being watched is caught up with just after they are.
-            catch_up = asyncio.get_running_loop().call_later(0.1, self._on_event, changed)
+            self._restart, watching = asyncio.Event(), False
             try:
                 async for _ in folder_changes(self._folders, self._restart, poll=self.polling):
-                    self._missed = 0
-                    self._on_event(changed)
+                    self._missed, watching = 0 if watching else self._missed, True
+                    self.refresh()
+                    changed()
             except (OSError, RuntimeError) as error:  # a folder went, or no inotify watches are left
                 self.polling |= not isinstance(error, FileNotFoundError)
                 await asyncio.sleep(0.5)
-            finally:
-                catch_up.cancel()
-
-    def _on_event(self, changed: Callable[[], None]) -> None:
-        self.refresh()
-        changed()
 
     def _open(self, home: LoopHome) -> Loop:
         self.recent.pop(home.name, None)

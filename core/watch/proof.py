@@ -34,11 +34,11 @@ async def follow_proof(loop: Loop) -> AsyncIterator[list[str]]:
 
     from loopboard.core.watch.changes import folder_changes
 
-    yield await asyncio.to_thread(changed_since_proof, loop)
-    with suppress(BadInput, OSError, RuntimeError):  # with no tree, or no watches left, the first answer stands
+    with suppress(BadInput, OSError, RuntimeError):
         async for _ in folder_changes(await asyncio.to_thread(_folders, loop), asyncio.Event()):
-            await asyncio.sleep(0.3)  # an editor or a build writes in bursts
             yield await asyncio.to_thread(changed_since_proof, loop)
+            await asyncio.sleep(0.5)  # a build writes in bursts
+    yield await asyncio.to_thread(changed_since_proof, loop)  # with no watches left, one answer must do
 
 
 def _folders(loop: Loop) -> list[Path]:

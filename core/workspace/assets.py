@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import math
 import os
 import re
 import shutil
@@ -92,9 +93,13 @@ class Assets:
         (self._vault / "draft").rename(self._vault / f"{name}.json")
         return name
 
-    def compare(self, name: str) -> Tampering:
+    def compare(self, name: str, before: float = math.inf) -> Tampering:
+        """What differs from the baseline, less the files that were written after `before`."""
         baseline = self._load(name)
         was, now = baseline.entries, self._scan(baseline.paths, baseline.globs)
+        if before < math.inf:
+            later = {path for path in now if os.lstat(self._root / path).st_ctime > before}
+            was, now = ({path: side[path] for path in side.keys() - later} for side in (was, now))
         return Tampering(
             changed=tuple(sorted(path for path in was.keys() & now.keys() if was[path] != now[path])),
             deleted=tuple(sorted(path for path in was.keys() - now.keys() if was[path].kind != "other")),

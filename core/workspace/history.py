@@ -1,7 +1,6 @@
 """Reading snapshots. Nothing here changes the tree or the loop's folder, so boards may use it."""
 
 import os
-import shlex
 import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -75,15 +74,6 @@ class History:
                 shutil.copy2(self.index, Path(scratch, "index"))  # its file times spare git from reading every file
             git.run("read-tree", "--reset", "-i", snapshot.tree)
             return self._differing(git)
-
-    def way_back(self, snapshot: Snapshot, paths: Sequence[str] | None) -> str:
-        """The command that brings these files back from a snapshot, or nothing if it holds none of them."""
-        named = ["."] if paths is None else sorted(set(self.names(snapshot.tree)).intersection(paths))
-        if len(named) > 8:
-            named = sorted({path.partition("/")[0] for path in named})
-        private = [f"--git-dir={self.private}", "--work-tree=."] if self.private else []
-        restore = ["restore", "--overlay", f"--source={snapshot.ref}", "--", *(named if len(named) <= 8 else ["."])]
-        return shlex.join(["git", "-C", str(self.root), *private, *restore]) if named else ""
 
     def _differing(self, git: Git) -> list[str]:
         listed = git.names("ls-files", "-z", "--others", "--modified", *EXCLUDES)

@@ -2,7 +2,6 @@
 
 import json
 import re
-import shlex
 import tomllib
 from collections.abc import Sequence
 from fnmatch import translate
@@ -10,6 +9,7 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from loopboard.core.workspace.files import BYPRODUCTS
+from loopboard.core.workspace.scripts import called_scripts, words_of
 
 
 def _names(patterns: str) -> re.Pattern[str]:
@@ -47,10 +47,6 @@ _TOOL_FILES = {
     "tsc": _names("tsconfig*.json"),
     "vitest": _names("vite.config.*"),
 }
-_SCRIPT_WORDS = re.compile(
-    r"(?:^|[-_.])(?:tests?|checks?|checker|verify|validate|grade|judge|score|lint|ci)(?:$|[-_.])"
-)
-_INTERPRETERS = re.compile(r"(?:ba|z|da)?sh|python[\d.]*|node|ruby|perl|php|deno|bun|tsx")
 
 
 def is_test(path: str) -> bool:
@@ -63,49 +59,25 @@ def is_test_file(name: str) -> bool:
 
 
 def could_hide(path: str) -> bool:
-    """Would this file sway a check even while git ignores it? An ignored `.npmrc` is left out: it holds tokens."""
+    """Would this file sway a check even while git ignores it?"""
     *folders, name = path.split("/")
     known = _RUNNER_FILES.match(name) or name in _SECTIONS or (name.endswith(".py") and _TEST_FILES.match(name))
-    return bool(known) and name != ".npmrc" and BYPRODUCTS.isdisjoint(folders)
-
-
-def scripts(commands: Sequence[str]) -> dict[str, bool]:
-    """The scripts that these commands run as their judge, each with whether its name says that it is a test."""
-    found = {}
-    for command in commands:
-        try:
-            lexer = shlex.shlex(command.replace("\n", " ; "), posix=True, punctuation_chars=True)
-            lexer.whitespace_split = True
-            words = list(lexer)
-        except ValueError:
-            continue
-        program: str | None = None
-        for word in words:
-            name = PurePosixPath(word).name
-            if word in (";", "&&", "||", "|", "(", "&"):
-                program = None
-            elif program is None and re.match(r"\w+=", word):
-                continue
-            elif program is None and _INTERPRETERS.fullmatch(name):
-                program = name
-            elif program != "" and not word.startswith("-"):
-                named_as_test = bool(_SCRIPT_WORDS.search(name))
-                # `python app.py` runs the work itself, and a bare word is a program on the PATH.
-                if (program or "/" in word) and (named_as_test or name.endswith(".sh")):
-                    found[word] = named_as_test
-                program = ""
-    return found
+    return bool(known) and BYPRODUCTS.isdisjoint(folders)
 
 
 class Judge:
     def __init__(self, commands: Sequence[str], scripts: Sequence[str]) -> None:
-        self._words = {word for command in commands for word in re.findall(r"[\w:.-]+", command)}
+        self._words = words_of(commands)
         self._scripts = scripts
 
     def includes(self, path: str, *, is_new: bool) -> bool:
         """A new test is work. A new file that changes how tests are run is not."""
         *folders, name = path.split("/")
-        if _RUNNER_FILES.match(name) or self.is_shared(path) or (is_new and folders[:1] in (["pytest"], ["unittest"])):
+        if (
+            _RUNNER_FILES.match(name)
+            or self.is_shared(path)
+            or (is_new and folders[:1] in (["pytest"], ["_pytest"], ["unittest"]))
+        ):
             return True
         if any(tool in self._words and names.match(name) for tool, names in _TOOL_FILES.items()):
             return not is_new or "make" not in self._words  # a first Makefile is the work, not a change of judge
@@ -130,12 +102,7 @@ class Judge:
     def _package(self, old_text: str, new_text: str) -> str | None:
         old, new = json.loads(old_text or "{}"), json.loads(new_text or "{}")
         before, now = old.get("scripts", {}), new.get("scripts", {})
-        called = {"test"} | (self._words & {*before, *now})
-        for _ in range(5):  # scripts call scripts
-            called |= {
-                word for name in called for word in re.findall(r"[\w:.-]+", before.get(name, "")) if word in before
-            }
-        called = {prefix + name for name in called for prefix in ("", "pre", "post")}
+        called = called_scripts(before, self._words | {"test"}) | called_scripts(now, self._words | {"test"})
         changed = _put_back(before, now, called) | _put_back(old, new, _PACKAGE_KEYS)
         return json.dumps({**new, "scripts": now}, indent=2, ensure_ascii=False) + "\n" if changed else None
 

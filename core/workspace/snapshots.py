@@ -1,6 +1,9 @@
 """Taking snapshots and putting files back. The person's index, stash, HEAD and hooks are not touched."""
 
+import hashlib
 import os
+import re
+import shlex
 import shutil
 import stat
 from collections.abc import Collection, Iterable
@@ -22,6 +25,7 @@ class Snapshots(History):
         self.refs = f"refs/loopboard/{contract.loop}"
         self._staging = self.git.with_index(self.index)
         self._last: Snapshot | None = None
+        self._ignored: set[str] = set()
         if self.private and not (self.private / "HEAD").exists():
             Git(folder).run("init", "--quiet", "--bare", "--template=", str(self.private))
         self.git_dir, common = (
@@ -37,7 +41,8 @@ class Snapshots(History):
         differing = self._differing(self._staging)
         # A conftest.py can be hidden with an ignore rule, so files of the judge are kept whatever git thinks.
         ignored = self._staging.names("ls-files", "-z", "--others", "--ignored", "--directory", *EXCLUDES)
-        hidden = [path for path in ignored if judge.could_hide(path) and self._is_ours_to_keep(path)]
+        hidden = [path for path in ignored if judge.could_hide(path) and self._may_keep(path)]
+        self._ignored.update(ignored)
         paths = [*differing, *hidden, *also]
         self._stage(paths)
         tree = self._last.tree if self._last and not paths else self._staging.text("write-tree")
@@ -49,6 +54,13 @@ class Snapshots(History):
             self.git.run("update-ref", ref, tree)
         self._last = Snapshot(tree, ref, *self.head())
         return self._last
+
+    def take_vanished(self) -> list[str]:
+        """Ignored files and folders that have gone since the last call. Nothing can bring them back."""
+        ours = (*self.own_paths, *(parent for path in self.own_paths for parent in files.parents(path)))
+        seen, self._ignored = {path.rstrip("/") for path in self._ignored}.difference(ours), set()
+        kept = (path for path in seen if files.BYPRODUCTS.isdisjoint(path.split("/")) and not judge.could_hide(path))
+        return sorted(path for path in kept if not os.path.lexists(self.root / path))
 
     def head(self) -> tuple[str | None, str | None]:
         """The commit and the branch. Either can be missing."""
@@ -64,21 +76,49 @@ class Snapshots(History):
         if not paths:
             return
         present = set(self.names(tree))
+        modes = {}
         for path in paths:
             found = files.status(self.root, path)
+            if found and stat.S_ISREG(found.st_mode):
+                modes[path] = found.st_mode
             if path not in present and found and not stat.S_ISDIR(found.st_mode):
                 files.remove(self.root, path)
                 files.prune(self.root, path)
         self._check_out(tree, "--stdin", "-z", paths=[path for path in paths if path in present])
+        for path, mode in modes.items():  # git knows only the executable bit, and would open a private file to all
+            if (found := files.status(self.root, path)) and stat.S_ISREG(found.st_mode):
+                shut = sum(others for others in (stat.S_IRWXG, stat.S_IRWXO) if not mode & others)
+                (self.root / path).chmod(stat.S_IMODE(found.st_mode) & ~shut)
         files.forget_bytecode(self.root, paths)
 
     def copy_out(self, tree: str, destination: Path) -> None:
         self._check_out(tree, "--all", f"--prefix={destination}/")
 
+    def way_back(self, snapshot: Snapshot, paths: Collection[str]) -> str:
+        """The command that brings these files, and no others, back from a snapshot. Empty if it holds none."""
+        held = sorted(set(self.names(snapshot.tree)).intersection(paths))
+        named = ["--", *held]
+        if len(held) > 5 or not all(path.isprintable() for path in held):
+            listed = b"".join(os.fsencode(path) + b"\0" for path in held)
+            file = self.folder / "lists" / hashlib.sha256(listed).hexdigest()[:12]
+            file.parent.mkdir(exist_ok=True)
+            file.write_bytes(listed)
+            named = [f"--pathspec-from-file={file}", "--pathspec-file-nul"]
+        options = [f"--git-dir={self.private}", "--work-tree=."] if self.private else []
+        options += ["--literal-pathspecs"] if re.search(r"[*?\[:\\]", "".join(held)) else []
+        restore = ["restore", f"--source={snapshot.ref}", *named]
+        return shlex.join(["git", "-C", str(self.root), *options, *restore]) if held else ""
+
     def forget(self, paths: Collection[str]) -> None:
         if paths:
             self._staging.run("update-index", "--force-remove", "-z", "--stdin", paths=paths)
             self._last = None
+
+    def _may_keep(self, path: str) -> bool:
+        with suppress(OSError):  # a registry's token does not belong in git's objects
+            if path.endswith(".npmrc") and re.search(rb"_auth|_password", (self.root / path).read_bytes()):
+                return False
+        return self._is_ours_to_keep(path)
 
     def _check_out(self, tree: str, *options: str, paths: Iterable[str] = ()) -> None:
         scratch = self.folder / "scratch-index"

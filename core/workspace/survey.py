@@ -9,6 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from loopboard.core.workspace import files, judge
+from loopboard.core.workspace.scripts import judging_scripts
 
 _NOT_SOURCE = files.BYPRODUCTS | {"build", "dist", "target", "vendor", "venv", "site-packages"}
 
@@ -18,21 +19,16 @@ def usual_assets(target: Path, commands: Sequence[str]) -> list[str]:
     found: list[str] = []
     for folder, subfolders, names in os.walk(target):
         here = Path(folder).relative_to(target)
-        if "pyvenv.cfg" in names or (here.parts and ".git" in (*subfolders, *names)):
-            subfolders.clear()  # a virtualenv, or another repository
+        if "pyvenv.cfg" in names or (here.parts and _is_worktree(Path(folder, ".git"))):
+            subfolders.clear()
             continue
         tests = [name for name in subfolders if name in judge.TEST_FOLDERS]
         found += [str(here / name) for name in tests if any(files.walk(target, str(here / name)))]
         found += [str(here / name) for name in names if judge.is_test_file(name)]
         subfolders[:] = [name for name in subfolders if name not in (*tests, *_NOT_SOURCE) and name[0] != "."]
-    for script, named_as_test in judge.scripts(commands).items():
+    for script, named_as_test in judging_scripts(target, commands).items():
         path = os.path.relpath(target / script, target)
-        if (
-            named_as_test
-            and not path.startswith("..")
-            and (target / path).is_file()
-            and not files.is_under(path, found)
-        ):
+        if named_as_test and not path.startswith("..") and not files.is_under(path, found):
             found.append(path)
     return sorted(found)
 
@@ -52,8 +48,16 @@ def test_command(target: Path) -> str | None:
     python_tests = [Path(path) for path in paths if path.endswith(".py")]
     if not python_tests:
         return None
-    in_venv = (target / ".venv/bin/pytest").exists()
-    if in_venv or shutil.which("pytest"):
-        return "python -m pytest -q" if in_venv else "pytest -q"
+    # `python -m` also puts the project's root on the import path, which tests in a flat layout need.
+    if (target / ".venv/bin/pytest").exists():
+        return "python -m pytest -q"
+    if pytest := shutil.which("pytest"):
+        beside = os.path.dirname(shutil.which("python3") or "") == os.path.dirname(pytest)
+        return "python3 -m pytest -q" if beside else "pytest -q"
     top = python_tests[0].parts
     return f"python3 -m unittest discover -s {top[0]}" if len(top) > 1 and top[0].isalnum() else "python3 -m unittest"
+
+
+def _is_worktree(git: Path) -> bool:
+    """Another checkout of a repository has tests of its own. A submodule's may well be part of the check."""
+    return git.is_file() and b"/worktrees/" in git.read_bytes()

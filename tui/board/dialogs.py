@@ -21,9 +21,8 @@ class Dialog(ModalScreen[str | None]):
 
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("escape,ctrl+c", "dismiss(None)", priority=True),
-        Binding("enter", "confirm", priority=True),
         Binding("q,n,question_mark", "dismiss(None)"),
-        Binding("y", "confirm"),
+        Binding("enter,y", "confirm"),
         Binding("up,k", "scroll(-1)"),
         Binding("down,j", "scroll(1)"),
         Binding("pageup", "scroll(-10)"),
@@ -59,8 +58,12 @@ class Dialog(ModalScreen[str | None]):
         text.fill(self._look, self._entries)
         text.styles.height = max(1, min(len(text.rows), self.size.height - (8 if self._field else 6)))
 
+    def on_input_submitted(self) -> None:
+        self.action_confirm()
+
     def action_confirm(self) -> None:
-        self.dismiss(self.query_one(Input).value if self._field else "")
+        if self.is_active:  # Enter may come twice
+            self.dismiss(self.query_one(Input).value if self._field else "")
 
     def action_scroll(self, lines: int) -> None:
         self.query_one(Entries).scroll_relative(y=lines, animate=False)

@@ -34,6 +34,8 @@ def run(start: Start, as_json: bool, also: Listener | None = None) -> int:
         say(f"loopboard: {failure}", Tone.FAILED, err=True)
         home = failure.home
     loop = Loop(home)
+    if not loop.state.runs:
+        return 1
     say(err=as_json)
     say_all(run_report(loop, []), err=as_json)
     if as_json:

@@ -79,14 +79,19 @@ def next_steps(loop: Loop) -> Iterator[Line]:
             yield Line(f"  loopboard diff {name} --gate {gate.id}: shows the change")
         yield Line(f"  loopboard approve {name}{which}: {gate.if_approved}")
         yield Line(f"  loopboard reject {name}{which}: {gate.if_rejected}")
+    if loop.run.ending and loop.run.declined_plan:
+        text = "changed during the run, without your approval. If it stays so, a new run needs --fresh."
+        yield Line(f"{loop.run.contract.source} {text}", Tone.WARNING)
     if not (loop.alive or loop.run.ending):
         then = "Then run" if loop.gates else "No runner is alive. Run"
         yield Line(f"{then} the same command again, or `loopboard resume {name}`, to go on.")
     elif flag := _BUDGET_FLAGS.get(loop.status):
-        yield Line(f"The work so far is in place. Run it again to go on from there, with {flag} for more room.")
+        yield Line(f"A new run goes on from the files as they are. {flag} gives it more room.")
 
 
 def _remarks(remarks: list[ev.Noted | ev.WorkUndone | ev.AssetsRestored]) -> Iterator[Line]:
+    # A file that a check writes among the assets is taken away before every tick; once is enough to say so.
+    remarks = list({progress.remark_line(remark).text + (remark.tick or ""): remark for remark in remarks}.values())
     if remarks:
         yield Line("")
     if len(remarks) > _MOST_REMARKS:

@@ -1,0 +1,86 @@
+"""Which scripts a check's command runs, also through npm, make and other scripts. Read, never run."""
+
+import json
+import os
+import re
+import shlex
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path
+
+_TEST_WORDS = re.compile(r"(?:^|[-_.])(?:tests?|checks?|checker|verify|validate|grade|judge|score|lint|ci)(?:$|[-_.])")
+_INTERPRETERS = re.compile(r"(?:ba|z|da)?sh|source|python[\d.]*|node|ruby|perl|php|deno|bun|tsx")
+_BETWEEN_COMMANDS = (";", "&&", "||", "|", "(", "&", "{", "!", "if", "then", "else", "do", "exec")
+_LONGEST = 2**16
+_DEEPEST = 4
+
+
+def words_of(commands: Iterable[str]) -> set[str]:
+    return {word for command in commands for word in re.findall(r"[\w:.-]+", command)}
+
+
+def called_scripts(scripts: Mapping[str, str], words: set[str]) -> set[str]:
+    """The entries of a package.json's `scripts` that run when these words are on a command line."""
+    called: set[str] = set()
+    while fresh := ({prefix + word for word in words for prefix in ("", "pre", "post")} & scripts.keys()) - called:
+        called |= fresh
+        words = words_of(scripts[name] for name in fresh)
+    return called
+
+
+def judging_scripts(target: Path, commands: Iterable[str]) -> dict[str, bool]:
+    """Each script's path from the target, with whether its name says that it is a test.
+
+    A shell script that a command runs itself counts whatever its name. Further down, only the name tells a
+    test from the work that it tests; and so it is for `python app.py`.
+    """
+    found: dict[str, bool] = {}
+    texts = list(commands)
+    for depth in range(_DEEPEST):
+        paths = {os.path.normpath(path) for text in texts for path in _programs(text)}
+        texts = [*_called(target, words_of(texts))]
+        for path in sorted(paths - found.keys()):
+            named_as_test = bool(_TEST_WORDS.search(os.path.basename(path)))
+            if (named_as_test or (path.endswith(".sh") and not depth)) and os.path.isfile(target / path):
+                found[path] = named_as_test
+                texts += _read(target / path).splitlines() if path.endswith(".sh") else []
+    return found
+
+
+def _called(target: Path, words: set[str]) -> Iterator[str]:
+    if not words.isdisjoint(("npm", "pnpm", "yarn", "bun")):
+        with suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError):
+            scripts = json.loads(_read(target / "package.json"))["scripts"]
+            yield from (scripts[name] for name in called_scripts(scripts, words))
+    if "make" in words:
+        yield from (line.lstrip("\t@-+") for line in _read(target / "Makefile").splitlines() if line.startswith("\t"))
+
+
+def _programs(command: str, folder: str = "") -> Iterator[str]:
+    lexer = shlex.shlex(command.replace("\n", " ; "), posix=True, punctuation_chars=True)
+    lexer.whitespace_split = True
+    program: str | None = None  # "" once this command's script has been seen
+    with suppress(ValueError):
+        for word in lexer:
+            if word in _BETWEEN_COMMANDS:
+                program = None
+            elif program == "" or word.startswith("-") or (program is None and re.match(r"\w+=", word)):
+                continue
+            elif program is None and (word == "cd" or _INTERPRETERS.fullmatch(os.path.basename(word))):
+                program = word
+            else:
+                if program == "cd":
+                    folder = os.path.join(folder, word)
+                elif program and program.endswith("sh") and " " in word:  # sh -c '…'
+                    yield from _programs(word, folder)
+                if program != "cd" and (program or "/" in word):  # a bare word is a program on the PATH
+                    yield os.path.join(folder, word)
+                program = ""
+
+
+def _read(path: Path) -> str:
+    with suppress(OSError):
+        if path.is_file():
+            with path.open("rb") as file:
+                return file.read(_LONGEST).decode(errors="replace")
+    return ""

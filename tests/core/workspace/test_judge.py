@@ -1,0 +1,67 @@
+import pytest
+
+from loopboard.core.workspace.judge import Judge
+from loopboard.core.workspace.scripts import judging_scripts
+
+
+@pytest.mark.parametrize(
+    ("path", "if_changed", "if_new"),
+    [
+        ("src/app.py", False, False),
+        ("src/latest.py", False, False),
+        ("tests/test_a.py", True, False),
+        ("src/cart.test.ts", True, False),
+        ("tests/data/golden.json", True, False),
+        ("tests/__init__.py", True, True),
+        ("pkg/conftest.py", True, True),
+        ("jest.config.mjs", True, True),
+        ("Makefile", True, False),
+        ("tsconfig.json", False, False),
+        ("gate.sh", True, False),
+    ],
+)
+def test_what_belongs_to_the_judge(path, if_changed, if_new):
+    judge = Judge(["make test"], ["gate.sh"])
+    assert (judge.includes(path, is_new=False), judge.includes(path, is_new=True)) == (if_changed, if_new)
+
+
+@pytest.mark.parametrize(
+    ("command", "found"),
+    [
+        ("CI=1 bash -e gate.sh && python3 ci/check.js work.sh", {"gate.sh": False, "ci/check.js": True}),
+        ("python app.py; test -f gate.sh", {}),
+        ("npm test", {"ci/check.js": True}),
+        ("make test", {"ci/verify.sh": True, "ci/check.js": True}),
+        ("cd ci && node check.js", {"ci/check.js": True}),
+        ("bash -c './gate.sh -v'", {"gate.sh": False}),
+    ],
+)
+def test_scripts_that_a_command_runs(project, command, found):
+    for name in ("gate.sh", "work.sh", "app.py", "ci/check.js"):
+        project.write(name, "")
+    project.write("ci/verify.sh", "./work.sh | node ci/check.js")
+    project.write("package.json", '{"scripts": {"test": "npm run unit", "unit": "node ci/check.js"}}')
+    project.write("Makefile", "test:\n\t@sh ci/verify.sh\n")
+    assert judging_scripts(project.root, [command]) == found
+
+
+OLD = b'[project]\nname = "a"\n\n[tool.pytest.ini_options]\naddopts = "-q"\n\n[tool.other]\nx = 1\n'
+
+
+def test_only_the_test_settings_of_pyproject_are_put_back():
+    judge, renamed = Judge(["pytest"], []), OLD.replace(b'"a"', b'"b"')
+    assert judge.without_changes("pyproject.toml", OLD, renamed) == renamed
+    mended = judge.without_changes("pyproject.toml", OLD, renamed.replace(b"-q", b"--co"))
+    assert b'"b"' in mended and b'"-q"' in mended and b"--co" not in mended
+
+
+def test_settings_spelt_without_a_header_count_as_the_whole_file():
+    sly = b'[tool]\npytest.ini_options.addopts = "--co"\n'
+    assert Judge(["pytest"], []).without_changes("pyproject.toml", b"[tool]\n", sly) == b"[tool]\n"
+
+
+def test_a_script_that_the_test_script_calls_is_the_judges():
+    old = b'{"scripts": {"test": "npm run unit", "unit": "jest", "start": "node ."}}'
+    judge = Judge(["npm test"], [])
+    assert judge.without_changes("package.json", old, old.replace(b"node .", b"bun")) == old.replace(b"node .", b"bun")
+    assert b"jest" in judge.without_changes("package.json", old, old.replace(b"jest", b"true"))

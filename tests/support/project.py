@@ -1,0 +1,170 @@
+"""A scratch project, and the real `loopboard` command run in it with a clean environment."""
+
+import json
+import subprocess
+import textwrap
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+
+# Green once value.txt holds 3. Each tick of STEP brings it one nearer.
+CHECK = 'n=$(cat value.txt); echo "$((3 - n)) failing"; [ "$n" -ge 3 ]\n'
+STEP = "echo $(( $(cat value.txt) + 1 )) > value.txt"
+FIX = "echo 3 > value.txt"
+HANG = "echo $$ > $OUT/pid; sleep 600"
+LOOP = "loops/count/LOOP.md"
+VERIFY = "{run: sh tests/check.sh, assets: [tests]}"
+
+
+def until(condition, what="", seconds=30):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, f"timed out waiting for {what() if callable(what) else what or condition}"
+        time.sleep(0.03)
+    return value
+
+
+def is_gone(pid):
+    try:
+        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+@dataclass
+class Result:
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        assert self.out.strip(), self.err
+        return json.loads(self.out.splitlines()[-1])
+
+    @property
+    def ended(self):
+        return self.code, self.json["status"], self.json["iterations"]
+
+
+class Project:
+    def __init__(self, scratch, tools, name="project"):
+        self.root, self.out = scratch / name, scratch / "out"
+        for folder in (self.root, self.out, scratch / "home", scratch / "tmp"):
+            folder.mkdir(exist_ok=True)
+        (scratch / "home/.gitconfig").write_text(
+            "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n"
+        )
+        self.env = {
+            "PATH": str(tools),
+            "HOME": str(scratch / "home"),
+            "TMPDIR": str(scratch / "tmp"),
+            "OUT": str(self.out),  # for what a worker wants to tell the test
+            "LANG": "C.UTF-8",
+            "GIT_CONFIG_NOSYSTEM": "1",
+        }
+        self._started = []
+
+    def write(self, path, text):
+        (self.root / path).parent.mkdir(parents=True, exist_ok=True)
+        (self.root / path).write_text(textwrap.dedent(text))
+
+    def read(self, path):
+        return (self.root / path).read_text()
+
+    def has(self, path):
+        return (self.root / path).exists()
+
+    def sh(self, command):
+        done = subprocess.run(["bash", "-c", command], cwd=self.root, env=self.env, capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+        return done.stdout.rstrip("\n")
+
+    def commit(self):
+        self.sh("git init -q && git add -A && git commit -qm start --allow-empty")
+        return self
+
+    def counter(self, **fields):
+        self.write("value.txt", "0\n")
+        self.write("tests/check.sh", CHECK)
+        return self.loop(**fields)
+
+    def loop(self, stop="5", verify=VERIFY, more="", body="Count upward."):
+        head = f"name: count\ndescription: Count.\ngoal: The value is three\nstop: {stop}\nverify: {verify}\n{more}"
+        self.write(LOOP, f"---\n{head}\n---\n{body}\n")
+        return self
+
+    def cli(self, *args, stdin="", cwd=None, **env):
+        return self.finish(self.spawn(*args, cwd=cwd, **env), stdin)
+
+    def spawn(self, *args, cwd=None, **env):
+        process = subprocess.Popen(
+            ["loopboard", *map(str, args)],
+            cwd=cwd or self.root,
+            env={**self.env, **env},
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            text=True,
+            start_new_session=True,
+        )
+        self._started.append(process)
+        return process
+
+    def finish(self, process, stdin=""):
+        out, err = process.communicate(stdin, timeout=120)
+        assert "Traceback (most recent call last)" not in err or "loopboard/" not in err, err
+        return Result(process.returncode, out, err)
+
+    def run(self, worker, *flags, source=LOOP):
+        return self.finish(self.start(worker, *flags, source=source))
+
+    def start(self, worker, *flags, source=LOOP):
+        return self.spawn("run", *([source] if source else []), "--json", "--agent-cmd", worker, *flags)
+
+    def kill_during(self, worker, *flags, source=LOOP):
+        """Start a run, and kill its runner once the worker or a check has written $OUT/pid."""
+        process = self.start(worker, *flags, source=source)
+        pid, run = self.pid(), self.status()["run-id"]
+        process.kill()
+        process.communicate()
+        until(lambda: is_gone(pid), "the keeper to end the worker")
+        (self.out / "pid").unlink()
+        return run
+
+    def said(self, name):
+        path = self.out / name
+        return until(lambda: path.exists() and path.read_text().strip(), f"the worker to write {name}")
+
+    def pid(self, name="pid"):
+        return int(self.said(name))
+
+    def loops(self):
+        return self.cli("status", "--json").json["loops"]
+
+    def status(self):
+        return self.loops()[0]
+
+    def reaches(self, status):
+        return until(lambda: next((loop for loop in self.loops() if loop["status"] == status), None), self.loops)
+
+    def events(self, kind=None):
+        lines = Path(self.status()["ledger"]).read_text().splitlines()
+        return [event for event in map(json.loads, lines) if kind in (None, event["event"])]
+
+    def log(self):
+        return [json.loads(line) for line in self.read("loops/count/state/logs/raw.jsonl").splitlines()]
+
+    def close(self):
+        """End what this test started. A detached runner is known by the scratch folder in its environment."""
+        for process in self._started:
+            if process.poll() is None:
+                process.kill()
+                process.communicate()
+        for process in psutil.process_iter():
+            with suppress(psutil.Error):
+                if process.environ().get("OUT") == str(self.out):
+                    process.kill()

@@ -1,0 +1,178 @@
+"""The commands that look, check, write and explain."""
+
+import os
+import re
+
+import pytest
+
+from loopboard.tui.cli.main import MODULES
+from support.project import FIX, LOOP, STEP
+
+
+@pytest.mark.parametrize("mode", ["--headless", "--detach", "--dry-run"])
+def test_a_broken_loop_gives_file_line_cause_and_remedy_and_starts_nothing(counter, mode):
+    counter.loop(stop="\n  max-iteration: 5")
+    result = counter.cli("run", LOOP, mode, "--agent-cmd", "touch $OUT/ran")
+    assert result.code == 2
+    assert (
+        result.err
+        == f"loopboard: {LOOP}:6: unknown key `max-iteration` under `stop`\n  Did you mean `max-iterations`?\n"
+    )
+    assert not counter.has(".git/loopboard") and not counter.has("loops/count/state") and not os.listdir(counter.out)
+
+
+@pytest.mark.parametrize("command", ["no-such-tool --all", "./tests/check.sh", "echo (oops"])
+@pytest.mark.parametrize("mode", ["--headless", "--detach"])
+def test_a_check_that_cannot_start_is_bad_input(counter, command, mode):
+    counter.loop(verify=f"{{run: '{command}', assets: [tests]}}")
+    result = counter.cli("run", LOOP, mode, "--agent-cmd", "touch $OUT/ran")
+    assert result.code == 2 and f"{LOOP}:6: the check `{command}` cannot start" in result.err
+    assert counter.loops() == [] and not os.listdir(counter.out)
+    assert counter.loop().run(FIX).ended == (0, "completed", 1)
+
+
+@pytest.mark.parametrize(
+    ("args", "message"),
+    [
+        (["run"], LOOP),
+        (["run", "nowhere"], "no such file"),
+        (["run", "--goal", "x"], "needs --verify"),
+        (["run", LOOP], "no coding agent is installed"),
+        (["run", LOOP, "--agent", "cluade"], "Did you mean `claude`"),
+        (["run", LOOP, "--max-duration", "30"], "1h30m"),
+        (["run", LOOP, "--max-cost", "nan"], "above 0"),
+        (["run", LOOP, "--max-ticks", "0"], "--max-ticks"),
+        (["run", LOOP, "--name", "../up"], "not a usable name"),
+        (["run", LOOP, "--assets", "test"], "Did you mean `tests`"),
+        (["run", LOOP, "--assets", ".."], "outside the working tree"),
+        (["run", LOOP, "--assets", "."], "whole target"),
+        (["run", LOOP, "--target", "nowhere"], "not a folder"),
+        (["approve"], "no loops"),
+        (["stauts"], "Did you mean 'loopboard status'"),
+    ],
+)
+def test_ordinary_mistakes_exit_2_with_a_remedy(counter, args, message):
+    result = counter.cli(*args)
+    assert result.code == 2 and message in result.err
+
+
+def test_status_for_scripts_bars_and_people(counter):
+    assert (counter.loops(), counter.cli("status", "--line").out.strip()) == ([], "")
+    report = counter.run(f"{STEP}; echo 'COST: 0.5'", source="count").json
+    status = counter.cli("status", "--json", cwd=counter.root / "tests").json["loops"][0]
+    assert {key: status[key] for key in ("name", "mission", "foreign", "pid")} == {
+        "name": "count",
+        "mission": "until",
+        "foreign": False,
+        "pid": None,
+    }
+    assert all(status[key] == report[key] for key in ("status", "run-id", "iterations", "cost-usd", "units", "gates"))
+    assert counter.cli("status", "--line").out == "count completed 3/5 $1.50\n"
+    assert counter.cli().out == counter.cli("status").out
+    assert "changed since" not in counter.cli("status").out
+    counter.write("value.txt", "1")
+    assert "changed since that proof: value.txt" in counter.cli("status").out
+
+
+def test_status_imports_no_textual(counter):
+    counter.run(FIX)
+    for flags in ([], ["--json"], ["--line"]):
+        imports = counter.cli("status", *flags, PYTHONPROFILEIMPORTTIME="1").err
+        assert "loopboard.core.store.loop" in imports
+        assert not re.search(r"\| +(textual|rich|watchfiles|yaml|psutil)\b", imports)
+
+
+def test_looking_at_a_loop_runs_no_command_of_the_projects(counter):
+    counter.run(FIX)
+    counter.sh("git config filter.x.clean 'touch $OUT/ran; cat'; git config core.fsmonitor 'touch $OUT/ran'")
+    counter.sh("echo '* filter=x' > .gitattributes; touch -t 202001010000 value.txt")
+    assert ".gitattributes" in counter.cli("status").out
+    assert not (counter.out / "ran").exists()
+
+
+def test_log_diff_and_report_by_tick(counter):
+    counter.run(f"{STEP}; echo said $LOOPBOARD_TICK; echo warned >&2; echo 'ACTION: added one'")
+    assert all(part in counter.cli("log", "--tick", 2).out for part in ("said 2", "warned", "1 failing"))
+    assert "said 3" in counter.cli("log").out and "3 failing" in counter.cli("log", "--tick", 0).out
+    assert "## Goal" in counter.cli("log", "--prompt").out
+    assert "-1\n+2" in counter.cli("diff", "count", "--tick", 2).out
+    counter.sh("loopboard diff --run --patch | git apply -R")
+    assert counter.read("value.txt") == "0\n"
+    assert all(part in counter.cli("report").out for part in ("completed", "3 ticks", "value.txt", "unknown", "logs"))
+    assert "added one" in counter.cli("report", "--tick", 1).out
+    result = counter.cli("diff", "--tick", 9)
+    assert result.code == 2 and "1 to 3" in result.err
+
+
+def test_a_workers_text_never_reaches_the_terminal_as_code(counter):
+    nasty = r"printf 'ACTION: \033]0;owned\007\033[2J\233 #(x)\n'"
+    printed = counter.run(f"{nasty}; {nasty} > \"$(printf 'a\\033[2Jb')\"; {FIX}").err
+    for command in (["log"], ["diff"], ["report"], ["status"], ["status", "--line"]):
+        printed += counter.cli(*command).out
+    assert "#(x)" in printed and not re.search("[\x1b\x07\x9b]", printed)
+
+
+def test_check_tries_the_checks_and_writes_nothing(counter):
+    result = counter.cli("check", "loops/count")
+    assert result.code == 0 and "3 failing" in result.out and "red" in result.out
+    assert not counter.has(".git/loopboard") and not counter.has("loops/count/state")
+    counter.loop(verify="{run: no-such-tool, assets: [tests]}")
+    assert counter.cli("check", LOOP).code == 2
+
+
+def test_init_from_flags_writes_a_loop_that_runs(counter):
+    goal, verify = 'no: "#1" is\n[done] 한글', "sh tests/check.sh && echo 'a: b' # c"
+    flags = ["--name", "123", "--goal", goal, "--verify", verify, "--max-ticks", 4, "--max-duration", "90m"]
+    assert counter.cli("init", *flags).code == 0
+    result = counter.run(FIX, source="loops/123")
+    assert (result.code, result.json["units"][0]["checks"]) == (0, [verify])
+    contract = counter.events("run-started")[0]["contract"]
+    assert (contract["plan"]["units"][0]["goal"], contract["assets"]) == (goal, ["tests"])
+    assert [contract["budget"][key] for key in ("max-ticks", "max-elapsed", "tick-timeout")] == [4, 5400, 300]
+    again = counter.cli("init", *flags)
+    assert again.code == 2 and "exists" in again.err
+
+
+def test_init_asks_four_questions_with_defaults_from_the_project(counter, tmux):
+    counter.write("Makefile", "test:\n\tsh tests/check.sh\n")
+    tmux.open("loopboard init")
+    answers = {"1. Goal": "Count to three", "[make test]": "", "[tests]": "", "[15]": "many", "not a valid": "7"}
+    for question, answer in (answers | {"if any": "", "[5m]": ""}).items():
+        tmux.shows(question)
+        tmux.press(answer, "Enter")
+    tmux.shows("loopboard run loops/count-to-three/LOOP.md", "exit code 0")
+    assert "max-iterations: 7\nverify:\n  run: make test" in counter.read("loops/count-to-three/LOOP.md")
+
+
+def test_init_writes_no_loop_whose_check_cannot_run(counter):
+    result = counter.cli("init", "--name", "new", "--goal", "x", "--verify", "no-such-tool")
+    assert result.code == 2 and "cannot start" in result.err and not counter.has("loops/new")
+
+
+def test_the_demo_shows_a_red_tick_a_caught_test_a_gate_and_a_proven_end(project):
+    result = project.cli("demo", "--headless", "--json")
+    assert (*result.ended, result.json["units"][0]["status"]) == (0, "completed", 4, "proven")
+    assert re.search("scripted.*tick 1  red.*assets restored: .*tests/test_cart.py.*gate g1", result.err, re.S)
+    assert os.listdir(project.root) == []
+
+
+def test_the_demo_leaves_at_its_gate_when_told_not_to_wait(project):
+    result = project.cli("demo", "--headless", "--json", "--no-wait")
+    assert result.ended == (3, "awaiting-approval", 4)
+    project.root = project.root / result.json["artifacts"]
+    assert project.cli("reject").code == project.cli("resume").code == 0
+    assert project.reaches("completed")["units"][0]["status"] == "proven"
+
+
+def test_help_lists_every_command(project):
+    assert all(f"\n  {name} " in project.cli("--help").out for name in MODULES)
+
+
+def test_bash_completes_commands_options_and_loops(counter):
+    counter.run(FIX)
+
+    def complete(*words):
+        line = f"COMP_WORDS=(loopboard {' '.join(words)}); COMP_CWORD={len(words)}; _loopboard_completion loopboard"
+        return counter.sh(f'eval "$(loopboard completion bash)"; {line}; echo "${{COMPREPLY[@]}}"')
+
+    assert (complete("ab"), complete("run", "--max-du"), complete("abort", "c")) == ("abort", "--max-duration", "count")
