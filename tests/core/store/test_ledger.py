@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 from loopboard.core.model.errors import BadInput
@@ -59,3 +61,12 @@ def test_a_follower_hands_out_whole_lines_and_cuts_endless_ones(tmp_path):
         file.write(korean[2:] + b"x" * 3 * logs.LONGEST_LINE + b"\nlast")
     lines = b"".join(follower.chunks(final=True)).decode().splitlines()
     assert (lines[0], len(lines[1]) < 5000, lines[2:]) == ("한", True, ["last"])
+
+
+def test_a_ledger_of_format_1_opens_whole():
+    ledger, events = Ledger(Path(__file__).parents[2] / "fixtures/ledgers/until-1.jsonl"), []
+    ledger.catch_up(lambda event, _: events.append(event))
+    run = ledger.state.run
+    assert len(events) == len(ledger.path.read_bytes().splitlines())
+    assert (run.ending.status, run.iterations, run.cost) == ("completed", 4, 0.56)
+    assert (run.standings["fix-cart"].status, ledger.state.ticks["2"].tampered) == ("proven", ["tests/test_cart.py"])
