@@ -32,6 +32,7 @@ class Check(Record, frozen=True):
     critic: Critic | None = None
     score: Score | None = None
     line: int | None = None  # in the source, for messages
+    end_to_end: bool = False  # it needs an environment, such as a browser or a database, that may be lacking
 
     @property
     def label(self) -> str:
@@ -44,6 +45,19 @@ class Unit(Record, frozen=True):
     goal: str
     checks: tuple[Check, ...]
     guidance: str = ""
+    criteria: tuple[str, ...] = ()
+    group: str = ""  # the title of its phase or story; the units of a group are adjacent
+    group_criteria: tuple[str, ...] = ()  # a story's, on its last task
+    stage: int = 0  # it waits for every unit of a lower stage
+    needs: tuple[str, ...] = ()  # and for these units
+    marked: bool = False  # as done, in the person's own file
+    marks: tuple[bool, ...] = ()  # each of its boxes or flags there, so that they can be put back
+    optional: bool = False
+    asks_before: tuple[str, ...] = ()  # a decision or an action that only a person can take
+    asks_after: tuple[str, ...] = ()  # a look at the result
+    scope: tuple[str, ...] = ()  # paths or globs, relative to the target, that it means to change
+    forbidden: tuple[str, ...] = ()  # and those that it must not
+    file: str = ""  # where it is written, relative to the folder that holds the plan
 
 
 class Plan(Record, frozen=True):

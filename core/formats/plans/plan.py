@@ -1,0 +1,33 @@
+"""What the reader of a kind of plan offers. `paths` are absolute, and are those that `recognise` returned."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+from loopboard.core.model.contract import Unit
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    units: tuple[Unit, ...]  # in running order, the finished ones too; never empty
+    folder: Path  # the one that holds the plan, or that holds `.planning/`
+    own: tuple[Path, ...]  # the plan's own files and folders: a change there is not work
+    warnings: tuple[str, ...] = ()
+
+
+class PlanFormat(Protocol):
+    def recognise(self, paths: Sequence[Path]) -> tuple[Path, ...] | None:
+        """What the person named, in the form that stays the same from run to run, if it is of this format."""
+
+    def find(self, project: Path) -> list[Path]:
+        """Plans in the usual places. It is quick, and never walks the whole project."""
+
+    def read(self, paths: Sequence[Path], target: Path) -> Reading:
+        """`target` is where checks will run. Raises BadInput, with file and line."""
+
+    def mark(self, paths: Sequence[Path], unit: Unit, summary: str) -> list[Path]:
+        """Mark a unit done, changing no other byte. Safe to repeat. Returns the files that hold its mark."""
+
+    def unmark(self, paths: Sequence[Path], units: Sequence[Unit]) -> list[Path]:
+        """Put these units' marks back as they were when read, changing no other byte. Returns what it changed."""
