@@ -187,7 +187,8 @@ def _activity(event: Json) -> Iterator[Activity]:
             case "assistant", "tool_use":
                 yield _tool_use(_text(block, "name"), _object(block, "input"), at)
             case "user", "tool_result" if block.get("is_error"):
-                yield Activity(Verb.FAILED, one_line(_text(block, "content")) or "the tool failed", at)
+                first, *rest = _text(block, "content").strip().split("\n")  # the exit code, and a runner's total
+                yield Activity(Verb.FAILED, one_line(": ".join([first, *rest[-1:]])) or "the tool failed", at)
 
 
 def _tool_use(name: str, given: Json, at: float | None) -> Activity:

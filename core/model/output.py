@@ -7,7 +7,8 @@ import re
 _NO_TESTS = re.compile(
     r"""^[=\ ]*no\ tests\ ran\b | ^collected\ 0\ items | ^ran\ 0\ tests\b | ^running\ 0\ tests\b
     | \[no\ tests\ to\ run\]
-    | ^(?:\W{0,4}\w{1,12}[:\]]){0,2}\W{0,4}no\ tests?\ (?:files\ |suites?\ )?(?:were\ |was\ )?(?:found|to\ run|executed|collected|specified)\b
+    | ^(?:\W{0,4}\w{1,12}[:\]]){0,2}\W{0,4}no\ tests?\ (?:files\ |suites?\ )?
+      (?:were\ |was\ )?(?:found|to\ run|executed|collected|specified)\b
     | \[no\ test\ files\] | ^\ *0\ passing\b | ^[\#ℹ]\ (?:tests|pass)\ 0$ | ^0\ examples,\ 0\ failures
     | \btests\ run:\ 0, | ^\ *tests:\ +0\ total | ^1\.\.0\b
     | ^[=\ ]*\d+\ (?:skipped|deselected|xfailed)

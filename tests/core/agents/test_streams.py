@@ -66,7 +66,7 @@ def test_activity():
     activity = AGENTS["claude"].activity(transcript("tool_fails"))
     assert [(line.verb, line.text) for line in activity] == [
         ("ran", "echo oops >&2; exit 3"),
-        ("failed", "Exit code 3 oops"),
+        ("failed", "Exit code 3: oops"),
         ("said", "Done."),
     ]
 
