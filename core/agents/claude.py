@@ -120,6 +120,7 @@ class ClaudeStream:
         message = self.message()
         end, words = self._ending(exit_code, stderr)
         labelled = answers.labelled(message) if end is WorkerEnd.FINISHED else {}
+        claim, claim_text = answers.claim(message)
         return WorkerResult(
             end,
             exit_code,
@@ -127,6 +128,8 @@ class ClaudeStream:
             action=labelled.get("ACTION", ""),
             delta=labelled.get("DELTA", ""),
             verdict=answers.verdict(message),
+            claim=claim,
+            claim_text=claim_text,
             words=words,
             resets_at=self._resets_at if end is WorkerEnd.LIMITED else None,
         )

@@ -6,7 +6,7 @@ from loopboard.core.agents.agent import Launch
 from loopboard.core.model import answers
 from loopboard.core.model.activity import Activity, Verb
 from loopboard.core.model.contract import AgentChoice, Options
-from loopboard.core.model.facts import CANNOT_START, Role, Spend, WorkerEnd, WorkerResult
+from loopboard.core.model.facts import CANNOT_START, Claim, Role, Spend, WorkerEnd, WorkerResult
 from loopboard.core.model.text import one_line
 
 _ENDING = 8192  # characters of stdout that are kept for the verdict and the last words
@@ -38,12 +38,16 @@ class CommandStream:
         self._echoed = 0  # how many lines of the prompt have just been repeated
         self._labelled: dict[str, str] = {}
         self._ending = ""
+        self._claim: tuple[Claim | None, str] = (None, "")
 
     def feed(self, lines: bytes) -> None:
         text = self._without_echo(lines.decode(errors="replace"))
         if any(label in text for label in answers.LABELS):
             self._labelled.update(answers.labelled(text))
         self._ending = (self._ending + text)[-_ENDING:]
+        if "RESULT" in text or self._claim[0]:  # its free text may go on in the next chunk
+            claims = (answers.claim(self._ending), answers.claim(text) if "RESULT" in text else (None, ""))
+            self._claim = next((claim for claim in claims if claim[0]), self._claim)
 
     def message(self) -> str:
         return self._ending
@@ -65,6 +69,8 @@ class CommandStream:
             spend=self.spend(),
             action=self._labelled.get("ACTION", ""),
             delta=self._labelled.get("DELTA", ""),
+            claim=self._claim[0],
+            claim_text=self._claim[1],
             verdict=answers.verdict(self._ending),
             words="" if end is WorkerEnd.FINISHED else words,
         )

@@ -4,7 +4,7 @@ import os
 import time
 
 from loopboard.core.engine.context import Context
-from loopboard.core.model.commands import Abort, Answer, Command, Steer
+from loopboard.core.model.commands import Abort, Answer, Command, Retry, Skip, Steer
 from loopboard.core.model.events import CommandApplied
 from loopboard.core.model.state import Run
 from loopboard.core.store import inbox
@@ -25,7 +25,7 @@ def attend(context: Context) -> bool:
 
 def _refusal(run: Run, command: Command) -> str:
     request = command.request
-    if command.run != run.id and not isinstance(request, Steer):
+    if command.run != run.id and not isinstance(request, Steer | Retry | Skip):
         return "it was meant for an earlier run"
     if isinstance(request, Answer):
         gate = run.gates.get(request.gate)

@@ -18,13 +18,16 @@ from loopboard.core.store import logs
 from loopboard.core.store.home import LoopHome
 
 _READ = 2**19  # bytes of output that are searched for a score, and compared for progress
+_PARSED = 300  # commands; each takes a process
 Timeout = Callable[[], float]
 
 
 async def run_check(site: Site, check: Check, log: str, timeout: Timeout) -> CheckResult:
-    code, seconds, remark = await run_program(site, _shell(check.label), log, check.label, timeout)
+    code, seconds, remark = await run_program(site, shell(check.label), log, check.label, timeout)
     text = read_output(site, log)
     hollow = code == 0 and output.ran_no_tests(text)
+    lacking = check.end_to_end and code != 0 and (code in CANNOT_START or output.lacks_environment(text))
+    remark = "deferred: the environment that it needs is lacking" if lacking else remark
     return CheckResult(
         check.label,
         passed=code == 0 and not hollow,
@@ -34,6 +37,7 @@ async def run_check(site: Site, check: Check, log: str, timeout: Timeout) -> Che
         score=await read_score(site, check, log, text, timeout),
         digest=output.digest(f"{code}\n{text}"),
         hollow=hollow,
+        deferred=lacking,
         remark="it ran no tests, which proves nothing" if hollow else remark,
     )
 
@@ -57,14 +61,14 @@ async def read_score(site: Site, check: Check, log: str, text: str, timeout: Tim
     if check.score and check.score.pattern:
         return output.score_by_pattern(check.score.pattern, text)
     if check.score and check.score.command and not site.interruption():
-        await run_program(site, _shell(check.score.command), f"{log}-score", check.score.command, timeout, apart=True)
+        await run_program(site, shell(check.score.command), f"{log}-score", check.score.command, timeout, apart=True)
         return output.score_by_last_line(read_output(site, f"{log}-score"))
     return None
 
 
 def require_valid_shell(contract: Contract) -> None:
     """A command that bash cannot parse would be red for ever. `bash -n` reads it and runs nothing."""
-    for check in (check for unit in contract.plan.units for check in unit.checks if check.command):
+    for check in _open_checks(contract)[:_PARSED]:
         try:
             parsed = subprocess.run(["bash", "-O", "extglob", "-n"], input=check.label.encode(), capture_output=True)
         except FileNotFoundError:
@@ -73,11 +77,16 @@ def require_valid_shell(contract: Contract) -> None:
             raise cannot_start(contract, check, parsed.stderr.decode(errors="replace").partition("\n")[0])
 
 
+def _open_checks(contract: Contract) -> list[Check]:
+    checks = (check for unit in contract.plan.units if not unit.marked for check in unit.checks if check.command)
+    return list({check.label: check for check in checks}.values())
+
+
 def cannot_start(contract: Contract, check: Check, words: str) -> BadInput:
     return BadInput(
         f"the check `{one_line(check.label)}` cannot start: {one_line(words[-300:], 300) or 'it is not a command'}",
         f"Mend the command or install what it needs. It runs with bash in {contract.target}.",
-        file=contract.source if check.line else None,
+        file=_file_of(contract, check) if check.line else None,
         line=check.line,
     )
 
@@ -87,15 +96,21 @@ def try_once(contract: Contract) -> list[tuple[CheckResult, str]]:
     require_valid_shell(contract)
     target, tried = Path(contract.target), []
     with tempfile.TemporaryDirectory(prefix="loopboard-") as scratch:
-        site = Site(LoopHome(Path(scratch)), target, environment(target), os.urandom(8).hex())
-        for check in (check for unit in contract.plan.units for check in unit.checks if check.command):
+        site = Site(LoopHome(Path(scratch)), target, environment(contract), os.urandom(8).hex())
+        for check in _open_checks(contract):
             result = asyncio.run(run_check(site, check, "check", lambda: contract.budget.check_timeout))
             words = logs.tail(site.home.log(result.log), 2000)
-            if result.exit_code in CANNOT_START:
+            # A later unit's check may need what an earlier one builds.
+            if result.exit_code in CANNOT_START and not contract.plan.units[0].file:
                 raise cannot_start(contract, check, words)
             tried.append((result, words))
     return tried
 
 
-def _shell(command: str) -> list[str]:
+def shell(command: str) -> list[str]:
     return ["bash", "-o", "pipefail", "-c", command]
+
+
+def _file_of(contract: Contract, check: Check) -> str | None:
+    unit = next((unit for unit in contract.plan.units if check in unit.checks), None)
+    return unit.file if unit and unit.file else contract.source

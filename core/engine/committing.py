@@ -1,50 +1,59 @@
 """Committing a unit's work, with the person's hooks. A hook that refuses is a failed check."""
 
 import os
+from collections.abc import Iterable
 from dataclasses import replace
+from pathlib import Path
 
 from loopboard.core.engine.checks import run_program
 from loopboard.core.engine.context import Context
 from loopboard.core.engine.supervise import Site
 from loopboard.core.model import events as ev
-from loopboard.core.model.facts import CheckResult, RunStatus
+from loopboard.core.model.facts import CheckResult
 from loopboard.core.model.state import Tick
-from loopboard.core.workspace import commits
+from loopboard.core.workspace import commits, files, worktree
 
 
-async def commit(context: Context, site: Site, tick: Tick, subject: str) -> CheckResult | None:
+async def commit(context: Context, site: Site, tick: Tick, subject: str, marks: list[str]) -> CheckResult | None:
     """Returns the refusal, if there is one. Repeating it after a crash commits nothing twice."""
-    snapshots, log = context.snapshots, f"ticks/{tick.id}/commit"
-    if paths := commits.committable(snapshots.git, _touched(context, tick.unit)):
-        listed, message = context.home.log(log, "paths"), context.home.log(log, "message")
-        listed.parent.mkdir(parents=True, exist_ok=True)
-        listed.write_bytes(b"".join(os.fsencode(path) + b"\0" for path in paths))
-        message.write_text(commits.message(subject, tick.unit, tick.id), encoding="utf-8")
-        code, seconds, remark = await run_program(
-            replace(site, target=snapshots.root),
-            commits.script(listed, message),
-            log,
-            "git commit",
-            lambda: context.contract.budget.check_timeout,
-        )
-        if code != 0:
-            commits.unstage(snapshots.git, paths)
-            return CheckResult("git commit", False, log, code, seconds, remark=f"the commit was refused: {remark}")
+    snapshots, unit = context.snapshots, context.contract.plan.unit(tick.unit)
+    branch = (tick.base if tick.base.head == tick.before.head else tick.before).branch
+    if context.contract.worktree and context.state.branches:
+        branch = f"refs/heads/{context.state.branches[-1].name}"
+    if branch and tick.seen and tick.seen.after.branch != branch:
+        worktree.return_to(snapshots.git, branch)
+        context.note(f"The worker had left {branch.removeprefix('refs/heads/')}, so the commit goes back there.", tick.id)
+    # With no marks of its own, a plan is known to be merged by the commits that name its files.
+    message = commits.message(subject, tick.unit, tick.id, "" if context.contract.keeps_marks else unit.file)
+    paths = [*context.state.work.get(tick.unit, ()), *marks]
+    if refusal := await commit_paths(context, site, paths, message, f"ticks/{tick.id}/commit"):
+        return refusal
     made = commits.find(snapshots.git, tick.id, tick.before.head)
+    if made is None and (head := snapshots.head()[0]) != tick.base.head and tick.number:
+        made = head  # the worker committed all of it
     if made and made != tick.commit:
         context.append(ev.WorkCommitted(tick.id, made))
     return None
 
 
-def _touched(context: Context, unit: str) -> set[str]:
-    """What the unit's workers changed. A run that stopped short left work that this one's proof rests on."""
-    touched: set[str] = set()
-    for run in reversed(context.state.runs):
-        if run.contract.root != context.contract.root or (run.ending and run.ending.status is RunStatus.COMPLETED):
-            break
-        for tick in (tick for tick in run.ticks if tick.unit == unit and tick.number and not tick.undone):
-            if tick.seen and run.contract.in_git:
-                touched |= context.snapshots.changes(tick.before.tree, tick.seen.after.tree).keys()
-            if tick.seen and tick.seen.after.head != tick.before.head:
-                touched.update(tick.tampered)  # the worker committed a weakened test, and this commit mends that
-    return touched
+async def commit_paths(
+    context: Context, site: Site, touched: Iterable[str], message: str, log: str = "commit"
+) -> CheckResult | None:
+    git, contract = context.snapshots.git, context.contract
+    paths = commits.committable(git, touched)
+    own = [path for path in paths if files.is_under(path, contract.stop.not_progress)]
+    if own and not commits.is_tracked(git, files.inside(git.root, *map(Path, contract.sources))):
+        paths = [path for path in paths if path not in own]  # a plan that the person keeps out of git stays out
+    if not paths:
+        return None
+    listed, text = context.home.log(log, "paths"), context.home.log(log, "message")
+    listed.parent.mkdir(parents=True, exist_ok=True)
+    listed.write_bytes(b"".join(os.fsencode(path) + b"\0" for path in paths))
+    text.write_text(message, encoding="utf-8")
+    timeout = contract.budget.check_timeout
+    argv = commits.script(listed, text)
+    code, seconds, remark = await run_program(replace(site, target=git.root), argv, log, "git commit", lambda: timeout)
+    if code == 0:
+        return None
+    commits.unstage(git, paths)
+    return CheckResult("git commit", False, log, code, seconds, remark=f"the commit was refused: {remark}")

@@ -7,12 +7,12 @@ from pathlib import Path
 from msgspec import structs
 
 from loopboard.core.formats import FORMATS
-from loopboard.core.formats.source import WriteBack
+from loopboard.core.formats.source import Source, WriteBack
 from loopboard.core.missions import MISSIONS
 from loopboard.core.missions.mission import Mission
 from loopboard.core.model import events as ev
 from loopboard.core.model import rails
-from loopboard.core.model.contract import Contract
+from loopboard.core.model.contract import Contract, Unit
 from loopboard.core.model.state import LoopState, Run
 from loopboard.core.store.home import LoopHome
 from loopboard.core.store.ledger import Ledger, Listener
@@ -27,9 +27,13 @@ class Context:
         """`new` is the contract of a run that is about to start; without it, this is the ledger's last run."""
         self.home = home
         self.signal: str | None = None  # set by a signal handler, and turned into an abort
+        self.reading: tuple[object, Source] | None = None  # the source as last read, and its files' signature
+        self.has_oriented = False
         self._ledger, self._listener = ledger, listener
         self._is_new = new is not None
         self._first_contract = new or ledger.state.run.contract
+        # Each unit with its marks as they were while no worker ran.
+        self.trusted: dict[str, Unit] = {unit.id: unit for unit in self._first_contract.plan.units}
         self._worked = 0.0 if new else ledger.state.run.worked
         # Monotonic, so that neither a laptop's sleep nor a clock that is set back counts as work.
         self._since: float | None = time.monotonic()
@@ -77,6 +81,13 @@ class Context:
         """Tell the person, once."""
         if not any(isinstance(said, ev.Noted) and said.text == text for said in self.run.remarks):
             self.append(ev.Noted(text, tick))
+
+    def keep_evidence(self, diff: str) -> str:
+        """For the gate that opens next. Returns where it is, relative to the loop's folder."""
+        name = f"gates/{self.state.next_gate_id}.diff"
+        (self.home.path / "gates").mkdir(exist_ok=True)
+        (self.home.path / name).write_text(diff, encoding="utf-8", errors="replace")
+        return name
 
     def worked_at_least(self, seconds: float) -> None:
         self._worked += max(0.0, seconds - self.worked)

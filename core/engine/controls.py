@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 from contextlib import ExitStack
 
-from loopboard.core.model.commands import Abort, Answer, Extend, Pause, Request, Resume, Steer
+from loopboard.core.model.commands import Abort, Answer, Extend, Pause, Order, Request, Resume, Steer
 from loopboard.core.model.contract import Limits
 from loopboard.core.model.durations import format_duration
 from loopboard.core.model.errors import BadInput
@@ -53,6 +53,10 @@ def steer(loop: Loop, text: str) -> None:
     if not text.strip():
         raise BadInput("the note is empty", "Say what the next worker should know.")
     _send(loop, Steer(_note(text)))
+
+
+def order(loop: Loop, what: Order) -> None:
+    _send(loop, what)
 
 
 def extend(loop: Loop, limits: Limits) -> None:

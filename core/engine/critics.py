@@ -63,14 +63,14 @@ def remove_checkouts(run: str) -> None:
 async def _ask(context: Context, site: Site, tick: Tick, critic: Critic, seat: str) -> WorkerResult:
     assert tick.seen
     contract, snapshots = context.contract, context.snapshots
-    trees = (context.run.base.tree, tick.seen.after.tree)
+    trees = (tick.base.tree, tick.seen.after.tree)
     with tempfile.TemporaryDirectory(prefix=f"loopboard-{context.run.id}-", ignore_cleanup_errors=True) as scratch:
         checkout = Path(scratch).resolve()
         snapshots.copy_out(trees[1], checkout)
         cwd = checkout / Path(contract.target).relative_to(contract.root)
         cwd.mkdir(parents=True, exist_ok=True)
         diff, is_whole = snapshots.short_patch(*trees, _INLINE_DIFF)
-        change = prompts.fenced(diff, "diff") if diff else "Nothing has changed since the run began."
+        change = prompts.fenced(diff, "diff") if diff else "Nothing has changed since the work began."
         if not is_whole:
             (cwd / _DIFF_FILE).unlink(missing_ok=True)
             with (cwd / _DIFF_FILE).open("wb") as file:

@@ -1,11 +1,20 @@
-"""Looking after the tree: putting assets back, seeing what a worker changed, and undoing a tick."""
+"""Looking after the tree: putting assets back, and seeing what a worker changed."""
 
 import math
+import os
+from itertools import dropwhile
 
+from msgspec import structs
+
+from loopboard.core.formats import settings
+from loopboard.core.model.contract import Contract
+from loopboard.core.workspace.judge import is_test
+
+from loopboard.core.engine import mishaps
 from loopboard.core.engine.context import Context
 from loopboard.core.engine.suspicion import judge_of
 from loopboard.core.model import events as ev
-from loopboard.core.model.facts import Snapshot, WorkerEnd
+from loopboard.core.model.facts import Snapshot, Standing, WorkerEnd
 from loopboard.core.model.state import Tick
 from loopboard.core.model.text import listing
 from loopboard.core.workspace import assets, files, undo
@@ -32,71 +41,53 @@ def see_tree(context: Context, tick: Tick, before: float = math.inf) -> None:
     snapshots, contract = context.snapshots, context.contract
     after = snapshots.take(f"{tick.id}-after")
     changed = list(snapshots.changes(tick.before.tree, after.tree)) if tick.number else []
-    whole = snapshots.changes(context.run.base.tree, after.tree)
     files.forget_bytecode(snapshots.root, changed)
-    judge = judge_of(context)
-    suspects = tuple(path for path in changed if path in whole and judge.includes(path, is_new=whole[path] == "A"))
-    watched = contract.stop.progress_paths
-    progressed = any(
-        (not watched or assets.covers(watched, path)) and not files.is_under(path, contract.stop.not_progress)
-        for path in changed
+    # If a worker committed a weakened asset, the unit's commit must hold the mended one.
+    paths = changed + (tick.tampered if after.head != tick.before.head else [])
+    whole = snapshots.changes(tick.base.tree, after.tree)
+    touched = whole.keys() & {*context.state.work.get(tick.unit, ()), *changed}
+    work = sorted(path for path in touched if not files.is_under(path, contract.stop.not_progress))
+    in_work = set(work)
+    judge, watched = judge_of(context), contract.stop.progress_paths
+    suspects = tuple(path for path in changed if path in in_work and judge.includes(path, is_new=whole[path] == "A"))
+    progress = (path for path in changed if not files.is_under(path, contract.stop.not_progress))
+    outside, forbidden = _beyond_scope(contract, tick, work)
+    context.append(
+        ev.TreeSeen(
+            tick.id,
+            after,
+            len(changed),
+            progressed=any(not watched or assets.covers(watched, path) for path in progress),
+            unit_files=len(work),
+            judge=suspects,
+            paths=tuple(paths),
+            wrote_tests=any(is_test(path) and whole[path] != "D" for path in work),
+            outside=outside,
+            forbidden=forbidden,
+        )
     )
-    context.append(ev.TreeSeen(tick.id, after, len(changed), progressed, len(whole), suspects))
+    if settings.NAME in changed:
+        context.note(f"Tick {tick.id} changed {settings.NAME}. This run keeps its settings; the next would read it.", tick.id)
     if tick.number:
-        _report_moved_head(context, tick, after)
-        _report_lost_work(context, tick, after, changed)
+        mishaps.report_moved_head(context, tick, after)
+        mishaps.report_lost_work(context, tick, after, changed)
 
 
-def undo_tick(context: Context, tick: Tick, reason: str) -> None:
-    assert tick.seen
-    now = context.snapshots.take(f"{tick.id}-undone")
-    if now.tree != tick.seen.after.tree:  # an earlier runner died halfway through this
-        changed = context.snapshots.changes(tick.before.tree, tick.seen.after.tree)
-        way_back = context.snapshots.way_back(tick.seen.after, changed)
-        context.note(f"The files as the worker of tick {tick.id} left them come back with: {way_back}", tick.id)
-    paths, commits = undo.undo(context.snapshots, tick.before, now, tick.id)
-    context.append(ev.WorkUndone(tuple(paths), now, context.snapshots.way_back(now, paths), reason, tick.id, commits))
+def _beyond_scope(contract: Contract, tick: Tick, work: list[str]) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """The paths that are outside the unit's scope, and those that it forbids. Tests are in every scope."""
+    unit, prefix = contract.plan.unit(tick.unit), os.path.relpath(contract.target, contract.root)
+    scope, banned = ([os.path.normpath(f"{prefix}/{path}") for path in paths] for paths in (unit.scope, unit.forbidden))
+    # Where both cover a file, as with "src/a.py" and "src", the one that names it more closely wins.
+    forbidden = [path for path in work if _closeness(banned, path) >= max(1, _closeness(scope, path))]
+    outside = [path for path in work if scope and not assets.covers(scope, path) and not is_test(path)]
+    return tuple(outside), tuple(forbidden)
+
+
+def _closeness(patterns: list[str], path: str) -> int:
+    return max((len(pattern) for pattern in patterns if assets.covers([pattern], path)), default=0)
 
 
 def _known(context: Context, tick: Tick | None) -> list[str]:
     return context.snapshots.names((tick.before if tick else context.run.base).tree)
 
 
-def _report_moved_head(context: Context, tick: Tick, after: Snapshot) -> None:
-    before = tick.before
-    if (before.head, before.branch) == (after.head, after.branch):
-        return
-    text = f"In tick {tick.id}, HEAD moved from {_place(before)} to {_place(after)}."
-    unreachable = [before.head, *([f"^{after.head}"] if after.head else [])] if before.head else []
-    if unreachable and context.snapshots.git.text("rev-list", "-1", *unreachable, "--"):
-        text += (
-            f" The commits that it left are kept under {undo.keep_commit(context.snapshots, unreachable[0], tick.id)}."
-        )
-    if after.head and (weakened := sorted(context.snapshots.changes(after.head, after.tree).keys() & {*tick.tampered})):
-        text += f" Its commits may still hold its changes to {listing(weakened)}; only the files were put back."
-    context.note(text, tick.id)
-
-
-def _report_lost_work(context: Context, tick: Tick, after: Snapshot, changed: list[str]) -> None:
-    """A stash, reset or clean takes the person's uncommitted work with it."""
-    base, snapshots = context.run.base, context.snapshots
-    if vanished := snapshots.take_vanished():
-        context.note(f"Tick {tick.id} deleted ignored files, which no snapshot holds: {listing(vanished)}.", tick.id)
-    if not changed or (tick.result and tick.result.end is WorkerEnd.TIMED_OUT):  # the undo brings it all back
-        return
-    if base.head is None:  # nothing is committed, so whatever is deleted is lost
-        lost = sorted(
-            {path for path, how in snapshots.changes(base.tree, after.tree).items() if how == "D"} & {*changed}
-        )
-    elif theirs := snapshots.changes(base.head, base.tree).keys() & changed:
-        lost = sorted(theirs - snapshots.changes(base.head, after.tree).keys())
-    else:
-        return
-    if lost:
-        text = f"Tick {tick.id} took away your uncommitted changes to {listing(lost)}. They come back with: "
-        context.note(text + snapshots.way_back(base, lost), tick.id)
-
-
-def _place(snapshot: Snapshot) -> str:
-    branch = snapshot.branch.removeprefix("refs/heads/") if snapshot.branch else "no branch"
-    return f"{(snapshot.head or 'nothing')[:7]} ({branch})"

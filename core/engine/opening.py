@@ -9,8 +9,9 @@ from pathlib import Path
 from msgspec import Struct, structs
 
 from loopboard.core.agents import AGENTS
-from loopboard.core.engine import checks, prepare, recovery
+from loopboard.core.engine import sources, worktrees, checks, prepare, recovery
 from loopboard.core.engine.context import Context
+from loopboard.core.missions import MISSIONS
 from loopboard.core.model import events as ev
 from loopboard.core.model.contract import Contract, Limits, Options
 from loopboard.core.model.errors import BadInput
@@ -71,36 +72,36 @@ def open_ledger(home: LoopHome, locks: ExitStack) -> tuple[Ledger, Path | None]:
 
 def unfinished_home(options: Options) -> LoopHome | None:
     """Found without reading the source or the assets, which a worker may have wrecked before the crash."""
-    name, located = prepare.loop_name(options), prepare.locate(options)
-    target = Path(options.target).resolve() if options.target else None
-    for start in [target] if target else [located[1].parent, Path.cwd()] if located else [Path.cwd()]:
-        home = find_project(start).home(name)
-        run = Loop(home).state.unfinished if home.ledger.exists() else None
-        if run and _difference(run.contract, options) is None:
+    starts = [Path(path).resolve() for path in (options.target, *options.paths[:1], os.curdir) if path]
+    homes = [home for project in dict.fromkeys(map(find_project, starts)) for home in project.homes()]
+    for home in (home for home in homes if options.name in (None, home.name)):
+        run = Loop(home).state.unfinished
+        if run and (options.name or not run.contract.options.name) and _difference(run.contract, options) is None:
             return home
     return None
 
 
 def _draft(options: Options) -> tuple[Contract, LoopHome]:
-    contract, home = prepare.draft(options)
-    if contract.agent is None:
+    draft = prepare.draft(options)
+    contract = draft.contract
+    if contract.agent is None and not all(unit.marked for unit in contract.plan.units):
         hints = " ".join(f"{name}: {agent.install_hint}" for name, agent in AGENTS.items() if agent.program)
         raise BadInput("no coding agent is installed", f"{hints} `loopboard demo` needs none.")
     checks.require_valid_shell(contract)
     if contract.commits:
-        commits.require_identity(Git(Path(contract.root)))
-    return contract, home
+        commits.require_identity(Git(Path(contract.origin)))
+    return contract, draft.home
 
 
 def _begin(
     home: LoopHome, ledger: Ledger, contract: Contract | None, start: Start, locks: ExitStack, listener: Listener | None
 ) -> Context:
     unfinished = Context(home, ledger, None) if ledger.state.unfinished else None
-    root = contract.root if contract else ledger.state.run.contract.root
+    root = ledger.state.run.contract.root if unfinished or contract is None else contract.root
     notes = _own_tree(home, root, locks)
     if unfinished:
         notes += recovery.make_safe(unfinished)
-    if contract is None or notes:  # only now are the assets as they should be
+    if contract is None or unfinished or notes:  # only now are the assets and the marks as they should be
         contract, _ = _draft(start.options)
         if contract.root != root:
             notes += _own_tree(home, contract.root, locks)
@@ -115,10 +116,14 @@ def _begin(
             remedy = "Look at the file. Put it back, or take it as it is with --fresh."
             raise BadInput(cause, remedy, file=contract.source)
         notes.append(f"This run takes {contract.source} as it now is, although {cause}.")
+    if contract.worktree:
+        worktrees.enter(contract, home, ledger.state)
+        contract, _ = _draft(start.options)  # its plan may have come back with a branch
     context = Context(home, ledger, listener, new=contract)
+    standings = MISSIONS[contract.mission].opening(ledger.state, contract)
     baseline, base = context.assets.capture(contract.assets), context.snapshots.take("start")
     run_id = f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(3).hex()}"
-    context.append(ev.RunStarted(ev.FORMAT, run_id, contract, base, baseline, os.getpid()))
+    context.append(ev.RunStarted(ev.FORMAT, run_id, contract, base, baseline, os.getpid(), standings))
     for note in notes:
         context.note(note)
     return context
@@ -131,9 +136,11 @@ def _resume(context: Context, options: Options | None, locks: ExitStack) -> Cont
             f"the unfinished run of {contract.loop} began in {contract.root}, and the project has been moved or copied"
         )
         raise BadInput(cause, "Resume it there, or start anew here with `loopboard run` and --fresh.")
-    if options and (difference := _difference(contract, options) or _changed_check(contract.options, options)):
+    if options and (difference := _difference(contract, options) or _changed_check(contract, options)):
         remedy = "Run the first command again to resume it, add --fresh to start anew, or pick another --name."
         raise BadInput(f"the loop {contract.loop} has an unfinished run with {difference}", remedy)
+    if not os.path.isdir(contract.target):
+        raise BadInput("the unfinished run's target is gone", "Start anew with --fresh.", file=contract.target)
     amended = _amended(contract, options) if options else contract
     _own_tree(context.home, contract.root, locks)
     context.append(ev.RunResumed(os.getpid()))
@@ -148,37 +155,43 @@ def _resume(context: Context, options: Options | None, locks: ExitStack) -> Cont
 
 def _difference(contract: Contract, options: Options) -> str | None:
     """Why these options are not about this run at all."""
-    located = prepare.locate(options)
-    if contract.source != (str(located[1]) if located else None) or contract.options.goal != options.goal:
+    was = contract.options
+    if was.goal != options.goal:
         return "another goal or source"
-    target = options.target or (None if located else Path.cwd())
-    return "another target" if target and str(Path(target).resolve()) != contract.target else None
+    if was.paths != options.paths:  # perhaps it is the same source, spelt another way
+        try:
+            located, earlier = sources.locate(options), sources.locate(was)
+        except BadInput:
+            return "another source"
+        if located != earlier:
+            return "another source"
+    target = Path(options.target or os.curdir).resolve()
+    tree = Path(contract.origin, os.path.relpath(contract.target, contract.root)) if contract.worktree else Path(contract.target)
+    named = options.target or not (options.paths or contract.chosen.target)
+    return "another target" if named and target != tree else None
 
 
-def _changed_check(was: Options, now: Options) -> str | None:
+def _changed_check(contract: Contract, now: Options) -> str | None:
+    was = contract.chosen
     if now.verify and now.verify != was.verify:
         return "a different check"
     if (now.assets or now.no_assets) and (set(now.assets), now.no_assets) != (set(was.assets), was.no_assets):
         return "different assets"
-    return "no --commit" if now.commit and not was.commit else None
+    for name in ("commit", "worktree", "critic", "optional", "merge"):
+        if getattr(now, name) is not None and (getattr(now, name) or None) != (getattr(was, name) or None):
+            return f"another choice of --{name}"
+    return None
 
 
 def _amended(contract: Contract, now: Options) -> Contract:
     was = contract.options
     # Only a flag that differs from last time counts, or the same command would take back what `extend` gave.
     changed = {name: value for name, value in now.limits.stated().items() if value != getattr(was.limits, name)}
-    named = now if now.agent or now.agent_cmd is not None else was
-    options = structs.replace(
-        was,
-        agent=named.agent,
-        agent_cmd=named.agent_cmd,
-        model=now.model or was.model,
-        limits=structs.replace(was.limits, **changed),
-    )
-    budget = contract.budget.under(structs.replace(Limits(), **changed))
-    return structs.replace(
-        contract, options=options, budget=budget, agent=prepare.choose_agent(options) or contract.agent
-    )
+    flags = Options(agent=now.agent, agent_cmd=now.agent_cmd, model=now.model, limits=structs.replace(Limits(), **changed))
+    chosen = flags.over(contract.chosen)
+    agent = prepare.choose_agent(chosen) or contract.agent
+    budget = contract.budget.under(flags.limits)
+    return structs.replace(contract, options=flags.over(was), chosen=chosen, budget=budget, agent=agent)
 
 
 def _own_tree(home: LoopHome, root: str, locks: ExitStack) -> list[str]:
@@ -191,8 +204,7 @@ def _own_tree(home: LoopHome, root: str, locks: ExitStack) -> list[str]:
     if (live := [loop.name for loop in sharing if loop.alive]) or held is None:
         raise BadInput(
             f"{f'the loop {live[0]}' if live else 'another loop'} is already running in this working tree",
-            "Wait for it, or abort it. There is no --worktree option yet: to run both, "
-            "make a second tree with `git worktree add` and pass it as --target.",
+            "Wait for it, abort it, or give this loop a tree of its own with --worktree.",
             file=root,
         )
     notes = []

@@ -3,125 +3,63 @@
 import os
 import re
 import shutil
-from dataclasses import replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from msgspec import structs
 
 from loopboard.core.agents import AGENTS, COMMAND
-from loopboard.core.formats import FORMATS, goal
-from loopboard.core.formats.source import Format, Source
-from loopboard.core.model.contract import AgentChoice, Budget, Check, Contract, Options, Plan
+from loopboard.core.engine import protection, sources, worktrees
+from loopboard.core.engine.sources import Located
+from loopboard.core.formats.settings import Settings, read_settings
+from loopboard.core.formats.source import Source
+from loopboard.core.model.contract import AgentChoice, Budget, Contract, Options
 from loopboard.core.model.errors import BadInput
+from loopboard.core.model.facts import RunStatus
+from loopboard.core.model.state import LoopState
 from loopboard.core.model.text import listing, nearest, one_line
 from loopboard.core.store.home import LoopHome, Project, find_project, find_repository
-from loopboard.core.workspace import assets, commits, scripts, survey
+from loopboard.core.store.loop import Loop
+from loopboard.core.workspace import assets, commits, files
 from loopboard.core.workspace.git import Git
 
 
-def locate(options: Options) -> tuple[Format, Path] | None:
-    """The source file and its format. None for `--goal`."""
-    if options.goal is not None:
-        if options.paths:
-            raise BadInput("both a file and --goal were given", "Give one: a LOOP.md has its own goal.")
-        if not options.goal.strip() or not options.verify:
-            cause = "--goal needs --verify" if options.goal.strip() else "--goal is empty"
-            raise BadInput(
-                cause, "Say what must be true and which command decides: --goal 'Tests pass' --verify 'npm test'."
-            )
-        return None
-    if len(options.paths) != 1:
-        cause = "more than one source was given" if options.paths else "there is nothing to run"
-        raise BadInput(cause, _how_to_name_a_source())
-    path = Path(options.paths[0])
-    for candidate in (path, find_project(Path.cwd()).root / "loops" / path.name):
-        for kind in FORMATS.values():
-            if (os.path.exists(candidate) or candidate is path) and (found := kind.recognise(candidate)):
-                return kind, found.parent.resolve() / found.name
-        if path.exists() or path.parent != Path.cwd():
-            break
-    cause = "this is not a LOOP.md, nor a folder that holds one" if path.exists() else "no such file or folder"
-    raise BadInput(cause, _how_to_name_a_source(), file=path)
+@dataclass(frozen=True, slots=True)
+class Draft:
+    contract: Contract
+    home: LoopHome
+    state: LoopState  # of the loop's earlier runs
+    uncommitted: list[str]  # the person's tracked files that stand in the way of commits
 
 
-def loop_name(options: Options) -> str:
-    if options.name is not None:
-        if not re.fullmatch(r"[^\W_][\w-]{0,63}", options.name):
-            cause = f"--name `{one_line(options.name)}` is not a usable name"
-            raise BadInput(cause, "Use up to 64 letters, digits, hyphens and underscores.")
-        return options.name
-    located = locate(options)
-    return located[0].name(located[1]) if located else goal.name(options.goal or "")
+def settings_for(options: Options) -> Settings:
+    located = sources.locate(options)
+    return read_settings(_project_of(Path(options.target or (located.folder if located else Path.cwd())).resolve()).root)
 
 
-def read_source(options: Options, located: tuple[Format, Path] | None) -> Source:
-    """The source, with the checks and assets that the flags add to it."""
-    if any(not text.strip() for text in (*options.verify, *options.assets)):
-        raise BadInput("--verify or --assets is empty", "Give it a value. Is a shell variable unset?")
-    if options.no_assets and options.assets:
-        raise BadInput("--assets and --no-assets contradict each other", "Give one.")
-    source = located[0].read(located[1]) if located else goal.read(options.goal or "", loop_name(options))
-    added = tuple(Check(command) for command in options.verify)
-    units = tuple(structs.replace(unit, checks=unit.checks + added) for unit in source.plan.units)
-    declared = tuple(dict.fromkeys(source.plan.assets + options.assets))
-    return replace(source, plan=structs.replace(source.plan, units=units, assets=declared))
-
-
-def draft(options: Options) -> tuple[Contract, LoopHome]:
-    source = read_source(options, locate(options))
-    target = _target(options, source)
-    repository = find_repository(target)
-    if repository and target != repository and Git(repository).ignored([f"{target.relative_to(repository)}/"]):
-        repository = None  # git cannot see into it, so it needs snapshots of its own
-    root = repository or target
-    protected, about_assets = choose_assets(options, source, target, root)
-    budget = Budget(source.default_ticks).under(source.limits).under(options.limits)
-    warnings = [*source.warnings, *about_assets]
-    if source.path and not (source.limits.max_ticks or options.limits.max_ticks):
-        warnings.append(f"No tick limit is given, so the default of {budget.max_ticks} applies.")
-    if source.stop.green_runs > budget.max_ticks:
-        warnings.append(f"`green-runs: {source.stop.green_runs}` cannot be reached in {budget.max_ticks} ticks.")
-    if (root / ".gitmodules").exists():
-        warnings.append("Changes inside submodules are not snapshotted, undone, committed or counted as progress.")
-    no_commits = options.commit and why_no_commits(repository, source.path)
-    if no_commits:
-        warnings.append(f"No commits will be made: {no_commits}.")
-    stop = structs.replace(
-        source.stop,
-        progress_paths=_inside(root, *(target / path for path in source.stop.progress_paths)),
-        not_progress=_inside(root, source.scratch),
-    )
-    contract = Contract(
-        loop=loop_name(options),
-        mission=source.mission,
-        format=source.format,
-        source=str(source.path) if source.path else None,
-        target=str(target),
-        root=str(root),
-        plan=source.plan,
-        assets=protected,
-        budget=budget,
-        scripts=find_scripts(source.plan, target, root),
-        stop=stop,
-        agent=choose_agent(options),
-        in_git=repository is not None,
-        commits=options.commit and not no_commits,
-        own_paths=_inside(root, source.log),
-        log=str(source.log) if source.log else None,
-        source_limits=source.limits,
-        options=options,
-        warnings=tuple(warnings),
-    )
+def draft(options: Options) -> Draft:
+    located, settings = sources.locate(options), settings_for(options)
+    given = options.target or settings.options.target
+    if given is not None and not os.path.isdir(given):
+        raise BadInput("the target is not a folder", "Name the folder to work in.", file=given)
+    near = Path(given or (located.folder if located else Path.cwd())).resolve()
+    source = sources.read_source(options, located, near if given else find_repository(near) or near)
+    chosen = _choose(options, settings, source)
+    source = sources.with_options(source, chosen)
+    target = near if given or not located else _target(source, located)
     if re.search("[\ud800-\udfff]", f"{target} {source.path}"):
         raise BadInput("this path is not valid UTF-8", "Rename the folder.", file=target)
-    return contract, project_of(target).home(contract.loop)
-
-
-def project_of(target: Path) -> Project:
-    here = Path.cwd()
-    return find_project(
-        target, fallback=here if here in target.parents and os.access(here, os.W_OK) and here.parents else None
-    )
+    home = _project_of(target).home(sources.loop_name(options, located))
+    contract = _in_place(home.name, options, chosen, settings, source, located, target)
+    state = Loop(home).state
+    if worktree := worktrees.plan(contract, source, home, state):
+        return Draft(worktree, home, state, [])
+    uncommitted = _uncommitted(contract, state) if contract.commits else []
+    if uncommitted or (chosen.commit and not contract.in_git):
+        why = f"tracked files have uncommitted changes ({listing(uncommitted)})" if uncommitted else "this is not in git"
+        warnings = (*contract.warnings, f"No commits will be made: {why}.")
+        contract = structs.replace(contract, commits=False, warnings=warnings)
+    return Draft(contract, home, state, uncommitted)
 
 
 def choose_agent(options: Options) -> AgentChoice | None:
@@ -141,88 +79,92 @@ def choose_agent(options: Options) -> AgentChoice | None:
     return AGENTS[name].choose(options, os.environ) if name else None
 
 
-def choose_assets(options: Options, source: Source, target: Path, root: Path) -> tuple[tuple[str, ...], list[str]]:
-    """The assets relative to the root, and what the person should be told about them."""
-    if options.no_assets:
-        return (), ["Running unprotected (--no-assets): files that the checks judge with are not put back."]
-    if source.plan.assets:
-        return tuple(_asset(source, declared, target, root) for declared in source.plan.assets), []
-    if found := survey.usual_assets(target, source.plan.commands):
-        return _inside(root, *(target / path for path in found)), [
-            f"No assets are declared, so the usual test paths are protected: {listing(found, 12)}."
-        ]
-    if source.needs_assets:
-        raise BadInput(
-            f"the check declares no assets, and {target} has no test files, so a worker could rewrite its own judge",
-            "List what the check judges with, as in `verify: {run: npm test, assets: [test]}`, "
-            "or pass --no-assets to run unprotected.",
-            file=source.path,
-            line=source.lines.get("verify"),
-        )
-    warning = (
-        "No assets are declared and no tests were found, so the check is unprotected. Name its files with --assets."
+def _choose(options: Options, settings: Settings, source: Source) -> Options:
+    """Flags over settings over the format's defaults."""
+    lower = settings.options
+    if source.has_own_checks:
+        lower = structs.replace(lower, verify=(), assets=() if source.plan.assets else lower.assets)
+    if not source.many_units:
+        lower = structs.replace(lower, critic=None, optional=None)
+        if options.critic or options.optional or options.limits.max_attempts:
+            cause = "--critic, --optional and --max-attempts are for the units of a plan"
+            raise BadInput(cause, "Leave them out. A LOOP.md names its critics under `verify`.")
+    if options.agent is None and options.agent_cmd is None and "agent" in settings.places:
+        try:
+            choose_agent(lower)
+        except BadInput as error:
+            file, line = settings.places["agent"]
+            raise BadInput(error.cause, error.remedy, file=file, line=line) from None
+    return options.over(lower.over(source.defaults))
+
+
+def _in_place(
+    loop: str, options: Options, chosen: Options, settings: Settings, source: Source, located: Located | None, target: Path
+) -> Contract:
+    repository = find_repository(target)
+    if repository and target != repository and Git(repository).ignored([f"{target.relative_to(repository)}/"]):
+        repository = None  # git cannot see into it, so it needs snapshots of its own
+    root = repository or target
+    protected, about_assets = protection.choose_assets(chosen, source, target, root)
+    stated = structs.replace(settings.options.limits, **source.limits.stated())
+    budget = Budget(source.default_ticks).under(stated).under(options.limits)
+    warnings = [*source.warnings, *about_assets]
+    if source.has_own_checks and not (source.limits.max_ticks or chosen.limits.max_ticks):
+        warnings.append(f"No tick limit is given, so the default of {budget.max_ticks} applies.")
+    if source.stop.green_runs > budget.max_ticks:
+        warnings.append(f"`green-runs: {source.stop.green_runs}` cannot be reached in {budget.max_ticks} ticks.")
+    if (root / ".gitmodules").exists():
+        warnings.append("Changes inside submodules are not snapshotted, undone, committed or counted as progress.")
+    stop = structs.replace(
+        source.stop,
+        progress_paths=files.inside(root, *(target / path for path in source.stop.progress_paths)),
+        not_progress=files.inside(root, *source.own),
     )
-    return (), [warning] if source.plan.commands else []
+    return Contract(
+        loop=loop,
+        mission=source.mission,
+        format=located.format if located else None,
+        source=str(located.path) if located else None,
+        sources=tuple(map(str, located.paths)) if located else (),
+        keeps_marks=source.keeps_marks,
+        target=str(target),
+        root=str(root),
+        plan=source.plan,
+        assets=protected,
+        budget=budget,
+        scripts=protection.find_scripts(source.plan, target, root),
+        stop=stop,
+        agent=choose_agent(chosen),
+        in_git=repository is not None,
+        commits=bool(chosen.commit and repository),
+        own_paths=files.inside(root, source.log),
+        log=str(source.log) if source.log else None,
+        source_limits=source.limits,
+        options=options,
+        chosen=chosen,
+        warnings=tuple(warnings),
+    )
 
 
-def find_scripts(plan: Plan, target: Path, root: Path) -> tuple[str, ...]:
-    return _inside(root, *(target / path for path in scripts.judging_scripts(target, plan.commands)))
+def _uncommitted(contract: Contract, state: LoopState) -> list[str]:
+    """Neither the plan counts, nor the half-done work that an earlier run of this loop would have committed."""
+    last = state.run if state.runs else None
+    goes_on = last and last.contract.commits and not (last.ending and last.ending.status is RunStatus.COMPLETED)
+    ours = {path for paths in state.work.values() for path in paths} if goes_on else set()
+    plan = (*contract.stop.not_progress, *contract.own_paths, *files.inside(Path(contract.root), *map(Path, contract.sources)))
+    dirty = commits.uncommitted(Git(Path(contract.root)), untracked=False)
+    return [path for path in dirty if path not in ours and not files.is_under(path, [top for top in plan if top != "."])]
 
 
-def why_no_commits(repository: Path | None, source: Path | None) -> str | None:
-    if repository is None:
-        return "the target is not in a git repository"
-    dirty = [path for path in commits.uncommitted(Git(repository), untracked=False) if repository / path != source]
-    return f"tracked files have uncommitted changes ({listing(dirty)})" if dirty else None
+def _project_of(target: Path) -> Project:
+    here = Path.cwd()
+    holds_it = here in target.parents and here.parents and os.access(here, os.W_OK)
+    return find_project(target, fallback=here if holds_it else None)
 
 
-def _asset(source: Source, declared: str, target: Path, root: Path) -> str:
-    inside = _inside(root, target / declared)
-    if not inside:
-        cause, remedy = f"lies outside the working tree {root}", "Name a path inside it, or pass another --target."
-    elif (root / inside[0]) in (target, *target.parents):
-        cause, remedy = "is the whole target, so no work could last", "Name only what the check judges with."
-    elif not assets.exists(root, inside[0]):
-        close = nearest(declared, os.listdir(target))
-        remedy = (
-            f"Did you mean `{close}`?"
-            if close
-            else "Assets are relative to the target. Mend the path, or pass --target."
-        )
-        cause = f"does not exist in {target}"
-    else:
-        return inside[0]
-    line = source.lines.get(declared)
-    raise BadInput(f"the asset `{one_line(declared)}` {cause}", remedy, file=source.path if line else None, line=line)
-
-
-def _target(options: Options, source: Source) -> Path:
-    if options.target is not None:
-        if not os.path.isdir(options.target):
-            raise BadInput("--target is not a folder", "Name the folder to work in.", file=options.target)
-        return Path(options.target).resolve()
-    if source.path is None:
-        return Path.cwd()
-    folder = source.path.parent
-    declared = [os.path.normpath(path) for path in source.plan.assets]
+def _target(source: Source, located: Located) -> Path:
+    folder = located.folder
+    declared = [os.path.normpath(path) for path in source.plan.assets] if source.targets_own_folder else []
     if declared and all(not os.path.isabs(path) and assets.exists(folder, path) for path in declared):
         return folder
-    return find_repository(folder) or (folder.parent.parent if folder.parent.name == "loops" else _holder(folder))
-
-
-def _holder(folder: Path) -> Path:
-    return Path.cwd() if Path.cwd() in folder.parents else folder
-
-
-def _inside(root: Path, *paths: Path | None) -> tuple[str, ...]:
-    """Those of the paths that lie in the root, relative to it. A link is followed unless it is the last part."""
-    normal = [Path(os.path.normpath(path)) for path in paths if path]
-    real = [Path(os.path.realpath(path.parent), path.name) for path in normal]
-    return tuple(str(path.relative_to(root)) for path in real if path.is_relative_to(root))
-
-
-def _how_to_name_a_source() -> str:
-    root = find_project(Path.cwd()).root
-    found = [os.path.relpath(path) for kind in FORMATS.values() for path in kind.find(root)]
-    here = f" This project has {listing(found)}." if found else " `loopboard init` writes one."
-    return f"Name one LOOP.md, or pass --goal with --verify.{here}"
+    return find_repository(folder) or source.folder or (Path.cwd() if Path.cwd() in folder.parents else folder)

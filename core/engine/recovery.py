@@ -4,7 +4,7 @@ import math
 from contextlib import suppress
 from pathlib import Path
 
-from loopboard.core.engine import critics, guard, orient, runner, suspicion, workers
+from loopboard.core.engine import critics, guard, marks, rereading, runner, suspicion, workers
 from loopboard.core.engine.context import Context
 from loopboard.core.model import events as ev
 from loopboard.core.model.errors import BadInput
@@ -20,7 +20,7 @@ _SWEEP = 4.0  # the most seconds that a keeper takes to end a tree, after it has
 def recover(context: Context, *, spare_later_changes: bool = False) -> None:
     """End what the last runner left running, and make the tree safe to judge."""
     run = context.run
-    if run.live:
+    if not run.left:
         keepers = [(process.pid, process.born) for tick in run.live.values() for process in tick.processes.values()]
         if ended := tree.end_survivors(run.id, keepers):
             context.append(ev.Noted(f"Ended {count(ended, 'process', 'processes')} that the last runner left behind."))
@@ -45,6 +45,8 @@ def make_safe(context: Context) -> list[str]:
         return unchecked if context.run.live else []
     try:
         recover(context, spare_later_changes=True)
+        if context.run.live:
+            marks.settle(context)
     except (BadInput, OSError):  # a new run is the way out when the old one's copies are lost
         return unchecked
     return [
@@ -61,7 +63,7 @@ def abandon(context: Context, ending: Ending) -> None:
     moved = has_moved(context)
     if context.run.live and not moved:
         with suppress(OSError):
-            orient.reread_source(context)
+            rereading.ask_about_changes(context)
     for tick in list(context.run.live):
         context.append(ev.TickRecorded(tick, Outcome.CUT, Decision()))
     if moved:  # its log lies in the old place
@@ -72,7 +74,7 @@ def abandon(context: Context, ending: Ending) -> None:
 
 def has_moved(context: Context) -> bool:
     """A copy of a project carries a ledger that names the original's files, which are not ours to touch."""
-    return find_project(Path(context.contract.target)).state != context.home.path.parent
+    return find_project(Path(context.contract.origin)).state != context.home.path.parent
 
 
 def _worker_gone_at(context: Context, tick: Tick) -> float:

@@ -3,7 +3,9 @@
 import asyncio
 import time
 
-from loopboard.core.engine import tick
+from loopboard.core.engine import landing, tick, worktrees
+from loopboard.core.workspace import survey
+from pathlib import Path
 from loopboard.core.engine.attend import attend
 from loopboard.core.engine.context import Context
 from loopboard.core.engine.orient import orient
@@ -11,11 +13,10 @@ from loopboard.core.engine.supervise import POLL
 from loopboard.core.missions.mission import Briefing
 from loopboard.core.model import events as ev
 from loopboard.core.model import rails
-from loopboard.core.model.facts import Assignment, Ending, Gate, GateKind, RunStatus
+from loopboard.core.model.facts import Assignment, Decision, Ending, Gate, GateKind, RunStatus
 from loopboard.core.model.text import count, money, plain
 from loopboard.core.store import logs
 
-_QUOTED = 12_000  # bytes of check output in a prompt, for all checks together
 _REORIENT = 2.0  # seconds between looks at the source, while resting
 
 
@@ -26,15 +27,22 @@ async def drive(context: Context, *, wait: bool) -> None:
     for cut in list(run.live.values()):
         await tick.conclude(context, cut)
     while True:
-        orient(context)
+        await orient(context)
         if run.wait and time.time() >= run.wait.until:
             context.append(ev.WaitEnded())
         match _next(context):
             case Ending() as ending:
                 return end(context, ending)
+            case Decision() as decision:
+                context.append(ev.Decided(decision))
             case Assignment() as assignment:
                 if run.resting:
                     context.append(ev.Woke())
+                failure = await worktrees.set_up(context)
+                if run.aborted_by:
+                    continue
+                if failure:
+                    return end(context, failure)
                 await tick.run_tick(context, assignment)
             case None if not (wait or run.paused or run.wait):
                 return context.append(ev.RunnerLeft())
@@ -47,20 +55,24 @@ def end(context: Context, ending: Ending) -> None:
     context.write_back()
 
 
-def _next(context: Context) -> Ending | Assignment | None:
+def _next(context: Context) -> Ending | Decision | Assignment | None:
     run, now = context.run, time.time()
     ending = run.verdict or context.mission.ending(context.state)
-    waits_for_gates = ending is not None and ending.status is RunStatus.COMPLETED and bool(run.gates)
-    if run.aborted_by and (ending is None or waits_for_gates):
+    finished = ending is not None and ending.status is RunStatus.COMPLETED
+    if finished and not run.gates and (gate := landing.gate(context)):
+        return Decision(gate=gate)
+    if run.aborted_by and (ending is None or (finished and run.gates)):
         return Ending(RunStatus.ABORTED, f"stopped by {run.aborted_by}")
-    if waits_for_gates:
-        return None
     if ending:
-        return ending
+        return None if finished and run.gates else ending
+    if stale := next((gate for gate in run.gates.values() if gate.kind is GateKind.MERGE), None):
+        context.append(ev.GateClosed(stale.id, Decision()))  # a unit is open again, so there will be more to merge
     assignment = context.mission.pick(context.state, _briefing(context))
+    if isinstance(assignment, Decision):
+        return assignment
     if assignment is None or run.paused:
         return rails.out_of_time(run, context.worked, now)
-    if assignment.job is None:
+    if assignment.job is None and not assignment.prepares:
         return assignment
     if ending := rails.breached(run, context.worked, now):
         return ending
@@ -72,9 +84,11 @@ def _next(context: Context) -> Ending | Assignment | None:
 
 
 def _briefing(context: Context) -> Briefing:
-    wanted = context.mission.recalls(context.state)
-    each = max(500, _QUOTED // max(1, len(wanted)))
-    return Briefing(context.time_left, {log: plain(logs.excerpt(context.home.log(log), each)) for log in wanted})
+    return Briefing(
+        context.time_left,
+        output=lambda log, most: plain(logs.excerpt(context.home.log(log), most)),
+        test_command=lambda: survey.test_command(Path(context.contract.target)),
+    )
 
 
 def _check_in(context: Context, unit: str) -> Gate:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from loopboard.core.engine.attend import attend
 from loopboard.core.engine.context import Context
+from loopboard.core.model.contract import Contract
 from loopboard.core.model.durations import format_duration
 from loopboard.core.model.events import ProcessStarted
 from loopboard.core.model.facts import WorkerEnd
@@ -41,8 +42,12 @@ class Site:
     started: Callable[[str, str, int], None] = lambda log, label, pid: None
 
 
-def environment(target: Path) -> dict[str, str]:
+def environment(contract: Contract) -> dict[str, str]:
     env = {name: value for name, value in clean_environment().items() if name not in _OURS}
+    target, active = Path(contract.target), Path(env.get("VIRTUAL_ENV", "/"))
+    if contract.worktree and active.is_relative_to(contract.origin):  # its editable install would test the wrong tree
+        del env["VIRTUAL_ENV"]
+        env["PATH"] = os.pathsep.join(entry for entry in env.get("PATH", "").split(os.pathsep) if Path(entry).parent != active)
     venv = target / ".venv"
     if not env.get("VIRTUAL_ENV") and (venv / "bin").is_dir():
         env |= {"VIRTUAL_ENV": str(venv), "PATH": f"{venv / 'bin'}{os.pathsep}{env.get('PATH', os.defpath)}"}
@@ -52,11 +57,11 @@ def environment(target: Path) -> dict[str, str]:
 _OURS = {f"LOOPBOARD_{name}" for name in ("RUN", "TICK", "UNIT", "ROLE", "PERSONA", "MODEL")}
 
 
-def site_for(context: Context, tick: Tick, *, bounded: bool = True) -> Site:
+def site_for(context: Context, tick: Tick | None, *, bounded: bool = True) -> Site:
     """`bounded` is false where the run's time limit must not cut the program short."""
     target = Path(context.contract.target)
-    ours = {"LOOPBOARD_RUN": context.run.id, "LOOPBOARD_UNIT": tick.unit}
-    if tick.number:
+    ours = {"LOOPBOARD_RUN": context.run.id} | ({"LOOPBOARD_UNIT": tick.unit} if tick else {})
+    if tick and tick.number:
         ours["LOOPBOARD_TICK"] = str(tick.number)
 
     def interruption() -> Stop | None:
@@ -68,9 +73,10 @@ def site_for(context: Context, tick: Tick, *, bounded: bool = True) -> Site:
         return None
 
     def started(log: str, label: str, pid: int) -> None:
-        context.append(ProcessStarted(tick.id, log, pid, tree.born(pid), label))
+        if tick:
+            context.append(ProcessStarted(tick.id, log, pid, tree.born(pid), label))
 
-    return Site(context.home, target, environment(target) | ours, context.run.id, interruption, started)
+    return Site(context.home, target, environment(context.contract) | ours, context.run.id, interruption, started)
 
 
 async def supervise(

@@ -16,6 +16,9 @@ from loopboard.core.model.state import Tick
 from loopboard.core.workspace import files
 from loopboard.core.workspace.git import GitFailed
 from loopboard.core.workspace.judge import Judge
+from loopboard.core.workspace.scripts import judging_scripts
+from loopboard.core.model.facts import Gate
+from pathlib import Path
 
 _EVIDENCE = 2**20
 
@@ -31,12 +34,15 @@ class _Originals:
 
 
 def judge_of(context: Context) -> Judge:
-    return Judge(context.contract.plan.commands, context.contract.scripts)
+    found = [context.run.found.label] if context.run.found else []
+    target = Path(context.contract.target)
+    scripts = files.inside(Path(context.contract.root), *(target / path for path in judging_scripts(target, found)))
+    return Judge([*context.contract.plan.commands, *found], [*context.contract.scripts, *scripts])
 
 
 async def audit(context: Context, site: Site, tick: Tick, checks: Sequence[Check]) -> None:
     assert tick.checked
-    originals = _originals(context, tick.checked.tree)
+    originals = _originals(context, tick.checked.tree, context.state.suspects)
     if not (paths := originals.paths):
         return
     context.append(ev.JudgeSetAside(tick.id, paths))
@@ -49,7 +55,7 @@ async def audit(context: Context, site: Site, tick: Tick, checks: Sequence[Check
     for index, check in enumerate(checks):
         log = f"ticks/{tick.id}/audit-{index + 1}"
         result = await run_check(site, check, log, lambda: context.contract.budget.check_timeout)
-        if not result.passed:
+        if not (result.passed or result.deferred):
             red = result
             break
     finished = site.interruption() is None
@@ -66,16 +72,19 @@ def return_set_aside(context: Context, tick: Tick) -> None:
         context.append(ev.JudgeAudited(tick.id, None, finished=False))
 
 
-def restore_judge(context: Context, reason: str) -> None:
+def restore_judge(context: Context, gate: Gate) -> list[str]:
+    """Undo the changes that a suspicious green was about, and return their paths."""
     kept = context.snapshots.take("rejected")
-    originals = _originals(context, kept.tree)
-    if originals.paths:
-        context.append(ev.WorkUndone(originals.paths, kept, context.snapshots.way_back(kept, originals.paths), reason))
+    originals = _originals(context, kept.tree, dict(gate.originals))
+    if paths := originals.paths:
+        way_back = context.snapshots.way_back(kept, paths)
+        context.append(ev.WorkUndone(paths, kept, way_back, "you did not accept the changes to the judge"))
         _put_back(context, originals)
+    return [path for path, _ in gate.originals]
 
 
-def _originals(context: Context, tree: str) -> _Originals:
-    snapshots, judge, suspects = context.snapshots, judge_of(context), context.state.suspects
+def _originals(context: Context, tree: str, suspects: dict[str, str]) -> _Originals:
+    snapshots, judge = context.snapshots, judge_of(context)
     originals = _Originals()
     for source in dict.fromkeys(suspects.values()):
         try:

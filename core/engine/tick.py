@@ -3,7 +3,8 @@
 import shutil
 import time
 
-from loopboard.core.engine import checks, committing, critics, guard, suspicion, workers
+from loopboard.core.engine import checks, committing, critics, guard, marks, suspicion, undoing, workers, worktrees
+from loopboard.core.workspace import files
 from loopboard.core.engine.context import Context
 from loopboard.core.engine.supervise import Site, site_for
 from loopboard.core.model import events as ev
@@ -40,13 +41,29 @@ async def run_tick(context: Context, assignment: Assignment) -> None:
         )
     number = state.last_number + 1 if job else None
     name = str(number) if number else f"check-{len(state.ticks) + 1}"
+    if job:
+        worktrees.ensure_branch(context, context.contract.plan.unit(assignment.unit))
     guard.restore_assets(context, None)
     before = context.snapshots.take(f"{name}-before")
     if job and context.contract.in_git:
         undo.remember_index(context.snapshots)
-    context.append(ev.TickStarted(name, assignment.unit, number, before, len(state.notes) if job else 0))
+    context.append(
+        ev.TickStarted(
+            name,
+            assignment.unit,
+            number,
+            before,
+            notes=len(state.notes) if job else 0,
+            checks=assignment.checks,
+            purpose=assignment.purpose,
+            base=assignment.base,
+            standing=assignment.standing,
+            audits=assignment.audits,
+        )
+    )
     tick = state.ticks[name]
     if job:
+        undoing.unshelve(context, tick)
         site = site_for(context, tick)
         context.append(ev.StepEntered(name, Step.EXECUTE))
         await workers.run_worker(context, site, tick, job.role, job, site.target)
@@ -60,9 +77,10 @@ async def conclude(context: Context, tick: Tick) -> None:
         guard.see_tree(context, tick)
     elif end not in _UNJUDGED and end is not WorkerEnd.TIMED_OUT and not context.run.aborted_by:
         _see_again_if_changed(context, tick)
+    marks.settle(context, spare=tick.unit)
     if result and end is WorkerEnd.TIMED_OUT:
         if tick.undone is None:
-            guard.undo_tick(context, tick, result.words)
+            undoing.undo_tick(context, tick, result.words)
         outcome, decision = Outcome.UNDONE, context.mission.undone(context.state, tick)
     elif end in _UNJUDGED:
         outcome, decision = _UNJUDGED[end], Decision()
@@ -73,6 +91,10 @@ async def conclude(context: Context, tick: Tick) -> None:
         error = checks.cannot_start(context.contract, decision.unusable, logs.tail(context.home.log(failed.log), 2000))
         context.append(ev.RunRefused(str(error)))
         raise Refused(error.cause, error.remedy, file=error.file, line=error.line)
+    if decision.undo:
+        undoing.undo_unit(context, decision.standings[0].unit, decision.undo)
+    if not decision.commit:
+        marks.settle(context, decision.standings)
     context.append(ev.TickRecorded(tick.id, outcome, decision))
     refusals = rails.turned_away(context.run) if outcome is Outcome.TURNED_AWAY else []
     if refusals and (until := rails.retry_at(refusals, time.time())):
@@ -88,14 +110,15 @@ async def _judge(context: Context, tick: Tick) -> tuple[Outcome, Decision]:
             await _verify(context, site, tick)
             context.append(ev.StepEntered(tick.id, Step.RECORD))
             outcome, decision = context.mission.decide(context.state, tick)
+            marked = marks.settle(context, decision.standings) if decision.commit else []
             if not (decision.commit and context.contract.commits and rounds_left):
                 break
-            refusal = await committing.commit(context, site, tick, decision.commit)
+            refusal = await committing.commit(context, site, tick, decision.commit, marked)
             _go_on(site)
             if _see_again_if_changed(context, tick) and (refusal is None or rounds_left > 1):
                 continue
             if refusal:
-                context.append(ev.CheckEnded(tick.id, len(context.mission.checks(context.run, tick)), refusal))
+                context.append(ev.CheckEnded(tick.id, len(tick.planned), refusal))
                 outcome, decision = context.mission.decide(context.state, tick)
             break
     except _Interrupted:
@@ -109,7 +132,7 @@ async def _verify(context: Context, site: Site, tick: Tick) -> None:
     """Every check runs, even after one has failed. Commands go first, and what has been recorded stands."""
     _go_on(site)
     context.append(ev.StepEntered(tick.id, Step.VERIFY))
-    listed = list(enumerate(context.mission.checks(context.run, tick)))
+    listed = list(enumerate(tick.planned))
     commands = [(index, check) for index, check in listed if check.command]
     if tick.checked is None:
         for index, check in commands:
@@ -120,11 +143,12 @@ async def _verify(context: Context, site: Site, tick: Tick) -> None:
     green = all(tick.checks[index].looks_green for index, _ in commands)
     if tick.checked is None and (green or len(commands) < len(listed)):
         context.append(ev.TreeChecked(tick.id, context.snapshots.take(f"{tick.id}-checked")))
-    if green and commands and tick.audit is None:
+    if green and commands and tick.audits and tick.audit is None:
         await suspicion.audit(context, site, tick, [check for _, check in commands])
         _go_on(site)
     for index, check in listed:
-        if check.critic and index not in tick.checks:
+        worth_asking = not check.only_if_green or (green and tick.seen and tick.seen.unit_files)
+        if check.critic and worth_asking and index not in tick.checks:
             result = await critics.run_critics(context, site, tick, index, check)
             _go_on(site)
             context.append(ev.CheckEnded(tick.id, index, result))
@@ -133,8 +157,10 @@ async def _verify(context: Context, site: Site, tick: Tick) -> None:
 def _see_again_if_changed(context: Context, tick: Tick) -> bool:
     """Proof belongs to a tree: if that has changed since the commands ran, they must run again."""
     untouched = not context.assets.compare(context.run.baseline).changed
-    if tick.checked and untouched and context.snapshots.take(f"{tick.id}-checked").tree == tick.checked.tree:
-        return False
+    if tick.checked and untouched:
+        changed = context.snapshots.changes(tick.checked.tree, context.snapshots.take(f"{tick.id}-checked").tree)
+        if all(files.is_under(path, context.contract.stop.not_progress) for path in changed):  # marks are no change
+            return False
     guard.see_tree(context, tick)
     return True
 

@@ -102,6 +102,11 @@ class Field:
             return value
         raise self._mismatch("a number of dollars above 0", f"For example `{self.name}: 2.50`, with no currency sign.")
 
+    def boolean(self) -> bool:
+        if _BOOLEAN.fullmatch(self._scalar):
+            return self._scalar.lower() == "true"
+        raise self._mismatch("true or false", "Write one of those; `yes` and `no` are text in YAML 1.2.")
+
     def duration(self) -> float:
         if seconds := parse_duration(self._scalar):
             return seconds

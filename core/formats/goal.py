@@ -16,13 +16,13 @@ def name(goal: str) -> str:
     if 0 < len(slug) <= _LONGEST_NAME:
         return slug
     # Two long goals may start alike, and must still be two loops.
-    return f"{slug[: _LONGEST_NAME - 4].rpartition('-')[0] or slug[:20] or 'goal'}-{_hash(goal)[:4]}"
+    return f"{slug[: _LONGEST_NAME - 4].rpartition('-')[0] or slug[:20] or 'goal'}-{gene(goal)[:4]}"
 
 
 def read(goal: str, loop: str) -> Source:
     unit = Unit(loop, one_line(goal), goal, checks=())
-    return Source("until", Plan((unit,), gene=_hash(goal)), DEFAULT_TICKS)
+    return Source("until", Plan((unit,), gene=gene(goal)), DEFAULT_TICKS)
 
 
-def _hash(text: str) -> str:
+def gene(text: str) -> str:
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:12]

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 from msgspec import structs
@@ -34,21 +35,31 @@ _STOP = ("max-iterations", "max-duration", "green-runs", "stagnation", "progress
 
 
 class LoopMd:
-    def recognise(self, path: Path) -> Path | None:
-        if path.is_dir():
-            return path / "LOOP.md" if (path / "LOOP.md").exists() else None
-        return path if path.name.lower() == "loop.md" else None
+    def recognise(self, paths: Sequence[Path]) -> tuple[Path, ...] | None:
+        named = [path / "LOOP.md" if (path / "LOOP.md").exists() else path for path in paths]
+        if not any(path.name.lower() == "loop.md" for path in named):
+            return None
+        if len(named) > 1:
+            raise BadInput("a LOOP.md cannot be run together with other files", "Name one source.")
+        return (named[0],)
 
     def find(self, project: Path) -> list[Path]:
-        return sorted(project.glob("loops/*/LOOP.md"))
+        return sorted(path.parent for path in project.glob("loops/*/LOOP.md"))
 
-    def name(self, path: Path) -> str:
-        return path.parent.name
+    def name(self, paths: Sequence[Path], project: Path) -> str:
+        return paths[0].parent.name
 
     def write_back(self, ledger: Path) -> LoopLog:
         return LoopLog(ledger)
 
-    def read(self, path: Path) -> Source:
+    def mark(self, paths: Sequence[Path], unit: Unit, summary: str) -> list[Path]:
+        return []
+
+    def unmark(self, paths: Sequence[Path], units: Sequence[Unit]) -> list[Path]:
+        return []
+
+    def read(self, paths: Sequence[Path], target: Path) -> Source:
+        [path] = paths
         data = textfile.read_bytes(path)
         frontmatter, body = _split(textfile.decode(data, path), path)
         top = frontmatter.keys()
@@ -71,14 +82,16 @@ class LoopMd:
             "until",
             plan,
             DEFAULT_TICKS,
-            format="loop",
             path=path,
+            folder=path.parent.parent.parent if path.parent.parent.name == "loops" else None,
+            targets_own_folder=True,
+            has_own_checks=True,
             limits=limits,
             stop=stop,
             needs_assets=bool(plan.commands),  # a critic's file is frozen in the contract
             lines={"verify": top["verify"].line, **assets},
             log=_log(top.get("log"), path.parent, warnings),
-            scratch=path.parent / "state",
+            own=(path.parent / "state",),
             warnings=tuple(warnings),
         )
 

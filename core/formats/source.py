@@ -1,10 +1,11 @@
 """What reading a source gives, whatever its format."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
-from loopboard.core.model.contract import Limits, Plan, StopRules
+from loopboard.core.model.contract import Limits, Options, Plan, StopRules, Unit
 from loopboard.core.model.state import LoopState
 
 
@@ -13,32 +14,45 @@ class Source:
     mission: str
     plan: Plan
     default_ticks: int
-    format: str | None = None
-    path: Path | None = None
+    path: Path | None = None  # for messages
+    folder: Path | None = None  # the target, where there is no repository
+    targets_own_folder: bool = False  # if its assets are beside it
     limits: Limits = field(default_factory=Limits)
     stop: StopRules = field(default_factory=StopRules)
+    defaults: Options = field(default_factory=Options)  # under the settings
+    has_own_checks: bool = False  # so the settings add none
+    finds_assets: bool = True  # where none are declared
     needs_assets: bool = False
+    many_units: bool = False
+    keeps_marks: bool = False
+    stacked: bool = False
     lines: dict[str, int] = field(default_factory=dict)  # where `verify` and each asset are declared
     log: Path | None = None
-    scratch: Path | None = None  # the loop's own folder for state
+    own: tuple[Path, ...] = ()  # a change there is not work
     warnings: tuple[str, ...] = ()
 
 
 class WriteBack(Protocol):
     def __call__(self, state: LoopState) -> None:
-        """Bring the person's own files up to date with the ledger. Safe to repeat."""
+        """Bring a log for other tools up to date with the ledger. Safe to repeat."""
 
 
 class Format(Protocol):
-    def recognise(self, path: Path) -> Path | None:
-        """The source that this file or folder stands for, if it is of this format."""
+    """`paths` are absolute. After `recognise`, they are those that it returned."""
+
+    def recognise(self, paths: Sequence[Path]) -> tuple[Path, ...] | None:
+        """The source that these files or folders stand for, if it is of this format."""
 
     def find(self, project: Path) -> list[Path]:
         """Sources in the usual places."""
 
-    def name(self, path: Path) -> str:
-        """The loop's name, known without reading: a run must resume even if a worker wrecked its source."""
+    def name(self, paths: Sequence[Path], project: Path) -> str: ...
 
-    def read(self, path: Path) -> Source: ...
+    def read(self, paths: Sequence[Path], target: Path) -> Source: ...
 
-    def write_back(self, ledger: Path) -> WriteBack: ...
+    def write_back(self, ledger: Path) -> WriteBack | None: ...
+
+    def mark(self, paths: Sequence[Path], unit: Unit, summary: str) -> list[Path]:
+        """Only for a source that keeps marks. Returns the files that hold the mark."""
+
+    def unmark(self, paths: Sequence[Path], units: Sequence[Unit]) -> list[Path]: ...

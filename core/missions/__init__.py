@@ -1,6 +1,7 @@
 """The kinds of loop. A mission only decides; a new one is a module and a line in this table."""
 
+from loopboard.core.missions.chain import Chain
 from loopboard.core.missions.mission import Mission
 from loopboard.core.missions.until import Until
 
-MISSIONS: dict[str, Mission] = {"until": Until()}
+MISSIONS: dict[str, Mission] = {"until": Until(), "chain": Chain()}

@@ -1,35 +1,33 @@
 """What the engine asks of a mission. Every answer is a pure function of the state."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Protocol
 
-from loopboard.core.model.commands import Answer
-from loopboard.core.model.contract import Check, Critic, Unit
-from loopboard.core.model.facts import Assignment, Decision, Ending, Gate, Outcome
-from loopboard.core.model.state import LoopState, Run, Tick
+from loopboard.core.model.commands import Answer, Order
+from loopboard.core.model.contract import Contract, Critic, Unit
+from loopboard.core.model.facts import Assignment, Decision, Ending, Gate, Outcome, Standing
+from loopboard.core.model.state import LoopState, Tick
 
 
 @dataclass(frozen=True, slots=True)
 class Briefing:
-    """What a prompt needs from outside the ledger."""
+    """What picking needs from outside the ledger. The engine looks these up only if they are asked for."""
 
     time_left: float
-    outputs: Mapping[str, str]  # the end of each log that `Mission.recalls` asked for
+    output: Callable[[str, int], str]  # of a log, in at most so many bytes
+    test_command: Callable[[], str | None]  # the project's, as the tree is now
 
 
 class Mission(Protocol):
+    def opening(self, state: LoopState, contract: Contract) -> tuple[Standing, ...]:
+        """Where do the units stand as a new run begins?"""
+
     def ending(self, state: LoopState) -> Ending | None:
         """Is it finished, or stuck?"""
 
-    def recalls(self, state: LoopState) -> list[str]:
-        """Which logs does the next prompt quote?"""
-
-    def pick(self, state: LoopState, briefing: Briefing) -> Assignment | None:
-        """Which unit, role and prompt come next? None if everything waits."""
-
-    def checks(self, run: Run, tick: Tick) -> tuple[Check, ...]:
-        """Which checks judge this tick?"""
+    def pick(self, state: LoopState, briefing: Briefing) -> Assignment | Decision | None:
+        """Which unit, role, prompt and checks come next? Or a question; or None if everything waits."""
 
     def critic_prompt(self, unit: Unit, critic: Critic, change: str) -> str: ...
 
@@ -41,3 +39,6 @@ class Mission(Protocol):
 
     def answered(self, state: LoopState, gate: Gate, answer: Answer) -> Decision:
         """What does the person's answer mean?"""
+
+    def ordered(self, state: LoopState, order: Order) -> Decision:
+        """What does a retry or a skip mean?"""

@@ -2,11 +2,11 @@
 
 from msgspec.structs import replace
 
-from loopboard.core.missions import prompts, until_prompt
+from loopboard.core.missions import gates, prompts, until_prompt
 from loopboard.core.missions.mission import Briefing
 from loopboard.core.model import rails
-from loopboard.core.model.commands import Answer
-from loopboard.core.model.contract import Check, Critic, Unit
+from loopboard.core.model.commands import Answer, Order
+from loopboard.core.model.contract import Contract, Critic, Unit
 from loopboard.core.model.facts import (
     CANNOT_START,
     FINISHED,
@@ -27,6 +27,12 @@ from loopboard.core.model.text import count, listing, one_line
 
 
 class Until:
+    def opening(self, state: LoopState, contract: Contract) -> tuple[Standing, ...]:
+        # Work that an earlier run left unfinished belongs in this one's commit.
+        unit = contract.plan.units[0].id
+        earlier = state.run.standings.get(unit) if state.runs else None
+        return (Standing(unit, since=earlier.since),) if earlier else ()
+
     def ending(self, state: LoopState) -> Ending | None:
         run = state.run
         standing = _standing(run)
@@ -41,21 +47,17 @@ class Until:
             return rails.broken_agent(run) or stagnation
         return None
 
-    def recalls(self, state: LoopState) -> list[str]:
-        return [result.log for result in until_prompt.last_results(state.run)]
-
     def pick(self, state: LoopState, briefing: Briefing) -> Assignment | None:
-        standing = _standing(state.run)
+        run = state.run
+        unit, standing = run.contract.plan.units[0], _standing(run)
         if standing.status is not UnitStatus.PENDING:
             return None
-        if not standing.tried:
-            return Assignment(standing.unit)
-        return Assignment(standing.unit, Job(Role.BUILD, until_prompt.build(state, briefing)))
-
-    def checks(self, run: Run, tick: Tick) -> tuple[Check, ...]:
-        checks = run.contract.plan.unit(tick.unit).checks
-        # With no worker there is no change for a critic to read.
-        return checks if tick.number else tuple(check for check in checks if check.command)
+        if not standing.tried:  # with no worker there is no change for a critic to read
+            commands = tuple(check for check in unit.checks if check.command)
+            return Assignment(unit.id, commands, None, "checks again" if run.ticks else "checks before the work", run.base)
+        job = Job(Role.BUILD, until_prompt.build(state, briefing))
+        started = replace(standing, since=standing.since or str(state.last_number + 1))
+        return Assignment(unit.id, unit.checks, job, base=run.base, standing=started)
 
     def critic_prompt(self, unit: Unit, critic: Critic, change: str) -> str:
         return prompts.render("critic", goal=unit.goal, instructions=critic.instructions.strip(), change=change)
@@ -64,7 +66,7 @@ class Until:
         run = state.run
         unit, was = run.contract.plan.unit(tick.unit), _standing(run)
         if tick is run.ticks[0]:
-            for check, result in zip(self.checks(run, tick), tick.results, strict=False):
+            for check, result in zip(tick.planned, tick.results, strict=False):
                 if result.exit_code in CANNOT_START:
                     return Outcome.FAILED, Decision(unusable=check)
         suspicious = tick.audit is not None and tick.audit.red is not None
@@ -81,9 +83,9 @@ class Until:
             return Outcome.PASSED, Decision((now,))
         if suspicious:
             waiting = replace(now, status=UnitStatus.AWAITING_APPROVAL)
-            return Outcome.SUSPICIOUS, Decision((waiting,), gate=_suspicion(state, tick))
+            return Outcome.SUSPICIOUS, Decision((waiting,), gate=gates.suspicion(state, tick))
         shown = run.iterations > 0 and not now.vouched and (now.seen_red or tick.number is not None)
-        finished = replace(now, status=UnitStatus.PROVEN if shown else UnitStatus.DONE, proof=tick.id)
+        finished = replace(now, status=UnitStatus.PROVEN if shown else UnitStatus.DONE, proof=tick.id, since=None)
         return Outcome.PASSED, Decision((finished,), trusts_judge=True, commit=one_line(unit.title, 72))
 
     def undone(self, state: LoopState, tick: Tick) -> Decision:
@@ -97,7 +99,7 @@ class Until:
             return Decision((replace(reopened, vouched=True),), trusts_judge=True)
         if gate.kind is GateKind.SUSPICIOUS_GREEN:
             note = f"The person rejected the changes to {listing(gate.paths)}, and they were undone. {answer.note}"
-            return Decision((reopened,), restores_judge=True, note=note.strip())
+            return Decision((reopened,), restores_judge=True, trusts_judge=True, note=note.strip())
         if gate.plan and answer.approved:
             # Only a check that has been red in this run can prove anything by turning green.
             red = {result.label for tick in state.run.ticks for result in tick.results if not result.passed}
@@ -105,6 +107,9 @@ class Until:
             renewed = replace(reopened, best=None, stagnant=0, vouched=False, seen_red=seen_red)
             return Decision((renewed,), note=answer.note)
         return Decision(note=answer.note)
+
+    def ordered(self, state: LoopState, order: Order) -> Decision:
+        return Decision(remarks=("This loop has one goal, so there is nothing to retry or skip.",))
 
 
 def _standing(run: Run) -> Standing:
@@ -155,23 +160,6 @@ def _digest(unit: Unit, tick: Tick) -> str:
     # A critic never says the same thing twice, so only commands count.
     commands = {check.label for check in unit.checks if check.command}
     return "+".join(result.digest for result in tick.results if result.label in commands)
-
-
-def _suspicion(state: LoopState, tick: Tick) -> Gate:
-    assert tick.audit and tick.seen
-    paths = tick.audit.paths
-    return Gate(
-        id=state.next_gate_id,
-        kind=GateKind.SUSPICIOUS_GREEN,
-        unit=tick.unit,
-        question=f"The checks pass only with the worker's changes to {listing(paths, 3)}. Accept those changes?",
-        if_approved="The changes stay, and the goal counts as done, though not as proven.",
-        if_rejected="The changes to the judge are undone, and the loop goes on.",
-        tick=tick.id,
-        tree=tick.seen.after.tree,
-        evidence=tick.audit.evidence,
-        paths=paths,
-    )
 
 
 def _how_it_passed(run: Run, standing: Standing) -> str:

@@ -28,14 +28,14 @@ def build(state: LoopState, briefing: Briefing) -> str:
         guidance=prompts.section("Guidance", unit.guidance),
         checks="\n\n".join(dict.fromkeys(checks)),
         history=prompts.section("The last tick", _last_tick(run))
-        + prompts.section("What the checks said last", _check_output(run, briefing)),
-        notes=prompts.section("Notes from the person", "\n".join(f"- {note}" for note in state.notes)),
+        + prompts.section("What the checks said last", prompts.check_output(_last_results(run), briefing)),
+        notes=prompts.section("Notes from the person", prompts.bullets(state.notes)),
         rules=_rules(run),
         budget=_budget(run, briefing),
     )
 
 
-def last_results(run: Run) -> list[CheckResult]:
+def _last_results(run: Run) -> list[CheckResult]:
     judged = (Outcome.PASSED, Outcome.FAILED, Outcome.SUSPICIOUS)
     return next((tick.results for tick in reversed(run.ticks) if tick.outcome in judged), [])
 
@@ -56,18 +56,7 @@ def _last_tick(run: Run) -> str:
     if greens := run.standings[tick.unit].greens:
         needed = run.contract.stop.green_runs
         lines.append(f"It passed, which makes {greens} of the {needed} passes in a row that are needed.")
-    return "\n".join(f"- {line}" for line in lines)
-
-
-def _check_output(run: Run, briefing: Briefing) -> str:
-    parts = []
-    for result in last_results(run):
-        score = "" if result.score is None else f", score {result.score:g}"
-        remark = f" ({result.remark})" if result.remark else ""
-        parts.append(f"{result.label}: {'passed' if result.passed else 'failed'}{remark}{score}")
-        if output := briefing.outputs.get(result.log, "").strip():
-            parts.append(prompts.fenced(output))
-    return "\n\n".join(parts)
+    return prompts.bullets(lines)
 
 
 def _rules(run: Run) -> str:
@@ -81,7 +70,7 @@ def _rules(run: Run) -> str:
         rules.append(f"Change at most {count(contract.budget.max_files, 'file')} in all.")
     if contract.plan.playbook:
         rules.append(f"This loop keeps a playbook of what it knows. Read what applies: {contract.plan.playbook}/")
-    return "\n".join(f"- {rule}" for rule in rules)
+    return prompts.bullets(rules)
 
 
 def _budget(run: Run, briefing: Briefing) -> str:

@@ -3,13 +3,17 @@
 import math
 import re
 
+from loopboard.core.model.facts import Claim
 from loopboard.core.model.text import one_line
 
-LABELS = ("ACTION", "DELTA", "COST")
+LABELS = ("ACTION", "DELTA", "COST", "RESULT")
 _DRESS = r"[ \t*_`]*"
 _LEAD = r"[ \t*_`#>+•-]{0,12}"
 _LABELLED = re.compile(rf"^{_LEAD}({'|'.join(LABELS)}){_DRESS}:(.*)$", re.M)
 _VERDICT = re.compile(rf"{_LEAD}VERDICT{_DRESS}:{_DRESS}(?:(pass)[ \t*_`.!]*|fail\b.*)", re.I)
+_CLAIM = re.compile(
+    rf"^{_LEAD}RESULT{_DRESS}:{_DRESS}((?i:{'|'.join(word.replace('_', '[_ ]') for word in Claim)}))\b(?! *\|)", re.M
+)
 _AMOUNT = re.compile(r"(?:US)?\$? ?((?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?) ?(?:USD|dollars?)?\.?(?: +\(.*)?", re.I)
 
 
@@ -23,6 +27,15 @@ def labelled(message: str) -> dict[str, str]:
         if value and (label != "COST" or amount(value) is not None):
             found[label] = value
     return found
+
+
+def claim(message: str) -> tuple[Claim | None, str]:
+    """The last RESULT line's word, and the free text from there on."""
+    matches = list(_CLAIM.finditer(message))
+    if not matches:
+        return None, ""
+    rest = _LABELLED.sub("", message[matches[-1].end() :][:4000]).replace("```", "")
+    return Claim(matches[-1][1].upper().replace(" ", "_")), one_line(rest, 1500).lstrip("*`:,.;—–- ")
 
 
 def amount(text: str) -> float | None:

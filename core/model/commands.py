@@ -30,7 +30,16 @@ class Extend(Record, frozen=True, tag="extend"):
     limits: Limits
 
 
-Request = Answer | Pause | Resume | Abort | Steer | Extend
+class Retry(Record, frozen=True, tag="retry"):
+    unit: str
+
+
+class Skip(Record, frozen=True, tag="skip"):
+    unit: str
+
+
+Order = Retry | Skip
+Request = Answer | Pause | Resume | Abort | Steer | Extend | Retry | Skip
 
 
 class Command(Record, frozen=True):

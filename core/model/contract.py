@@ -33,6 +33,8 @@ class Check(Record, frozen=True):
     score: Score | None = None
     line: int | None = None  # in the source, for messages
     end_to_end: bool = False  # it needs an environment, such as a browser or a database, that may be lacking
+    project_wide: bool = False  # it judges every unit
+    only_if_green: bool = False  # a critic that is not worth paying while a command is red
 
     @property
     def label(self) -> str:
@@ -59,6 +61,13 @@ class Unit(Record, frozen=True):
     forbidden: tuple[str, ...] = ()  # and those that it must not
     file: str = ""  # where it is written, relative to the folder that holds the plan
 
+    @property
+    def terms(self) -> object:
+        """What must not change unasked. Guidance, marks, and where things stand in the file, may."""
+        checks = [structs.replace(check, line=None) for check in self.checks]
+        asks = (self.asks_before, self.asks_after)
+        return self.goal.split(), checks, self.criteria, self.needs, self.scope, self.forbidden, asks
+
 
 class Plan(Record, frozen=True):
     """What the source asks for. It changes during a run only through a `plan-changed` gate."""
@@ -73,13 +82,11 @@ class Plan(Record, frozen=True):
 
     @property
     def commands(self) -> list[str]:
-        return [check.command for unit in self.units for check in unit.checks if check.command]
+        return list({check.command: None for unit in self.units for check in unit.checks if check.command})
 
     @property
     def terms(self) -> object:
-        """What must not change unasked. Guidance, and where things stand in the file, may."""
-        units = [(u.id, u.goal.split(), [structs.replace(check, line=None) for check in u.checks]) for u in self.units]
-        return units, sorted(self.assets)
+        return {unit.id: unit.terms for unit in self.units}, sorted(self.assets)
 
 
 class Limits(Record, frozen=True):
@@ -95,6 +102,7 @@ class Limits(Record, frozen=True):
     idle_timeout: float | None = None
     check_timeout: float | None = None
     check_in: int | None = None
+    max_attempts: int | None = None
 
     def stated(self) -> dict[str, float]:
         return {name: value for name, value in structs.asdict(self).items() if value is not None}
@@ -113,6 +121,7 @@ class Budget(Record, frozen=True):
     idle_timeout: float = 10 * 60.0
     check_timeout: float = 10 * 60.0
     check_in: int | None = None
+    max_attempts: int = 3
     cost_is_capped: bool = False  # by the person: such a cap must be measurable, the default need not be
 
     def under(self, limits: Limits) -> "Budget":
@@ -129,7 +138,7 @@ class StopRules(Record, frozen=True):
     green_runs: int = 1
     stagnation: int | None = None
     progress_paths: tuple[str, ...] = ()
-    not_progress: tuple[str, ...] = ()
+    not_progress: tuple[str, ...] = ()  # the plan's own files, and the loop's own state
 
 
 class AgentChoice(Record, frozen=True):
@@ -153,8 +162,35 @@ class Options(Record, frozen=True):
     agent: str | None = None
     agent_cmd: str | None = None
     model: str | None = None
-    commit: bool = False
+    commit: bool | None = None
     limits: Limits = Limits()
+    worktree: bool | None = None
+    merge: str | None = None
+    critic: bool | None = None
+    optional: bool | None = None
+    setup: tuple[str, ...] | None = None
+    copy: tuple[str, ...] = ()
+
+    def over(self, lower: "Options") -> "Options":
+        """These, with what they leave open taken from the settings below them."""
+        stated = {name: value for name, value in structs.asdict(self).items() if value != getattr(Options(), name)}
+        if self.agent or self.agent_cmd is not None:  # one choice, spelt two ways
+            stated |= {"agent": self.agent, "agent_cmd": self.agent_cmd}
+        if self.assets or self.no_assets:
+            stated |= {"assets": self.assets, "no_assets": self.no_assets}
+        stated["limits"] = structs.replace(lower.limits, **self.limits.stated())
+        return structs.replace(lower, **stated)
+
+
+class Worktree(Record, frozen=True):
+    """Where the work comes from and goes to, when it is done in a worktree."""
+
+    origin: str  # the person's own checkout
+    base: str  # the branch that a yes merges into
+    setup: tuple[str, ...] = ()
+    copy: tuple[str, ...] = ()
+    stacked: bool = False  # a branch for each group, starting from the one before
+    pull_requests: bool = False
 
 
 class Contract(Record, frozen=True):
@@ -178,3 +214,11 @@ class Contract(Record, frozen=True):
     source_limits: Limits = Limits()
     options: Options = Options()
     warnings: tuple[str, ...] = ()
+    chosen: Options = Options()  # the options over the settings
+    sources: tuple[str, ...] = ()  # what is read and marked, as absolute paths: `source`, or its copy in the worktree
+    keeps_marks: bool = False  # the source records which units are done
+    worktree: Worktree | None = None
+
+    @property
+    def origin(self) -> str:
+        return self.worktree.origin if self.worktree else self.target

@@ -6,9 +6,11 @@ from typing import ClassVar
 from msgspec import Struct
 
 from loopboard.core.model.commands import Command
-from loopboard.core.model.contract import Contract
+from loopboard.core.model.contract import Check, Contract
 from loopboard.core.model.facts import (
+    Branch,
     CheckResult,
+    Standing,
     Decision,
     Ending,
     Gate,
@@ -42,6 +44,7 @@ class RunStarted(Event, frozen=True):
     base: Snapshot
     baseline: str  # names the kept copy of the assets
     pid: int
+    standings: tuple[Standing, ...] = ()  # of the units that do not start as pending
 
 
 class RunRefused(Event, frozen=True):
@@ -105,6 +108,11 @@ class TickStarted(Event, frozen=True):
     number: int | None  # None if it starts no worker
     before: Snapshot
     notes: int = 0  # how many of the person's notes its prompt holds
+    checks: tuple[Check, ...] = ()
+    purpose: str = ""
+    base: Snapshot | None = None
+    standing: Standing | None = None
+    audits: bool = True
 
 
 class StepEntered(Event, frozen=True):
@@ -168,8 +176,12 @@ class TreeSeen(Event, frozen=True):
     after: Snapshot
     changed: int
     progressed: bool
-    unit_files: int  # changed since the run began
+    unit_files: int  # that the unit's workers have changed so far, outside the plan's own
     judge: tuple[str, ...] = ()
+    paths: tuple[str, ...] = ()  # changed in this tick
+    wrote_tests: bool = False
+    outside: tuple[str, ...] = ()  # the unit's scope
+    forbidden: tuple[str, ...] = ()
 
 
 class CheckEnded(Event, frozen=True):
@@ -233,6 +245,43 @@ class GateClosed(Event, frozen=True):
     decision: Decision
 
 
+class Decided(Event, frozen=True):
+    """A decision that came from neither a tick nor an answer."""
+
+    decision: Decision
+    reason: str = ""
+    obeys: bool = False  # it carries out the oldest retry or skip
+
+
+class AnswerFailed(Event, frozen=True):
+    """What was approved could not be done, so the gate is open again."""
+
+    gate: Gate
+    reason: str
+
+
+class SetupStarted(Event, frozen=True):
+    command: str
+    log: str
+
+
+class SetupEnded(Event, frozen=True):
+    passed: bool
+
+
+class BranchStarted(Event, frozen=True):
+    branch: Branch
+
+
+class BranchPublished(Event, frozen=True):
+    name: str
+    url: str
+
+
+class BranchesLanded(Event, frozen=True):
+    how: str
+
+
 KINDS: tuple[type[Event], ...] = (
     RunStarted,
     RunRefused,
@@ -263,4 +312,11 @@ KINDS: tuple[type[Event], ...] = (
     TickRecorded,
     GateOpened,
     GateClosed,
+    Decided,
+    AnswerFailed,
+    SetupStarted,
+    SetupEnded,
+    BranchStarted,
+    BranchPublished,
+    BranchesLanded,
 )

@@ -75,6 +75,31 @@ class GateKind(StrEnum):
     SUSPICIOUS_GREEN = "suspicious-green"
     PLAN_CHANGED = "plan-changed"
     CHECK_IN = "check-in"
+    BLOCKED = "blocked"
+    QUESTION = "question"
+    CHECKPOINT = "checkpoint"
+    NO_CHANGE = "no-change"
+    MERGE = "merge"
+
+
+RUN_GATES = (GateKind.PLAN_CHANGED, GateKind.CHECK_IN, GateKind.MERGE)  # the others hold up their unit
+
+
+class Claim(StrEnum):
+    """A worker's RESULT line. It can lower an outcome, never raise it."""
+
+    PASS = "PASS"
+    TESTS_FAIL = "TESTS_FAIL"
+    VALIDATION_BLOCKED = "VALIDATION_BLOCKED"
+    SPEC_GAP_FOUND = "SPEC_GAP_FOUND"
+    IMPLEMENTATION_ESCALATE = "IMPLEMENTATION_ESCALATE"
+
+
+class Branch(Record, frozen=True):
+    name: str
+    group: str
+    base: str  # the commit that it starts from
+    tip: str | None = None  # once it is sealed
 
 
 class Snapshot(Record, frozen=True):
@@ -120,6 +145,8 @@ class WorkerResult(Record, frozen=True):
     verdict: bool | None = None
     words: str = ""  # its last words, or why it was stopped
     resets_at: float | None = None
+    claim: Claim | None = None
+    claim_text: str = ""
 
 
 class CheckResult(Record, frozen=True):
@@ -132,10 +159,11 @@ class CheckResult(Record, frozen=True):
     digest: str = ""  # of the output, without its timings
     hollow: bool = False  # it exited 0, but says that it ran no tests
     remark: str = ""
+    deferred: bool = False  # the environment that it needs is lacking, so it says nothing either way
 
     @property
     def looks_green(self) -> bool:
-        return self.passed or self.hollow
+        return self.passed or self.hollow or self.deferred
 
 
 class Gate(Record, frozen=True):
@@ -150,6 +178,8 @@ class Gate(Record, frozen=True):
     evidence: str | None = None  # a diff, relative to the loop's folder
     paths: tuple[str, ...] = ()
     plan: Plan | None = None
+    commit: str | None = None  # exactly what a yes merges
+    originals: tuple[tuple[str, str], ...] = ()  # each changed path of the judge, and the tree that has its original
 
 
 class Standing(Record, frozen=True):
@@ -166,6 +196,19 @@ class Standing(Record, frozen=True):
     seen_red: bool = False
     vouched: bool = False  # the person accepted changes to its judge
     proof: str | None = None  # the tick whose checks finished it
+    since: str | None = None  # the first tick of the work that is in the tree, but not yet accepted
+    last: str | None = None  # its latest judged tick
+    failure: str = ""  # why that tick failed, where the checks do not say
+    digests: tuple[str, ...] = ()  # of its commands' output, before the work
+    answers: tuple[str, ...] = ()  # what the person has said about it
+    cleared: bool = False  # its checkpoint before the work has been passed
+    questions: int = 0
+    shelf: tuple[str, ...] = ()  # paths that were set aside for a question; the tick `last` has their content
+    earned: UnitStatus | None = None  # what it becomes once the person has looked
+    reopened: bool = False  # by the close
+    summary: str = ""
+    deferred: tuple[str, ...] = ()
+    gate: Gate | None = None  # the question that it waits on, which outlasts a run
 
 
 class Ending(Record, frozen=True):
@@ -184,7 +227,13 @@ class Assignment(Record, frozen=True):
     """A tick's work. With no job, the tick only runs checks and is no iteration."""
 
     unit: str
+    checks: tuple[Check, ...]
     job: Job | None = None
+    purpose: str = ""  # of a tick with no job, in a few words
+    base: Snapshot | None = None  # the tree before the unit's work, if that is not the tree as it is now
+    standing: Standing | None = None  # where the unit stands once the tick has started
+    audits: bool = True  # a green is tried without the workers' changes to the judge
+    prepares: bool = False  # it is of use only if a worker may follow
 
 
 class Decision(Record, frozen=True):
@@ -195,6 +244,11 @@ class Decision(Record, frozen=True):
     ending: Ending | None = None
     unusable: Check | None = None  # a check that cannot start: the run is refused as bad input
     note: str = ""  # for the next prompt
-    trusts_judge: bool = False  # the judge as it stands is the new original
+    remarks: tuple[str, ...] = ()  # for the person
+    trusts_judge: bool = False  # the judge as it stands is the new original,
+    distrusts: tuple[str, ...] = ()  # but for these paths
     restores_judge: bool = False
     commit: str | None = None  # the subject under which the unit's work may be committed
+    undo: str | None = None  # why the work of the first standing's unit is to be undone
+    adopts: Check | None = None  # the project's test command, which judges every unit from now on
+    closed: bool | None = None  # whether the checks of the close stand

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from msgspec import structs
 
 from loopboard.core.model import events as ev
-from loopboard.core.model.commands import Abort, Answer, Command, Extend, Pause, Resume, Steer
-from loopboard.core.model.facts import Decision, Gate, GateKind, Outcome, Spend, Standing, Step
+from loopboard.core.model.commands import Abort, Answer, Command, Extend, Pause, Resume, Retry, Skip, Steer
+from loopboard.core.model.facts import FINISHED, UnitStatus, Decision, Gate, GateKind, Outcome, Spend, Standing, Step
 from loopboard.core.model.state import LoopState, Run, Tick, Worker
 
 
@@ -23,13 +23,17 @@ def apply(state: LoopState, event: ev.Event) -> None:
         earlier = state.run.contract if state.runs else event.contract
         if (earlier.root, earlier.in_git) != (event.contract.root, event.contract.in_git):
             state.suspects.clear()  # they belong to another tree
+            state.work.clear()
         standings = {unit.id: Standing(unit.id) for unit in event.contract.plan.units}
+        standings.update((standing.unit, standing) for standing in event.standings)
+        state.work = {unit: paths for unit, paths in state.work.items() if unit in standings and standings[unit].since}
         state.runs.append(Run(event.run, event.contract, event.base, event.baseline, event.at, event.pid, standings))
     run = state.run
     run.worked = max(run.worked, event.worked)
     run.last_at = event.at
     _apply_to_run(state, run, event)
     _apply_to_tick(state, run, event)
+    _apply_to_branches(state, run, event)
 
 
 def _apply_to_run(state: LoopState, run: Run, event: ev.Event) -> None:
@@ -41,6 +45,13 @@ def _apply_to_run(state: LoopState, run: Run, event: ev.Event) -> None:
         case ev.ContractAmended():
             run.contract = event.contract
             run.baseline = event.baseline or run.baseline
+            run.standings = {unit.id: run.standings.get(unit.id, Standing(unit.id)) for unit in run.contract.plan.units}
+        case ev.Decided():
+            del run.orders[: event.obeys]
+            _follow(state, run, event.decision)
+        case ev.AnswerFailed():
+            run.gates[event.gate.id] = event.gate
+            del run.answers[event.gate.id]
         case ev.RunnerLeft():
             run.left = True
         case ev.RunEnded():
@@ -65,6 +76,8 @@ def _apply_to_run(state: LoopState, run: Run, event: ev.Event) -> None:
             gate, answer = run.gates.pop(event.gate), run.answers.pop(event.gate, None)
             if gate.kind is GateKind.CHECK_IN:
                 run.checked_in = run.iterations
+            if gate.kind is GateKind.MERGE and answer and not answer.approved:
+                run.landing = f"You chose not to merge; the work stays on {', '.join(b.name for b in state.branches)}"
             if gate.plan and answer and not answer.approved:
                 run.declined_plan = gate.plan
             _follow(state, run, event.decision)
@@ -74,7 +87,11 @@ def _apply_to_tick(state: LoopState, run: Run, event: ev.Event) -> None:
     ticks = state.ticks
     match event:
         case ev.TickStarted():
-            tick = Tick(event.tick, event.unit, event.number, event.before, event.at, event.notes, step_at=event.at)
+            tick = Tick(event.tick, event.unit, event.number, event.before, event.at, event.base or event.before)
+            tick.notes, tick.planned, tick.purpose = event.notes, event.checks, event.purpose
+            tick.audits, tick.step_at = event.audits, event.at
+            if event.standing:
+                run.standings[event.unit] = event.standing
             ticks[tick.id] = run.live[tick.id] = tick
             run.ticks.append(tick)
             state.last_number = event.number or state.last_number
@@ -100,6 +117,7 @@ def _apply_to_tick(state: LoopState, run: Run, event: ev.Event) -> None:
             tick = ticks[event.tick]
             tick.seen, tick.checked, tick.audit = event, None, None
             tick.checks.clear()
+            state.work.setdefault(tick.unit, set()).update(event.paths)
             for path in event.judge:
                 state.suspects.setdefault(path, tick.before.tree)
         case ev.CheckEnded():
@@ -133,15 +151,45 @@ def _record(state: LoopState, run: Run, event: ev.TickRecorded) -> None:
     _follow(state, run, event.decision)
 
 
+def _apply_to_branches(state: LoopState, run: Run, event: ev.Event) -> None:
+    match event:
+        case ev.SetupStarted() | ev.SetupEnded():
+            run.setup = event if isinstance(event, ev.SetupStarted) else None
+        case ev.BranchStarted():
+            sealed = [structs.replace(below, tip=event.branch.base) for below in state.branches[-1:]]
+            state.branches[-1:] = [*sealed, event.branch]
+        case ev.BranchPublished():
+            state.published[event.name] = event.url
+        case ev.BranchesLanded():
+            run.landing = event.how
+            state.branches.clear()
+
+
 def _follow(state: LoopState, run: Run, decision: Decision) -> None:
-    run.standings.update((standing.unit, standing) for standing in decision.standings)
+    for standing in decision.standings:
+        _stand(state, run, standing)
     if decision.gate:
         _open(state, run, decision.gate)
     if decision.note:
         state.notes.append(decision.note)
-    if decision.trusts_judge or decision.restores_judge:
-        state.suspects.clear()
+    if decision.trusts_judge:
+        state.suspects = {path: tree for path, tree in state.suspects.items() if path in decision.distrusts}
+    run.remarks += map(ev.Noted, decision.remarks)
+    run.found = decision.adopts or run.found
+    run.closed = run.closed if decision.closed is None else decision.closed
     run.verdict = decision.ending or run.verdict
+
+
+def _stand(state: LoopState, run: Run, standing: Standing) -> None:
+    was, run.standings[standing.unit] = run.standings[standing.unit], standing
+    if standing.status is not was.status:
+        if standing.status is UnitStatus.BLOCKED:
+            run.blocked_in_a_row += 1
+        elif standing.status in FINISHED or was.status is UnitStatus.BLOCKED:
+            run.blocked_in_a_row = 0
+    run.closed &= standing.status in FINISHED
+    if standing.since is None:
+        state.work.pop(standing.unit, None)
 
 
 def _open(state: LoopState, run: Run, gate: Gate) -> None:
@@ -166,6 +214,8 @@ def _obey(state: LoopState, run: Run, command: Command) -> None:
             run.paused = isinstance(command.request, Pause)
         case Abort():
             run.aborted_by = command.who
+        case Retry() | Skip() as order:
+            run.orders.append(order)
         case Steer(text):
             state.notes.append(text)
         case Extend(limits):

@@ -35,6 +35,18 @@ _TIMINGS = re.compile(
 _RULERS = re.compile(r"([=_\- ])\1+")  # their width follows the length of the timing between them
 
 
+_NO_ENVIRONMENT = re.compile(
+    r"""ECONNREFUSED | ERR_CONNECTION_REFUSED | connection\ refused | (?:could|can)(?:\ ?not|n't)\ connect
+    | failed\ to\ connect | executable\ doesn't\ exist | cannot\ open\ display | missing\ x\ server
+    | no\ (?:connected\ )?(?:devices?|emulators?|simulators?)\b | command\ not\ found""",
+    re.I | re.X,
+)
+
+
+def lacks_environment(output: str) -> bool:
+    return bool(_NO_ENVIRONMENT.search(output))
+
+
 def ran_no_tests(output: str) -> bool:
     if _UNITTEST_SKIPS.search(output):
         return True

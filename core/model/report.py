@@ -14,15 +14,15 @@ def exit_code(status: RunStatus) -> int:
     return EXIT_CODES.get(status, 1)
 
 
-def unit_json(unit: Unit, status: UnitStatus, attempts: int) -> dict[str, Any]:
-    checks = [check.label for check in unit.checks]
+def unit_json(run: Run, unit: Unit, status: UnitStatus) -> dict[str, Any]:
+    attempts, checks = run.standings[unit.id].attempts, [check.label for check in run.checks_of(unit)]
     return {"id": unit.id, "title": unit.title, "status": status, "attempts": attempts, "checks": checks}
 
 
 def units_json(run: Run, status: RunStatus) -> list[dict[str, Any]]:
     alive = status is not RunStatus.INTERRUPTED
     units = run.contract.plan.units
-    return [unit_json(unit, run.unit_status(unit.id, alive), run.standings[unit.id].attempts) for unit in units]
+    return [unit_json(run, unit, run.unit_status(unit.id, alive)) for unit in units]
 
 
 def gates_json(gates: list[Gate]) -> list[dict[str, Any]]:
@@ -41,7 +41,7 @@ def summary(run: Run, status: RunStatus, gates: list[Gate]) -> str:
         )
     reason = run.ending.reason.rstrip(".") + "."
     if status is RunStatus.COMPLETED:
-        return reason
+        return f"{reason} {run.landing}." if run.landing else reason
     return f"{'Aborted' if status is RunStatus.ABORTED else 'Stopped short'} after {ticks}: {reason}"
 
 

@@ -3,10 +3,11 @@
 from dataclasses import dataclass, field
 
 from loopboard.core.model import events as ev
-from loopboard.core.model.commands import Answer
-from loopboard.core.model.contract import Contract, Plan
+from loopboard.core.model.commands import Answer, Order
+from loopboard.core.model.contract import Check, Contract, Plan, Unit
 from loopboard.core.model.facts import (
     FINISHED,
+    Branch,
     CheckResult,
     Ending,
     Gate,
@@ -44,7 +45,11 @@ class Tick:
     number: int | None
     before: Snapshot
     started_at: float
+    base: Snapshot
     notes: int = 0
+    planned: tuple[Check, ...] = ()
+    purpose: str = ""
+    audits: bool = True
     step: Step = Step.PICK
     step_at: float = 0.0
     workers: dict[str, Worker] = field(default_factory=dict)
@@ -103,6 +108,12 @@ class Run:
     gates: dict[str, Gate] = field(default_factory=dict)  # open, or answered and not yet acted on
     answers: dict[str, Answer] = field(default_factory=dict)
     declined_plan: Plan | None = None  # rejected, or still unanswered when the run ended
+    orders: list[Order] = field(default_factory=list)  # not yet carried out
+    found: Check | None = None  # the project's test command
+    closed: bool = False
+    blocked_in_a_row: int = 0
+    setup: ev.SetupStarted | None = None  # while it runs
+    landing: str = ""  # what came of the merge gate
     checked_in: int = 0  # the iteration count at the last check-in
     remarks: list[ev.Noted | ev.WorkUndone | ev.AssetsRestored] = field(default_factory=list)
     iterations: int = 0
@@ -126,12 +137,17 @@ class Run:
     def finished_units(self) -> int:
         return sum(standing.status in FINISHED for standing in self.standings.values())
 
+    def checks_of(self, unit: Unit) -> tuple[Check, ...]:
+        has_it = self.found is None or any(check.command == self.found.command for check in unit.checks)
+        return unit.checks if has_it or self.found is None else (*unit.checks, self.found)
+
     def unit_status(self, unit: str, alive: bool) -> UnitStatus:
-        if alive and any(tick.unit == unit for tick in self.live.values()):
+        if alive and any(tick.unit == unit for tick in self.live.values()) and self.standings[unit].proof is None:
             return UnitStatus.RUNNING
         status = self.standings[unit].status
-        # A run's gates end with it, so nothing can be awaited any more.
-        return UnitStatus.PENDING if self.ending and status is UnitStatus.AWAITING_APPROVAL else status
+        # A run's gates end with it, unless the unit keeps its question for the next.
+        lapsed = self.ending and status is UnitStatus.AWAITING_APPROVAL and self.standings[unit].gate is None
+        return UnitStatus.PENDING if lapsed else status
 
 
 @dataclass(slots=True)
@@ -145,6 +161,9 @@ class LoopState:
     # Files of the judge that a worker changed and nobody has vetted, each with the tree that holds its
     # original. They outlast the run, or an abort and a fresh start would launder them.
     suspects: dict[str, str] = field(default_factory=dict)
+    work: dict[str, set[str]] = field(default_factory=dict)  # by unit: the paths that its open work has touched
+    branches: list[Branch] = field(default_factory=list)  # the stack that has not landed, lowest first
+    published: dict[str, str] = field(default_factory=dict)
 
     @property
     def run(self) -> Run:

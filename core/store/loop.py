@@ -4,9 +4,9 @@ import time
 from typing import Any
 
 from loopboard.core.model import report
-from loopboard.core.model.commands import Answer
+from loopboard.core.model.commands import Answer, Order, Retry, Skip
 from loopboard.core.model.errors import BadInput
-from loopboard.core.model.facts import Gate, RunStatus, UnitStatus
+from loopboard.core.model.facts import RUN_GATES, Gate, RunStatus, UnitStatus
 from loopboard.core.model.state import LoopState, Run
 from loopboard.core.store import inbox, lock
 from loopboard.core.store.home import LoopHome
@@ -19,24 +19,26 @@ class Loop:
         self.alive = False
         self.damage: BadInput | None = None
         self.answered: set[str] = set()  # gates whose answer is still in the inbox
+        self.ordered: dict[str, Order] = {}  # and the same for retries and skips
         self._ledger = Ledger(home.ledger)
         self._listener = listener
         self.refresh()
 
     def refresh(self) -> bool:
         """Read what is new, and say whether anything changed."""
-        before = (self.alive, self.answered, str(self.damage))
+        before = (self.alive, self.answered, self.ordered, str(self.damage))
         # The ledger is read last: a runner that ends, or an answer that is applied, in between is then not missed.
         self.alive = lock.is_held(self.home.lock)
         requests = [command.request for command in inbox.waiting(self.home)]
         self.answered = {request.gate for request in requests if isinstance(request, Answer)}
+        self.ordered = {request.unit: request for request in requests if isinstance(request, Retry | Skip)}
         try:
             grew, self.damage = self._ledger.catch_up(self._listener), None
         except BadInput as damage:
             grew, self.damage = False, damage
         if grew and not self.alive and self.state.unfinished:
             self.alive = lock.is_held(self.home.lock)  # one may have started meanwhile
-        return grew or before != (self.alive, self.answered, str(self.damage))
+        return grew or before != (self.alive, self.answered, self.ordered, str(self.damage))
 
     @property
     def name(self) -> str:
@@ -52,7 +54,8 @@ class Loop:
 
     @property
     def gates(self) -> list[Gate]:
-        return [gate for gate in self.run.open_gates if gate.id not in self.answered]
+        ordered = [gate.id for gate in self.run.open_gates if gate.unit in self.ordered and gate.kind not in RUN_GATES]
+        return [gate for gate in self.run.open_gates if gate.id not in (*self.answered, *ordered)]
 
     @property
     def status(self) -> RunStatus:
@@ -74,6 +77,8 @@ class Loop:
         return self.run.pid if self.alive and not self.run.ending else None
 
     def unit_status(self, unit: str) -> UnitStatus:
+        if unit in self.ordered and not self.alive:
+            return UnitStatus.SKIPPED if isinstance(self.ordered[unit], Skip) else UnitStatus.PENDING
         return self.run.unit_status(unit, self.alive)
 
     def worked(self, now: float) -> float:
@@ -96,7 +101,7 @@ class Loop:
             "run-id": run and run.id,
             "iterations": run.iterations if run else 0,
             "cost-usd": run and run.cost,
-            "units": report.units_json(run, self.status) if run else [],
+            "units": [report.unit_json(run, unit, self.unit_status(unit.id)) for unit in run.contract.plan.units] if run else [],
             "gates": report.gates_json(self.gates) if run else [],
             "worked-seconds": round(self.worked(time.time()), 1) if run else 0,
             "error": str(self.damage) if self.damage else None,

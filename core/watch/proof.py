@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from loopboard.core.model.errors import BadInput
-from loopboard.core.model.facts import FINISHED, Snapshot
+from loopboard.core.model.facts import Outcome, Snapshot
 from loopboard.core.store.loop import Loop
 from loopboard.core.workspace import files
 from loopboard.core.workspace.history import History
@@ -14,9 +14,12 @@ _MOST_FOLDERS = 500  # inotify watches are shared with the person's editor
 
 
 def proven_tree(loop: Loop) -> Snapshot | None:
-    """The tree of the run's latest proof."""
-    proofs = {standing.proof for standing in loop.run.standings.values() if standing.status in FINISHED}
-    return next((tick.checked for tick in reversed(loop.run.ticks) if tick.id in proofs), None)
+    """The tree that the run's checks last passed on. None while there is work in it that is still open."""
+    run = loop.run
+    standings = run.standings.values()
+    if run.live or any(standing.since for standing in standings) or not any(standing.proof for standing in standings):
+        return None
+    return next((tick.checked for tick in reversed(run.ticks) if tick.outcome in (Outcome.PASSED, Outcome.SUSPICIOUS)), None)
 
 
 def changed_since_proof(loop: Loop) -> list[str]:

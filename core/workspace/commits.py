@@ -1,9 +1,10 @@
 """Which files a commit may hold, and the script that makes it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path, PurePosixPath
 
 from loopboard.core.model.errors import BadInput
+from loopboard.core.model.text import one_line
 from loopboard.core.workspace import files
 from loopboard.core.workspace.git import Git
 
@@ -30,8 +31,19 @@ def find(git: Git, tick: str, since: str | None) -> str | None:
     return git.text("rev-list", "-1", "-E", f"--grep=^Loopboard-Tick: {tick}$", span, "--", allow=(128,)) or None
 
 
-def message(subject: str, unit: str, tick: str) -> str:
-    return f"{subject}\n\nLoopboard-Unit: {unit}\nLoopboard-Tick: {tick}\n"
+def message(subject: str, unit: str, tick: str, file: str) -> str:
+    trailers = {"Unit": unit, "Tick": tick, "Plan": file}
+    return f"{subject}\n\n" + "".join(f"Loopboard-{key}: {one_line(value, 500)}\n" for key, value in trailers.items() if value)
+
+
+def plan_files(git: Git, branch: str) -> set[str]:
+    """The task files that commits on this branch were made for."""
+    said = git.text("log", "--grep=^Loopboard-Plan: ", "--no-show-signature", "--format=%B", branch, "--")
+    return {line.partition(": ")[2].strip() for line in said.split("\n") if line.lstrip().startswith("Loopboard-Plan: ")}
+
+
+def is_tracked(git: Git, paths: Sequence[str]) -> bool:
+    return bool(paths and git.run("ls-files", "--", *(f":(literal){path}" for path in paths[:100])))
 
 
 def script(paths: Path, message: Path) -> list[str]:
@@ -56,5 +68,5 @@ def unstage(git: Git, paths: Iterable[str]) -> None:
 
 def require_identity(git: Git) -> None:
     if not git.text("var", "GIT_COMMITTER_IDENT", allow=(128,)):
-        remedy = "Set it with `git config user.name` and `git config user.email`, or leave out --commit."
+        remedy = "Set it with `git config user.name` and `git config user.email`, or pass --no-commit."
         raise BadInput("git does not know who you are, so it cannot commit", remedy)

@@ -107,3 +107,10 @@ def forget_bytecode(root: Path, paths: Iterable[str]) -> None:
 def _make_writable(folder: Path) -> None:
     if not os.access(folder, os.R_OK | os.W_OK | os.X_OK):
         folder.chmod(folder.stat().st_mode | stat.S_IRWXU)
+
+
+def inside(root: Path, *paths: Path | None) -> tuple[str, ...]:
+    """Those of the paths that lie in the root, relative to it. A link is followed unless it is the last part."""
+    normal = [Path(os.path.normpath(path)) for path in paths if path]
+    real = [Path(os.path.realpath(path.parent), path.name) for path in normal]
+    return tuple(str(path.relative_to(root)) for path in real if path.is_relative_to(root))

@@ -22,13 +22,15 @@ class History:
         self.private = None if contract.in_git else folder / "snapshots.git"
         pointers = {"GIT_DIR": str(self.private), "GIT_WORK_TREE": contract.root} if self.private else {}
         self.git = Git(self.root, pointers)
+        # Snapshots outlast a worktree, and can be read from the repository that it belonged to.
+        self._store = Git(Path(contract.origin)) if contract.worktree else self.git
         self.index = folder / "index"
 
     def changes(self, old: str, new: str) -> dict[str, str]:
         """Each path that differs between two trees, with A, D, M or T."""
         if old == new:
             return {}
-        fields = self.git.names(
+        fields = self._store.names(
             "diff-tree", "-r", "-z", "--name-status", "--no-renames", "--ignore-submodules", old, new
         )
         return dict(zip(fields[1::2], fields[::2], strict=True))
@@ -40,7 +42,7 @@ class History:
         """The diff in bounded pieces. Stopping early ends git."""
         options = ["--no-color", "--no-ext-diff", "--no-textconv", *(["--binary"] if binary else ["-M"])]
         literal = [f":(literal){path}" for path in paths]
-        with self.git.start("diff-tree", "-p", *options, old, new, "--", *literal) as process:
+        with self._store.start("diff-tree", "-p", *options, old, new, "--", *literal) as process:
             assert process.stdout
             try:
                 while piece := process.stdout.readline(2**16):
@@ -49,7 +51,7 @@ class History:
                 process.kill()
                 raise
         if process.returncode:
-            self.git.run("diff-tree", old, new)  # raises, in git's own words
+            self._store.run("diff-tree", old, new)  # raises, in git's own words
 
     def short_patch(self, old: str, new: str, most: int, paths: Sequence[str] = ()) -> tuple[str, bool]:
         """The start of the diff, and whether that is all of it."""

@@ -2,11 +2,12 @@
 
 import os
 import shutil
+from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
 from loopboard.core.model.facts import Snapshot
-from loopboard.core.workspace import judge
+from loopboard.core.workspace import commits, judge
 from loopboard.core.workspace.snapshots import Snapshots
 
 _HALF_DONE = {"MERGE_HEAD": "merge", "CHERRY_PICK_HEAD": "cherry-pick", "REVERT_HEAD": "revert"} | dict.fromkeys(
@@ -26,9 +27,12 @@ def remember_index(snapshots: Snapshots) -> None:
     kept.with_suffix(".busy").write_text(" ".join(_half_done(snapshots)))
 
 
-def undo(snapshots: Snapshots, before: Snapshot, now: Snapshot, label: str) -> tuple[list[str], str | None]:
-    """Returns the paths that were put back, and the ref that keeps any commits that were taken off."""
-    changes = snapshots.changes(before.tree, now.tree)
+def undo(snapshots: Snapshots, before: Snapshot, now: Snapshot, label: str, only: Collection[str] | None = None) -> tuple[list[str], str | None]:
+    """Returns the paths that were put back, and the ref that keeps any commits that were taken off.
+
+    With `only`, other files and the rest of the index stay as they are.
+    """
+    changes = {path: how for path, how in snapshots.changes(before.tree, now.tree).items() if only is None or path in only}
     first = [path for path, how in changes.items() if how != "A" or PurePosixPath(path).name == ".gitignore"]
     snapshots.put_back(before.tree, first)
     # A file that only looks new, because the worker changed an ignore rule, is the person's: a .env, say.
@@ -36,8 +40,15 @@ def undo(snapshots: Snapshots, before: Snapshot, now: Snapshot, label: str) -> t
     spared = {path for path in snapshots.git.ignored(added) if not judge.could_hide(path)}
     snapshots.put_back(before.tree, [path for path in added if path not in spared])
     snapshots.forget(spared)
-    commits = None if snapshots.private else _put_git_back(snapshots, before, now, label)
-    return [path for path in changes if path not in spared], commits
+    undone = [path for path in changes if path not in spared]
+    if snapshots.private:
+        return undone, None
+    kept = _put_head_back(snapshots, before, now, label)
+    if only is None:
+        _put_index_back(snapshots, before)
+    elif only:
+        commits.unstage(snapshots.git, only)
+    return undone, kept
 
 
 def keep_commit(snapshots: Snapshots, commit: str, label: str) -> str:
@@ -46,7 +57,7 @@ def keep_commit(snapshots: Snapshots, commit: str, label: str) -> str:
     return ref
 
 
-def _put_git_back(snapshots: Snapshots, before: Snapshot, now: Snapshot, label: str) -> str | None:
+def _put_head_back(snapshots: Snapshots, before: Snapshot, now: Snapshot, label: str) -> str | None:
     git, kept_index = snapshots.git, _kept_index(snapshots)
     with suppress(FileNotFoundError):
         for operation in _half_done(snapshots) - set(kept_index.with_suffix(".busy").read_text().split()):
@@ -62,13 +73,17 @@ def _put_git_back(snapshots: Snapshots, before: Snapshot, now: Snapshot, label: 
             git.run("symbolic-ref", "HEAD", before.branch)
     elif before.head:
         git.run("update-ref", "--no-deref", "HEAD", before.head)
+    return kept
+
+
+def _put_index_back(snapshots: Snapshots, before: Snapshot) -> None:
+    kept_index = _kept_index(snapshots)
     if kept_index.exists():
         draft = snapshots.git_dir / "index.loopboard"
         shutil.copy2(kept_index, draft)
         draft.replace(snapshots.git_dir / "index")
     elif before.head is None:
         (snapshots.git_dir / "index").unlink(missing_ok=True)
-    return kept
 
 
 def _kept_index(snapshots: Snapshots) -> Path:

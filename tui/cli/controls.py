@@ -1,4 +1,4 @@
-"""`approve`, `reject`, `pause`, `resume`, `abort`, `steer` and `extend`."""
+"""`approve`, `reject`, `pause`, `resume`, `abort`, `steer`, `extend`, `retry` and `skip`."""
 
 from collections.abc import Callable
 from typing import Any
@@ -6,6 +6,11 @@ from typing import Any
 import click
 
 from loopboard.core.engine import controls
+from loopboard.core.model.commands import Order, Retry, Skip
+from loopboard.core.model.errors import BadInput
+from loopboard.core.model.facts import FINISHED
+from loopboard.core.model.text import nearest, one_line
+from loopboard.tui.words.chain import is_chain
 from loopboard.core.model.contract import Limits
 from loopboard.core.store.loop import Loop
 from loopboard.core.watch import loops
@@ -15,6 +20,7 @@ from loopboard.tui.cli.project import complete_loop, current_project, loop_argum
 from loopboard.tui.words import Tone
 from loopboard.tui.words.contract import budget_in_words
 
+_loop_option = click.option("--loop", "name", metavar="LOOP", shell_complete=complete_loop, help="Which loop, if several fit.")
 _gate_option = click.option("--gate", metavar="ID", help="Which gate, if several are open.")
 _note_option = click.option(
     "--note", default="", metavar="TEXT", help="Kept in the ledger, and told to the next worker."
@@ -82,7 +88,7 @@ def abort(name: str | None) -> None:
 
 @click.command()
 @click.argument("text", nargs=-1, required=True)
-@click.option("--loop", "name", metavar="LOOP", shell_complete=complete_loop, help="Which loop, if several fit.")
+@_loop_option
 def steer(text: tuple[str, ...], name: str | None) -> None:
     """Add a note to the next prompt."""
     loop = _choose(name, lambda loop: loop.alive)
@@ -104,6 +110,45 @@ def extend(name: str | None, **given: Any) -> None:
     _say_if_kept(loop)
 
 
+@click.command()
+@click.argument("unit")
+@_loop_option
+def retry(unit: str, name: str | None) -> None:
+    """Give a unit of a plan new attempts.
+
+    It also opens one that was skipped or is finished.
+    """
+    _order(Retry(unit), name, "gets new attempts")
+
+
+@click.command()
+@click.argument("unit")
+@_loop_option
+def skip(unit: str, name: str | None) -> None:
+    """Go on without a unit of a plan.
+
+    Its half-done work is undone, and it holds nothing up.
+    """
+    _order(Skip(unit), name, "is skipped")
+
+
+def _order(order: Order, name: str | None, outcome: str) -> None:
+    chains = [loop for loop in loops.candidates(_loops(), name) if is_chain(loop.run)]
+    having = [loop for loop in chains if order.unit in loop.run.standings]
+    if not having:
+        known = [unit for loop in chains for unit in loop.run.standings]
+        close = next((unit for unit in known if unit.lower() == order.unit.lower()), None) or nearest(order.unit, known)
+        remedy = f"Did you mean {close}?" if close else "`loopboard status` lists the units." if chains else "Only a plan has units."
+        raise BadInput(f"there is no unit {one_line(order.unit)}", remedy)
+    loop = loops.choose(having, None, lambda loop: loop.state.unfinished)
+    if isinstance(order, Skip) and loop.unit_status(order.unit) in FINISHED:
+        say(f"{order.unit} is already {loop.unit_status(order.unit)}.")
+        return
+    controls.order(loop, order)
+    say(f"{order.unit} of {loop.name} {outcome}{', once the tick has ended' if loop.alive and loop.run.live else ''}.")
+    _say_if_kept(loop)
+
+
 def _answer(name: str | None, gate_id: str | None, note: str, *, approved: bool) -> None:
     loop, gate = loops.choose_gate(_loops(), name, gate_id)
     controls.answer(loop, gate, approved=approved, note=note)
@@ -114,7 +159,7 @@ def _answer(name: str | None, gate_id: str | None, note: str, *, approved: bool)
 
 def _say_if_kept(loop: Loop) -> None:
     if not loop.alive:
-        say("No runner is alive, so this takes effect when you run the loop again, or with `loopboard resume`.")
+        say(f"No runner is alive, so this takes effect when you run the loop again{'' if loop.run.ending else ', or `resume` it'}.")
 
 
 def _loops() -> list[Loop]:

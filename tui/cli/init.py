@@ -78,8 +78,8 @@ def init(
     folder = _folder(root, name or given_name, goal)
     if len(goal) > loop_md.LONGEST_TEXT:
         raise BadInput(f"the goal is longer than {loop_md.LONGEST_TEXT} characters", "Shorten it.")
-    trial = Options(goal=goal, verify=(verify,), assets=tuple(chosen), target=str(root), name=folder.name)
-    meaning = try_checks(prepare.draft(trial)[0])
+    trial = Options(goal=goal, verify=(verify,), assets=tuple(chosen), target=str(root), name=folder.name, worktree=False)
+    meaning = try_checks(prepare.draft(trial).contract)
     folder.mkdir(parents=True, exist_ok=True)
     with (folder / "LOOP.md").open("x", encoding="utf-8") as file:
         file.write(loop_writer.compose(folder.name, goal, verify, chosen, max_ticks, max_duration, tick_timeout))

@@ -52,6 +52,7 @@ def budget_options(function: F) -> F:
         click.option("--max-files", type=COUNT, metavar="N", help="Most files that a unit may change."),
         click.option("--idle-timeout", type=duration, metavar="D", help="Most time with no output and no CPU use."),
         click.option("--check-timeout", type=duration, metavar="D", help="Most time for one check."),
+        click.option("--max-attempts", type=COUNT, metavar="N", help="Most attempts at one unit of a plan."),
         click.option("--check-in", type=COUNT, metavar="N", help="Ask whether to go on, every N ticks."),
     )(function)
 

@@ -1,6 +1,9 @@
 """`loopboard run`."""
 
-import os
+import subprocess
+from contextlib import suppress
+from loopboard.tui.cli.preview import preview
+from loopboard.core.store.home import Project, find_project
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +25,7 @@ from loopboard.tui.cli.output import has_terminal, say, say_json
 
 
 @click.command()
-@click.argument("paths", metavar="[PATH]", nargs=-1, type=click.Path())
+@click.argument("paths", metavar="[PATH]...", nargs=-1, type=click.Path())
 @click.option("--goal", metavar="TEXT", help="What must be true at the end. Needs --verify, and no file.")
 @source_options
 @click.option("--name", help="The loop's name. Default: from its file or goal.")
@@ -30,32 +33,45 @@ from loopboard.tui.cli.output import has_terminal, say, say_json
 @click.option("--model", metavar="M", help="The model, as the agent names it.")
 @click.option("--agent-cmd", metavar="CMD", help="Any shell command as the agent. It gets the prompt on stdin.")
 @budget_options
-@click.option("--in-place", is_flag=True, expose_value=False, help="Work in the target itself, as it does by default.")
-@click.option("--commit", is_flag=True, help="Commit the work once it passes.")
+@click.option("--worktree/--in-place", default=None, help="Work on a branch in a worktree, up to a merge gate; or here.")
+@click.option("--merge", type=click.Choice(["local", "pr"]), help="What a yes at the merge gate does. Default: local.")
+@click.option("--commit/--no-commit", default=None, help="Commit work that passes. Default: only for a plan.")
+@click.option("--critic/--no-critic", default=None, help="Have a critic judge each unit of a plan by its criteria.")
+@click.option("--optional", is_flag=True, default=None, help="Also build a plan's optional items.")
+@click.option("--no-review", is_flag=True, expose_value=False, help="End a chain with its checks alone, as is the default.")
 @click.option("--headless", is_flag=True, help="Run in the foreground with plain lines. Default with no terminal.")
 @click.option("--detach", is_flag=True, help="Start the runner and return.")
 @click.option("--wait/--no-wait", default=None, help="When only gates are left: wait for an answer, or exit 3.")
 @click.option("--json", "as_json", is_flag=True, help="Progress to stderr; the last line of stdout is the report.")
 @click.option("--dry-run", is_flag=True, help="Show what a run would use. Run and write nothing.")
 @click.option("--fresh", is_flag=True, help="Start a new run although the last one is unfinished.")
-def run(
-    headless: bool, detach: bool, wait: bool | None, as_json: bool, dry_run: bool, fresh: bool, **given: Any
-) -> int:
-    """Run a LOOP.md, or a goal, until its checks pass.
+def run(headless: bool, detach: bool, wait: bool | None, as_json: bool, dry_run: bool, fresh: bool, **given: Any) -> int:
+    """Run a LOOP.md, a plan or a goal, until its checks pass.
 
     \b
       loopboard run loops/fix-tests/LOOP.md
-      loopboard run --goal "The tests pass" --verify "npm test" --max-cost 5
+      loopboard run .planning --worktree
+      loopboard run prd.json --verify "npm test" --max-cost 20
+      loopboard run --goal "The tests pass" --verify "npm test"
 
-    In a terminal it detaches and opens the board; closing the board does not stop the loop. The same command
-    resumes a run that crashed or left at a gate. A budget flag beats the file.
+    A plan is GSD phases, dcNess task files, a prd.json, a ralphex plan or a Markdown checklist. In a terminal it
+    detaches and opens the board; closing the board does not stop the loop. The same command resumes a run that
+    crashed or left at a gate. A flag beats the file, and loopboard.yaml.
     """
     options = take_options(given)
     if headless and detach:
         raise BadInput("--headless and --detach contradict each other", "Give one.")
+    modes: dict[str, bool] = {}
+    with suppress(BadInput):  # a new run reports that; a resumed one must not depend on files that a worker can wreck
+        modes = prepare.settings_for(options).modes
+    if not (headless or detach):
+        headless, detach = modes.get("headless", False), modes.get("detach", False)
+    wait, as_json = modes.get("wait") if wait is None else wait, as_json or modes.get("json", False)
     if dry_run:
-        return _dry_run(options, as_json)
-    if options.commit and has_terminal() and (fresh or not opening.unfinished_home(options)):
+        preview(prepare.draft(options), as_json)
+        say("Dry run: nothing was run or written.", err=as_json)
+        return 0
+    if has_terminal() and not opening.unfinished_home(options):
         options = _ask_about_uncommitted_work(options)
     if not detach and (headless or as_json or not has_terminal()):
         return foreground.run(opening.Start(options, fresh, has_terminal() if wait is None else wait), as_json)
@@ -63,7 +79,7 @@ def run(
     if not detach:
         from loopboard.tui.cli.watching import watch
 
-        return watch(prepare.project_of(Path(loop.run.contract.target)), loop.name)
+        return watch(Project(find_project(Path(loop.run.contract.origin)).root, loop.home.path.parent), loop.name)
     foreground.say_contract(loop.run.contract, err=as_json)
     say(f"{loop.name} is {loop.status}. `loopboard` opens the board, and `loopboard abort` stops it.", err=as_json)
     if as_json:
@@ -71,37 +87,15 @@ def run(
     return 0
 
 
-def _dry_run(options: Options, as_json: bool) -> int:
-    contract, _ = prepare.draft(options)
-    foreground.say_contract(contract, err=as_json)
-    say("Dry run: nothing was run or written.", err=as_json)
-    if as_json:
-        units = [unit_json(unit, UnitStatus.PENDING, 0) for unit in contract.plan.units]
-        say_json(
-            {
-                "mission": contract.mission,
-                "format": contract.format,
-                "units": units,
-                "warnings": contract.warnings,
-                "name": contract.loop,
-                "target": contract.target,
-                "assets": contract.assets,
-                "agent": contract.agent and contract.agent.name,
-            }
-        )
-    return 0
-
-
 def _ask_about_uncommitted_work(options: Options) -> Options:
-    contract, _ = prepare.draft(options)
-    if contract.commits or not contract.in_git:
+    draft = prepare.draft(options)
+    if not draft.uncommitted:
         return options
-    git = Git(Path(contract.root))
-    say(f"Tracked files have uncommitted changes: {listing(commits.uncommitted(git, untracked=False))}.")
-    if not click.confirm("Commit them first? If not, the loop makes no commits", default=False):
-        return structs.replace(options, commit=False)
-    if os.spawnvp(
-        os.P_WAIT, "git", ["git", "-C", contract.root, "commit", "--all", "--message=Save work before a loop"]
-    ):
-        raise BadInput("git did not make that commit", "Commit by hand, or leave out --commit.")
+    say(f"Tracked files have uncommitted changes: {listing(draft.uncommitted)}.", err=True)
+    say("  c  commit them first\n  w  work in a worktree, without them\n  n  work here, and make no commits", err=True)
+    choice = click.prompt("Which", type=click.Choice("cwn"), default="n", err=True)
+    if choice != "c":
+        return structs.replace(options, worktree=True) if choice == "w" else structs.replace(options, commit=False)
+    if subprocess.call(["git", "-C", draft.contract.root, "commit", "--all", "--message=Save work before a loop"]):
+        raise BadInput("git did not make that commit", "Commit by hand, or pass --no-commit.")
     return options

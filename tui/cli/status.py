@@ -10,7 +10,7 @@ from loopboard.core.model.report import summary
 from loopboard.core.model.text import count, listing, one_line
 from loopboard.core.store.loop import Loop
 from loopboard.core.watch.loops import named, read_loops
-from loopboard.tui.cli.output import say, say_json
+from loopboard.tui.cli.output import say, say_all, say_json
 from loopboard.tui.cli.project import current_project, loop_argument
 from loopboard.tui.words import Tone, progress
 
@@ -49,7 +49,8 @@ def _line(loops: list[Loop]) -> str:
     if loop.damage:
         return f"{name} damaged"
     run = loop.run
-    parts = [name, loop.status, f"{run.iterations}/{run.contract.budget.max_ticks}"]
+    units = len(run.standings)
+    parts = [name, loop.status, f"{run.finished_units}/{units}" if units > 1 else f"{run.iterations}/{run.contract.budget.max_ticks}"]
     if run.cost is not None:
         parts.append(progress.cost(run.cost, run.estimates > 0))
     if gates := sum(len(other.gates) for other in loops if not other.damage):
@@ -61,6 +62,7 @@ def _line(loops: list[Loop]) -> str:
 
 def _describe(loop: Loop) -> None:
     from loopboard.core.watch.proof import changed_since_proof
+    from loopboard.tui.words.chain import chain_lines, is_chain
     from loopboard.tui.words.report import next_steps
 
     if loop.damage:
@@ -70,8 +72,10 @@ def _describe(loop: Loop) -> None:
     ticks = f"{run.iterations} of {count(run.contract.budget.max_ticks, 'tick')}"
     spent = f"{format_duration(loop.worked(now))}, cost {progress.cost(run.cost, run.estimates > 0)}"
     say(f"{loop.name}: {loop.status}  ({ticks}, {spent})", progress.status_tone(loop.status))
-    for unit in run.contract.plan.units:
-        say(f"  {loop.unit_status(unit.id)}: {one_line(unit.title, 100)}")
+    if is_chain(run):
+        say_all(chain_lines(run, loop.unit_status, checks=False, most=15))
+    else:
+        say(f"  {loop.unit_status(run.contract.plan.units[0].id)}: {run.contract.plan.units[0].title}")
     for tick in run.live.values() if loop.alive else ():
         pausing = "; it pauses after this tick" if run.paused else ""
         say(f"  {progress.tick_name(tick)}: {tick.step} for {format_duration(now - tick.step_at)}{pausing}")

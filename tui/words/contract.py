@@ -6,12 +6,21 @@ from loopboard.core.model.text import count, listing, money, one_line
 
 
 def contract_rows(contract: Contract) -> list[tuple[str, str]]:
+    units, is_plan = contract.plan.units, bool(contract.plan.units[0].file)
     rows = [("loop", f"{contract.loop} ({contract.mission})")]
-    for unit in contract.plan.units:
-        rows.append(("goal", one_line(unit.goal, 1024)))
-        rows += [("check", _check(check)) for check in unit.checks]
-    rows.append(("assets", listing(contract.assets, 12) or "none"))
-    rows.append(("target", f"{contract.target}, in place, {'commits on a pass' if contract.commits else 'no commits'}"))
+    if is_plan:
+        done = sum(unit.marked for unit in units)
+        rows.append(("plan", f"{contract.source} ({contract.format}): {count(len(units), 'unit')}, {done} marked done"))
+        rows += [("check", f"{_check(check)}, for every unit") for check in units[0].checks if check.project_wide or check.critic]
+    else:
+        rows += [("goal", one_line(units[0].goal, 1024)), *(("check", _check(check)) for check in units[0].checks)]
+    rows.append(("assets", listing(contract.assets, 12) or ("none; tests that exist are guarded by a gate" if is_plan else "none")))
+    if worktree := contract.worktree:
+        lands = "pull requests towards" if worktree.pull_requests else "a merge into"
+        rows.append(("target", f"{contract.target}, a worktree; it ends at a gate for {lands} {worktree.base}"))
+        rows += [("setup", command) for command in worktree.setup] + [("copy", listing(worktree.copy, 12))] * bool(worktree.copy)
+    else:
+        rows.append(("target", f"{contract.target}, in place, {'commits on a pass' if contract.commits else 'no commits'}"))
     if agent := contract.agent:
         rows.append(("agent", (agent.command or agent.name) + (f", model {agent.model}" if agent.model else "")))
         rows += [(label, text) for label, text in (("may", agent.permissions), ("bills", agent.billing)) if text]
@@ -58,6 +67,8 @@ def _timeouts(budget: Budget) -> str:
 def _stops(contract: Contract) -> str:
     stop, check_in = contract.stop, contract.budget.check_in
     parts = ["when the checks pass" + (f" {stop.green_runs} ticks in a row" if stop.green_runs > 1 else "")]
+    if contract.plan.units[0].file:
+        parts = [f"when every unit has passed; one is blocked after {count(contract.budget.max_attempts, 'attempt')}"]
     if stop.stagnation:
         parts.append(f"after {count(stop.stagnation, 'tick')} without progress")
     if check_in:

@@ -3,9 +3,9 @@
 from datetime import datetime
 
 from loopboard.core.model import events as ev
-from loopboard.core.model.commands import Abort, Answer, Command, Extend, Pause, Resume, Steer
+from loopboard.core.model.commands import Abort, Answer, Command, Extend, Pause, Resume, Retry, Skip, Steer
 from loopboard.core.model.durations import format_duration
-from loopboard.core.model.facts import CheckResult, Gate, Outcome, RunStatus, Spend, WorkerEnd, WorkerResult
+from loopboard.core.model.facts import FINISHED, Decision, UnitStatus, CheckResult, Gate, Outcome, RunStatus, Spend, WorkerEnd, WorkerResult
 from loopboard.core.model.state import LoopState, Tick
 from loopboard.core.model.text import count, listing, money, one_line
 from loopboard.tui.words import Line, Tone
@@ -42,12 +42,14 @@ def cost(usd: float | None, estimated: bool = False) -> str:
 
 
 def tick_name(tick: Tick) -> str:
-    return f"tick {tick.number}" if tick.number else "checks only"
+    return f"tick {tick.number}" if tick.number else tick.purpose.partition(":")[0] or "checks only"
 
 
 def check_line(result: CheckResult) -> Line:
     facts = [result.remark, "" if result.score is None else f"score {result.score:g}", format_duration(result.seconds)]
     text = f"{one_line(result.label, 80)}  ({', '.join(filter(None, facts))})"
+    if result.deferred:
+        return Line(text, Tone.WARNING)
     return Line(f"green: {text}", Tone.PASSED) if result.passed else Line(f"red: {text}", Tone.FAILED)
 
 
@@ -109,13 +111,27 @@ def _about_the_run(event: ev.Event) -> list[Line]:
             return [Line(f"waiting until {until}: {one_line(event.reason)}", Tone.WARNING)]
         case ev.GateOpened():
             return [_gate(event.gate)]
+        case ev.Decided():
+            return [Line(event.reason)] * bool(event.reason) + _decision(event.decision, None)
+        case ev.GateClosed():
+            return _decision(event.decision, None)
+        case ev.AnswerFailed():
+            return [Line(f"gate {event.gate.id} stays open: {event.reason}", Tone.FAILED)]
+        case ev.SetupStarted():
+            return [Line(f"setting the worktree up: {one_line(event.command)}", Tone.MUTED)]
+        case ev.BranchStarted():
+            return [Line(f"on the branch {event.branch.name}")]
+        case ev.BranchPublished():
+            return [Line(f"pushed {event.name}: {event.url}")]
+        case ev.BranchesLanded():
+            return [Line(event.how, Tone.PASSED)]
     return []
 
 
 def _about_a_tick(event: ev.Event, tick: Tick) -> list[Line]:
     match event:
         case ev.TickStarted():
-            return [Line("started" if tick.number else "running the checks, with no worker", Tone.MUTED)]
+            return [Line(f"started on {tick.unit}" if tick.number else f"{tick.unit}: {tick.purpose}", Tone.MUTED)]
         case ev.WorkerExited():
             return [worker_line(event.worker, event.result)]
         case ev.TreeSeen() if tick.number:
@@ -129,8 +145,21 @@ def _about_a_tick(event: ev.Event, tick: Tick) -> list[Line]:
             return [Line(f"committed {event.commit[:7]}")]
         case ev.TickRecorded():
             said = event.outcome not in (Outcome.FAILED, Outcome.PASSED)
-            return [OUTCOMES[event.outcome]] * said + ([_gate(event.decision.gate)] if event.decision.gate else [])
+            return [OUTCOMES[event.outcome]] * said + _decision(event.decision, tick)
     return []
+
+
+def _decision(decision: Decision, tick: Tick | None) -> list[Line]:
+    lines = [Line(remark, Tone.WARNING) for remark in decision.remarks]
+    if decision.adopts:
+        lines.append(Line(f"`{decision.adopts.label}` is the project's test command, and judges every unit from now on"))
+    for standing in decision.standings[:5]:
+        if standing.status in (*FINISHED, UnitStatus.BLOCKED):
+            tone = Tone.FAILED if standing.status is UnitStatus.BLOCKED else Tone.PASSED
+            lines.append(Line(f"{standing.unit} is {standing.status}", tone))
+        elif tick and tick.number and standing.failure and all(result.passed for result in tick.results):
+            lines.append(Line(f"no pass: {standing.failure}", Tone.FAILED))
+    return lines + ([_gate(decision.gate)] if decision.gate else [])
 
 
 def _gate(gate: Gate) -> Line:
@@ -147,6 +176,8 @@ def _command(command: Command) -> str:
             what = "raised " + ", ".join(
                 f"{name.replace('_', '-')} to {value:g}" for name, value in limits.stated().items()
             )
+        case Retry(unit) | Skip(unit):
+            what = f"asked to {type(command.request).__name__.lower()} {unit}"
         case Pause() | Resume() | Abort():
             what = f"asked to {type(command.request).__name__.lower()}"
     return f"{command.who} {what}"

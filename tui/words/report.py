@@ -8,14 +8,16 @@ from contextlib import suppress
 from loopboard.core.model import events as ev
 from loopboard.core.model.durations import format_duration
 from loopboard.core.model.errors import BadInput
-from loopboard.core.model.facts import RunStatus
+from loopboard.core.model.facts import Outcome, RunStatus, Standing
 from loopboard.core.model.report import summary
 from loopboard.core.model.state import Run, Tick
 from loopboard.core.model.text import count, listing
 from loopboard.core.store.loop import Loop
 from loopboard.core.workspace.history import History
 from loopboard.tui.words import Line, Tone, progress
+from loopboard.tui.words.chain import chain_lines, is_chain
 
+_GONE = Standing("")
 _MOST_REMARKS = 12
 _BUDGET_FLAGS = {
     RunStatus.MAX_ITERATIONS: "--max-ticks",
@@ -27,7 +29,8 @@ def last_tree(run: Run) -> str:
     """The tree as the run last saw it."""
     for tick in reversed(run.ticks):
         if tick.seen:
-            return tick.before.tree if tick.undone else tick.seen.after.tree
+            was_taken_back = tick.outcome is Outcome.FAILED and tick.number and run.standings.get(tick.unit, _GONE).since is None
+            return tick.base.tree if was_taken_back else tick.before.tree if tick.undone else tick.seen.after.tree
     return run.base.tree
 
 
@@ -45,10 +48,16 @@ def run_report(loop: Loop, stale: list[str]) -> Iterator[Line]:
     with suppress(BadInput):
         changed = list(History(run.contract, loop.home.path).changes(run.base.tree, last_tree(run)))
         yield _row("changed", f"{count(len(changed), 'file')}: {listing(changed, 8)}" if changed else "nothing")
-    yield from (_row("commit", tick.commit[:7]) for tick in run.ticks if tick.commit)
+    if commits := [tick.commit[:7] for tick in run.ticks if tick.commit]:
+        yield _row("commits", listing(commits, 8))
+    if run.contract.worktree:
+        yield _row("worktree", run.contract.root)
+        yield from (_row("branch", branch.name) for branch in loop.state.branches)
     for result in next((tick.results for tick in reversed(run.ticks) if tick.checks), []):
         yield _row("check", *progress.check_line(result))
     yield _row("logs", str(loop.home.path))
+    if is_chain(run):
+        yield from (Line(""), *chain_lines(run, loop.unit_status, checks=False, most=30))
     yield from _remarks(run.remarks)
     if steps := list(next_steps(loop)):
         yield from (Line(""), *steps)

@@ -3,7 +3,13 @@
 import re
 from functools import cache
 from importlib.resources import files
+from collections.abc import Iterable, Sequence
 from string import Template
+
+from loopboard.core.missions.mission import Briefing
+from loopboard.core.model.facts import CheckResult
+
+_QUOTED = 12_000  # bytes of check output in a prompt, for all checks together
 
 
 @cache
@@ -23,3 +29,18 @@ def fenced(text: str, language: str = "") -> str:
     """A code block whose fence is longer than any inside it."""
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall(r"`{3,}", text))])
     return f"{fence}{language}\n{text.rstrip()}\n{fence}"
+
+
+def bullets(lines: Iterable[str]) -> str:
+    return "\n".join(f"- {line}" for line in lines)
+
+
+def check_output(results: Sequence[CheckResult], briefing: Briefing) -> str:
+    parts = []
+    for result in results:
+        score = "" if result.score is None else f", score {result.score:g}"
+        remark = f" ({result.remark})" if result.remark else ""
+        parts.append(f"{result.label}: {'passed' if result.passed else 'failed'}{remark}{score}")
+        if output := briefing.output(result.log, max(500, _QUOTED // len(results))).strip():
+            parts.append(fenced(output))
+    return "\n\n".join(parts)

@@ -1,6 +1,6 @@
 """What the board says when it has no loop to draw."""
 
-import os
+import shlex
 
 from loopboard.core.store.home import Project
 from loopboard.core.store.loop import Loop
@@ -13,14 +13,14 @@ from loopboard.tui.words import Tone
 
 class Welcome(Entries):
     def show(self, look: Look, project: Project, damaged: list[Loop]) -> None:
-        from loopboard.core.formats import FORMATS
+        from loopboard.core.formats import found_in
 
         set_titles(self, look.dotted(look.text("loopboard", Tone.ACCENT, bold=True), project.root.name))
         entries = [Entry(line, Tone.FAILED) for loop in damaged for line in str(loop.damage).split("\n")]
         entries = [*(entries or [Entry("No loop has run in this project yet.")]), Entry("")]
-        if found := [path for kind in FORMATS.values() for path in kind.find(project.root)]:
+        if found := found_in(project.root):
             entries.append(Entry("Start one that is here:", Tone.MUTED))
-            entries += [Entry(f"loopboard run {os.path.relpath(path.parent)}", Tone.ACCENT, "  ") for path in found]
+            entries += [Entry(f"loopboard run {shlex.quote(path)}", Tone.ACCENT, "  ") for path in found]
             entries.append(Entry(""))
         for purpose, command in (
             ("Write one, from four questions:", "init"),

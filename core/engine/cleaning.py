@@ -1,0 +1,41 @@
+"""Removing what a finished loop no longer needs. Its ledger, snapshots and branches stay."""
+
+import os
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from pathlib import Path
+
+from loopboard.core.engine import opening, worktrees
+from loopboard.core.model.contract import Contract
+from loopboard.core.store.home import LoopHome
+from loopboard.core.workspace import worktree
+from loopboard.core.workspace.git import Git
+from loopboard.core.workspace.snapshots import Snapshots
+
+
+def clean(home: LoopHome, may_remove: Callable[[Path, str], bool]) -> Iterator[str]:
+    """Says what it does. `may_remove` is asked about a worktree that holds work, and told what kind."""
+    with ExitStack() as locks:
+        state = opening.open_ledger(home, locks)[0].state
+        if state.unfinished:
+            return
+        contracts = {run.contract.root: run.contract for run in state.runs if run.contract.worktree}
+        for contract in (contract for root, contract in contracts.items() if worktree.exists(Path(root))):
+            yield _remove_worktree(home, contract, may_remove)
+        logs = [home.path / name for name in ("ticks", "setup", "landing") if (home.path / name).exists()]
+        for folder in logs:
+            shutil.rmtree(folder)
+        if logs:
+            yield "removed its logs"
+
+
+def _remove_worktree(home: LoopHome, contract: Contract, may_remove: Callable[[Path, str], bool]) -> str:
+    path, holds = Path(contract.root), worktrees.why_to_keep(contract)
+    if holds and not may_remove(path, holds):
+        return f"kept the worktree {path}, which holds {holds}; --yes removes it"
+    kept = f"; its files are kept in {Snapshots(contract, home.path, fresh=True).take('cleaned').ref}" if holds else ""
+    if Path.cwd().is_relative_to(path):
+        os.chdir(contract.origin)
+    Git(Path(contract.origin)).run("worktree", "remove", "--force", str(path))
+    return f"removed the worktree {path}{kept}"

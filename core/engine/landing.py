@@ -1,0 +1,139 @@
+"""The merge gate. Nothing is merged or pushed without a yes, and then only the commit that was shown."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from msgspec import structs
+
+from loopboard.core.engine.checks import run_program
+from loopboard.core.engine.context import Context
+from loopboard.core.engine.supervise import site_for
+from loopboard.core.model import events as ev
+from loopboard.core.model.facts import Branch, Gate, GateKind, UnitStatus
+from loopboard.core.model.text import count, listing, one_line
+from loopboard.core.store import logs
+from loopboard.core.workspace import worktree
+from loopboard.core.workspace.git import Git
+
+_EVIDENCE = 2**20
+
+
+class _Failed(Exception):
+    pass
+
+
+def gate(context: Context) -> Gate | None:
+    """The question that ends a run in a worktree, unless it has been answered or there is nothing to land."""
+    settings, branches = context.contract.worktree, context.state.branches
+    if settings is None or not branches or context.run.landing:
+        return None
+    git, gate_id = Git(Path(settings.origin)), context.state.next_gate_id
+    tip = worktree.commit_of(git, f"refs/heads/{branches[-1].name}")
+    base = worktree.commit_of(git, f"refs/heads/{settings.base}") or branches[0].base
+    if tip is None or not (commits := worktree.commits_beyond(git, tip, base)):
+        context.append(ev.BranchesLanded(f"There is nothing to merge into {settings.base}"))
+        return None
+    fork = git.text("merge-base", base, tip, allow=(1,)) or base
+    diff, is_whole = context.snapshots.short_patch(fork, tip, _EVIDENCE)
+    evidence = context.keep_evidence(diff + ("" if is_whole else f"\n[cut here; see `git diff {fork[:12]} {tip[:12]}`]\n"))
+    size = f"{count(commits, 'commit')}, {git.text('diff-tree', '--shortstat', '-r', fork, tip) or 'no files changed'}"
+    names = listing([branch.name for branch in branches])
+    statuses = [standing.status for standing in context.run.standings.values()]
+    caveats = [f"{count(statuses.count(UnitStatus.SKIPPED), 'unit')} skipped"] * (UnitStatus.SKIPPED in statuses)
+    caveats += [f"{settings.base} has moved since, and the checks have not seen the two together"] * (fork != base)
+    if settings.pull_requests:
+        asks = f"Push {names}, and open {count(len(branches), 'pull request')} towards {settings.base}?"
+        does = "Each branch is pushed to origin, and gets a pull request against the one before it. Nothing is merged."
+    else:
+        asks, does = f"Merge {names} into {settings.base}?", f"It is merged into {settings.base} here. Nothing is pushed."
+    question = f"{asks} {'; '.join([size, *caveats])}."
+    unit, tree = context.contract.plan.units[-1].id, git.text("rev-parse", f"{tip}^{{tree}}")
+    return Gate(gate_id, GateKind.MERGE, unit, question, does, "The branches are kept.", None, tree, evidence, commit=tip)
+
+
+async def land(context: Context, gate: Gate) -> bool:
+    """Do what was approved. If that cannot be done, everything is as it was, and the gate is open again."""
+    settings = context.contract.worktree
+    assert settings and gate.commit
+    try:
+        if context.state.branches:  # else it landed just before a crash
+            how = await (_publish if settings.pull_requests else _merge)(context, gate.commit)
+            context.append(ev.BranchesLanded(how))
+    except _Failed as failure:
+        question = f"{gate.question.partition(' Not done: ')[0]} Not done: {failure}"
+        context.append(ev.AnswerFailed(structs.replace(gate, question=question), str(failure)))
+        return False
+    return True
+
+
+async def _merge(context: Context, tip: str) -> str:
+    settings = context.contract.worktree
+    assert settings
+    git, ref, top = Git(Path(settings.origin)), f"refs/heads/{settings.base}", context.state.branches[-1].name
+    base = worktree.commit_of(git, ref)
+    if base is None:
+        raise _Failed(f"the branch {settings.base} is gone. Merge {top} by hand, then reject.")
+    if not worktree.commits_beyond(git, tip, base):
+        return f"Merged into {settings.base}"
+    # Tried without touching any file first. Before git 2.38 this says nothing, and the merge itself finds out.
+    merged, *conflicts = git.names("merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", base, tip, allow=(1, 128, 129)) or [""]
+    if conflicts:
+        remedy = f"Merge {settings.base} into {top} in {context.contract.root} and run with --fresh, or reject."
+        raise _Failed(f"it conflicts with {settings.base} in {listing(conflicts)}. {remedy}")
+    message = f"Merge {top}"
+    if checkout := _checkout_of(git, ref):
+        if worktree.commit_of(Git(checkout), "MERGE_HEAD"):
+            raise _Failed(f"another merge is under way in {checkout}. Finish it, then approve again.")
+        argv = ["git", "merge", "--no-edit", "--no-autostash", "--no-overwrite-ignore", "--ff", "-m", message, tip]
+        if failure := await _run(context, checkout, argv):
+            if worktree.commit_of(Git(checkout), "MERGE_HEAD"):
+                Git(checkout).run("merge", "--abort")
+            raise _Failed(f"{failure} Mend that in {checkout}, then approve again.")
+    elif not worktree.commits_beyond(git, base, tip):
+        git.run("update-ref", "-m", message, ref, tip, base)
+    elif merged:
+        git.run("update-ref", "-m", message, ref, git.text("commit-tree", merged, "-p", base, "-p", tip, "-m", message), base)
+    else:
+        raise _Failed(f"check out {settings.base}, then approve again.")
+    return f"Merged into {settings.base}"
+
+
+async def _publish(context: Context, tip: str) -> str:
+    settings, state = context.contract.worktree, context.state
+    assert settings
+    origin, below = Path(settings.origin), settings.base
+    filled = [branch for branch in state.branches if (branch.tip or tip) != branch.base]
+    for branch in filled:
+        if branch.name not in state.published:
+            title, body = _describe(context, branch)
+            push = ["git", "push", "origin", f"{branch.tip or tip}:refs/heads/{branch.name}"]
+            create = ["gh", "pr", "create", "--base", below, "--head", branch.name, "--title", title, "--body", body]
+            failure = await _run(context, origin, push) or await _run(context, origin, create)
+            if failure and "already exists" not in failure:  # it does after a crash just here
+                raise _Failed(f"{failure} Mend that, then approve again.")
+            said = logs.tail(context.home.log("landing/last"), 2000).split()
+            context.append(ev.BranchPublished(branch.name, next((word for word in said[::-1] if "://" in word), branch.name)))
+        below = branch.name
+    return f"Opened {count(len(filled), 'pull request')}: {', '.join(state.published[branch.name] for branch in filled)}"
+
+
+def _describe(context: Context, branch: Branch) -> tuple[str, str]:
+    run = context.run
+    units = [unit for unit in run.contract.plan.units if branch.group in ("", unit.group)]
+    lines = [f"- {unit.id}: {unit.title} ({run.standings[unit.id].status})" for unit in units[:200]]
+    return one_line(branch.group or (units[0].title if len(units) == 1 else run.contract.loop), 100), "\n".join(lines)
+
+
+async def _run(context: Context, folder: Path, argv: Sequence[str]) -> str | None:
+    """What went wrong, if anything did. The person's hooks and credentials apply, but there is no terminal."""
+    site = replace(site_for(context, None, bounded=False), target=folder)
+    timeout = context.contract.budget.check_timeout
+    code, _, remark = await run_program(site, argv, "landing/last", argv[0], lambda: timeout)
+    words = one_line(logs.tail(context.home.log("landing/last"), 600), 600).rstrip(".")
+    return None if code == 0 else f"`{' '.join(argv[:2])}` failed ({remark}): {words}."
+
+
+def _checkout_of(git: Git, ref: str) -> Path | None:
+    blocks = [block.split("\n") for block in git.text("worktree", "list", "--porcelain").split("\n\n")]
+    return next((Path(lines[0].removeprefix("worktree ")) for lines in blocks if f"branch {ref}" in lines), None)

@@ -1,0 +1,71 @@
+"""Keeping the person's plan truthful: a unit is marked there exactly when the ledger says that it is built."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from msgspec import structs
+
+from loopboard.core.engine.context import Context
+from loopboard.core.engine.rereading import reread
+from loopboard.core.formats import FORMATS
+from loopboard.core.model.contract import Unit
+from loopboard.core.model.errors import BadInput
+from loopboard.core.model.facts import Standing, UnitStatus
+from loopboard.core.model.text import listing
+from loopboard.core.workspace import files
+
+BUILT = (UnitStatus.PROVEN, UnitStatus.DONE)
+
+
+def settle(context: Context, deciding: Iterable[Standing] = (), *, spare: str | None = None) -> list[str]:
+    """Make the marks match the standings, with `deciding` in place of those that it is about.
+
+    `spare` is a unit whose own marks may stay until it is judged. Returns the files that hold new marks.
+    """
+    contract = context.contract
+    if not (contract.keeps_marks and contract.format and (source := reread(context))):
+        return []
+    kind, paths = FORMATS[contract.format], [Path(path) for path in contract.sources]
+    decided = {standing.unit: standing for standing in deciding}
+    standings, trusted = context.run.standings | decided, context.trusted
+    unfounded, missing = [], []
+    for unit in (unit for unit in source.plan.units if unit.id != spare):
+        if unit.id in standings and standings[unit.id].status in BUILT:
+            # A unit that has just passed is marked even if its worker got there first: a mark may take several files.
+            missing += [unit] if not unit.marked or unit.id in decided else []
+        elif (wanted := _open(trusted.get(unit.id), unit)).marks != unit.marks or unit.marked:
+            unfounded.append(wanted)
+    written: list[Path] = []
+    try:
+        written += kind.unmark(paths, unfounded) if unfounded else []
+        for unit in missing:
+            written += kind.mark(paths, unit, standings[unit.id].summary)
+    except (BadInput, OSError) as error:
+        context.note(f"The plan's marks could not be written: {error}")
+    if unearned := [unit.id for unit in unfounded if unit.id not in decided]:
+        context.note(f"Marks that no check had earned were taken back: {listing(unearned)}.")
+    if (unfounded or missing) and (source := reread(context)):
+        context.trusted = {unit.id: trusted.get(unit.id, unit) if unit.id == spare else unit for unit in source.plan.units}
+    return list(files.inside(Path(contract.root), *written))
+
+
+def by_the_person(context: Context) -> list[Standing]:
+    """Marks that were set or taken away while no worker ran are believed."""
+    source = reread(context) if context.contract.keeps_marks else None
+    if source is None:
+        return []
+    was, context.trusted = context.trusted, {unit.id: unit for unit in source.plan.units}
+    changed = []
+    for unit in (unit for unit in source.plan.units if unit.id in context.run.standings):
+        standing = context.run.standings[unit.id]
+        if unit.marked and standing.status not in BUILT and not (unit.id in was and was[unit.id].marked):
+            changed.append(Standing(unit.id, UnitStatus.DONE, standing.attempts))
+        elif not unit.marked and standing.status in BUILT and context.has_oriented and unit.id in was and was[unit.id].marked:
+            changed.append(Standing(unit.id))
+    return changed
+
+
+def _open(trusted: Unit | None, now: Unit) -> Unit:
+    if trusted and not trusted.marked and len(trusted.marks) == len(now.marks):
+        return structs.replace(now, marked=False, marks=trusted.marks)
+    return structs.replace(now, marked=False, marks=(False,) * len(now.marks))

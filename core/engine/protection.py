@@ -1,0 +1,63 @@
+"""What a contract protects: its assets, and the scripts that its checks run."""
+
+import os
+from pathlib import Path
+
+from loopboard.core.formats.source import Source
+from loopboard.core.model.contract import Options, Plan
+from loopboard.core.model.errors import BadInput
+from loopboard.core.model.text import listing, nearest, one_line
+from loopboard.core.workspace import assets, scripts, survey
+from loopboard.core.workspace.files import inside
+
+
+def choose_assets(options: Options, source: Source, target: Path, root: Path) -> tuple[tuple[str, ...], list[str]]:
+    """The assets relative to the root, and what the person should be told about them."""
+    if options.no_assets:
+        return (), ["Running unprotected (--no-assets): files that the checks judge with are not put back."]
+    if source.plan.assets:
+        return tuple(_asset(source, declared, target, root) for declared in source.plan.assets), []
+    if not source.finds_assets:
+        return (), []
+    if found := survey.usual_assets(target, source.plan.commands):
+        return inside(root, *(target / path for path in found)), [
+            f"No assets are declared, so the usual test paths are protected: {listing(found, 12)}."
+        ]
+    if source.needs_assets:
+        raise BadInput(
+            f"the check declares no assets, and {target} has no test files, so a worker could rewrite its own judge",
+            "List what the check judges with, as in `verify: {run: npm test, assets: [test]}`, "
+            "or pass --no-assets to run unprotected.",
+            file=source.path,
+            line=source.lines.get("verify"),
+        )
+    warning = (
+        "No assets are declared and no tests were found, so the check is unprotected. Name its files with --assets."
+    )
+    return (), [warning] if source.plan.commands else []
+
+
+def find_scripts(plan: Plan, target: Path, root: Path) -> tuple[str, ...]:
+    return inside(root, *(target / path for path in scripts.judging_scripts(target, plan.commands)))
+
+
+def _asset(source: Source, declared: str, target: Path, root: Path) -> str:
+    within = inside(root, target / declared)
+    if not within:
+        cause, remedy = f"lies outside the working tree {root}", "Name a path inside it, or pass another --target."
+    elif (root / within[0]) in (target, *target.parents):
+        cause, remedy = "is the whole target, so no work could last", "Name only what the check judges with."
+    elif not assets.exists(root, within[0]):
+        close = nearest(declared, os.listdir(target))
+        remedy = (
+            f"Did you mean `{close}`?"
+            if close
+            else "Assets are relative to the target. Mend the path, or pass --target."
+        )
+        cause = f"does not exist in {target}"
+    else:
+        return within[0]
+    line = source.lines.get(declared)
+    raise BadInput(f"the asset `{one_line(declared)}` {cause}", remedy, file=source.path if line else None, line=line)
+
+

@@ -1,0 +1,75 @@
+"""Taking work out of the tree, and bringing it back. Every undo takes a snapshot first."""
+
+import math
+import os
+from itertools import dropwhile
+
+from msgspec import structs
+
+from loopboard.core.formats import settings
+from loopboard.core.model.contract import Contract
+from loopboard.core.workspace.judge import is_test
+
+from loopboard.core.engine.context import Context
+from loopboard.core.engine.suspicion import judge_of
+from loopboard.core.model import events as ev
+from loopboard.core.model.facts import Snapshot, Standing, WorkerEnd
+from loopboard.core.model.state import Tick
+from loopboard.core.model.text import listing
+from loopboard.core.workspace import assets, files, undo
+
+
+def undo_tick(context: Context, tick: Tick, reason: str) -> None:
+    assert tick.seen
+    now = context.snapshots.take(f"{tick.id}-undone")
+    if now.tree != tick.seen.after.tree:  # an earlier runner died halfway through this
+        changed = context.snapshots.changes(tick.before.tree, tick.seen.after.tree)
+        way_back = context.snapshots.way_back(tick.seen.after, changed)
+        context.note(f"The files as the worker of tick {tick.id} left them come back with: {way_back}", tick.id)
+    paths, commits = undo.undo(context.snapshots, tick.before, now, tick.id)
+    context.append(ev.WorkUndone(tuple(paths), now, context.snapshots.way_back(now, paths), reason, tick.id, commits))
+
+
+def undo_unit(context: Context, unit: str, reason: str) -> None:
+    """Undo all of a unit's open work, and nothing that anyone else did meanwhile to other files."""
+    since, snapshots = context.run.standings[unit].since, context.snapshots
+    if since is None:
+        return
+    ticks = [tick for tick in dropwhile(lambda tick: tick.id != since, context.state.ticks.values()) if tick.unit == unit]
+    now, before = snapshots.take(f"{since}-undone"), ticks[0].before
+    heads = [tick.before if tick.undone or tick.seen is None else tick.seen.after for tick in ticks]
+    if [head.head for head in heads] != [snapshot.head for snapshot in (*(tick.before for tick in ticks[1:]), now)]:
+        before = structs.replace(before, head=now.head, branch=now.branch)  # the person has committed in between
+    plan = context.contract.stop.not_progress
+    only = {path for path in context.state.work.get(unit, ()) if not files.is_under(path, plan)}
+    paths, commits = undo.undo(snapshots, before, now, since, only)
+    if paths or commits:
+        context.append(ev.WorkUndone(tuple(paths), now, snapshots.way_back(now, paths), reason, commits=commits))
+
+
+def unshelve(context: Context, tick: Tick) -> None:
+    """Bring back the work that was set aside for a question, but for files that others have changed since."""
+    standing, snapshots = context.run.standings[tick.unit], context.snapshots
+    asked = context.state.ticks.get(standing.last or "")
+    if not (standing.shelf and asked and asked.seen):
+        return
+    shelf = {path for path in standing.shelf if not files.is_under(path, context.contract.stop.not_progress)}
+    overtaken = snapshots.changes(asked.base.tree, tick.before.tree).keys() & shelf
+    snapshots.put_back(asked.seen.after.tree, shelf - overtaken)
+    if lost := sorted(overtaken & snapshots.changes(asked.seen.after.tree, tick.before.tree).keys()):
+        text = f"The work on {listing(lost)} that was set aside stays out, because those files have changed since."
+        context.note(f"{text} It comes back with: {snapshots.way_back(asked.seen.after, lost)}", tick.id)
+
+
+def return_own_marks(context: Context, standing: Standing) -> list[str]:
+    """A summary that the worker wrote was taken back while its unit waited at a gate, and is now earned."""
+    tick, snapshots = context.state.ticks.get(standing.last or ""), context.snapshots
+    if not (tick and tick.seen and context.contract.keeps_marks):
+        return []
+    added = [path for path, how in snapshots.changes(tick.before.tree, tick.seen.after.tree).items() if how == "A"]
+    own = [path for path in added if files.is_under(path, context.contract.stop.not_progress)]
+    missing = [path for path in own if files.status(snapshots.root, path) is None]
+    snapshots.put_back(tick.seen.after.tree, missing)
+    return missing
+
+

@@ -1,0 +1,68 @@
+"""A plan of any format as the source of a chain."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from loopboard.core.formats import goal
+from loopboard.core.formats.source import Source
+from loopboard.core.model.contract import Options, Plan, Unit
+
+if TYPE_CHECKING:
+    from loopboard.core.formats.plans.plan import PlanFormat
+
+# Parts of a path that every plan of a kind has, and that so tell no two apart.
+_USUAL = {"docs", "plans", "specs", "kiro", "openspec", "changes", "epics", "milestones", "impl", "tasks", "scripts"}
+
+
+@dataclass(frozen=True, slots=True)
+class PlanFile:
+    kind: str
+    keeps_marks: bool = True
+    stacked: bool = False  # it works in a worktree, with a branch for each story
+
+    @property
+    def _reader(self) -> "PlanFormat":
+        from loopboard.core.formats.plans import PLANS  # a LOOP.md should not pay for a Markdown parser
+
+        return PLANS[self.kind]
+
+    def recognise(self, paths: Sequence[Path]) -> tuple[Path, ...] | None:
+        return self._reader.recognise(paths)
+
+    def find(self, project: Path) -> list[Path]:
+        return self._reader.find(project)
+
+    def name(self, paths: Sequence[Path], project: Path) -> str:
+        path = Path(os.path.commonpath(paths))
+        parts = path.relative_to(project).parts if project in path.parents else path.parts[-1:]
+        words = [Path(part).stem.strip(".@") if part is parts[-1] and not path.is_dir() else part.strip(".@") for part in parts]
+        return goal.name(" ".join([word for word in words if word.lower() not in _USUAL] or words[-1:]))
+
+    def read(self, paths: Sequence[Path], target: Path) -> Source:
+        reading = self._reader.read(paths, target)
+        return Source(
+            "chain",
+            Plan(reading.units, gene=goal.gene(repr([unit.terms for unit in reading.units]))),
+            default_ticks=3 * len(reading.units) + 10,
+            path=paths[0],
+            folder=reading.folder,
+            defaults=Options(commit=True, worktree=self.stacked or None),
+            finds_assets=False,  # its workers write tests; those that exist are guarded as the judge
+            many_units=True,
+            keeps_marks=self.keeps_marks,
+            stacked=self.stacked,
+            own=reading.own,
+            warnings=reading.warnings,
+        )
+
+    def write_back(self, ledger: Path) -> None:
+        return None
+
+    def mark(self, paths: Sequence[Path], unit: Unit, summary: str) -> list[Path]:
+        return self._reader.mark(paths, unit, summary)
+
+    def unmark(self, paths: Sequence[Path], units: Sequence[Unit]) -> list[Path]:
+        return self._reader.unmark(paths, units)

@@ -1,0 +1,82 @@
+"""`loopboard.yaml` at the project's root, over the person's own settings file."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from platformdirs import user_config_path
+
+from loopboard.core.formats import fields, textfile
+from loopboard.core.formats.fields import Field
+from loopboard.core.model.contract import Limits, Options
+from loopboard.core.model.text import nearest, one_line
+
+NAME = "loopboard.yaml"
+
+
+def _commands(setting: Field) -> tuple[str, ...]:
+    return tuple(item.command() for item in setting.each())
+
+
+def _paths(setting: Field) -> tuple[str, ...]:
+    return tuple(item.text() for item in setting.each())
+
+
+_LIMITS: dict[str, Callable[[Field], Any]] = {
+    **dict.fromkeys(("max-ticks", "max-files", "check-in", "max-attempts"), Field.integer),
+    **dict.fromkeys(("max-duration", "tick-timeout", "idle-timeout", "check-timeout"), Field.duration),
+    **dict.fromkeys(("max-cost", "max-tick-cost"), Field.amount),
+}
+_OPTIONS: dict[str, Callable[[Field], Any]] = {
+    **dict.fromkeys(("agent", "model", "target"), Field.text),
+    **dict.fromkeys(("no-assets", "commit", "worktree", "critic", "optional"), Field.boolean),
+    **dict.fromkeys(("verify", "setup"), _commands),
+    **dict.fromkeys(("assets", "copy"), _paths),
+    "agent-cmd": Field.command,
+    "merge": lambda setting: setting.choice("local", "pr"),
+}
+_MODES = ("headless", "detach", "wait", "json")
+_OPPOSITES = {"in-place": "worktree", "no-commit": "commit", "no-critic": "critic", "no-wait": "wait"}
+_FLAGS_ONLY = ("goal", "name", "fresh", "dry-run")
+KEYS = (*_LIMITS, *_OPTIONS, *_MODES, *_OPPOSITES, "no-review")
+
+
+@dataclass(slots=True)
+class Settings:
+    options: Options = field(default_factory=Options)
+    modes: dict[str, bool] = field(default_factory=dict)  # how the command runs; no part of the contract
+    places: dict[str, tuple[Path, int]] = field(default_factory=dict)  # where each key was set
+
+
+def read_settings(project: Path) -> Settings:
+    settings = Settings()
+    for path in (user_config_path("loopboard") / NAME, project / NAME):
+        if os.path.lexists(path):
+            _read(path, project, settings)
+    return settings
+
+
+def _read(path: Path, project: Path, settings: Settings) -> None:
+    document = fields.parse("settings", textfile.decode(textfile.read_bytes(path), path), path)
+    values: dict[str, Any] = {}
+    for key, setting in ({} if document.is_null else document.keys()).items():
+        if key in _FLAGS_ONLY:
+            raise setting.error(f"`{key}` is about one run, so it cannot be a setting", f"Pass --{key} instead.")
+        if key not in KEYS:
+            close = nearest(key, KEYS)
+            remedy = f"Did you mean `{close}`?" if close else "The keys are the long options of `run`, `setup` and `copy`."
+            raise setting.error(f"unknown setting `{one_line(key)}`", remedy)
+        name = _OPPOSITES.get(key, key)
+        if name in values or {name, *values} >= {"agent", "agent-cmd"}:
+            raise setting.error(f"`{key}` contradicts or repeats an earlier setting", "Keep one of them.")
+        value = (_LIMITS.get(key) or _OPTIONS.get(key, Field.boolean))(setting)
+        values[name] = not value if key in _OPPOSITES else value
+        settings.places[name] = (path, setting.line)
+    if "target" in values:
+        values["target"] = os.path.normpath(project / values["target"])
+    limits = Limits(**{key.replace("-", "_"): values[key] for key in values.keys() & _LIMITS.keys()})
+    stated = Options(**{key.replace("-", "_"): values[key] for key in values.keys() & _OPTIONS.keys()}, limits=limits)
+    settings.options = stated.over(settings.options)
+    settings.modes.update((key, values[key]) for key in values.keys() & set(_MODES))

@@ -1,0 +1,112 @@
+"""`chain`: work through a plan, one unit a tick, each in a fresh context."""
+
+from msgspec.structs import replace
+
+from loopboard.core.missions import gates, prompts
+from loopboard.core.missions.chain import answers, close, order, prompt, verdict
+from loopboard.core.missions.mission import Briefing
+from loopboard.core.model import rails
+from loopboard.core.model.commands import Answer, Order
+from loopboard.core.model.contract import Check, Contract, Critic, Unit
+from loopboard.core.model.facts import (
+    FINISHED,
+    Assignment,
+    Decision,
+    Ending,
+    Gate,
+    Job,
+    Outcome,
+    Role,
+    RunStatus,
+    Standing,
+    UnitStatus,
+)
+from loopboard.core.model.state import LoopState, Run, Tick
+from loopboard.core.model.text import count, listing
+
+BLOCKED_IN_A_ROW = 3
+
+
+class Chain:
+    def opening(self, state: LoopState, contract: Contract) -> tuple[Standing, ...]:
+        return order.opening(state, contract)
+
+    def ending(self, state: LoopState) -> Ending | None:
+        run = state.run
+        standings = run.standings.values()
+        if all(standing.status in FINISHED for standing in standings):
+            return None if close.is_due(run) else Ending(RunStatus.COMPLETED, _how_it_ended(run))
+        if broken := rails.broken_agent(run):
+            return broken
+        blocked = listing([standing.unit for standing in standings if standing.status is UnitStatus.BLOCKED])
+        if run.blocked_in_a_row >= BLOCKED_IN_A_ROW:
+            return Ending(RunStatus.STALLED, f"{run.blocked_in_a_row} units in a row were blocked ({blocked})")
+        if order.next_unit(run) is None and not any(standing.gate for standing in standings):
+            return Ending(RunStatus.STALLED, f"nothing is left that can go on without {blocked}, which is blocked")
+        return None
+
+    def pick(self, state: LoopState, briefing: Briefing) -> Assignment | Decision | None:
+        run = state.run
+        asked = {(gate.unit, gate.kind) for gate in run.gates.values()}
+        for standing in run.standings.values():
+            if standing.gate and (standing.unit, standing.gate.kind) not in asked:  # left over from an earlier run
+                return Decision(gate=replace(standing.gate, id=state.next_gate_id))
+        unit = order.next_unit(run)
+        if unit is None:
+            return close.assignment(run, briefing) if close.is_due(run) else None
+        standing = run.standings[unit.id]
+        if unit.asks_before and not standing.cleared:
+            text = f"Before {unit.id}: {' '.join(unit.asks_before)}"
+            gate = gates.checkpoint(state, unit, text, "The unit starts, with your note as the answer.")
+            return Decision((replace(standing, status=UnitStatus.AWAITING_APPROVAL, gate=gate),), gate)
+        checks = run.checks_of(unit)
+        if not standing.tried:
+            standing, trial = _before_the_work(run, standing, checks, briefing)
+            if trial:
+                purpose = "checks before the work"
+                return Assignment(unit.id, trial, None, purpose, standing=standing, audits=False, prepares=True)
+        job = Job(Role.BUILD, prompt.build(state, unit, briefing))
+        base = state.ticks[standing.since].before if standing.since else None
+        standing = replace(standing, tried=True, since=standing.since or str(state.last_number + 1))
+        return Assignment(unit.id, checks, job, base=base, standing=standing)
+
+    def critic_prompt(self, unit: Unit, critic: Critic, change: str) -> str:
+        goal = f"{unit.title}\n\n{unit.goal}\n\n{prompts.bullets(unit.criteria + unit.group_criteria)}".strip()
+        return prompts.render("critic", goal=goal, instructions=prompts.render("criteria").strip(), change=change)
+
+    def decide(self, state: LoopState, tick: Tick) -> tuple[Outcome, Decision]:
+        if tick.number:
+            return verdict.after_worker(state, tick)
+        return close.decide(state, tick) if tick.purpose == close.PURPOSE else verdict.after_trial(state, tick)
+
+    def undone(self, state: LoopState, tick: Tick) -> Decision:
+        was = state.run.standings[tick.unit]
+        why = "it ran out of time, and its work was undone"
+        return verdict.failed(state, replace(was, attempts=was.attempts + 1, shelf=()), why)
+
+    def answered(self, state: LoopState, gate: Gate, answer: Answer) -> Decision:
+        return answers.answered(state, gate, answer)
+
+    def ordered(self, state: LoopState, order: Order) -> Decision:
+        return answers.ordered(state, order)
+
+
+def _before_the_work(
+    run: Run, standing: Standing, checks: tuple[Check, ...], briefing: Briefing
+) -> tuple[Standing, tuple[Check, ...]]:
+    """What is known of the unit's commands already, and those that must still be run to know it."""
+    last = run.ticks[-1] if run.ticks else None
+    known = {result.label: result for result in last.results} if last and last.number and last.outcome is Outcome.PASSED else {}
+    commands = [check for check in checks if check.command]
+    digests = tuple(known[check.label].digest for check in commands if check.label in known)
+    trial = (*(check for check in commands if check.label not in known), *verdict.candidate(run, briefing))
+    return replace(standing, digests=digests), trial
+
+
+def _how_it_ended(run: Run) -> str:
+    statuses = [standing.status for standing in run.standings.values()]
+    if not run.ticks and UnitStatus.SKIPPED not in statuses:
+        return f"Nothing to do: {'the unit is' if len(statuses) == 1 else f'all {len(statuses)} units are'} done"
+    words = {UnitStatus.PROVEN: "proven", UnitStatus.DONE: "done", UnitStatus.SKIPPED: "skipped"}
+    tally = ", ".join(f"{statuses.count(status)} {word}" for status, word in words.items() if status in statuses)
+    return f"Finished {count(len(statuses), 'unit')} in {count(run.iterations, 'tick')}: {tally}"

@@ -1,0 +1,73 @@
+"""What the person's answers and orders mean for a chain."""
+
+from msgspec.structs import replace
+
+from loopboard.core.missions.chain import verdict
+from loopboard.core.model.commands import Answer, Order, Retry
+from loopboard.core.model.facts import FINISHED, RUN_GATES, Decision, Ending, Gate, GateKind, RunStatus, Standing, UnitStatus
+from loopboard.core.model.state import LoopState
+from loopboard.core.model.text import listing
+
+
+def answered(state: LoopState, gate: Gate, answer: Answer) -> Decision:
+    run = state.run
+    if gate.plan and answer.approved:
+        return _new_plan(state, gate)
+    if gate.kind in RUN_GATES or gate.unit not in run.standings:
+        return Decision(note="" if gate.kind is GateKind.MERGE else answer.note)
+    unit, was = run.contract.plan.unit(gate.unit), run.standings[gate.unit]
+    asks = gate.kind in (GateKind.QUESTION, GateKind.CHECKPOINT)
+    said = f"{gate.question}\n  The person's answer: {answer.note or 'Go on.'}" if asks else answer.note
+    now = replace(was, gate=None, answers=(*was.answers, said) if said else was.answers)
+    match gate.kind, answer.approved:
+        case GateKind.BLOCKED, True:
+            return Decision((_afresh(now),))
+        case GateKind.BLOCKED, False:
+            return Decision(ending=Ending(RunStatus.STALLED, f"you stopped it, with {unit.id} blocked"))
+        case GateKind.SUSPICIOUS_GREEN | GateKind.NO_CHANGE, True:
+            return verdict.finish(state, unit, now)
+        case GateKind.SUSPICIOUS_GREEN, False:
+            why = f"the person rejected its changes to {listing(gate.paths)}, which were undone"
+            return replace(verdict.failed(state, replace(now, tried=False, earned=None), why), restores_judge=True)
+        case GateKind.NO_CHANGE, False:
+            return verdict.failed(state, replace(now, tried=False), "the person says that it does need a change")
+        case _, False:
+            why = f"you said no at its {gate.kind}. {answer.note}".strip()
+            return Decision((replace(now, status=UnitStatus.BLOCKED, failure=why, earned=None, proof=None, tried=False),))
+        case _ if was.status in FINISHED:  # the deferred checks of the close
+            return Decision()
+        case _ if was.earned:
+            return verdict.finish(state, unit, now, looked=True)
+    return Decision((replace(now, status=UnitStatus.PENDING, cleared=True),))
+
+
+def ordered(state: LoopState, order: Order) -> Decision:
+    was = state.run.standings.get(order.unit)
+    if was is None:
+        return Decision(remarks=(f"There is no unit {order.unit} in the plan any more.",))
+    if isinstance(order, Retry):
+        return Decision((_afresh(was),))
+    if was.status in FINISHED:
+        return Decision()
+    skipped = Standing(was.unit, UnitStatus.SKIPPED, was.attempts)
+    return Decision((skipped,), undo=f"{was.unit} was skipped" if was.since else None)
+
+
+def _afresh(was: Standing) -> Standing:
+    tried = was.tried and was.since is not None
+    return replace(
+        was, status=UnitStatus.PENDING, attempts=0, questions=0, tried=tried, gate=None, earned=None, proof=None, reopened=False
+    )
+
+
+def _new_plan(state: LoopState, gate: Gate) -> Decision:
+    assert gate.plan
+    run = state.run
+    frozen = {unit.id: unit.terms for unit in run.contract.plan.units}
+    standings = []
+    for unit in gate.plan.units:
+        if unit.id not in frozen and unit.optional and not run.contract.chosen.optional:
+            standings.append(Standing(unit.id, UnitStatus.SKIPPED))
+        elif unit.id in frozen and frozen[unit.id] != unit.terms and not run.standings[unit.id].since:
+            standings.append(replace(run.standings[unit.id], tried=False))
+    return Decision(tuple(standings), closed=False)

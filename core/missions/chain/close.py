@@ -1,0 +1,58 @@
+"""The close: after the last unit, every check runs once more on the final tree."""
+
+from msgspec.structs import replace
+
+from loopboard.core.missions import gates
+from loopboard.core.missions.chain import verdict
+from loopboard.core.missions.mission import Briefing
+from loopboard.core.model.contract import Unit
+from loopboard.core.model.facts import FINISHED, Assignment, Decision, Outcome, UnitStatus
+from loopboard.core.model.state import LoopState, Run, Tick
+from loopboard.core.model.text import listing
+
+PURPOSE = "the close: every check on the final tree"
+
+
+def is_due(run: Run) -> bool:
+    standings = run.standings.values()
+    return not run.closed and all(s.status in FINISHED for s in standings) and any(s.proof for s in standings)
+
+
+def assignment(run: Run, briefing: Briefing) -> Assignment:
+    units = _built(run)
+    checks = {check.label: check for unit in units for check in run.checks_of(unit) if check.command}
+    return Assignment(units[-1].id, (*checks.values(), *verdict.candidate(run, briefing)), None, PURPOSE, audits=False)
+
+
+def decide(state: LoopState, tick: Tick) -> tuple[Outcome, Decision]:
+    run = state.run
+    decision, unused = verdict.adoption(run, tick)
+    results = list(zip(tick.planned, tick.results[:-1] if unused else tick.results, strict=False))
+    units = _built(run)
+    red = {check.label: check for check, result in results if not (result.passed or result.deferred)}
+    if red:
+        own = {label for label, check in red.items() if not check.project_wide}
+        # One unit at a time: mending it may well mend the others, and the close then comes again.
+        unit = next((unit for unit in units if any(check.label in own for check in unit.checks)), units[-1])
+        was = replace(run.standings[unit.id], last=tick.id, proof=None)
+        why = f"{listing([f'`{label}`' for label in red], 3)} went red after {unit.id} had passed"
+        if was.reopened:
+            return Outcome.FAILED, verdict.block(state, was, f"for the second time, {why}")
+        now = replace(was, status=UnitStatus.PENDING, reopened=True, attempts=0, tried=False, failure=why)
+        return Outcome.FAILED, replace(decision, standings=(now,), remarks=(f"{why}, so it is open again.",))
+    deferred = [check.label for check, result in results if result.deferred]
+    gate = None
+    if deferred:
+        unit = next(unit for unit in units if any(check.label in deferred for check in run.checks_of(unit)))
+        text = f"These checks never ran, because their environment is lacking here: {listing(deferred)}. Finish without them?"
+        gate = gates.checkpoint(state, unit, text, "The chain finishes without them.")
+    cleared = [run.standings[unit.id] for unit in units if run.standings[unit.id].deferred and not deferred]
+    standings = tuple(replace(standing, deferred=()) for standing in cleared)
+    return Outcome.PASSED, replace(decision, standings=standings, gate=gate, closed=True)
+
+
+def _built(run: Run) -> list[Unit]:
+    """The units that this loop passed, in the order in which it did. Others' checks were never seen green."""
+    proofs = {unit.id: proof for unit in run.contract.plan.units if (proof := run.standings[unit.id].proof)}
+    units = [unit for unit in run.contract.plan.units if unit.id in proofs]
+    return sorted(units, key=lambda unit: int(proofs[unit.id]) if proofs[unit.id].isdigit() else 0)

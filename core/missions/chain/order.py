@@ -1,0 +1,49 @@
+"""Which unit comes next, and what a new run remembers of earlier ones."""
+
+from msgspec.structs import replace
+
+from loopboard.core.missions import gates
+from loopboard.core.model.contract import Contract, Unit
+from loopboard.core.model.facts import FINISHED, GateKind, RunStatus, Standing, UnitStatus
+from loopboard.core.model.state import LoopState, Run
+
+
+def next_unit(run: Run) -> Unit | None:
+    units, standings = run.contract.plan.units, run.standings
+    holding = {unit.id: unit.stage for unit in units if _holds_up_others(standings[unit.id])}
+    stage = min(holding.values(), default=0)
+    pending = [unit for unit in units if standings[unit.id].status is UnitStatus.PENDING]
+    # Half-done work is in the tree, and must not end up in another unit's commit.
+    begun = (unit for unit in pending if standings[unit.id].since)
+    ready = (unit for unit in pending if unit.stage <= stage and holding.keys().isdisjoint(unit.needs))
+    return next(begun, None) or next(ready, None)
+
+
+def _holds_up_others(standing: Standing) -> bool:
+    return standing.status not in FINISHED and not (standing.gate and standing.gate.kind is GateKind.SUSPICIOUS_GREEN)
+
+
+def opening(state: LoopState, contract: Contract) -> tuple[Standing, ...]:
+    # A plan can be replaced by another that uses the same ids, so the title must match too.
+    earlier = {(unit.id, unit.title): run for run in state.runs for unit in run.contract.plan.units}
+    standings = (_carried(state, contract, unit, earlier.get((unit.id, unit.title))) for unit in contract.plan.units)
+    return tuple(standing for standing in standings if standing != Standing(standing.unit))
+
+
+def _carried(state: LoopState, contract: Contract, unit: Unit, run: Run | None) -> Standing:
+    was = run.standings[unit.id] if run else Standing(unit.id)
+    same_tree = run is not None and run.contract.root == contract.root
+    built = was.status in (UnitStatus.PROVEN, UnitStatus.DONE)
+    if unit.marked or (built and same_tree and not contract.keeps_marks):
+        closed = run is not None and run.ending is not None and run.ending.status is RunStatus.COMPLETED
+        proof = was.proof if built and same_tree and not closed else None  # the close still has it to check
+        return Standing(unit.id, UnitStatus.DONE, was.attempts, proof=proof, summary=was.summary, reopened=was.reopened)
+    if unit.optional and not was.attempts:
+        return Standing(unit.id, UnitStatus.PENDING if contract.chosen.optional else UnitStatus.SKIPPED)
+    if built:  # the person has taken its mark away, or its work is elsewhere
+        return Standing(unit.id)
+    if was.status is UnitStatus.BLOCKED:
+        return replace(was, gate=gates.blocked(state, unit, was.failure))
+    if not same_tree:
+        return Standing(unit.id, was.status if was.status in FINISHED else UnitStatus.PENDING, was.attempts)
+    return was if was.since else replace(was, tried=False)

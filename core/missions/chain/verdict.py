@@ -1,0 +1,155 @@
+"""What a unit's tick means."""
+
+from msgspec.structs import replace
+
+from loopboard.core.missions import gates
+from loopboard.core.missions.mission import Briefing
+from loopboard.core.model import rails
+from loopboard.core.model.contract import Check, Unit
+from loopboard.core.model.facts import FINISHED, Claim, Decision, Outcome, Standing, UnitStatus, WorkerEnd
+from loopboard.core.model.state import LoopState, Run, Tick
+from loopboard.core.model.text import count, listing, one_line
+
+MOST_QUESTIONS = 2
+_NOT_FOUND = 127
+
+
+def candidate(run: Run, briefing: Briefing) -> tuple[Check, ...]:
+    """The project's test command, if none is given or adopted yet. A new project gains one on the way."""
+    command = None if run.found or run.contract.chosen.verify else briefing.test_command()
+    return (Check(command, project_wide=True),) if command else ()
+
+
+def adoption(run: Run, tick: Tick) -> tuple[Decision, Check | None]:
+    """What comes of the candidate that this tick tried, and which check that was."""
+    tried = tick.planned[-1] if tick.planned and not (run.found or run.contract.chosen.verify) else None
+    if tried is None or not tried.project_wide:
+        return Decision(), None
+    if tick.results[-1].passed:
+        return Decision(adopts=tried), None
+    remark = f"The project's test command, `{tried.label}`, is red where it was found, so it is not used while it stays red."
+    said = any(getattr(other, "text", None) == remark for other in run.remarks)
+    return Decision(remarks=() if said else (remark,)), tried
+
+
+def after_trial(state: LoopState, tick: Tick) -> tuple[Outcome, Decision]:
+    run, was = state.run, state.run.standings[tick.unit]
+    decision, unused = adoption(run, tick)
+    results = tick.results[:-1] if unused else tick.results
+    for check, result in zip(tick.planned, results, strict=False):
+        # A script of the project's may be still to come, but a program that is missing will stay missing.
+        is_program = "/" not in check.label and ".sh" not in check.label
+        if tick is run.ticks[0] and check.project_wide and is_program and result.exit_code == _NOT_FOUND:
+            return Outcome.FAILED, Decision(unusable=check)
+    red = any(not (result.passed or result.deferred) for result in results)
+    now = replace(was, tried=True, seen_red=red, digests=was.digests + tuple(result.digest for result in results))
+    return Outcome.FAILED if red else Outcome.PASSED, replace(decision, standings=(now,))
+
+
+def after_worker(state: LoopState, tick: Tick) -> tuple[Outcome, Decision]:
+    run, result, seen = state.run, tick.result, tick.seen
+    assert result and seen
+    unit, was = run.contract.plan.unit(tick.unit), replace(run.standings[tick.unit], last=tick.id, shelf=(), failure="")
+    if result.end is WorkerEnd.UNUSABLE:
+        return Outcome.FAILED, Decision((was,))
+    if result.end is WorkerEnd.FINISHED and result.claim in (Claim.SPEC_GAP_FOUND, Claim.IMPLEMENTATION_ESCALATE):
+        return Outcome.FAILED, _question(state, unit, was, result.claim, result.claim_text)
+    now = replace(was, attempts=was.attempts + 1)
+    if result.claim is Claim.VALIDATION_BLOCKED and all(check.deferred for check in tick.results):
+        return Outcome.FAILED, block(state, now, f"its work cannot be validated, and it has no check. {result.claim_text}")
+    if why := _why_it_failed(run, tick):
+        return Outcome.FAILED, failed(state, now, why)
+    if not seen.unit_files and result.claim is Claim.PASS:
+        gate = gates.no_change(state, unit, tick)
+        return Outcome.FAILED, Decision((replace(now, status=UnitStatus.AWAITING_APPROVAL, gate=gate, since=None),), gate)
+    if not seen.unit_files:
+        return Outcome.FAILED, failed(state, now, "the worker changed nothing outside the plan's own files")
+    return _passed(state, unit, now, tick)
+
+
+def failed(state: LoopState, standing: Standing, why: str) -> Decision:
+    if standing.attempts >= state.run.contract.budget.max_attempts:
+        return block(state, standing, f"{count(standing.attempts, 'attempt')} failed; in the last, {why}")
+    return Decision((replace(standing, status=UnitStatus.PENDING, failure=why, gate=None),))
+
+
+def block(state: LoopState, standing: Standing, why: str) -> Decision:
+    gate = gates.blocked(state, state.run.contract.plan.unit(standing.unit), why)
+    now = replace(standing, status=UnitStatus.BLOCKED, failure=why, gate=gate, since=None, tried=False, proof=None)
+    return Decision((now,), gate, undo=f"{standing.unit} is blocked" if standing.since else None)
+
+
+def _why_it_failed(run: Run, tick: Tick) -> str:
+    result, seen = tick.result, tick.seen
+    assert result and seen
+    suspicious = tick.audit is not None and tick.audit.red is not None
+    red = [check.label for check in tick.results if not (check.looks_green if suspicious else check.passed or check.deferred)]
+    if result.end is not WorkerEnd.FINISHED:
+        return f"the worker {'crashed' if result.end is WorkerEnd.CRASHED else 'was stopped'}: {one_line(result.words[-200:])}"
+    if seen.forbidden:
+        return f"it changed {listing(seen.forbidden)}, which its scope forbids"
+    if red:
+        return f"{listing([f'`{label}`' for label in red], 3)} {'was' if len(red) == 1 else 'were'} red"
+    if result.claim is Claim.TESTS_FAIL:
+        return f"the worker itself said that tests fail. {one_line(result.claim_text)}".strip()
+    ending = rails.too_many_files(run)
+    return ending.reason if ending else ""
+
+
+def _question(state: LoopState, unit: Unit, was: Standing, claim: Claim, text: str) -> Decision:
+    is_gap = claim is Claim.SPEC_GAP_FOUND
+    if is_gap and was.questions >= MOST_QUESTIONS:
+        return block(state, was, f"its worker still finds a gap in the spec after {MOST_QUESTIONS} answers. {text}")
+    gate = gates.question(state, unit, text)
+    shelf = tuple(sorted(state.work.get(unit.id, ())))
+    now = replace(was, status=UnitStatus.AWAITING_APPROVAL, gate=gate, questions=was.questions + is_gap)
+    now = replace(now, shelf=shelf, since=None, tried=False)
+    return Decision((now,), gate, undo=f"{unit.id} waits for an answer; its work comes back when it goes on")
+
+
+def _passed(state: LoopState, unit: Unit, now: Standing, tick: Tick) -> tuple[Outcome, Decision]:
+    run, seen = state.run, tick.seen
+    assert seen and tick.result
+    ran = [(check, result) for check, result in zip(tick.planned, tick.results, strict=False) if result.passed]
+    deferred = tuple(result.label for result in tick.results if result.deferred)
+    new_output = any(check.command and result.digest not in now.digests for check, result in ran)
+    shown = (now.seen_red and bool(ran)) or (seen.wrote_tests and new_output) or any(check.critic for check, _ in ran)
+    earned = UnitStatus.PROVEN if shown else UnitStatus.DONE
+    now = replace(now, since=None, summary=tick.result.action, deferred=deferred, earned=earned, digests=())
+    remarks = [f"{unit.id}: `{label}` is deferred, since its environment is lacking." for label in deferred]
+    if seen.outside:
+        remarks.append(f"{unit.id} changed files outside its declared scope: {listing(seen.outside)}.")
+    decision = Decision(
+        remarks=tuple(remarks),
+        trusts_judge=True,
+        distrusts=_judge_of_later_units(state, unit),
+        commit=one_line(f"{unit.id}: {unit.title}", 72),
+    )
+    if tick.audit and tick.audit.red:
+        gate = gates.suspicion(state, tick)
+        waiting = replace(now, status=UnitStatus.AWAITING_APPROVAL, gate=gate, earned=UnitStatus.DONE)
+        return Outcome.SUSPICIOUS, replace(decision, standings=(waiting,), gate=gate)
+    finished = finish(state, unit, now)
+    return Outcome.PASSED, replace(decision, standings=finished.standings, gate=finished.gate)
+
+
+def finish(state: LoopState, unit: Unit, standing: Standing, *, looked: bool = False) -> Decision:
+    """The work is accepted. A unit whose plan asks for a look at the result waits for that first."""
+    if unit.asks_after and not looked:
+        text = f"Look at the result of {unit.id}: {' '.join(unit.asks_after)}"
+        gate = gates.checkpoint(state, unit, text, "The unit is finished, and the chain goes on.")
+        return Decision((replace(standing, status=UnitStatus.AWAITING_APPROVAL, gate=gate),), gate)
+    status = standing.earned or UnitStatus.DONE
+    return Decision((replace(standing, status=status, gate=None, earned=None, proof=standing.last, answers=()),))
+
+
+def _judge_of_later_units(state: LoopState, unit: Unit) -> tuple[str, ...]:
+    """Changed files that only a later unit's check names. This unit's checks cannot have vouched for them."""
+    run = state.run
+    if not state.suspects:
+        return ()
+    later = [other for other in run.contract.plan.units if run.standings[other.id].status not in FINISHED]
+    named = " ".join(check.label for other in later if other is not unit for check in other.checks if not check.project_wide)
+    ours = " ".join(check.label for check in unit.checks if not check.project_wide)
+    stems = {path: path.rpartition("/")[2].partition(".")[0] for path in state.suspects}
+    return tuple(path for path, stem in stems.items() if stem and stem in named and stem not in ours)

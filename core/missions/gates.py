@@ -1,0 +1,59 @@
+"""The questions that missions put to the person, each with what a yes and a no will do."""
+
+from loopboard.core.model.contract import Unit
+from loopboard.core.model.facts import Gate, GateKind
+from loopboard.core.model.state import LoopState, Tick
+from loopboard.core.model.text import listing, one_line
+
+_BLOCKS = "The unit is blocked, and those that depend on it wait."
+
+
+def suspicion(state: LoopState, tick: Tick) -> Gate:
+    assert tick.audit and tick.seen
+    paths = tick.audit.paths
+    return Gate(
+        id=state.next_gate_id,
+        kind=GateKind.SUSPICIOUS_GREEN,
+        unit=tick.unit,
+        question=f"The checks pass only with the worker's changes to {listing(paths, 3)}. Accept those changes?",
+        if_approved="The changes stay, and the unit counts as done, though not as proven.",
+        if_rejected="The changes to the judge are undone, and the loop tries again.",
+        tick=tick.id,
+        tree=tick.seen.after.tree,
+        evidence=tick.audit.evidence,
+        paths=paths,
+        originals=tuple((path, state.suspects[path]) for path in paths if path in state.suspects),
+    )
+
+
+def blocked(state: LoopState, unit: Unit, why: str) -> Gate:
+    return Gate(
+        state.next_gate_id,
+        GateKind.BLOCKED,
+        unit.id,
+        f"{unit.id} is blocked: {one_line(why, 300).rstrip('.')}. Try again, skip it, or stop?",
+        "The unit gets new attempts; your note goes into its prompt.",
+        f"The run stops as stalled. To go on without the unit, use `loopboard skip {unit.id}`.",
+    )
+
+
+def question(state: LoopState, unit: Unit, text: str) -> Gate:
+    asked = f"The worker on {unit.id} asks: {text or 'it did not say what; see `loopboard log`'}"
+    return Gate(state.next_gate_id, GateKind.QUESTION, unit.id, asked, "It goes on, with your note as the answer.", _BLOCKS)
+
+
+def checkpoint(state: LoopState, unit: Unit, text: str, if_approved: str) -> Gate:
+    return Gate(state.next_gate_id, GateKind.CHECKPOINT, unit.id, one_line(text, 1500), if_approved, _BLOCKS)
+
+
+def no_change(state: LoopState, unit: Unit, tick: Tick) -> Gate:
+    said = tick.result and (tick.result.claim_text or tick.result.action)
+    return Gate(
+        state.next_gate_id,
+        GateKind.NO_CHANGE,
+        unit.id,
+        f"The worker changed nothing, and says that {unit.id} needs nothing{f' ({one_line(said)})' if said else ''}. Is that so?",
+        "The unit counts as done, though not as proven.",
+        "It is a failed attempt.",
+        tick=tick.id,
+    )

@@ -1,0 +1,35 @@
+"""`loopboard clean`."""
+
+from pathlib import Path
+
+import click
+
+from loopboard.core.engine import cleaning, controls
+from loopboard.core.model.text import plain
+from loopboard.core.watch import loops
+from loopboard.tui.cli.output import has_terminal, say
+from loopboard.tui.cli.project import current_project, loop_argument
+
+
+@click.command()
+@loop_argument
+@click.option("--yes", "-y", is_flag=True, help="Also remove worktrees that hold unmerged or uncommitted work.")
+def clean(name: str | None, yes: bool) -> None:
+    """Remove finished loops' logs and worktrees.
+
+    Ledgers, snapshots and branches stay. A worktree that holds work is removed only with a yes.
+    """
+
+    def may_remove(path: Path, holds: str) -> bool:
+        return yes or (has_terminal() and click.confirm(plain(f"{path} holds {holds}. Remove it?"), default=False))
+
+    found = loops.read_loops(current_project())
+    controls.refuse_inside_a_worker(found)
+    said = 0
+    for loop in loops.candidates(found, name) if found or name else ():
+        unfinished = [f"left alone, since it is {loop.status}"] if loop.state.unfinished else None
+        for line in unfinished or cleaning.clean(loop.home, may_remove):
+            say(f"{loop.name}: {line}")
+            said += 1
+    if not said:
+        say("Nothing to clean.")

@@ -1,0 +1,71 @@
+"""The chain as text: units under their phases or stories."""
+
+from collections.abc import Callable, Iterator
+from itertools import groupby
+
+from loopboard import themes
+from loopboard.core.model.contract import Unit
+from loopboard.core.model.facts import FINISHED, UnitStatus
+from loopboard.core.model.state import Run
+from loopboard.core.model.text import count, listing, one_line
+from loopboard.tui.words import Line, Tone
+
+UNITS = {
+    UnitStatus.PENDING: ("pending", Tone.MUTED),
+    UnitStatus.RUNNING: ("current", Tone.ACCENT),
+    UnitStatus.PROVEN: ("proven", Tone.PASSED),
+    UnitStatus.DONE: ("done", Tone.WARNING),
+    UnitStatus.BLOCKED: ("blocked", Tone.FAILED),
+    UnitStatus.AWAITING_APPROVAL: ("gate", Tone.GATE),
+    UnitStatus.SKIPPED: ("skipped", Tone.MUTED),
+}
+
+
+def is_chain(run: Run) -> bool:
+    """Are its units parts of a plan, with ids of their own, and not one goal?"""
+    return bool(run.contract.plan.units[0].file)
+
+
+def groups(run: Run) -> list[tuple[str, list[Unit]]]:
+    return [(title, list(units)) for title, units in groupby(run.contract.plan.units, key=lambda unit: unit.group)]
+
+
+def closes(run: Run, unit: Unit, group: list[Unit]) -> str:
+    """What ends with this unit, where stories have branches of their own."""
+    if not (run.contract.worktree and run.contract.worktree.stacked) or unit is not group[-1]:
+        return ""
+    return "closes epic" if unit is run.contract.plan.units[-1] and len(group) < len(run.standings) else "closes story"
+
+
+def chain_lines(run: Run, status_of: Callable[[str], UnitStatus], *, checks: bool, most: int | None = None) -> Iterator[Line]:
+    """With `most`, a longer chain shows only the units that are not finished, and no more than that many."""
+    glyphs, shown = themes.glyphs(), 0
+    brief = most is not None and len(run.standings) > most
+    for title, units in groups(run):
+        listed = [unit for unit in units if not (brief and status_of(unit.id) in FINISHED)]
+        listed = listed if most is None else listed[: most - shown]
+        if title and listed:
+            finished = sum(status_of(unit.id) in FINISHED for unit in units)
+            yield Line(f"  {one_line(title, 100)}  {finished}/{len(units)}", Tone.ACCENT)
+        for unit in listed:
+            status, indent = status_of(unit.id), "    " if title else "  "
+            glyph, tone = UNITS[status]
+            words = [status.value] * (status is not UnitStatus.PENDING) + [closes(run, unit, units)]
+            words += ["a check is deferred"] * bool(run.standings[unit.id].deferred)
+            tail = f"  ({', '.join(filter(None, words))})" if any(words) else ""
+            yield Line(f"{indent}{glyphs[glyph]} {unit.id}  {unit.title}{tail}", Tone.TEXT if tone is Tone.MUTED else tone)
+            if checks and status not in FINISHED:
+                yield from (Line(f"{indent}    {text}", Tone.MUTED) for text in _details(run, unit))
+        shown += len(listed)
+    if shown < len(run.standings):
+        yield Line(f"  and {count(len(run.standings) - shown, 'more unit')}; `loopboard status --json` has all", Tone.MUTED)
+
+
+def _details(run: Run, unit: Unit) -> Iterator[str]:
+    yield from (f"check: {check.label}".replace("\n", "\n           ") for check in run.checks_of(unit))
+    if not run.checks_of(unit):
+        yield "no check yet"
+    if unit.needs:
+        yield f"after: {listing(unit.needs)}"
+    yield from (f"asks you first: {one_line(text)}" for text in unit.asks_before)
+    yield from (f"asks you afterwards: {one_line(text)}" for text in unit.asks_after)
