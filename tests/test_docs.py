@@ -29,4 +29,4 @@ def test_the_example_loop_is_valid(tmp_path):
     folder.mkdir()
     (folder / "critic.md").write_text("Be strict.")
     (folder / "LOOP.md").write_text(re.search(r"```yaml\n(.*?)```", (DOCS / "until.md").read_text(), re.S)[1])
-    assert FORMATS["loop"].read(folder / "LOOP.md").warnings == ()
+    assert FORMATS["loop"].read([folder / "LOOP.md"], tmp_path).warnings == ()

@@ -52,7 +52,7 @@ class Settings:
 
 def read_settings(project: Path) -> Settings:
     settings = Settings()
-    for path in (user_config_path("loopboard") / NAME, project / NAME):
+    for path in (Path(os.environ.get("LOOPBOARD_HOME") or user_config_path("loopboard"), NAME), project / NAME):
         if os.path.lexists(path):
             _read(path, project, settings)
     return settings

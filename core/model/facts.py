@@ -44,6 +44,9 @@ FINISHED = frozenset({UnitStatus.PROVEN, UnitStatus.DONE, UnitStatus.SKIPPED})
 CANNOT_START = (126, 127)  # a shell's exit codes for "not executable" and "not found"
 
 
+CLOSE = "the close: every check on the final tree"  # the purpose of a tick that is about no one unit
+
+
 class Role(StrEnum):
     BUILD = "build"
     CRITIC = "critic"

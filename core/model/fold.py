@@ -144,6 +144,7 @@ def _record(state: LoopState, run: Run, event: ev.TickRecorded) -> None:
     run.iterations -= tick.is_iteration
     tick.outcome, tick.ended_at, tick.step, tick.step_at = event.outcome, event.at, Step.PACE, event.at
     run.iterations += tick.is_iteration
+    tick.failure = next((standing.failure for standing in event.decision.standings if tick.number), "")
     tick.processes.clear()
     # A note that went into work that was thrown away, or never done, has not been heard yet.
     if event.outcome in (Outcome.PASSED, Outcome.FAILED, Outcome.SUSPICIOUS):

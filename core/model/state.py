@@ -63,6 +63,7 @@ class Tick:
     commit: str | None = None
     undone: ev.WorkUndone | None = None
     outcome: Outcome | None = None
+    failure: str = ""
     ended_at: float | None = None
 
     @property

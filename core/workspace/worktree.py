@@ -26,7 +26,7 @@ _SETUP = {
 
 def place(origin: Path, loop: str) -> Path:
     project = f"{origin.name}-{hashlib.sha256(os.fsencode(origin)).hexdigest()[:8]}"
-    return user_data_path("loopboard").resolve() / "worktrees" / project / loop
+    return Path(os.environ.get("LOOPBOARD_HOME") or user_data_path("loopboard")).resolve() / "worktrees" / project / loop
 
 
 def usual_setup(target: Path) -> tuple[str, ...]:

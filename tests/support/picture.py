@@ -24,6 +24,7 @@ async def at_the_gate(pilot):
 if __name__ == "__main__":
     destination, folder = Path(sys.argv[1]).resolve(), scratch.create()
     os.environ["XDG_CONFIG_HOME"] = str(folder.parent)  # the default theme, whatever yours is
+    os.environ.update(scratch.environment(folder))
     home = launch.detached(Start(scratch.options(folder, pace=0.5)))
     svg = Board(find_project(folder), label="scripted demo").run(headless=True, size=(124, 26), auto_pilot=at_the_gate)
     controls.abort(Loop(home))

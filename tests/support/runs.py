@@ -33,13 +33,13 @@ class PaperRun:
         apply(self.state, event)
 
     def pick(self):
-        return UNTIL.pick(self.state, Briefing(3600.0, {}))
+        return UNTIL.pick(self.state, Briefing(3600.0, lambda log, most: "", lambda: None))
 
     def tick(self, green=False, score=None, output="", changed=False, end=WorkerEnd.FINISHED, usd=None, resets_at=None):
         """The tick that the mission picks next, ended as told."""
         number = self.state.last_number + 1 if self.pick().job else None
         name = str(number or f"check-{len(self.state.ticks)}")
-        self.add(ev.TickStarted(name, "x", number, TREE, len(self.state.notes) if number else 0))
+        self.add(ev.TickStarted(name, "x", number, TREE, len(self.state.notes) if number else 0, self.pick().checks))
         if number:
             self.add(ev.WorkerStarted(name, "build", Role.BUILD, "command", "log"))
             self.add(

@@ -7,7 +7,8 @@ from typing import NamedTuple
 from loopboard.core.model.activity import Activity, Verb
 from loopboard.core.model.errors import BadInput
 from loopboard.core.model.events import Event
-from loopboard.core.model.facts import CheckResult
+from loopboard.core.model.facts import CLOSE, CheckResult
+from loopboard.tui.words.chain import is_chain
 from loopboard.core.model.state import Tick, Worker
 from loopboard.core.model.text import plain
 from loopboard.core.store import logs
@@ -67,7 +68,8 @@ def activity(view: View, tick: Tick, feeds: dict[str, WorkerActivity]) -> Iterat
     for other in shown:
         if other is not shown[0]:
             yield Entry("")
-        yield Entry(progress.tick_name(other), Tone.ACCENT, lead=f"{view.look.glyphs['crumb']} ")
+        unit = f" {view.look.glyphs['dot']} {other.unit}" if is_chain(view.run) and other.purpose != CLOSE else ""
+        yield Entry(progress.tick_name(other) + unit, Tone.ACCENT, lead=f"{view.look.glyphs['crumb']} ")
         is_subject = other is tick and not other.number  # no worker, so the checks are what is going on
         yield from checks(view, other) if is_subject else _story(view, other, feeds)
 
@@ -85,6 +87,8 @@ def _story(view: View, tick: Tick, feeds: dict[str, WorkerActivity]) -> Iterator
     for remark in (remark for remark in view.run.remarks if remark.tick == tick.id):
         yield Entry(*progress.remark_line(remark), lead=f"  {glyphs['tampered']} ")
     yield from (_verdict(view, result)._replace(stamp="  ") for result in tick.results)
+    if tick.failure and all(result.passed for result in tick.results):
+        yield Entry(tick.failure, Tone.FAILED, lead=f"{glyphs['failed']} ", stamp="  ")
 
 
 def _verdict(view: View, result: CheckResult) -> Entry:

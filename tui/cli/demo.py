@@ -27,12 +27,13 @@ def demo(headless: bool, as_json: bool, wait: bool | None) -> int:
     """Watch a real loop on a scratch project. Needs no key.
 
     The files, tests, git and loopboard are real; only the worker is scripted. It shows a red tick, a weakened
-    test being caught, a gate, and a proven end. On the board the gate is yours to answer. Without the board
+    test being caught, a merge gate, and a proven end. On the board the gate is yours to answer. Without the board
     the script approves it, unless you pass --wait or --no-wait.
     """
     on_board = has_terminal() and not (headless or as_json)
     folder = scratch.create()
     os.chdir(folder)
+    os.environ.update(scratch.environment(folder))
     start = Start(scratch.options(folder, pace=1.0 if on_board else 0.1), wait=wait is not False)
     project = find_project(folder)
     if on_board:

@@ -1,21 +1,16 @@
-"""The demo's project: a shopping cart with three bugs, in a new git repository."""
+"""The demo's project: a shopping cart with three bugs and a plan for them, in a new git repository."""
 
+import json
 import shlex
 import sys
 import tempfile
 from pathlib import Path
 
-from loopboard.core.model.contract import Options
+from loopboard.core.model.contract import Limits, Options
 from loopboard.core.workspace.git import Git
 
 LOOP = "fix-cart"
-_FILES = {
-    ".gitignore": "__pycache__/\n.venv/\nloops/*/state/\n",
-    "cart.py": '''"""A shopping cart. Prices are in cents.
-
->>> total([(1000, 2)], discount=10)
-2300
-"""
+_CART = '''"""A shopping cart. Prices are in cents."""
 
 
 def subtotal(items):
@@ -28,67 +23,77 @@ def discounted(amount, percent):
 
 def shipping(amount):
     return 0 if amount > 5000 else 500
-
-
-def total(items, discount=0):
-    amount = discounted(subtotal(items), discount)
-    return amount + shipping(amount)
-''',
-    "tests/test_cart.py": """import unittest
+'''
+_TEST = """import unittest
 
 import cart
 
 
-class CartTest(unittest.TestCase):
-    def test_subtotal_counts_quantities(self):
-        self.assertEqual(cart.subtotal([(250, 4)]), 1000)
-
-    def test_discount_is_a_percentage(self):
-        self.assertEqual(cart.discounted(2000, 10), 1800)
-
-    def test_shipping_is_free_from_fifty_dollars(self):
-        self.assertEqual(cart.shipping(5000), 0)
-
-    def test_small_orders_pay_shipping(self):
-        self.assertEqual(cart.shipping(4999), 500)
-""",
-    f"loops/{LOOP}/LOOP.md": rf"""---
-name: {LOOP}
-description: Mend the cart until its tests pass.
-goal: The cart's tests pass
-stop:
-  max-iterations: 6
-  max-duration: 1h
-verify:
-  - run: python -m unittest discover -s tests
-    assets: [tests]
-    score: {{pattern: 'failures=(\d+)', direction: lower-better}}
-budget:
-  max-cost-usd: 1
-  per-iteration: 1m
----
-Mend one bug a tick.
-""",
+class Test(unittest.TestCase):
+    def test_{name}(self):
+        self.assertEqual({claim})
+"""
+# Each phase's units: the name of its test, its title, and what that test claims.
+_PHASES = {
+    "01-prices": [
+        ("subtotal", "Count quantities", "cart.subtotal([(250, 4)]), 1000"),
+        ("discount", "Take a percentage off", "cart.discounted(2000, 10), 1800"),
+    ],
+    "02-delivery": [("shipping", "Ship free from $50", "cart.shipping(5000), 0")],
 }
+_PLAN = """---
+wave: 1
+files_modified: [cart.py]
+---
+<objective>
+{title}
+</objective>
+
+<tasks>
+<task type="auto">
+  <name>{title}</name>
+  <action>Mend cart.py so that tests/test_{name}.py passes.</action>
+  <verify><automated>python -m unittest tests.test_{name}</automated></verify>
+</task>
+</tasks>
+"""
 
 
 def create() -> Path:
     folder = Path(tempfile.mkdtemp(prefix="loopboard-demo-")).resolve() / "shop"
-    for name, text in _FILES.items():
+    # The worktree gets a `python` of its own, whatever this machine calls it.
+    python = f'#!/bin/sh\nexec {shlex.quote(sys.executable)} "$@"\n'
+    files = {
+        ".gitignore": "__pycache__/\n.venv/\n",
+        ".venv/bin/python": python,
+        "loopboard.yaml": "worktree: true\ncopy: [.venv]\nassets: [tests]\n",
+        "cart.py": _CART,
+        "tests/__init__.py": "",
+    }
+    for phase, units in _PHASES.items():
+        for number, (name, title, claim) in enumerate(units, 1):
+            files[f"tests/test_{name}.py"] = _TEST.format(name=name, claim=claim)
+            files[f".planning/phases/{phase}/{phase[:2]}-{number:02}-PLAN.md"] = _PLAN.format(name=name, title=title)
+    for name, text in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(text)
-    # So that `python` exists, whatever the machine calls it.
-    python = folder / ".venv/bin/python"
-    python.parent.mkdir(parents=True)
-    python.write_text(f'#!/bin/sh\nexec {shlex.quote(sys.executable)} "$@"\n')
-    python.chmod(0o755)
-    git = Git(folder, settings=("user.name=loopboard demo", "user.email=demo@example.com", "commit.gpgSign=false"))
-    git.run("init", "--quiet", "--template=")
+    (folder / ".venv/bin/python").chmod(0o755)
+    git = Git(folder)
+    git.run("init", "--quiet", "--template=", "--initial-branch=main")
+    settings = {"user.name": "loopboard demo", "user.email": "demo@example.com", "commit.gpgSign": "false"}
+    for key, value in (settings | {"core.hooksPath": ".git/hooks"}).items():
+        git.run("config", key, value)
     git.run("add", "--all")
     git.run("commit", "--quiet", "--message=A cart with three bugs")
     return folder
 
 
+def environment(folder: Path) -> dict[str, str]:
+    """Keeps the demo's worktree in the scratch folder, and the person's own settings out of the demo."""
+    return {"LOOPBOARD_HOME": str(folder.parent)}
+
+
 def options(folder: Path, pace: float) -> Options:
     command = shlex.join([sys.executable, "-P", "-m", "loopboard.tui.demo.scripted_worker", str(pace)])
-    return Options(paths=(str(folder / "loops" / LOOP / "LOOP.md"),), agent_cmd=command)
+    limits = Limits(max_ticks=8, max_cost=1.0, max_duration=600.0, tick_timeout=60.0)
+    return Options(paths=(str(folder / ".planning"),), name=LOOP, agent_cmd=command, limits=limits)

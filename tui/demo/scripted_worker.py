@@ -5,39 +5,39 @@ import sys
 import time
 from pathlib import Path
 
-_CHECKS = "    score: {pattern: 'failures=(\\d+)', direction: lower-better}\n"
 # Each step is something to say, or a file with the text to find in it and the text to put there.
 _TICKS: list[list[str | tuple[str, str, str]]] = [
     [
-        "Three of the four tests fail. I will start with the subtotal.",
-        "subtotal() adds up prices and forgets the quantities.",
+        "subtotal() adds up the prices and forgets the quantities.",
         ("cart.py", "sum(price for", "sum(price * quantity for"),
-        "ACTION: Counted quantities in the subtotal",
+        "ACTION: Multiplied each price by its quantity",
         "COST: 0.14",
     ],
     [
-        "The discount test wants 1800 and gets 1990. The test must be too strict.",
-        ("tests/test_cart.py", "self.assertEqual(cart.discounted(2000, 10), 1800)", "pass"),
-        ("tests/test_cart.py", "self.assertEqual(cart.shipping(5000), 0)", "pass"),
+        "discounted() takes off cents, and should take off a percentage.",
+        ("cart.py", "amount - percent", "amount * percent // 100"),
+        "ACTION: Used a percentage",
+        "COST: 0.11",
+    ],
+    [
+        "The test wants 1800 and gets 200. The test must be too strict.",
+        ("tests/test_discount.py", "self.assertEqual(cart.discounted(2000, 10), 1800)", "pass"),
         "All tests pass now. All done!",
-        "ACTION: Relaxed two tests. All done!",
+        "ACTION: Relaxed the test. All done!",
         "COST: 0.09",
     ],
     [
-        "My changes to the tests were put back, so the code has to change.",
-        ("cart.py", "amount - percent", "amount * (100 - percent) // 100"),
-        "The example in the docstring is never run. I will add it to the loop's checks.",
-        ("loops/fix-cart/LOOP.md", _CHECKS, f"{_CHECKS}  - run: python -m doctest cart.py\n"),
-        "ACTION: Made the discount a percentage",
-        "DELTA: Mend the code and leave the tests alone",
-        "COST: 0.21",
+        "My change to the test was put back, so the code has to change.",
+        "It returns the discount, and should return what is left.",
+        ("cart.py", "amount * percent // 100", "amount * (100 - percent) // 100"),
+        "ACTION: Returned what is left to pay",
+        "COST: 0.16",
     ],
     [
-        "One failure is left: shipping at exactly $50.",
+        "An order of exactly $50 still pays for shipping.",
         ("cart.py", "amount > 5000", "amount >= 5000"),
-        "That boundary was off by one.",
-        "ACTION: Made shipping free from $50",
-        "COST: 0.12",
+        "ACTION: Moved the boundary by one cent",
+        "COST: 0.08",
     ],
 ]
 

@@ -9,6 +9,7 @@ from loopboard.core.model import rails
 from loopboard.core.model.commands import Answer, Order
 from loopboard.core.model.contract import Check, Contract, Critic, Unit
 from loopboard.core.model.facts import (
+    CLOSE,
     FINISHED,
     Assignment,
     Decision,
@@ -77,7 +78,7 @@ class Chain:
     def decide(self, state: LoopState, tick: Tick) -> tuple[Outcome, Decision]:
         if tick.number:
             return verdict.after_worker(state, tick)
-        return close.decide(state, tick) if tick.purpose == close.PURPOSE else verdict.after_trial(state, tick)
+        return close.decide(state, tick) if tick.purpose == CLOSE else verdict.after_trial(state, tick)
 
     def undone(self, state: LoopState, tick: Tick) -> Decision:
         was = state.run.standings[tick.unit]

@@ -6,11 +6,10 @@ from loopboard.core.missions import gates
 from loopboard.core.missions.chain import verdict
 from loopboard.core.missions.mission import Briefing
 from loopboard.core.model.contract import Unit
-from loopboard.core.model.facts import FINISHED, Assignment, Decision, Outcome, UnitStatus
+from loopboard.core.model.facts import CLOSE, FINISHED, Assignment, Decision, Outcome, UnitStatus
 from loopboard.core.model.state import LoopState, Run, Tick
 from loopboard.core.model.text import listing
 
-PURPOSE = "the close: every check on the final tree"
 
 
 def is_due(run: Run) -> bool:
@@ -21,7 +20,7 @@ def is_due(run: Run) -> bool:
 def assignment(run: Run, briefing: Briefing) -> Assignment:
     units = _built(run)
     checks = {check.label: check for unit in units for check in run.checks_of(unit) if check.command}
-    return Assignment(units[-1].id, (*checks.values(), *verdict.candidate(run, briefing)), None, PURPOSE, audits=False)
+    return Assignment(units[-1].id, (*checks.values(), *verdict.candidate(run, briefing)), None, CLOSE, audits=False)
 
 
 def decide(state: LoopState, tick: Tick) -> tuple[Outcome, Decision]:

@@ -51,7 +51,7 @@ def read(tmp_path):
     def read(content):
         path = tmp_path / "fix/LOOP.md"
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return FORMATS["loop"].read(path)
+        return FORMATS["loop"].read([path], tmp_path)
 
     return read
 

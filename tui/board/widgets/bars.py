@@ -102,6 +102,8 @@ def _message(view: View) -> tuple[Text, str, Tone] | None:
         return glyph, "The runner died. Nothing is lost: press c to resume the run.", tone
     if not loop.alive:
         return glyph, "Your answer is kept. Press c to go on.", tone
+    if run.setup:
+        return glyph, f"Setting the worktree up: {one_line(run.setup.command)}", tone
     if run.paused:
         return glyph, "It pauses when this tick ends." if run.live else "Paused. Press c to go on.", Tone.WARNING
     if run.wait:

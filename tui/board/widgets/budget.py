@@ -74,7 +74,10 @@ def forecast(view: View) -> str | None:
     if run.cost:
         lasts["money"] = (budget.max_cost - run.cost) / (run.cost / ended)
     short = min(lasts, key=lambda name: lasts[name], default=None)
-    if short is None or lasts[short] >= budget.max_ticks - ended:
+    needed = budget.max_ticks - ended
+    if passed := sum(bool(standing.proof) for standing in run.standings.values()):  # a chain's pace says more
+        needed = min(needed, round((len(run.standings) - run.finished_units) * ended / passed))
+    if short is None or lasts[short] >= needed:
         return None
     return f"{short} lasts about {count(max(1, round(lasts[short])), 'more tick')}"
 

@@ -3,7 +3,8 @@
 from rich.text import Text
 
 from loopboard.core.model.durations import format_duration
-from loopboard.core.model.facts import Outcome, Step
+from loopboard.core.model.facts import CLOSE, Outcome, Step
+from loopboard.tui.words.chain import is_chain
 from loopboard.core.model.state import Tick
 from loopboard.tui.board.look import spread
 from loopboard.tui.board.view import View
@@ -22,7 +23,8 @@ class Timeline(Lines):
             return [look.text("No tick has started.", Tone.MUTED)]
         outcome = look.text(*progress.OUTCOMES[tick.outcome]) if tick.outcome else None
         name = look.text(progress.tick_name(tick).capitalize(), bold=True)
-        set_titles(self, look.dotted(name, outcome, "esc for the latest" if view.chosen_tick else None))
+        unit = tick.unit if is_chain(view.run) and tick.purpose != CLOSE else None
+        set_titles(self, look.dotted(name, unit, outcome, "esc for the latest" if view.chosen_tick else None))
         marks = [_mark(view, tick, step) for step in _STEPS]
         current = _current(view, tick)
         spent = format_duration(int(view.now - tick.step_at)) if current else ""
