@@ -6,6 +6,7 @@ import signal
 
 from rich.cells import cell_len
 
+from support.plans import BUILD, EPIC, by_unit, dcness
 from support.project import FIX, HANG, LOOP, STEP, is_gone, until
 
 STEPS = ("orient", "pick", "EXECUTE", "verify", "record", "pace")
@@ -126,3 +127,20 @@ def test_the_theme_switches_live_and_is_remembered(counter, tmux):
     tmux.press("Enter")
     tmux.shows("Budget")
     assert light in tmux("capture-pane", "-pe")
+
+
+def test_a_chain_shows_its_groups_and_merges_by_key(project, tmux):
+    for task, story in {"01-cart": 1, "02-total": 1, "03-pay": 2}.items():
+        dcness(project, task, story)
+    worker = by_unit(u02_total=f"until [ -f $OUT/go ]; do sleep 0.05; done; {BUILD}")
+    project.commit()
+    tmux.open(shlex.join(["loopboard", "run", EPIC, "--agent-cmd", worker]), size=(130, 30))
+    tmux.shows("Chain  1/3", "✓ 01-cart", "▾ 02-total", "▶ build  ○ check  ○ commit", "closes epic", "○ merge into main")
+    (project.out / "go").touch()
+    tmux.shows("◆ merge into main", "a approve")
+    tmux.press("a")
+    tmux.shows("Approve merge", "made-01-cart")
+    assert not project.has("made-03-pay")
+    tmux.press("Enter")
+    tmux.shows("completed", "Merged into main")
+    assert project.has("made-03-pay")

@@ -34,7 +34,7 @@ def test_a_check_that_cannot_start_is_bad_input(counter, command, mode):
 @pytest.mark.parametrize(
     ("args", "message"),
     [
-        (["run"], LOOP),
+        (["run"], "loops/count"),
         (["run", "nowhere"], "no such file"),
         (["run", "--goal", "x"], "needs --verify"),
         (["run", LOOP], "no coding agent is installed"),
@@ -151,14 +151,14 @@ def test_init_writes_no_loop_whose_check_cannot_run(counter):
 
 def test_the_demo_shows_a_red_tick_a_caught_test_a_gate_and_a_proven_end(project):
     result = project.cli("demo", "--headless", "--json")
-    assert (*result.ended, result.json["units"][0]["status"]) == (0, "completed", 4, "proven")
-    assert re.search("scripted.*tick 1  red.*assets restored: .*tests/test_cart.py.*gate g1", result.err, re.S)
-    assert os.listdir(project.root) == []
+    assert (*result.ended, {unit["status"] for unit in result.json["units"]}) == (0, "completed", 5, {"proven"})
+    assert re.search("scripted.*tick 2  red.*assets restored: .*tests/test_discount.py.*gate g1", result.err, re.S)
+    assert os.listdir(project.root) == [] and os.listdir(project.env["HOME"]) == [".gitconfig"]
 
 
 def test_the_demo_leaves_at_its_gate_when_told_not_to_wait(project):
     result = project.cli("demo", "--headless", "--json", "--no-wait")
-    assert result.ended == (3, "awaiting-approval", 4)
+    assert result.ended == (3, "awaiting-approval", 5)
     project.root = project.root / result.json["artifacts"]
     assert project.cli("reject").code == project.cli("resume").code == 0
     assert project.reaches("completed")["units"][0]["status"] == "proven"
