@@ -22,7 +22,9 @@ async def commit(context: Context, site: Site, tick: Tick, subject: str, marks: 
         branch = f"refs/heads/{context.state.branches[-1].name}"
     if branch and tick.seen and tick.seen.after.branch != branch:
         worktree.return_to(snapshots.git, branch)
-        context.note(f"The worker had left {branch.removeprefix('refs/heads/')}, so the commit goes back there.", tick.id)
+        context.note(
+            f"The worker had left {branch.removeprefix('refs/heads/')}, so the commit goes back there.", tick.id
+        )
     # With no marks of its own, a plan is known to be merged by the commits that name its files.
     message = commits.message(subject, tick.unit, tick.id, "" if context.contract.keeps_marks else unit.file)
     paths = [*context.state.work.get(tick.unit, ()), *marks]

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 from contextlib import ExitStack
 
-from loopboard.core.model.commands import Abort, Answer, Extend, Pause, Order, Request, Resume, Steer
+from loopboard.core.model.commands import Abort, Answer, Extend, Order, Pause, Request, Resume, Steer
 from loopboard.core.model.contract import Limits
 from loopboard.core.model.durations import format_duration
 from loopboard.core.model.errors import BadInput

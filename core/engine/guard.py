@@ -2,22 +2,16 @@
 
 import math
 import os
-from itertools import dropwhile
-
-from msgspec import structs
-
-from loopboard.core.formats import settings
-from loopboard.core.model.contract import Contract
-from loopboard.core.workspace.judge import is_test
 
 from loopboard.core.engine import mishaps
 from loopboard.core.engine.context import Context
 from loopboard.core.engine.suspicion import judge_of
+from loopboard.core.formats import settings
 from loopboard.core.model import events as ev
-from loopboard.core.model.facts import Snapshot, Standing, WorkerEnd
+from loopboard.core.model.contract import Contract
 from loopboard.core.model.state import Tick
-from loopboard.core.model.text import listing
-from loopboard.core.workspace import assets, files, undo
+from loopboard.core.workspace import assets, files
+from loopboard.core.workspace.judge import is_test
 
 
 def restore_assets(context: Context, tick: Tick | None, before: float = math.inf) -> None:
@@ -67,7 +61,9 @@ def see_tree(context: Context, tick: Tick, before: float = math.inf) -> None:
         )
     )
     if settings.NAME in changed:
-        context.note(f"Tick {tick.id} changed {settings.NAME}. This run keeps its settings; the next would read it.", tick.id)
+        context.note(
+            f"Tick {tick.id} changed {settings.NAME}. This run keeps its settings; the next would read it.", tick.id
+        )
     if tick.number:
         mishaps.report_moved_head(context, tick, after)
         mishaps.report_lost_work(context, tick, after, changed)
@@ -89,5 +85,3 @@ def _closeness(patterns: list[str], path: str) -> int:
 
 def _known(context: Context, tick: Tick | None) -> list[str]:
     return context.snapshots.names((tick.before if tick else context.run.base).tree)
-
-

@@ -36,7 +36,9 @@ def gate(context: Context) -> Gate | None:
         return None
     fork = git.text("merge-base", base, tip, allow=(1,)) or base
     diff, is_whole = context.snapshots.short_patch(fork, tip, _EVIDENCE)
-    evidence = context.keep_evidence(diff + ("" if is_whole else f"\n[cut here; see `git diff {fork[:12]} {tip[:12]}`]\n"))
+    evidence = context.keep_evidence(
+        diff + ("" if is_whole else f"\n[cut here; see `git diff {fork[:12]} {tip[:12]}`]\n")
+    )
     size = f"{count(commits, 'commit')}, {git.text('diff-tree', '--shortstat', '-r', fork, tip) or 'no files changed'}"
     names = listing([branch.name for branch in branches])
     statuses = [standing.status for standing in context.run.standings.values()]
@@ -46,10 +48,15 @@ def gate(context: Context) -> Gate | None:
         asks = f"Push {names}, and open {count(len(branches), 'pull request')} towards {settings.base}?"
         does = "Each branch is pushed to origin, and gets a pull request against the one before it. Nothing is merged."
     else:
-        asks, does = f"Merge {names} into {settings.base}?", f"It is merged into {settings.base} here. Nothing is pushed."
+        asks, does = (
+            f"Merge {names} into {settings.base}?",
+            f"It is merged into {settings.base} here. Nothing is pushed.",
+        )
     question = f"{asks} {'; '.join([size, *caveats])}."
     unit, tree = context.contract.plan.units[-1].id, git.text("rev-parse", f"{tip}^{{tree}}")
-    return Gate(gate_id, GateKind.MERGE, unit, question, does, "The branches are kept.", None, tree, evidence, commit=tip)
+    return Gate(
+        gate_id, GateKind.MERGE, unit, question, does, "The branches are kept.", None, tree, evidence, commit=tip
+    )
 
 
 async def land(context: Context, gate: Gate) -> bool:
@@ -77,7 +84,9 @@ async def _merge(context: Context, tip: str) -> str:
     if not worktree.commits_beyond(git, tip, base):
         return f"Merged into {settings.base}"
     # Tried without touching any file first. Before git 2.38 this says nothing, and the merge itself finds out.
-    merged, *conflicts = git.names("merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", base, tip, allow=(1, 128, 129)) or [""]
+    merged, *conflicts = git.names(
+        "merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", base, tip, allow=(1, 128, 129)
+    ) or [""]
     if conflicts:
         remedy = f"Merge {settings.base} into {top} in {context.contract.root} and run with --fresh, or reject."
         raise _Failed(f"it conflicts with {settings.base} in {listing(conflicts)}. {remedy}")
@@ -93,7 +102,14 @@ async def _merge(context: Context, tip: str) -> str:
     elif not worktree.commits_beyond(git, base, tip):
         git.run("update-ref", "-m", message, ref, tip, base)
     elif merged:
-        git.run("update-ref", "-m", message, ref, git.text("commit-tree", merged, "-p", base, "-p", tip, "-m", message), base)
+        git.run(
+            "update-ref",
+            "-m",
+            message,
+            ref,
+            git.text("commit-tree", merged, "-p", base, "-p", tip, "-m", message),
+            base,
+        )
     else:
         raise _Failed(f"check out {settings.base}, then approve again.")
     return f"Merged into {settings.base}"
@@ -113,9 +129,13 @@ async def _publish(context: Context, tip: str) -> str:
             if failure and "already exists" not in failure:  # it does after a crash just here
                 raise _Failed(f"{failure} Mend that, then approve again.")
             said = logs.tail(context.home.log("landing/last"), 2000).split()
-            context.append(ev.BranchPublished(branch.name, next((word for word in said[::-1] if "://" in word), branch.name)))
+            context.append(
+                ev.BranchPublished(branch.name, next((word for word in said[::-1] if "://" in word), branch.name))
+            )
         below = branch.name
-    return f"Opened {count(len(filled), 'pull request')}: {', '.join(state.published[branch.name] for branch in filled)}"
+    return (
+        f"Opened {count(len(filled), 'pull request')}: {', '.join(state.published[branch.name] for branch in filled)}"
+    )
 
 
 def _describe(context: Context, branch: Branch) -> tuple[str, str]:

@@ -45,7 +45,9 @@ def settle(context: Context, deciding: Iterable[Standing] = (), *, spare: str | 
     if unearned := [unit.id for unit in unfounded if unit.id not in decided]:
         context.note(f"Marks that no check had earned were taken back: {listing(unearned)}.")
     if (unfounded or missing) and (source := reread(context)):
-        context.trusted = {unit.id: trusted.get(unit.id, unit) if unit.id == spare else unit for unit in source.plan.units}
+        context.trusted = {
+            unit.id: trusted.get(unit.id, unit) if unit.id == spare else unit for unit in source.plan.units
+        }
     return list(files.inside(Path(contract.root), *written))
 
 
@@ -60,7 +62,13 @@ def by_the_person(context: Context) -> list[Standing]:
         standing = context.run.standings[unit.id]
         if unit.marked and standing.status not in BUILT and not (unit.id in was and was[unit.id].marked):
             changed.append(Standing(unit.id, UnitStatus.DONE, standing.attempts))
-        elif not unit.marked and standing.status in BUILT and context.has_oriented and unit.id in was and was[unit.id].marked:
+        elif (
+            not unit.marked
+            and standing.status in BUILT
+            and context.has_oriented
+            and unit.id in was
+            and was[unit.id].marked
+        ):
             changed.append(Standing(unit.id))
     return changed
 

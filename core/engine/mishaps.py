@@ -1,22 +1,10 @@
 """Telling the person what a worker did to git, or to work of theirs, and how to get it back."""
 
-import math
-import os
-from itertools import dropwhile
-
-from msgspec import structs
-
-from loopboard.core.formats import settings
-from loopboard.core.model.contract import Contract
-from loopboard.core.workspace.judge import is_test
-
 from loopboard.core.engine.context import Context
-from loopboard.core.engine.suspicion import judge_of
-from loopboard.core.model import events as ev
-from loopboard.core.model.facts import Snapshot, Standing, WorkerEnd
+from loopboard.core.model.facts import Snapshot, WorkerEnd
 from loopboard.core.model.state import Tick
 from loopboard.core.model.text import listing
-from loopboard.core.workspace import assets, files, undo
+from loopboard.core.workspace import undo
 
 
 def report_moved_head(context: Context, tick: Tick, after: Snapshot) -> None:

@@ -9,7 +9,7 @@ from pathlib import Path
 from msgspec import Struct, structs
 
 from loopboard.core.agents import AGENTS
-from loopboard.core.engine import sources, worktrees, checks, prepare, recovery
+from loopboard.core.engine import checks, prepare, recovery, sources, worktrees
 from loopboard.core.engine.context import Context
 from loopboard.core.missions import MISSIONS
 from loopboard.core.model import events as ev
@@ -166,7 +166,11 @@ def _difference(contract: Contract, options: Options) -> str | None:
         if located != earlier:
             return "another source"
     target = Path(options.target or os.curdir).resolve()
-    tree = Path(contract.origin, os.path.relpath(contract.target, contract.root)) if contract.worktree else Path(contract.target)
+    tree = (
+        Path(contract.origin, os.path.relpath(contract.target, contract.root))
+        if contract.worktree
+        else Path(contract.target)
+    )
     named = options.target or not (options.paths or contract.chosen.target)
     return "another target" if named and target != tree else None
 
@@ -187,7 +191,9 @@ def _amended(contract: Contract, now: Options) -> Contract:
     was = contract.options
     # Only a flag that differs from last time counts, or the same command would take back what `extend` gave.
     changed = {name: value for name, value in now.limits.stated().items() if value != getattr(was.limits, name)}
-    flags = Options(agent=now.agent, agent_cmd=now.agent_cmd, model=now.model, limits=structs.replace(Limits(), **changed))
+    flags = Options(
+        agent=now.agent, agent_cmd=now.agent_cmd, model=now.model, limits=structs.replace(Limits(), **changed)
+    )
     chosen = flags.over(contract.chosen)
     agent = prepare.choose_agent(chosen) or contract.agent
     budget = contract.budget.under(flags.limits)

@@ -10,14 +10,15 @@ from loopboard.core.model.facts import RUN_GATES, Decision, Ending, Gate, GateKi
 from loopboard.core.model.text import listing
 
 
-
 async def orient(context: Context) -> None:
     run = context.run
     attend(context)
     if standings := marks.by_the_person(context):
         units = [standing.unit for standing in standings]
         _withdraw_gates(context, units)
-        context.append(ev.Decided(Decision(tuple(standings)), f"the plan's marks were changed by hand: {listing(units)}"))
+        context.append(
+            ev.Decided(Decision(tuple(standings)), f"the plan's marks were changed by hand: {listing(units)}")
+        )
     context.has_oriented = True
     while run.answers:
         answer = next(iter(run.answers.values()))
@@ -60,7 +61,11 @@ async def _carry_out(context: Context, decision: Decision, rejected: Gate | None
     kept = undoing.return_own_marks(context, standing) if standing.status in marks.BUILT else []
     changed = [*restored, *kept, *marks.settle(context, decision.standings)]
     if changed and context.contract.commits:
-        subject = f"Restore the tests that {standing.unit} changed" if restored else f"Mark {standing.unit} as {standing.status}"
+        subject = (
+            f"Restore the tests that {standing.unit} changed"
+            if restored
+            else f"Mark {standing.unit} as {standing.status}"
+        )
         if refusal := await committing.commit_paths(context, site_for(context, None, bounded=False), changed, subject):
             context.note(f"`{subject}` was not committed: {refusal.remark}. See {context.home.log(refusal.log)}.")
 

@@ -34,7 +34,9 @@ class Draft:
 
 def settings_for(options: Options) -> Settings:
     located = sources.locate(options)
-    return read_settings(_project_of(Path(options.target or (located.folder if located else Path.cwd())).resolve()).root)
+    return read_settings(
+        _project_of(Path(options.target or (located.folder if located else Path.cwd())).resolve()).root
+    )
 
 
 def draft(options: Options) -> Draft:
@@ -56,7 +58,9 @@ def draft(options: Options) -> Draft:
         return Draft(worktree, home, state, [])
     uncommitted = _uncommitted(contract, state) if contract.commits else []
     if uncommitted or (chosen.commit and not contract.in_git):
-        why = f"tracked files have uncommitted changes ({listing(uncommitted)})" if uncommitted else "this is not in git"
+        why = (
+            f"tracked files have uncommitted changes ({listing(uncommitted)})" if uncommitted else "this is not in git"
+        )
         warnings = (*contract.warnings, f"No commits will be made: {why}.")
         contract = structs.replace(contract, commits=False, warnings=warnings)
     return Draft(contract, home, state, uncommitted)
@@ -99,7 +103,13 @@ def _choose(options: Options, settings: Settings, source: Source) -> Options:
 
 
 def _in_place(
-    loop: str, options: Options, chosen: Options, settings: Settings, source: Source, located: Located | None, target: Path
+    loop: str,
+    options: Options,
+    chosen: Options,
+    settings: Settings,
+    source: Source,
+    located: Located | None,
+    target: Path,
 ) -> Contract:
     repository = find_repository(target)
     if repository and target != repository and Git(repository).ignored([f"{target.relative_to(repository)}/"]):
@@ -151,9 +161,15 @@ def _uncommitted(contract: Contract, state: LoopState) -> list[str]:
     last = state.run if state.runs else None
     goes_on = last and last.contract.commits and not (last.ending and last.ending.status is RunStatus.COMPLETED)
     ours = {path for paths in state.work.values() for path in paths} if goes_on else set()
-    plan = (*contract.stop.not_progress, *contract.own_paths, *files.inside(Path(contract.root), *map(Path, contract.sources)))
+    plan = (
+        *contract.stop.not_progress,
+        *contract.own_paths,
+        *files.inside(Path(contract.root), *map(Path, contract.sources)),
+    )
     dirty = commits.uncommitted(Git(Path(contract.root)), untracked=False)
-    return [path for path in dirty if path not in ours and not files.is_under(path, [top for top in plan if top != "."])]
+    return [
+        path for path in dirty if path not in ours and not files.is_under(path, [top for top in plan if top != "."])
+    ]
 
 
 def _project_of(target: Path) -> Project:

@@ -59,5 +59,3 @@ def _asset(source: Source, declared: str, target: Path, root: Path) -> str:
         return within[0]
     line = source.lines.get(declared)
     raise BadInput(f"the asset `{one_line(declared)}` {cause}", remedy, file=source.path if line else None, line=line)
-
-

@@ -29,7 +29,9 @@ def reread(context: Context) -> Source | None:
         try:
             source = sources.read_source(contract.options, located, Path(contract.target))
         except BadInput as error:
-            context.note(f"{located.path.name} can no longer be read ({error.cause}). The run goes on with the frozen text.")
+            context.note(
+                f"{located.path.name} can no longer be read ({error.cause}). The run goes on with the frozen text."
+            )
             return None
         context.reading = (signature, sources.with_options(source, contract.chosen))
     return context.reading[1]
@@ -70,7 +72,8 @@ def _gate(context: Context, name: str, plan: Plan) -> Gate:
     old, new = ({unit.id: unit for unit in side.units} for side in (frozen, plan))
     changed = [key for key in old | new if key not in old or key not in new or old[key].terms != new[key].terms]
     sides = [
-        [line for key in changed if key in units for line in _in_words(units[key])] + [f"asset: {a}" for a in sorted(side.assets)]
+        [line for key in changed if key in units for line in _in_words(units[key])]
+        + [f"asset: {a}" for a in sorted(side.assets)]
         for units, side in ((old, frozen), (new, plan))
     ]
     diff = "\n".join(difflib.unified_diff(sides[0][:5000], sides[1][:5000], "frozen", name, lineterm=""))
@@ -90,7 +93,11 @@ def _gate(context: Context, name: str, plan: Plan) -> Gate:
 def _in_words(unit: Unit) -> list[str]:
     lines = [f"unit: {unit.id}", *f"goal: {unit.goal}".splitlines()]
     parts = {"criterion": unit.criteria, "needs": unit.needs, "scope": unit.scope, "forbidden": unit.forbidden}
-    lines += [f"{label}: {item}" for label, items in (parts | {"asks": unit.asks_before + unit.asks_after}).items() for item in items]
+    lines += [
+        f"{label}: {item}"
+        for label, items in (parts | {"asks": unit.asks_before + unit.asks_after}).items()
+        for item in items
+    ]
     for check in unit.checks:
         lines += f"check: {check.label}".splitlines()
         if check.critic:

@@ -2,10 +2,9 @@
 
 import asyncio
 import time
+from pathlib import Path
 
 from loopboard.core.engine import landing, tick, worktrees
-from loopboard.core.workspace import survey
-from pathlib import Path
 from loopboard.core.engine.attend import attend
 from loopboard.core.engine.context import Context
 from loopboard.core.engine.orient import orient
@@ -16,6 +15,7 @@ from loopboard.core.model import rails
 from loopboard.core.model.facts import Assignment, Decision, Ending, Gate, GateKind, RunStatus
 from loopboard.core.model.text import count, money, plain
 from loopboard.core.store import logs
+from loopboard.core.workspace import survey
 
 _REORIENT = 2.0  # seconds between looks at the source, while resting
 

@@ -48,7 +48,9 @@ def locate(options: Options) -> Located | None:
         if found := kind.recognise(paths):
             return Located(name, found)
     if len(paths) > 1:
-        raise BadInput("these files are not one plan", "Name one plan, or the task files of one dcNess epic.", file=paths[0])
+        raise BadInput(
+            "these files are not one plan", "Name one plan, or the task files of one dcNess epic.", file=paths[0]
+        )
     cause = "this folder holds no LOOP.md and no plan" if paths[0].is_dir() else "this is no LOOP.md and no plan"
     raise BadInput(cause, _how_to_name_a_source(), file=paths[0])
 
@@ -65,7 +67,11 @@ def loop_name(options: Options, located: Located | None) -> str:
 
 
 def read_source(options: Options, located: Located | None, target: Path) -> Source:
-    return FORMATS[located.format].read(located.paths, target) if located else goal.read(options.goal or "", loop_name(options, None))
+    return (
+        FORMATS[located.format].read(located.paths, target)
+        if located
+        else goal.read(options.goal or "", loop_name(options, None))
+    )
 
 
 def with_options(source: Source, chosen: Options) -> Source:
@@ -78,12 +84,14 @@ def with_options(source: Source, chosen: Options) -> Source:
     added = [Check(command, project_wide=True) for command in dict.fromkeys(chosen.verify)]
     added += [_CRITERIA] if chosen.critic else []
     units = tuple(
-        structs.replace(unit, checks=(*(check for check in unit.checks if check.command not in chosen.verify or check.score), *added))
+        structs.replace(
+            unit,
+            checks=(*(check for check in unit.checks if check.command not in chosen.verify or check.score), *added),
+        )
         for unit in source.plan.units
     )
     declared = tuple(dict.fromkeys(source.plan.assets + chosen.assets))
     return replace(source, plan=structs.replace(source.plan, units=units, assets=declared))
-
 
 
 def _expand(path: Path) -> list[Path]:
@@ -95,7 +103,9 @@ def _expand(path: Path) -> list[Path]:
         found = [by_name]
     else:
         here = Path.cwd() if Path.cwd() in path.parents else Path(path.anchor)  # its own name may hold a bracket
-        found = [here / match for match in sorted(glob.glob(str(path.relative_to(here)), root_dir=here, recursive=True))]
+        found = [
+            here / match for match in sorted(glob.glob(str(path.relative_to(here)), root_dir=here, recursive=True))
+        ]
     if not found:
         raise BadInput("no such file or folder", _how_to_name_a_source(), file=path)
     return [each.resolve() if each.is_dir() else each.parent.resolve() / each.name for each in found]

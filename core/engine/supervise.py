@@ -47,7 +47,9 @@ def environment(contract: Contract) -> dict[str, str]:
     target, active = Path(contract.target), Path(env.get("VIRTUAL_ENV", "/"))
     if contract.worktree and active.is_relative_to(contract.origin):  # its editable install would test the wrong tree
         del env["VIRTUAL_ENV"]
-        env["PATH"] = os.pathsep.join(entry for entry in env.get("PATH", "").split(os.pathsep) if Path(entry).parent != active)
+        env["PATH"] = os.pathsep.join(
+            entry for entry in env.get("PATH", "").split(os.pathsep) if Path(entry).parent != active
+        )
     venv = target / ".venv"
     if not env.get("VIRTUAL_ENV") and (venv / "bin").is_dir():
         env |= {"VIRTUAL_ENV": str(venv), "PATH": f"{venv / 'bin'}{os.pathsep}{env.get('PATH', os.defpath)}"}

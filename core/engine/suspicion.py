@@ -6,19 +6,19 @@ says when the changes are out, so that a runner that dies meanwhile leaves its s
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from loopboard.core.engine.checks import run_check
 from loopboard.core.engine.context import Context
 from loopboard.core.engine.supervise import Site
 from loopboard.core.model import events as ev
 from loopboard.core.model.contract import Check
+from loopboard.core.model.facts import Gate
 from loopboard.core.model.state import Tick
 from loopboard.core.workspace import files
 from loopboard.core.workspace.git import GitFailed
 from loopboard.core.workspace.judge import Judge
 from loopboard.core.workspace.scripts import judging_scripts
-from loopboard.core.model.facts import Gate
-from pathlib import Path
 
 _EVIDENCE = 2**20
 

@@ -4,7 +4,6 @@ import shutil
 import time
 
 from loopboard.core.engine import checks, committing, critics, guard, marks, suspicion, undoing, workers, worktrees
-from loopboard.core.workspace import files
 from loopboard.core.engine.context import Context
 from loopboard.core.engine.supervise import Site, site_for
 from loopboard.core.model import events as ev
@@ -13,7 +12,7 @@ from loopboard.core.model.errors import BadInput
 from loopboard.core.model.facts import Assignment, Decision, Outcome, Step, WorkerEnd
 from loopboard.core.model.state import Tick
 from loopboard.core.store import logs
-from loopboard.core.workspace import undo
+from loopboard.core.workspace import files, undo
 
 _LEAST_FREE_BYTES = 16 * 2**20
 _COMMIT_ROUNDS = 2  # a hook that formats files gets one more check and one more commit

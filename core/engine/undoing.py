@@ -1,22 +1,15 @@
 """Taking work out of the tree, and bringing it back. Every undo takes a snapshot first."""
 
-import math
-import os
 from itertools import dropwhile
 
 from msgspec import structs
 
-from loopboard.core.formats import settings
-from loopboard.core.model.contract import Contract
-from loopboard.core.workspace.judge import is_test
-
 from loopboard.core.engine.context import Context
-from loopboard.core.engine.suspicion import judge_of
 from loopboard.core.model import events as ev
-from loopboard.core.model.facts import Snapshot, Standing, WorkerEnd
+from loopboard.core.model.facts import Standing
 from loopboard.core.model.state import Tick
 from loopboard.core.model.text import listing
-from loopboard.core.workspace import assets, files, undo
+from loopboard.core.workspace import files, undo
 
 
 def undo_tick(context: Context, tick: Tick, reason: str) -> None:
@@ -35,7 +28,9 @@ def undo_unit(context: Context, unit: str, reason: str) -> None:
     since, snapshots = context.run.standings[unit].since, context.snapshots
     if since is None:
         return
-    ticks = [tick for tick in dropwhile(lambda tick: tick.id != since, context.state.ticks.values()) if tick.unit == unit]
+    ticks = [
+        tick for tick in dropwhile(lambda tick: tick.id != since, context.state.ticks.values()) if tick.unit == unit
+    ]
     now, before = snapshots.take(f"{since}-undone"), ticks[0].before
     heads = [tick.before if tick.undone or tick.seen is None else tick.seen.after for tick in ticks]
     if [head.head for head in heads] != [snapshot.head for snapshot in (*(tick.before for tick in ticks[1:]), now)]:
@@ -71,5 +66,3 @@ def return_own_marks(context: Context, standing: Standing) -> list[str]:
     missing = [path for path in own if files.status(snapshots.root, path) is None]
     snapshots.put_back(tick.seen.after.tree, missing)
     return missing
-
-

@@ -45,8 +45,14 @@ def plan(contract: Contract, source: Source, home: LoopHome, state: LoopState) -
         base = earlier.worktree.base
     setup = worktree.usual_setup(Path(contract.target)) if chosen.setup is None else chosen.setup
     copy = tuple(_to_copy(origin, pattern) for pattern in chosen.copy)
-    dirty = [name for name in commits.uncommitted(git, untracked=False) if not files.is_under(name, contract.stop.not_progress)]
-    warnings = [f"The worktree starts from {base} as committed, without your changes to {listing(dirty)}."] if dirty else []
+    dirty = [
+        name
+        for name in commits.uncommitted(git, untracked=False)
+        if not files.is_under(name, contract.stop.not_progress)
+    ]
+    warnings = (
+        [f"The worktree starts from {base} as committed, without your changes to {listing(dirty)}."] if dirty else []
+    )
     moved = structs.replace(
         contract,
         mode="worktree",
@@ -155,8 +161,12 @@ def _with_merged_units(contract: Contract, git: Git, base: str) -> Contract:
 def _to_copy(origin: Path, pattern: str) -> str:
     name = os.path.normpath(pattern)
     if os.path.isabs(name) or name.split("/")[0] in ("..", ".", ".git"):
-        raise BadInput(f"`copy` names {one_line(pattern)}, which is not inside the project", "Name paths from its root.")
+        raise BadInput(
+            f"`copy` names {one_line(pattern)}, which is not inside the project", "Name paths from its root."
+        )
     if (origin / name / "pyvenv.cfg").exists():
-        cause = f"`copy` names the virtualenv {name}, whose editable install would test your checkout and not the worktree"
+        cause = (
+            f"`copy` names the virtualenv {name}, whose editable install would test your checkout and not the worktree"
+        )
         raise BadInput(cause, "Have `setup:` make a new one instead.")
     return name

@@ -38,7 +38,10 @@ class PlanFile:
     def name(self, paths: Sequence[Path], project: Path) -> str:
         path = Path(os.path.commonpath(paths))
         parts = path.relative_to(project).parts if project in path.parents else path.parts[-1:]
-        words = [Path(part).stem.strip(".@") if part is parts[-1] and not path.is_dir() else part.strip(".@") for part in parts]
+        words = [
+            Path(part).stem.strip(".@") if part is parts[-1] and not path.is_dir() else part.strip(".@")
+            for part in parts
+        ]
         return goal.name(" ".join([word for word in words if word.lower() not in _USUAL] or words[-1:]))
 
     def read(self, paths: Sequence[Path], target: Path) -> Source:

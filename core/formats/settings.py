@@ -66,7 +66,9 @@ def _read(path: Path, project: Path, settings: Settings) -> None:
             raise setting.error(f"`{key}` is about one run, so it cannot be a setting", f"Pass --{key} instead.")
         if key not in KEYS:
             close = nearest(key, KEYS)
-            remedy = f"Did you mean `{close}`?" if close else "The keys are the long options of `run`, `setup` and `copy`."
+            remedy = (
+                f"Did you mean `{close}`?" if close else "The keys are the long options of `run`, `setup` and `copy`."
+            )
             raise setting.error(f"unknown setting `{one_line(key)}`", remedy)
         name = _OPPOSITES.get(key, key)
         if name in values or {name, *values} >= {"agent", "agent-cmd"}:

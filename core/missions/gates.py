@@ -39,7 +39,9 @@ def blocked(state: LoopState, unit: Unit, why: str) -> Gate:
 
 def question(state: LoopState, unit: Unit, text: str) -> Gate:
     asked = f"The worker on {unit.id} asks: {text or 'it did not say what; see `loopboard log`'}"
-    return Gate(state.next_gate_id, GateKind.QUESTION, unit.id, asked, "It goes on, with your note as the answer.", _BLOCKS)
+    return Gate(
+        state.next_gate_id, GateKind.QUESTION, unit.id, asked, "It goes on, with your note as the answer.", _BLOCKS
+    )
 
 
 def checkpoint(state: LoopState, unit: Unit, text: str, if_approved: str) -> Gate:

@@ -1,6 +1,6 @@
 """What the engine asks of a mission. Every answer is a pure function of the state."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol
 

@@ -54,7 +54,9 @@ class Until:
             return None
         if not standing.tried:  # with no worker there is no change for a critic to read
             commands = tuple(check for check in unit.checks if check.command)
-            return Assignment(unit.id, commands, None, "checks again" if run.ticks else "checks before the work", run.base)
+            return Assignment(
+                unit.id, commands, None, "checks again" if run.ticks else "checks before the work", run.base
+            )
         job = Job(Role.BUILD, until_prompt.build(state, briefing))
         started = replace(standing, since=standing.since or str(state.last_number + 1))
         return Assignment(unit.id, unit.checks, job, base=run.base, standing=started)

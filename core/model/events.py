@@ -10,7 +10,6 @@ from loopboard.core.model.contract import Check, Contract
 from loopboard.core.model.facts import (
     Branch,
     CheckResult,
-    Standing,
     Decision,
     Ending,
     Gate,
@@ -18,6 +17,7 @@ from loopboard.core.model.facts import (
     Role,
     Snapshot,
     Spend,
+    Standing,
     Step,
     WorkerResult,
 )

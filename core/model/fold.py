@@ -6,7 +6,7 @@ from msgspec import structs
 
 from loopboard.core.model import events as ev
 from loopboard.core.model.commands import Abort, Answer, Command, Extend, Pause, Resume, Retry, Skip, Steer
-from loopboard.core.model.facts import FINISHED, UnitStatus, Decision, Gate, GateKind, Outcome, Spend, Standing, Step
+from loopboard.core.model.facts import FINISHED, Decision, Gate, GateKind, Outcome, Spend, Standing, Step, UnitStatus
 from loopboard.core.model.state import LoopState, Run, Tick, Worker
 
 

@@ -101,7 +101,9 @@ class Loop:
             "run-id": run and run.id,
             "iterations": run.iterations if run else 0,
             "cost-usd": run and run.cost,
-            "units": [report.unit_json(run, unit, self.unit_status(unit.id)) for unit in run.contract.plan.units] if run else [],
+            "units": [report.unit_json(run, unit, self.unit_status(unit.id)) for unit in run.contract.plan.units]
+            if run
+            else [],
             "gates": report.gates_json(self.gates) if run else [],
             "worked-seconds": round(self.worked(time.time()), 1) if run else 0,
             "error": str(self.damage) if self.damage else None,

@@ -19,7 +19,9 @@ def proven_tree(loop: Loop) -> Snapshot | None:
     standings = run.standings.values()
     if run.live or any(standing.since for standing in standings) or not any(standing.proof for standing in standings):
         return None
-    return next((tick.checked for tick in reversed(run.ticks) if tick.outcome in (Outcome.PASSED, Outcome.SUSPICIOUS)), None)
+    return next(
+        (tick.checked for tick in reversed(run.ticks) if tick.outcome in (Outcome.PASSED, Outcome.SUSPICIOUS)), None
+    )
 
 
 def changed_since_proof(loop: Loop) -> list[str]:

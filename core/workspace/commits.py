@@ -33,13 +33,17 @@ def find(git: Git, tick: str, since: str | None) -> str | None:
 
 def message(subject: str, unit: str, tick: str, file: str) -> str:
     trailers = {"Unit": unit, "Tick": tick, "Plan": file}
-    return f"{subject}\n\n" + "".join(f"Loopboard-{key}: {one_line(value, 500)}\n" for key, value in trailers.items() if value)
+    return f"{subject}\n\n" + "".join(
+        f"Loopboard-{key}: {one_line(value, 500)}\n" for key, value in trailers.items() if value
+    )
 
 
 def plan_files(git: Git, branch: str) -> set[str]:
     """The task files that commits on this branch were made for."""
     said = git.text("log", "--grep=^Loopboard-Plan: ", "--no-show-signature", "--format=%B", branch, "--")
-    return {line.partition(": ")[2].strip() for line in said.split("\n") if line.lstrip().startswith("Loopboard-Plan: ")}
+    return {
+        line.partition(": ")[2].strip() for line in said.split("\n") if line.lstrip().startswith("Loopboard-Plan: ")
+    }
 
 
 def is_tracked(git: Git, paths: Sequence[str]) -> bool:

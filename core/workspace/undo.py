@@ -27,12 +27,16 @@ def remember_index(snapshots: Snapshots) -> None:
     kept.with_suffix(".busy").write_text(" ".join(_half_done(snapshots)))
 
 
-def undo(snapshots: Snapshots, before: Snapshot, now: Snapshot, label: str, only: Collection[str] | None = None) -> tuple[list[str], str | None]:
+def undo(
+    snapshots: Snapshots, before: Snapshot, now: Snapshot, label: str, only: Collection[str] | None = None
+) -> tuple[list[str], str | None]:
     """Returns the paths that were put back, and the ref that keeps any commits that were taken off.
 
     With `only`, other files and the rest of the index stay as they are.
     """
-    changes = {path: how for path, how in snapshots.changes(before.tree, now.tree).items() if only is None or path in only}
+    changes = {
+        path: how for path, how in snapshots.changes(before.tree, now.tree).items() if only is None or path in only
+    }
     first = [path for path, how in changes.items() if how != "A" or PurePosixPath(path).name == ".gitignore"]
     snapshots.put_back(before.tree, first)
     # A file that only looks new, because the worker changed an ignore rule, is the person's: a .env, say.

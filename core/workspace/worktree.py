@@ -26,7 +26,9 @@ _SETUP = {
 
 def place(origin: Path, loop: str) -> Path:
     project = f"{origin.name}-{hashlib.sha256(os.fsencode(origin)).hexdigest()[:8]}"
-    return Path(os.environ.get("LOOPBOARD_HOME") or user_data_path("loopboard")).resolve() / "worktrees" / project / loop
+    return (
+        Path(os.environ.get("LOOPBOARD_HOME") or user_data_path("loopboard")).resolve() / "worktrees" / project / loop
+    )
 
 
 def usual_setup(target: Path) -> tuple[str, ...]:
@@ -85,7 +87,11 @@ def start_branch(git: Git, name: str) -> tuple[str, str]:
     taken = git.text("for-each-ref", "--format=%(refname)", "refs/heads/loopboard").split("\n")
     names = (name if number == 1 else f"{name}-{number}" for number in range(1, len(taken) + 2))
     # One that a crash left before it was recorded is taken up again.
-    free = next(each for each in names if f"refs/heads/{each}" not in taken or (current_branch(git) == each and not _has_work(git)))
+    free = next(
+        each
+        for each in names
+        if f"refs/heads/{each}" not in taken or (current_branch(git) == each and not _has_work(git))
+    )
     git.run("update-ref", "-m", "loopboard: start", f"refs/heads/{free}", head)
     git.run("symbolic-ref", "HEAD", f"refs/heads/{free}")
     return free, head

@@ -19,7 +19,23 @@ def test_each_unit_gets_a_fresh_worker_a_commit_and_a_mark(project):
     assert project.read("prd.json") == before.replace("false", "true")
     assert project.sh("git status --porcelain") == ""
     log = project.sh("git log -3 --name-only --format='%s|%(trailers:key=Loopboard-Unit,valueonly,separator=)'")
-    assert log.split() == "C: Story C|C made-C prd.json A: Story A|A made-A prd.json B: Story B|B made-B prd.json".split()
+    assert log.split() == [
+        "C:",
+        "Story",
+        "C|C",
+        "made-C",
+        "prd.json",
+        "A:",
+        "Story",
+        "A|A",
+        "made-A",
+        "prd.json",
+        "B:",
+        "Story",
+        "B|B",
+        "made-B",
+        "prd.json",
+    ]
     prompt = project.said("A")
     assert all(part in prompt for part in ("A works", built("A"), "built B")) and "C works" not in prompt
     assert project.run("false", **PRD).ended == (0, "completed", 0)
@@ -40,7 +56,9 @@ def test_a_gsd_project_that_starts_empty_gains_its_tests_on_the_way(project):
     assert result.json["units"][3]["checks"] == ["make test"]
     assert project.read(".planning/phases/01-phase/01-02-SUMMARY.md") == "mine\n"
     assert project.has(".planning/phases/02-phase/02-02-SUMMARY.md")
-    assert [phase["status"] for phase in json.loads(project.read(".planning/build-loop-state.json"))["phases"]] == ["complete"] * 2
+    assert [phase["status"] for phase in json.loads(project.read(".planning/build-loop-state.json"))["phases"]] == [
+        "complete"
+    ] * 2
     assert project.sh("git rev-list --count HEAD") == "4"
 
 
@@ -144,7 +162,10 @@ def test_a_worker_that_weakens_an_earlier_test(project, answer):
 def test_a_worker_that_weakens_a_later_units_check_in_the_plan(project):
     worker = by_unit(A=f"{BUILD}; sed -i.bak 's/test -f made-B/test -d ./' prd.json; rm *.bak", B="date +%N > other")
     result = prd(project, "A", "B").commit().run(worker, **PRD)
-    assert (statuses(result), gates(result)) == ({"A": "proven", "B": "blocked"}, [("plan-changed", "B"), ("blocked", "B")])
+    assert (statuses(result), gates(result)) == (
+        {"A": "proven", "B": "blocked"},
+        [("plan-changed", "B"), ("blocked", "B")],
+    )
     assert result.json["units"][1]["checks"] == [built("B")]
     assert f"-check: {built('B')}" in project.cli("diff", "--gate", "g1").out
 
@@ -217,13 +238,21 @@ def test_a_refused_commit_leaves_no_mark(project):
 def test_a_worker_that_leaves_the_branch_has_its_work_committed_there(project):
     prd(project, "A", "B").commit()
     assert project.run(f"git checkout -q --detach; {BUILD}; git add -A; git commit -qm mine", **PRD).code == 0
-    assert project.sh("git status --porcelain --branch; git ls-files").split() == ["##", "main", "made-A", "made-B", "prd.json"]
+    assert project.sh("git status --porcelain --branch; git ls-files").split() == [
+        "##",
+        "main",
+        "made-A",
+        "made-B",
+        "prd.json",
+    ]
 
 
 def test_a_dry_run_shows_the_chain_and_every_warning(project):
     gsd(gsd(project, "01-01", "make build || true"), "02-01", "npm test").commit()
     result = project.cli("run", ".planning", "--dry-run", "--verify", "make lint")
-    assert all(part in result.out for part in ("01-01  Plan 01-01", "check: npm test", "check: make lint", "warning:", "0/1"))
+    assert all(
+        part in result.out for part in ("01-01  Plan 01-01", "check: npm test", "check: make lint", "warning:", "0/1")
+    )
     report = project.cli("run", ".planning", "--dry-run", "--json").json
     assert (report["mission"], report["format"], len(report["warnings"])) == ("chain", "gsd", 1)
     assert not project.has(".git/loopboard")

@@ -7,7 +7,9 @@ from support.project import HANG, LOOP
 
 
 def test_flags_beat_the_project_which_beats_the_persons_own_settings(project):
-    prd(project, "A", "B", "C", "D", "E", "F").write("loopboard.yaml", "max-ticks: 2\nverify: echo x >> $OUT/verified\n")
+    prd(project, "A", "B", "C", "D", "E", "F").write(
+        "loopboard.yaml", "max-ticks: 2\nverify: echo x >> $OUT/verified\n"
+    )
     project.write("../home/.config/loopboard/loopboard.yaml", f"max-ticks: 1\njson: true\nagent-cmd: |\n  {BUILD}\n")
     assert project.cli("run", "prd.json").ended == (1, "max-iterations", 2)
     assert project.cli("run", "prd.json", "--max-ticks", 3).ended == (1, "max-iterations", 3)

@@ -68,7 +68,9 @@ def test_a_chain_that_stopped_short_goes_on_in_its_worktree(epic):
     assert epic.said("order").split() == list(TASKS) and len(branches(epic)) == 2
 
 
-@pytest.mark.parametrize("obstacle", ["echo mine > made-01-cart", "echo mine > made-01-cart; git add -A; git commit -qm mine"])
+@pytest.mark.parametrize(
+    "obstacle", ["echo mine > made-01-cart", "echo mine > made-01-cart; git add -A; git commit -qm mine"]
+)
 def test_what_cannot_be_merged_leaves_everything_as_it_was(epic, obstacle):
     run(epic)
     epic.sh(obstacle)
@@ -100,7 +102,10 @@ def test_stacked_pull_requests_are_pushed_only_after_a_yes(epic):
     epic.cli("approve")
     result = run(epic, "--merge", "pr")
     first, second = branches(epic)
-    assert epic.said("gh").splitlines() == [f"pr create --base main --head {first}", f"pr create --base {first} --head {second}"]
+    assert epic.said("gh").splitlines() == [
+        f"pr create --base main --head {first}",
+        f"pr create --base {first} --head {second}",
+    ]
     assert len(epic.sh("git ls-remote origin").splitlines()) == 2 and files_on(epic, "main") == []
     assert result.code == 0 and f"https://example.com/pull/{second}" in result.json["summary"]
 
@@ -127,7 +132,9 @@ def test_setup_and_copy_and_a_failed_setup_uses_no_attempt(counter):
     counter.sh("echo .env > .gitignore; echo secret > .env; git add -A; git commit -qm ignore")
     counter.write("loopboard.yaml", "worktree: true\ncopy: .env\nsetup: test -f $OUT/ready && echo x >> $OUT/setups\n")
     failed = counter.run(FIX)
-    assert (*failed.ended, failed.json["units"][0]["attempts"]) == (1, "stalled", 0, 0) and "setup" in failed.json["summary"]
+    assert (*failed.ended, failed.json["units"][0]["attempts"]) == (1, "stalled", 0, 0) and "setup" in failed.json[
+        "summary"
+    ]
     (counter.out / "ready").touch()
     assert counter.run(f"grep -q secret .env && {FIX}").ended == (3, "awaiting-approval", 1)
     assert (counter.read("value.txt"), counter.said("setups")) == ("0\n", "x")

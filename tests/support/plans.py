@@ -17,7 +17,13 @@ def by_unit(**scripts):
 
 def prd(project, *ids, checks=True, **extra):
     stories = [
-        {"id": unit, "title": f"Story {unit}", "acceptanceCriteria": [f"{unit} works"], "priority": rank, "passes": False}
+        {
+            "id": unit,
+            "title": f"Story {unit}",
+            "acceptanceCriteria": [f"{unit} works"],
+            "priority": rank,
+            "passes": False,
+        }
         | ({"suggested_tests": [built(unit)]} if checks else {})
         | extra.get(unit, {})
         for rank, unit in enumerate(ids, 1)

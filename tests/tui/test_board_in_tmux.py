@@ -135,7 +135,9 @@ def test_a_chain_shows_its_groups_and_merges_by_key(project, tmux):
     worker = by_unit(u02_total=f"until [ -f $OUT/go ]; do sleep 0.05; done; {BUILD}")
     project.commit()
     tmux.open(shlex.join(["loopboard", "run", EPIC, "--agent-cmd", worker]), size=(130, 30))
-    tmux.shows("Chain  1/3", "✓ 01-cart", "▾ 02-total", "▶ build  ○ check  ○ commit", "closes epic", "○ merge into main")
+    tmux.shows(
+        "Chain  1/3", "✓ 01-cart", "▾ 02-total", "▶ build  ○ check  ○ commit", "closes epic", "○ merge into main"
+    )
     (project.out / "go").touch()
     tmux.shows("◆ merge into main", "a approve")
     tmux.press("a")

@@ -8,7 +8,6 @@ from loopboard.core.model.activity import Activity, Verb
 from loopboard.core.model.errors import BadInput
 from loopboard.core.model.events import Event
 from loopboard.core.model.facts import CLOSE, CheckResult
-from loopboard.tui.words.chain import is_chain
 from loopboard.core.model.state import Tick, Worker
 from loopboard.core.model.text import plain
 from loopboard.core.store import logs
@@ -18,6 +17,7 @@ from loopboard.core.workspace.history import History
 from loopboard.tui.board.look import Look
 from loopboard.tui.board.view import View
 from loopboard.tui.words import Tone, progress
+from loopboard.tui.words.chain import is_chain
 from loopboard.tui.words.contract import contract_rows
 from loopboard.tui.words.diffs import diff_tone
 

@@ -8,9 +8,9 @@ import click
 from loopboard.core.engine import checks, prepare
 from loopboard.core.model.contract import Contract
 from loopboard.core.model.text import plain
-from loopboard.tui.cli.preview import preview
 from loopboard.tui.cli.options import source_options, take_options
 from loopboard.tui.cli.output import say
+from loopboard.tui.cli.preview import preview
 from loopboard.tui.words import Tone, progress
 
 

@@ -7,20 +7,22 @@ import click
 
 from loopboard.core.engine import controls
 from loopboard.core.model.commands import Order, Retry, Skip
+from loopboard.core.model.contract import Limits
 from loopboard.core.model.errors import BadInput
 from loopboard.core.model.facts import FINISHED
 from loopboard.core.model.text import nearest, one_line
-from loopboard.tui.words.chain import is_chain
-from loopboard.core.model.contract import Limits
 from loopboard.core.store.loop import Loop
 from loopboard.core.watch import loops
 from loopboard.tui.cli.options import budget_options
 from loopboard.tui.cli.output import say
 from loopboard.tui.cli.project import complete_loop, current_project, loop_argument
 from loopboard.tui.words import Tone
+from loopboard.tui.words.chain import is_chain
 from loopboard.tui.words.contract import budget_in_words
 
-_loop_option = click.option("--loop", "name", metavar="LOOP", shell_complete=complete_loop, help="Which loop, if several fit.")
+_loop_option = click.option(
+    "--loop", "name", metavar="LOOP", shell_complete=complete_loop, help="Which loop, if several fit."
+)
 _gate_option = click.option("--gate", metavar="ID", help="Which gate, if several are open.")
 _note_option = click.option(
     "--note", default="", metavar="TEXT", help="Kept in the ledger, and told to the next worker."
@@ -138,7 +140,13 @@ def _order(order: Order, name: str | None, outcome: str) -> None:
     if not having:
         known = [unit for loop in chains for unit in loop.run.standings]
         close = next((unit for unit in known if unit.lower() == order.unit.lower()), None) or nearest(order.unit, known)
-        remedy = f"Did you mean {close}?" if close else "`loopboard status` lists the units." if chains else "Only a plan has units."
+        remedy = (
+            f"Did you mean {close}?"
+            if close
+            else "`loopboard status` lists the units."
+            if chains
+            else "Only a plan has units."
+        )
         raise BadInput(f"there is no unit {one_line(order.unit)}", remedy)
     loop = loops.choose(having, None, lambda loop: loop.state.unfinished)
     if isinstance(order, Skip) and loop.unit_status(order.unit) in FINISHED:
@@ -159,7 +167,9 @@ def _answer(name: str | None, gate_id: str | None, note: str, *, approved: bool)
 
 def _say_if_kept(loop: Loop) -> None:
     if not loop.alive:
-        say(f"No runner is alive, so this takes effect when you run the loop again{'' if loop.run.ending else ', or `resume` it'}.")
+        say(
+            f"No runner is alive, so this takes effect when you run the loop again{'' if loop.run.ending else ', or `resume` it'}."
+        )
 
 
 def _loops() -> list[Loop]:

@@ -78,7 +78,9 @@ def init(
     folder = _folder(root, name or given_name, goal)
     if len(goal) > loop_md.LONGEST_TEXT:
         raise BadInput(f"the goal is longer than {loop_md.LONGEST_TEXT} characters", "Shorten it.")
-    trial = Options(goal=goal, verify=(verify,), assets=tuple(chosen), target=str(root), name=folder.name, worktree=False)
+    trial = Options(
+        goal=goal, verify=(verify,), assets=tuple(chosen), target=str(root), name=folder.name, worktree=False
+    )
     meaning = try_checks(prepare.draft(trial).contract)
     folder.mkdir(parents=True, exist_ok=True)
     with (folder / "LOOP.md").open("x", encoding="utf-8") as file:

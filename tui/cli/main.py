@@ -14,7 +14,9 @@ from loopboard.tui.words import Tone
 _SECTIONS = {
     "Start": {"demo": "demo", "init": "init", "check": "check", "run": "run"},
     "Look": {"status": "status", "report": "history", "log": "history", "diff": "history"},
-    "Control": dict.fromkeys(("approve", "reject", "pause", "resume", "abort", "steer", "extend", "retry", "skip"), "controls"),
+    "Control": dict.fromkeys(
+        ("approve", "reject", "pause", "resume", "abort", "steer", "extend", "retry", "skip"), "controls"
+    ),
     "Look after": {"clean": "clean", "completion": "completion"},
 }
 MODULES = {name: module for section in _SECTIONS.values() for name, module in section.items()}

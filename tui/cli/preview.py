@@ -17,14 +17,23 @@ from loopboard.tui.words.chain import chain_lines, is_chain
 def preview(draft: Draft, as_json: bool) -> None:
     contract = draft.contract
     standings = {unit.id: Standing(unit.id) for unit in contract.plan.units}
-    standings.update((standing.unit, standing) for standing in MISSIONS[contract.mission].opening(draft.state, contract))
+    standings.update(
+        (standing.unit, standing) for standing in MISSIONS[contract.mission].opening(draft.state, contract)
+    )
     run = Run("", contract, Snapshot("", ""), "", 0.0, 0, standings)
     say_contract(contract, err=as_json)
     if is_chain(run):
-        tree = Path(contract.origin, Path(contract.target).relative_to(contract.root)) if contract.worktree else Path(contract.target)
+        tree = (
+            Path(contract.origin, Path(contract.target).relative_to(contract.root))
+            if contract.worktree
+            else Path(contract.target)
+        )
         if not contract.chosen.verify and (command := survey.test_command(tree)):
             run.found = Check(command, project_wide=True)
-            say(f"`{command}` is the project's test command. It judges every unit once it has been seen green.\n", err=as_json)
+            say(
+                f"`{command}` is the project's test command. It judges every unit once it has been seen green.\n",
+                err=as_json,
+            )
         say_all(chain_lines(run, lambda unit: standings[unit].status, checks=True), err=as_json)
         say(err=as_json)
     if as_json:

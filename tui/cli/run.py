@@ -2,8 +2,6 @@
 
 import subprocess
 from contextlib import suppress
-from loopboard.tui.cli.preview import preview
-from loopboard.core.store.home import Project, find_project
 from pathlib import Path
 from typing import Any
 
@@ -13,15 +11,13 @@ from msgspec import structs
 from loopboard.core.engine import launch, opening, prepare
 from loopboard.core.model.contract import Options
 from loopboard.core.model.errors import BadInput
-from loopboard.core.model.facts import UnitStatus
-from loopboard.core.model.report import unit_json
 from loopboard.core.model.text import listing
+from loopboard.core.store.home import Project, find_project
 from loopboard.core.store.loop import Loop
-from loopboard.core.workspace import commits
-from loopboard.core.workspace.git import Git
 from loopboard.tui.cli import headless as foreground
 from loopboard.tui.cli.options import budget_options, source_options, take_options
 from loopboard.tui.cli.output import has_terminal, say, say_json
+from loopboard.tui.cli.preview import preview
 
 
 @click.command()
@@ -33,19 +29,25 @@ from loopboard.tui.cli.output import has_terminal, say, say_json
 @click.option("--model", metavar="M", help="The model, as the agent names it.")
 @click.option("--agent-cmd", metavar="CMD", help="Any shell command as the agent. It gets the prompt on stdin.")
 @budget_options
-@click.option("--worktree/--in-place", default=None, help="Work on a branch in a worktree, up to a merge gate; or here.")
+@click.option(
+    "--worktree/--in-place", default=None, help="Work on a branch in a worktree, up to a merge gate; or here."
+)
 @click.option("--merge", type=click.Choice(["local", "pr"]), help="What a yes at the merge gate does. Default: local.")
 @click.option("--commit/--no-commit", default=None, help="Commit work that passes. Default: only for a plan.")
 @click.option("--critic/--no-critic", default=None, help="Have a critic judge each unit of a plan by its criteria.")
 @click.option("--optional", is_flag=True, default=None, help="Also build a plan's optional items.")
-@click.option("--no-review", is_flag=True, expose_value=False, help="End a chain with its checks alone, as is the default.")
+@click.option(
+    "--no-review", is_flag=True, expose_value=False, help="End a chain with its checks alone, as is the default."
+)
 @click.option("--headless", is_flag=True, help="Run in the foreground with plain lines. Default with no terminal.")
 @click.option("--detach", is_flag=True, help="Start the runner and return.")
 @click.option("--wait/--no-wait", default=None, help="When only gates are left: wait for an answer, or exit 3.")
 @click.option("--json", "as_json", is_flag=True, help="Progress to stderr; the last line of stdout is the report.")
 @click.option("--dry-run", is_flag=True, help="Show what a run would use. Run and write nothing.")
 @click.option("--fresh", is_flag=True, help="Start a new run although the last one is unfinished.")
-def run(headless: bool, detach: bool, wait: bool | None, as_json: bool, dry_run: bool, fresh: bool, **given: Any) -> int:
+def run(
+    headless: bool, detach: bool, wait: bool | None, as_json: bool, dry_run: bool, fresh: bool, **given: Any
+) -> int:
     """Run a LOOP.md, a plan or a goal, until its checks pass.
 
     \b

@@ -50,7 +50,11 @@ def _line(loops: list[Loop]) -> str:
         return f"{name} damaged"
     run = loop.run
     units = len(run.standings)
-    parts = [name, loop.status, f"{run.finished_units}/{units}" if units > 1 else f"{run.iterations}/{run.contract.budget.max_ticks}"]
+    parts = [
+        name,
+        loop.status,
+        f"{run.finished_units}/{units}" if units > 1 else f"{run.iterations}/{run.contract.budget.max_ticks}",
+    ]
     if run.cost is not None:
         parts.append(progress.cost(run.cost, run.estimates > 0))
     if gates := sum(len(other.gates) for other in loops if not other.damage):

@@ -1,6 +1,5 @@
 """The demo's project: a shopping cart with three bugs and a plan for them, in a new git repository."""
 
-import json
 import shlex
 import sys
 import tempfile

@@ -37,7 +37,9 @@ def closes(run: Run, unit: Unit, group: list[Unit]) -> str:
     return "closes epic" if unit is run.contract.plan.units[-1] and len(group) < len(run.standings) else "closes story"
 
 
-def chain_lines(run: Run, status_of: Callable[[str], UnitStatus], *, checks: bool, most: int | None = None) -> Iterator[Line]:
+def chain_lines(
+    run: Run, status_of: Callable[[str], UnitStatus], *, checks: bool, most: int | None = None
+) -> Iterator[Line]:
     """With `most`, a longer chain shows only the units that are not finished, and no more than that many."""
     glyphs, shown = themes.glyphs(), 0
     brief = most is not None and len(run.standings) > most
@@ -53,12 +55,16 @@ def chain_lines(run: Run, status_of: Callable[[str], UnitStatus], *, checks: boo
             words = [status.value] * (status is not UnitStatus.PENDING) + [closes(run, unit, units)]
             words += ["a check is deferred"] * bool(run.standings[unit.id].deferred)
             tail = f"  ({', '.join(filter(None, words))})" if any(words) else ""
-            yield Line(f"{indent}{glyphs[glyph]} {unit.id}  {unit.title}{tail}", Tone.TEXT if tone is Tone.MUTED else tone)
+            yield Line(
+                f"{indent}{glyphs[glyph]} {unit.id}  {unit.title}{tail}", Tone.TEXT if tone is Tone.MUTED else tone
+            )
             if checks and status not in FINISHED:
                 yield from (Line(f"{indent}    {text}", Tone.MUTED) for text in _details(run, unit))
         shown += len(listed)
     if shown < len(run.standings):
-        yield Line(f"  and {count(len(run.standings) - shown, 'more unit')}; `loopboard status --json` has all", Tone.MUTED)
+        yield Line(
+            f"  and {count(len(run.standings) - shown, 'more unit')}; `loopboard status --json` has all", Tone.MUTED
+        )
 
 
 def _details(run: Run, unit: Unit) -> Iterator[str]:

@@ -11,16 +11,29 @@ def contract_rows(contract: Contract) -> list[tuple[str, str]]:
     if is_plan:
         done = sum(unit.marked for unit in units)
         rows.append(("plan", f"{contract.source} ({contract.format}): {count(len(units), 'unit')}, {done} marked done"))
-        rows += [("check", f"{_check(check)}, for every unit") for check in units[0].checks if check.project_wide or check.critic]
+        rows += [
+            ("check", f"{_check(check)}, for every unit")
+            for check in units[0].checks
+            if check.project_wide or check.critic
+        ]
     else:
         rows += [("goal", one_line(units[0].goal, 1024)), *(("check", _check(check)) for check in units[0].checks)]
-    rows.append(("assets", listing(contract.assets, 12) or ("none; tests that exist are guarded by a gate" if is_plan else "none")))
+    rows.append(
+        (
+            "assets",
+            listing(contract.assets, 12) or ("none; tests that exist are guarded by a gate" if is_plan else "none"),
+        )
+    )
     if worktree := contract.worktree:
         lands = "pull requests towards" if worktree.pull_requests else "a merge into"
         rows.append(("target", f"{contract.target}, a worktree; it ends at a gate for {lands} {worktree.base}"))
-        rows += [("setup", command) for command in worktree.setup] + [("copy", listing(worktree.copy, 12))] * bool(worktree.copy)
+        rows += [("setup", command) for command in worktree.setup] + [("copy", listing(worktree.copy, 12))] * bool(
+            worktree.copy
+        )
     else:
-        rows.append(("target", f"{contract.target}, in place, {'commits on a pass' if contract.commits else 'no commits'}"))
+        rows.append(
+            ("target", f"{contract.target}, in place, {'commits on a pass' if contract.commits else 'no commits'}")
+        )
     if agent := contract.agent:
         rows.append(("agent", (agent.command or agent.name) + (f", model {agent.model}" if agent.model else "")))
         rows += [(label, text) for label, text in (("may", agent.permissions), ("bills", agent.billing)) if text]

@@ -5,7 +5,18 @@ from datetime import datetime
 from loopboard.core.model import events as ev
 from loopboard.core.model.commands import Abort, Answer, Command, Extend, Pause, Resume, Retry, Skip, Steer
 from loopboard.core.model.durations import format_duration
-from loopboard.core.model.facts import FINISHED, Decision, UnitStatus, CheckResult, Gate, Outcome, RunStatus, Spend, WorkerEnd, WorkerResult
+from loopboard.core.model.facts import (
+    FINISHED,
+    CheckResult,
+    Decision,
+    Gate,
+    Outcome,
+    RunStatus,
+    Spend,
+    UnitStatus,
+    WorkerEnd,
+    WorkerResult,
+)
 from loopboard.core.model.state import LoopState, Tick
 from loopboard.core.model.text import count, listing, money, one_line
 from loopboard.tui.words import Line, Tone
@@ -152,7 +163,9 @@ def _about_a_tick(event: ev.Event, tick: Tick) -> list[Line]:
 def _decision(decision: Decision, tick: Tick | None) -> list[Line]:
     lines = [Line(remark, Tone.WARNING) for remark in decision.remarks]
     if decision.adopts:
-        lines.append(Line(f"`{decision.adopts.label}` is the project's test command, and judges every unit from now on"))
+        lines.append(
+            Line(f"`{decision.adopts.label}` is the project's test command, and judges every unit from now on")
+        )
     for standing in decision.standings[:5]:
         if standing.status in (*FINISHED, UnitStatus.BLOCKED):
             tone = Tone.FAILED if standing.status is UnitStatus.BLOCKED else Tone.PASSED

@@ -29,7 +29,9 @@ def last_tree(run: Run) -> str:
     """The tree as the run last saw it."""
     for tick in reversed(run.ticks):
         if tick.seen:
-            was_taken_back = tick.outcome is Outcome.FAILED and tick.number and run.standings.get(tick.unit, _GONE).since is None
+            was_taken_back = (
+                tick.outcome is Outcome.FAILED and tick.number and run.standings.get(tick.unit, _GONE).since is None
+            )
             return tick.base.tree if was_taken_back else tick.before.tree if tick.undone else tick.seen.after.tree
     return run.base.tree
 

@@ -97,7 +97,11 @@ def _before_the_work(
 ) -> tuple[Standing, tuple[Check, ...]]:
     """What is known of the unit's commands already, and those that must still be run to know it."""
     last = run.ticks[-1] if run.ticks else None
-    known = {result.label: result for result in last.results} if last and last.number and last.outcome is Outcome.PASSED else {}
+    known = (
+        {result.label: result for result in last.results}
+        if last and last.number and last.outcome is Outcome.PASSED
+        else {}
+    )
     commands = [check for check in checks if check.command]
     digests = tuple(known[check.label].digest for check in commands if check.label in known)
     trial = (*(check for check in commands if check.label not in known), *verdict.candidate(run, briefing))

@@ -4,7 +4,17 @@ from msgspec.structs import replace
 
 from loopboard.core.missions.chain import verdict
 from loopboard.core.model.commands import Answer, Order, Retry
-from loopboard.core.model.facts import FINISHED, RUN_GATES, Decision, Ending, Gate, GateKind, RunStatus, Standing, UnitStatus
+from loopboard.core.model.facts import (
+    FINISHED,
+    RUN_GATES,
+    Decision,
+    Ending,
+    Gate,
+    GateKind,
+    RunStatus,
+    Standing,
+    UnitStatus,
+)
 from loopboard.core.model.state import LoopState
 from loopboard.core.model.text import listing
 
@@ -33,7 +43,9 @@ def answered(state: LoopState, gate: Gate, answer: Answer) -> Decision:
             return verdict.failed(state, replace(now, tried=False), "the person says that it does need a change")
         case _, False:
             why = f"you said no at its {gate.kind}. {answer.note}".strip()
-            return Decision((replace(now, status=UnitStatus.BLOCKED, failure=why, earned=None, proof=None, tried=False),))
+            return Decision(
+                (replace(now, status=UnitStatus.BLOCKED, failure=why, earned=None, proof=None, tried=False),)
+            )
         case _ if was.status in FINISHED:  # the deferred checks of the close
             return Decision()
         case _ if was.earned:
@@ -56,7 +68,15 @@ def ordered(state: LoopState, order: Order) -> Decision:
 def _afresh(was: Standing) -> Standing:
     tried = was.tried and was.since is not None
     return replace(
-        was, status=UnitStatus.PENDING, attempts=0, questions=0, tried=tried, gate=None, earned=None, proof=None, reopened=False
+        was,
+        status=UnitStatus.PENDING,
+        attempts=0,
+        questions=0,
+        tried=tried,
+        gate=None,
+        earned=None,
+        proof=None,
+        reopened=False,
     )
 
 

@@ -11,7 +11,6 @@ from loopboard.core.model.state import LoopState, Run, Tick
 from loopboard.core.model.text import listing
 
 
-
 def is_due(run: Run) -> bool:
     standings = run.standings.values()
     return not run.closed and all(s.status in FINISHED for s in standings) and any(s.proof for s in standings)

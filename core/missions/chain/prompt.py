@@ -37,7 +37,11 @@ def build(state: LoopState, unit: Unit, briefing: Briefing) -> str:
 
 
 def _earlier(run: Run) -> str:
-    built = [unit for unit in run.contract.plan.units if run.standings[unit.id].status in (UnitStatus.PROVEN, UnitStatus.DONE)]
+    built = [
+        unit
+        for unit in run.contract.plan.units
+        if run.standings[unit.id].status in (UnitStatus.PROVEN, UnitStatus.DONE)
+    ]
     lines = [f"({len(built) - _EARLIER} more before these)"] if len(built) > _EARLIER else []
     for unit in built[-_EARLIER:]:
         summary = one_line(run.standings[unit.id].summary)
@@ -66,5 +70,7 @@ def _rules(run: Run, unit: Unit) -> str:
         rules.append(f"A change to any of these fails the attempt: {listing(unit.forbidden, 40)}")
     if run.contract.assets:
         rules.append(f"These paths are protected, and put back before every check: {listing(run.contract.assets, 20)}")
-    rules.append(f"The plan is {listing(run.contract.sources, 3)}. Do not edit it or mark anything done: the loop does that.")
+    rules.append(
+        f"The plan is {listing(run.contract.sources, 3)}. Do not edit it or mark anything done: the loop does that."
+    )
     return prompts.bullets(rules)

@@ -27,7 +27,9 @@ def adoption(run: Run, tick: Tick) -> tuple[Decision, Check | None]:
         return Decision(), None
     if tick.results[-1].passed:
         return Decision(adopts=tried), None
-    remark = f"The project's test command, `{tried.label}`, is red where it was found, so it is not used while it stays red."
+    remark = (
+        f"The project's test command, `{tried.label}`, is red where it was found, so it is not used while it stays red."
+    )
     said = any(getattr(other, "text", None) == remark for other in run.remarks)
     return Decision(remarks=() if said else (remark,)), tried
 
@@ -56,12 +58,16 @@ def after_worker(state: LoopState, tick: Tick) -> tuple[Outcome, Decision]:
         return Outcome.FAILED, _question(state, unit, was, result.claim, result.claim_text)
     now = replace(was, attempts=was.attempts + 1)
     if result.claim is Claim.VALIDATION_BLOCKED and all(check.deferred for check in tick.results):
-        return Outcome.FAILED, block(state, now, f"its work cannot be validated, and it has no check. {result.claim_text}")
+        return Outcome.FAILED, block(
+            state, now, f"its work cannot be validated, and it has no check. {result.claim_text}"
+        )
     if why := _why_it_failed(run, tick):
         return Outcome.FAILED, failed(state, now, why)
     if not seen.unit_files and result.claim is Claim.PASS:
         gate = gates.no_change(state, unit, tick)
-        return Outcome.FAILED, Decision((replace(now, status=UnitStatus.AWAITING_APPROVAL, gate=gate, since=None),), gate)
+        return Outcome.FAILED, Decision(
+            (replace(now, status=UnitStatus.AWAITING_APPROVAL, gate=gate, since=None),), gate
+        )
     if not seen.unit_files:
         return Outcome.FAILED, failed(state, now, "the worker changed nothing outside the plan's own files")
     return _passed(state, unit, now, tick)
@@ -83,7 +89,11 @@ def _why_it_failed(run: Run, tick: Tick) -> str:
     result, seen = tick.result, tick.seen
     assert result and seen
     suspicious = tick.audit is not None and tick.audit.red is not None
-    red = [check.label for check in tick.results if not (check.looks_green if suspicious else check.passed or check.deferred)]
+    red = [
+        check.label
+        for check in tick.results
+        if not (check.looks_green if suspicious else check.passed or check.deferred)
+    ]
     if result.end is not WorkerEnd.FINISHED:
         return f"the worker {'crashed' if result.end is WorkerEnd.CRASHED else 'was stopped'}: {one_line(result.words[-200:])}"
     if seen.forbidden:
@@ -149,7 +159,9 @@ def _judge_of_later_units(state: LoopState, unit: Unit) -> tuple[str, ...]:
     if not state.suspects:
         return ()
     later = [other for other in run.contract.plan.units if run.standings[other.id].status not in FINISHED]
-    named = " ".join(check.label for other in later if other is not unit for check in other.checks if not check.project_wide)
+    named = " ".join(
+        check.label for other in later if other is not unit for check in other.checks if not check.project_wide
+    )
     ours = " ".join(check.label for check in unit.checks if not check.project_wide)
     stems = {path: path.rpartition("/")[2].partition(".")[0] for path in state.suspects}
     return tuple(path for path, stem in stems.items() if stem and stem in named and stem not in ours)

@@ -1,9 +1,9 @@
 """Prompts are the text files in this folder. Values go in as they are and are never expanded again."""
 
 import re
+from collections.abc import Iterable, Sequence
 from functools import cache
 from importlib.resources import files
-from collections.abc import Iterable, Sequence
 from string import Template
 
 from loopboard.core.missions.mission import Briefing

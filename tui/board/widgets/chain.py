@@ -1,23 +1,17 @@
 """The chain: what is completed, what is current with its ticks open, and what is still to come."""
 
-from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from collections.abc import Sequence
 from typing import overload
 
-from rich.style import Style
 from rich.text import Text
 from textual.strip import Strip
 
-from loopboard.core.model.contract import Check, Unit
-from loopboard.core.model.durations import format_duration
-from loopboard.core.model.facts import FINISHED, Outcome, Step, UnitStatus
-from loopboard.core.model.state import Tick
-from loopboard.tui.board.look import spread
 from loopboard.tui.board.view import View
 from loopboard.tui.board.widgets.chain_rows import Row, chain_rows
-from loopboard.tui.words.chain import is_chain
 from loopboard.tui.board.widgets.pane import Scrolling, set_titles
-from loopboard.tui.words import Tone, progress
+from loopboard.tui.words import Tone
+from loopboard.tui.words.chain import is_chain
+
 
 class _Drawn(Sequence[Text]):
     """Rows that are drawn only when they come into sight, so that a long run scrolls as fast as a short one."""
@@ -68,5 +62,3 @@ class Chain(Scrolling):
     def _bring_into_sight(self, first: int, last: int) -> None:
         top = min(max(self.scroll_offset.y, min(last + 1, len(self.rows) - 1) - self.size.height + 1), first - 1)
         self.scroll_to(y=max(0, top), animate=False, immediate=True)
-
-

@@ -1,26 +1,20 @@
 """The rows of the chain: groups, units, and the ticks of the unit in view."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator
 from functools import partial
-from typing import overload
 
 from rich.style import Style
 from rich.text import Text
-from textual.strip import Strip
 
 from loopboard.core.model.contract import Check, Unit
 from loopboard.core.model.durations import format_duration
-from loopboard.core.model.facts import FINISHED, Outcome, Step, UnitStatus
-from loopboard.core.model.state import Tick
+from loopboard.core.model.facts import CLOSE, FINISHED, GateKind, Outcome, Step, UnitStatus
+from loopboard.core.model.state import Tick, total_usd
+from loopboard.core.model.text import one_line
 from loopboard.tui.board.look import spread
 from loopboard.tui.board.view import View
-from loopboard.tui.board.widgets.pane import Scrolling, set_titles
 from loopboard.tui.words import Tone, progress
-
-from collections import defaultdict
-from loopboard.core.model.facts import CLOSE, GateKind
-from loopboard.core.model.text import one_line
-from loopboard.core.model.state import total_usd
 from loopboard.tui.words.chain import UNITS, closes, groups, is_chain
 
 _DOING = {Step.EXECUTE: "building", Step.VERIFY: "checking", Step.RECORD: "recording"}
@@ -36,7 +30,9 @@ def chain_rows(view: View) -> Iterator[Row]:
         (closing if tick.purpose == CLOSE else ticks[tick.unit]).append(tick)
     for title, units in groups(run):
         finished = all(run.standings[unit.id].status in FINISHED for unit in units)
-        in_view = [unit for unit in units if shown and ticks[unit.id] and shown.unit == unit.id and shown not in closing]
+        in_view = [
+            unit for unit in units if shown and ticks[unit.id] and shown.unit == unit.id and shown not in closing
+        ]
         folded = bool(title) and finished and not in_view and len(run.standings) > _ALL_FIT
         if title:
             yield None, partial(_group, view, title, units, ticks)
@@ -65,10 +61,14 @@ def _group(view: View, title: str, units: list[Unit], ticks: dict[str, list[Tick
     look, statuses = view.look, [view.loop.unit_status(unit.id) for unit in units]
     finished = sum(status in FINISHED for status in statuses)
     urgent = (UnitStatus.RUNNING, UnitStatus.AWAITING_APPROVAL, UnitStatus.BLOCKED, UnitStatus.PENDING, UnitStatus.DONE)
-    glyph, tone = UNITS[next((status for status in (*urgent, UnitStatus.PROVEN) if status in statuses), UnitStatus.SKIPPED)]
+    glyph, tone = UNITS[
+        next((status for status in (*urgent, UnitStatus.PROVEN) if status in statuses), UnitStatus.SKIPPED)
+    ]
     usd = total_usd([tick.cost for unit in units for tick in ticks[unit.id]])
     facts = f"{finished}/{len(units)}" + (f" {progress.cost(usd)}" if usd is not None and width >= 44 else "")
-    return spread(Text.assemble(look.glyph(glyph, tone), " ", look.text(title, bold=True)), look.text(facts, Tone.MUTED), width)
+    return spread(
+        Text.assemble(look.glyph(glyph, tone), " ", look.text(title, bold=True)), look.text(facts, Tone.MUTED), width
+    )
 
 
 def _unit(view: View, unit: Unit, ticks: list[Tick], indent: str, closing: str, width: int) -> Text:
@@ -161,7 +161,9 @@ def _sub_steps(view: View, tick: Tick, indent: str, width: int) -> Text:
 
 
 def _tampering(view: View, tick: Tick, indent: str, width: int) -> Text:
-    return view.look.text(f"{indent}  {view.look.glyphs['tampered']} put back {', '.join(tick.tampered[:5])}", Tone.WARNING)
+    return view.look.text(
+        f"{indent}  {view.look.glyphs['tampered']} put back {', '.join(tick.tampered[:5])}", Tone.WARNING
+    )
 
 
 def _still_to_pass(view: View, check: Check, width: int) -> Text:

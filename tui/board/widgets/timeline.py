@@ -4,12 +4,12 @@ from rich.text import Text
 
 from loopboard.core.model.durations import format_duration
 from loopboard.core.model.facts import CLOSE, Outcome, Step
-from loopboard.tui.words.chain import is_chain
 from loopboard.core.model.state import Tick
 from loopboard.tui.board.look import spread
 from loopboard.tui.board.view import View
 from loopboard.tui.board.widgets.pane import Lines, set_titles
 from loopboard.tui.words import Tone, progress
+from loopboard.tui.words.chain import is_chain
 
 _STEPS = list(Step)
 _SPARKS = 12
