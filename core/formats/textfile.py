@@ -8,31 +8,46 @@ from loopboard.core.model.errors import BadInput
 
 MOST_BYTES = 2**20
 _MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
+    (codecs.BOM_UTF32_LE, "utf-32-le"),
+    (codecs.BOM_UTF32_BE, "utf-32-be"),
+    (codecs.BOM_UTF16_LE, "utf-16-le"),
+    (codecs.BOM_UTF16_BE, "utf-16-be"),
+    (codecs.BOM_UTF8, "utf-8"),
 )
 
 
-def read_bytes(path: Path) -> bytes:
+def read_bytes(path: Path, most: int = MOST_BYTES) -> bytes:
     try:
         if not stat.S_ISREG(path.stat().st_mode):
             raise BadInput("this is not a plain file", "Name a text file.", file=path)
         with path.open("rb") as file:
-            data = file.read(MOST_BYTES + 1)
+            data = file.read(most + 1)
     except OSError as error:
         raise BadInput(f"cannot read it: {error.strerror}", "Check the path and its permissions.", file=path) from None
-    if len(data) > MOST_BYTES:
+    if len(data) > most:
         remedy = "Move long material into files of its own, and name them in the text."
-        raise BadInput(f"the file is larger than the limit of {MOST_BYTES // 2**20} MiB", remedy, file=path)
+        raise BadInput(f"the file is larger than the limit of {most // 2**20} MiB", remedy, file=path)
     return data
 
 
+def encoding_of(data: bytes) -> tuple[bytes, str]:
+    """The BOM, which may be empty, and the codec of what follows it."""
+    for mark, name in _MARKS:
+        if data.startswith(mark):
+            return mark, name
+    if data[:4].count(0) == 2:
+        return b"", "utf-16-le" if data[0] else "utf-16-be"
+    return b"", "utf-8"
+
+
 def decode(data: bytes, path: Path) -> str:
-    encoding = next((name for mark, name in _MARKS if data.startswith(mark)), "utf-8-sig")
-    if encoding == "utf-8-sig" and data[:4].count(0) == 2:
-        encoding = "utf-16-le" if data[0] else "utf-16-be"
+    return decode_exactly(data, path).replace("\r\n", "\n").replace("\r", "\n")
+
+
+def decode_exactly(data: bytes, path: Path) -> str:
+    """With its own line ends, so that it encodes back to the same bytes."""
+    mark, encoding = encoding_of(data)
+    data = data[len(mark) :]
     try:
         text = data.decode(encoding)
     except UnicodeDecodeError as error:
@@ -41,4 +56,4 @@ def decode(data: bytes, path: Path) -> str:
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
         raise BadInput("this line holds a NUL byte, so the file is not text", "Save it as UTF-8.", file=path, line=line)
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    return text
