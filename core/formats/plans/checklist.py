@@ -1,0 +1,61 @@
+"""Markdown checklists: spec-kit, Kiro, OpenSpec and plain lists. A unit is a box that lies within no other."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from loopboard.core.formats.plans import boxes, folders, limits, listfile
+from loopboard.core.formats.plans.boxes import Box
+from loopboard.core.formats.plans.document import Document
+from loopboard.core.formats.plans.listfile import ListFile, Task
+from loopboard.core.formats.plans.markdown import Outline
+
+NAMES = ("tasks.md", "fix_plan.md", "@fix_plan.md", ".ralph/fix_plan.md", "IMPLEMENTATION_PLAN.md")
+_PLACES = ("specs/*/tasks.md", ".kiro/specs/*/tasks.md", "openspec/changes/*/tasks.md", *NAMES)
+_LABEL = re.compile(
+    r"(?P<bold>\*\*)?\[?(?P<label>T-?\d+(?:\.\d+)*[a-z]?|[A-Z]{2,6}-\d+(?=\**:)|CHK\d+|\d+(?:\.\d+)+[a-z]?|\d+(?=\.))"
+    r"\]?[.:]?(?P<end>\*\*)?:?\s+(?:[-–—]\s+)?(?=\S)"
+)
+_TAGS = re.compile(r"(?:\[(?:P|US\d+)\]\s+)*")
+_UNINDENTED = re.compile(r"^[-*+] \[[ xX]\]", re.M)
+
+
+class Checklist(ListFile):
+    def recognise(self, paths: Sequence[Path]) -> tuple[Path, ...] | None:
+        path = folders.one_file(paths, NAMES)
+        return (path,) if path and path.suffix.lower() in listfile.SUFFIXES else None
+
+    def find(self, project: Path) -> list[Path]:
+        return folders.matching(project, _PLACES)
+
+    def tasks(self, document: Document) -> tuple[Outline, list[Task]]:
+        # A rough count, to refuse before the slow part.
+        limits.at_most(limits.MOST_UNITS, len(_UNINDENTED.findall(document.text)), "units", document.path)
+        outline = listfile.outline_of(document)
+        families: list[list[Box]] = []
+        for box in boxes.find(document, outline):
+            if box.depth:
+                families[-1].append(box)
+            else:
+                families.append([box])
+        # Indented boxes outside any list are an example in a code block, unless there are no others.
+        listed = [family for family in families if not _is_indented_code(family[0], document)]
+        return outline, [_task(family) for family in listed or families]
+
+
+def _is_indented_code(box: Box, document: Document) -> bool:
+    return box.item.parent is None and document.lines[box.item.start].startswith(("    ", "\t"))
+
+
+def _task(family: list[Box]) -> Task:
+    own = family[0]
+    label, title = "", own.text
+    if match := _LABEL.match(title):
+        label, title = match["label"], title[match.end() :]
+        if match["bold"] and not match["end"]:
+            title = title.replace("**", "", 1)
+    title = _TAGS.sub("", title, count=1) or title
+    required = [own, *(box for box in family[1:] if not box.optional)]
+    return Task(
+        label, title, boxes.quoted(family), own.item.start, own.item.end, family, required, own.ticked, own.optional
+    )

@@ -1,0 +1,112 @@
+"""One dcNess impl file as a unit."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from loopboard.core.formats.plans import frontmatter, markdown, naming, notes, scope
+from loopboard.core.formats.plans.document import Document
+from loopboard.core.formats.plans.markdown import Outline
+from loopboard.core.formats.plans.ordering import Entry
+from loopboard.core.formats.plans.vetting import Candidate, Vetting
+from loopboard.core.model.contract import Unit
+from loopboard.core.model.errors import BadInput
+from loopboard.core.model.text import one_line, plain
+
+_ACCEPTANCE = re.compile(r"수용 ?기준|acceptance", re.I)
+_SCOPE = re.compile(r"^[\W\d]*(?:scope|범위|(?:생성/)?(?:수정|변경) ?(?:대상 )?(?:파일|범위))", re.I)
+_ALLOWED = re.compile(r"수정 ?허용|^\W*allowed", re.I)
+_FORBIDDEN = re.compile(r"수정 ?금지|^\W*(?:forbidden|do not (?:touch|modify|change))", re.I)
+_DESIGN = re.compile(r"디자인|^\W*design", re.I)
+_MOCKUP = re.compile(r"[\w/-]\.(?:html|png|svg|fig|pen)\b|figma\.com|docs/design\.md")
+_COMMAND_COLUMN = re.compile(r"명령|command", re.I)
+_TEST = "(TEST)"
+
+
+def read(path: Path, target: Path, warnings: list[str]) -> Entry:
+    """Its group is its `story`, and its needs are as written."""
+    lines = Document(path).lines
+    head = frontmatter.read(lines, path, warnings)
+    skip = frontmatter.span(lines).stop
+    outline = markdown.outline(lines, path, skip)
+    goal, guidance = notes.part(outline, skip)
+    if not goal:
+        raise BadInput("this task is empty", "Write what to build, or remove the file.", file=path, line=1)
+    heading = next((heading.text for heading in outline.headings if heading.level == 1), path.stem)
+    title = head.text("title") or (heading if heading != path.stem else re.sub(r"^\d+[a-z]?-", "", path.stem))
+    allowed, forbidden = _scope(outline)
+    acceptance = outline.lines_of(_ACCEPTANCE)
+    unit = Unit(
+        naming.own_id(path.stem),
+        one_line(title),
+        goal,
+        Vetting(path, target, warnings, allowed).checks(_commands(outline, acceptance)),
+        guidance=guidance,
+        criteria=tuple(_criteria(outline, acceptance)),
+        group=one_line(head.text("story")),
+        needs=tuple(head.texts("depends_on")),
+        asks_before=_design_choice(outline) if head.text("design").lower() == "required" else (),
+        scope=allowed,
+        forbidden=forbidden,
+    )
+    return Entry(unit, path, head.line("depends_on" if unit.needs else "story"))
+
+
+def _scope(outline: Outline) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    banned = outline.lines_of(_FORBIDDEN)
+    inside = outline.lines_of(_SCOPE) | outline.lines_of(_ALLOWED) | banned
+    entries = {item.start: item.text for item in outline.items}
+    entries |= {line: cells[0] for line, cells in outline.rows if line not in outline.header_rows}
+    entries |= {line: outline.lines[line].strip() for fence in outline.fences for line in fence[1:-1]}
+    allowed: list[str] = []
+    forbidden: list[str] = []
+    labelled = False  # by a bold line or a bullet, where there is no heading
+    for line in sorted(inside):
+        text = plain(entries.get(line, outline.lines[line])).strip()
+        label, _, rest = text.partition(":")
+        if "`" not in label and (_FORBIDDEN.search(label) or _ALLOWED.search(label)):
+            labelled, text = bool(_FORBIDDEN.search(label)), rest.lstrip("* ")
+        elif line not in entries:
+            labelled = labelled and not text.startswith("#")
+            continue
+        if labelled or line in banned:
+            forbidden.append(text)
+        elif not _FORBIDDEN.search(text):
+            allowed.append(text)
+    return scope.paths(allowed), scope.paths(forbidden, exact=True)
+
+
+def _criteria(outline: Outline, inside: set[int]) -> Iterator[str]:
+    rows = [cells for line, cells in outline.rows if line in inside and line not in outline.header_rows]
+    texts = [" | ".join(filter(None, cells)) for cells in rows]
+    bullets = [item.text.partition("\n")[0] for item in outline.items if item.start in inside and not item.parent]
+    texts = texts or [re.sub(r"^\[.\]\s+", "", text) for text in bullets if not notes.is_note(text)]
+    return (plain(text) for text in texts if text)
+
+
+def _commands(outline: Outline, inside: set[int]) -> Iterator[Candidate]:
+    columns: list[int] = []
+    for line, cells in outline.rows:
+        if line in outline.header_rows:
+            columns = [index for index, cell in enumerate(cells) if _COMMAND_COLUMN.search(cell)]
+        elif line in inside:
+            for index, cell in enumerate(cells):
+                if _TEST in cell or (index in columns and not re.search(r"\((?:MANUAL|AGENT)", cell)):
+                    yield from _in_cell(cell, line + 1)
+    for item in outline.items:
+        if item.start in inside and _TEST in item.text:
+            yield from _in_cell(item.text, item.start + 1)
+
+
+def _in_cell(cell: str, line: int) -> Iterator[Candidate]:
+    """Older files put the name of a test and a description after the tag, so a command must look like one."""
+    if tagged := [span for span in markdown.code_spans(cell) if span.startswith(_TEST) and span != _TEST]:
+        yield from (Candidate(span.removeprefix(_TEST), line, declared=False) for span in tagged)
+    else:
+        yield Candidate(cell.replace(f"`{_TEST}`", _TEST).rpartition(_TEST)[2], line, declared=False)
+
+
+def _design_choice(outline: Outline) -> tuple[str, ...]:
+    if any(_MOCKUP.search(outline.text(section.start, section.end)) for section in outline.sections(_DESIGN)):
+        return ()
+    return ("This task needs a UI design, and names no settled mock-up. Which design should it follow?",)

@@ -1,0 +1,87 @@
+"""The frontmatter of a plan. An agent wrote it, so one bad value must not lose the others."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import yaml
+
+from loopboard.core.formats import fields
+from loopboard.core.formats.fields import Field
+from loopboard.core.model.errors import BadInput
+from loopboard.core.model.text import plain
+
+_KEY = re.compile(r"([A-Za-z_][\w-]*)\s*:(.*)")
+
+
+@dataclass(frozen=True, slots=True)
+class Frontmatter:
+    keys: dict[str, Field]
+
+    def text(self, key: str) -> str:
+        return next(iter(self.texts(key)), "")
+
+    def texts(self, key: str, inner: str = "") -> list[str]:
+        field = self.keys.get(key)
+        if field and inner:
+            try:
+                field = field.keys().get(inner)
+            except BadInput:
+                return []
+        scalars = [item.node.value for item in field.each() if isinstance(item.node.value, str)] if field else []
+        return [plain(value).strip() for value in scalars if value.strip()]
+
+    def line(self, key: str) -> int:
+        return self.keys[key].line if key in self.keys else 1
+
+
+def span(lines: Sequence[str]) -> range:
+    """Its lines, with both rules. Empty if there is none."""
+    start = next((index for index, line in enumerate(lines) if line.strip()), 0)
+    if lines[start].strip() != "---":
+        return range(0)
+    end = next((index for index in range(start + 1, len(lines)) if lines[index].rstrip() in ("---", "...")), start)
+    # A checklist may simply begin with a horizontal rule.
+    first = next((line for line in lines[start + 1 : end] if line.strip() and not line.startswith("#")), "")
+    return range(start, end + 1) if _KEY.match(first) else range(0)
+
+
+def read(lines: Sequence[str], path: Path, warnings: list[str]) -> Frontmatter:
+    if not (whole := span(lines)):
+        return Frontmatter({})
+    start, end = whole.start + 1, whole.stop - 1
+    try:
+        return Frontmatter(_parse(lines, start, end, path))
+    except BadInput as error:
+        if sum(map(len, lines[start:end])) > fields.MOST_CHARACTERS:
+            raise
+        warnings.append(f"{path.name}:{error.line}: {error.cause}. The frontmatter is read key by key.")
+    starts = [index for index in range(start, end) if _KEY.match(lines[index])]
+    keys: dict[str, Field] = {}
+    for first, after in zip(starts, [*starts[1:], end], strict=True):
+        keys |= _literally(lines, first, after, path)
+        with suppress(BadInput):
+            keys |= _parse(lines, first, after, path)
+    return Frontmatter(keys)
+
+
+def _parse(lines: Sequence[str], start: int, end: int, path: Path) -> dict[str, Field]:
+    text = "\n".join(line.expandtabs(2) if line.startswith("\t") else line for line in lines[start:end])
+    return fields.parse("frontmatter", text, path, start).keys()
+
+
+def _literally(lines: Sequence[str], start: int, end: int, path: Path) -> dict[str, Field]:
+    """A key's value or list as it stands, for when YAML makes nothing of it."""
+    name, _, value = (part.strip() for part in lines[start].partition(":"))
+    if value.startswith("["):
+        values = value.strip("[]").split(",")
+    else:
+        values = [value] if value else [line.strip()[2:] for line in lines[start:end] if line.strip()[:2] == "- "]
+    node = yaml.SequenceNode("", [yaml.ScalarNode("", item.strip(" \"'"), _mark(start)) for item in values])
+    return {name: Field(name, node, path, start + 1, 0)}
+
+
+def _mark(line: int) -> yaml.Mark:
+    return yaml.Mark("", 0, line, 0, None, 0)

@@ -1,0 +1,22 @@
+"""How large a plan may be. Each limit is far above real use."""
+
+from pathlib import Path
+
+from loopboard.core.model.errors import BadInput
+
+MOST_BYTES = 16 * 2**20
+MOST_LINES = 250_000
+MOST_UNITS = 20_000
+MOST_CHECKS = 200
+DEEPEST = 32
+LONGEST_COMMAND = 20_000
+LONGEST_CONTEXT = 800  # every unit carries a copy
+
+
+def at_most(most: int, found: int, what: str, file: Path, line: int | None = None) -> None:
+    if found > most:
+        raise BadInput(f"it has more than the limit of {most:,} {what}", "Split it up.", file=file, line=line)
+
+
+def too_deep(file: Path, line: int) -> BadInput:
+    return BadInput(f"the nesting is deeper than the limit of {DEEPEST} levels", "Flatten it.", file=file, line=line)
