@@ -1,0 +1,104 @@
+import pytest
+
+from loopboard.core.model.errors import BadInput
+
+SPEC = """# Tasks
+- [P] tasks run side by side
+## Phase 1: Setup
+- [X] T001 [P] [US1] Make folders
+```sh
+# Phase 9
+- [ ] an example
+```
+<!--
+- [ ] hidden
+-->
+## Phase 2: Build
+<details>
+1. [ ] T002 Write the parser
+   - use no regex
+   - [-] numbers
+   - [ ]* dates
+
+* [ ]* 2.1 Polish
+* [x](link.md)
+"""
+RALPHEX = """# Plan
+## Validation Commands
+- `make test`
+- lint by eye
+### Task 1: First
+- [x] one
+#### Detail
+- [ ] two
+### Task 4a: Second
+- [x] done
+- [ ] write `[ ]` for open items
+### Task 5: Third
+## Success criteria
+- [ ] manual
+"""
+
+
+def test_a_checklist_gives_its_outermost_boxes(desk):
+    desk.write({"spec/tasks.md": SPEC})
+    units = desk.read("spec")
+    assert [(u.id, u.title, u.stage, u.marked, u.optional) for u in units] == [
+        ("T001", "Make folders", 0, True, False),
+        ("T002", "Write the parser", 1, False, False),
+        ("2.1", "Polish", 1, False, True),
+    ]
+    assert units[1].group == "Phase 2: Build"
+    assert "numbers" in units[1].goal and "use no regex" in units[1].guidance
+    desk.mark(units[1])
+    assert desk.text("spec/tasks.md") == SPEC.replace("[ ] T002", "[x] T002").replace("[-]", "[x]")
+
+
+def test_ids_and_goals_outlive_moves_ticks_and_notes(desk):
+    before = desk.load("a.md", "## A\n- [ ] test it\n- [ ] 작업\n## B\n- [ ] test it\n")
+    after = desk.load(
+        "a.md", "## B ✅\n- [x] test it\n## A\n- [ ] 작업\n  Note: hard\n  - Progress: half\n- [ ] test it\n"
+    )
+    assert {u.id: u.goal for u in before} == {u.id: u.goal for u in after}
+    assert len({u.id for u in before}) == 3
+
+
+def test_unmark_follows_boxes_that_moved(desk):
+    [unit] = desk.load("a.md", "- [ ] a\n  - [x] b\n  - [ ] c\n")
+    desk.write({"a.md": "- [x] a\n  - [x] new\n  - [x] c\n  - [x] b\n"})
+    desk.unmark(unit)
+    assert desk.text("a.md") == "- [ ] a\n  - [ ] new\n  - [ ] c\n  - [x] b\n"
+
+
+def test_a_ralphex_task_is_a_section(desk):
+    units = desk.load("plan.md", RALPHEX)
+    assert (desk.kind, [(u.id, u.marked) for u in units]) == ("ralphex", [("1", False), ("4a", True), ("5", False)])
+    assert [check.command for check in units[0].checks] == ["make test"]
+    assert "no box" in desk.warnings and desk.mark(units[2]) == []
+    desk.mark(units[0])
+    assert desk.text("plan.md") == RALPHEX.replace("[ ] two", "[x] two")
+
+
+def test_a_mark_follows_a_link_and_keeps_the_mode(desk):
+    desk.write({"real.md": "- [ ] a"})
+    (desk.root / "real.md").chmod(0o640)
+    (desk.root / "link.md").symlink_to("real.md")
+    desk.mark(desk.read("link.md")[0])
+    assert (desk.root / "link.md").is_symlink() and desk.text("real.md") == "- [x] a"
+    assert (desk.root / "real.md").stat().st_mode & 0o777 == 0o640
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("", "no tasks"),
+        ("- **DONE** everything", "no tasks"),
+        ("- [ ] a\n" * 20_001, "20,000 units"),
+        ("\n" * 250_001, "lines"),
+        ("".join(f"{'  ' * depth}- [ ] a\n" for depth in range(40)), "nesting"),
+    ],
+    ids=range(5),
+)
+def test_a_list_that_cannot_be_used_is_refused(desk, text, cause):
+    with pytest.raises(BadInput, match=cause):
+        desk.load("a.md", text)
