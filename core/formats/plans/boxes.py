@@ -11,7 +11,8 @@ from loopboard.core.formats.plans.markdown import Item, Outline
 from loopboard.core.model.contract import Unit
 from loopboard.core.model.text import plain
 
-_BOX = re.compile(r"\[([ \t\xa0xX~/-]?)\](\\?\*(?=\s))?(?![(\[])[:\s]*")
+_BRACKETS = re.compile(r"\[([ \t\xa0xX~/-]?)\]")
+_BOX = re.compile(_BRACKETS.pattern + r"(\\?\*(?=\s))?(?![(\[])[:\s]*")
 # The rest of a wrapped sentence, as opposed to a note that someone added below it.
 _WRAPPED = re.compile(r"(?![\w ]{1,20}:)[a-z`(]")
 _QUOTED = re.compile(r"^ *- \[ \] (.*)", re.M)
@@ -49,14 +50,16 @@ def find(document: Document, outline: Outline) -> list[Box]:
         depths[id(item)] = depth
         if not match or not (words := [first[match.end() :]])[0].strip():
             continue
+        if not (brackets := _BRACKETS.search(document.lines[item.start])):
+            continue
         depths[id(item)] += 1
         for line in rest:
             if words[-1].rstrip().endswith(".") or not _WRAPPED.match(line.strip()):
                 break
             words.append(line)
-        offset = document.starts[item.start] + document.lines[item.start].index("[") + 1
+        offset = document.starts[item.start] + brackets.start(1)
         text = " ".join(plain(" ".join(words)).split())
-        found.append(Box(item, offset, match[1], bool(match[2]), text, len(words), depth))
+        found.append(Box(item, offset, brackets[1], bool(match[2]), text, len(words), depth))
     return found
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from loopboard.core.formats.plans import limits
+from loopboard.core.model.text import plain
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
@@ -72,7 +73,9 @@ def leading_code(text: str) -> tuple[str, str] | None:
 def outline(lines: Sequence[str], path: Path, skip: int = 0) -> Outline:
     """`skip` is the number of lines of frontmatter."""
     found = Outline(lines)
-    tokens = _parser().parse("\n" * skip + "\n".join(lines[skip:]) + "\n")
+    # Pasted text brings colour codes and no-break spaces, which would hide a heading or a bullet.
+    source = plain("\n".join(lines[skip:])).replace("\xa0", " ")
+    tokens = _parser().parse("\n" * skip + source + "\n")
     items: list[Item] = []
     sections: list[Heading] = []
     quoted = 0

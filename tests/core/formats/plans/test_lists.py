@@ -79,6 +79,13 @@ def test_a_ralphex_task_is_a_section(desk):
     assert desk.text("plan.md") == RALPHEX.replace("[ ] two", "[x] two")
 
 
+def test_pasted_text_loses_no_task(desk):
+    text = "###\xa0Task\xa01: a\n-\xa0[ ] b\n\x1b[1m### Task 2: c\x1b[0m\n\x1b[1m- [ ] d\x1b[0m\n"
+    for unit in desk.load("plan.md", text):
+        desk.mark(unit)
+    assert desk.text("plan.md") == text.replace("[ ]", "[x]")
+
+
 def test_a_mark_follows_a_link_and_keeps_the_mode(desk):
     desk.write({"real.md": "- [ ] a"})
     (desk.root / "real.md").chmod(0o640)
