@@ -10,7 +10,9 @@ from loopboard.core.engine.rereading import reread
 from loopboard.core.formats import FORMATS
 from loopboard.core.model.contract import Unit
 from loopboard.core.model.errors import BadInput
+from loopboard.core.model.events import WorkUndone
 from loopboard.core.model.facts import Standing, UnitStatus
+from loopboard.core.model.state import Tick
 from loopboard.core.model.text import listing
 from loopboard.core.workspace import files
 
@@ -28,13 +30,16 @@ def settle(context: Context, deciding: Iterable[Standing] = (), *, spare: str | 
     kind, paths = FORMATS[contract.format], [Path(path) for path in contract.sources]
     decided = {standing.unit: standing for standing in deciding}
     standings, trusted = context.run.standings | decided, context.trusted
-    unfounded, missing = [], []
+    frozen = {unit.id: unit for unit in contract.plan.units}
+    unfounded: list[Unit] = []
+    missing: list[Unit] = []
     for unit in (unit for unit in source.plan.units if unit.id != spare):
         if unit.id in standings and standings[unit.id].status in BUILT:
             # A unit that has just passed is marked even if its worker got there first: a mark may take several files.
-            missing += [unit] if not unit.marked or unit.id in decided else []
-        elif (wanted := _open(trusted.get(unit.id), unit)).marks != unit.marks or unit.marked:
-            unfounded.append(wanted)
+            missing += [unit] if unit.marks and (not unit.marked or unit.id in decided) else []
+        else:
+            wanted = _when_open(unit, trusted.get(unit.id), frozen.get(unit.id))
+            unfounded += [wanted] if unit.marked or wanted.marks not in ((), unit.marks) else []
     written: list[Path] = []
     try:
         written += kind.unmark(paths, unfounded) if unfounded else []
@@ -73,7 +78,15 @@ def by_the_person(context: Context) -> list[Standing]:
     return changed
 
 
-def _open(trusted: Unit | None, now: Unit) -> Unit:
-    if trusted and not trusted.marked and len(trusted.marks) == len(now.marks):
-        return structs.replace(now, marked=False, marks=trusted.marks)
-    return structs.replace(now, marked=False, marks=(False,) * len(now.marks))
+def mend_plan(context: Context, tick: Tick) -> None:
+    """A plan that a worker left unreadable could take no mark, so it is put back as the tick found it."""
+    contract, snapshots = context.contract, context.snapshots
+    own = [path for path in tick.seen.paths if files.is_under(path, contract.stop.not_progress)] if tick.seen else []
+    if own and contract.keeps_marks and reread(context) is None:
+        kept = snapshots.take(f"{tick.id}-plan")
+        context.append(WorkUndone(tuple(own), kept, snapshots.way_back(kept, own), "the plan could no longer be read"))
+        snapshots.put_back(tick.before.tree, own)
+
+
+def _when_open(now: Unit, *earlier: Unit | None) -> Unit:
+    return next((unit for unit in earlier if unit and not unit.marked), structs.replace(now, marked=False, marks=()))

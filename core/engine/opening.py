@@ -166,13 +166,8 @@ def _difference(contract: Contract, options: Options) -> str | None:
         if located != earlier:
             return "another source"
     target = Path(options.target or os.curdir).resolve()
-    tree = (
-        Path(contract.origin, os.path.relpath(contract.target, contract.root))
-        if contract.worktree
-        else Path(contract.target)
-    )
     named = options.target or not (options.paths or contract.chosen.target)
-    return "another target" if named and target != tree else None
+    return "another target" if named and str(target) != contract.origin_target else None
 
 
 def _changed_check(contract: Contract, now: Options) -> str | None:

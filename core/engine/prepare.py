@@ -45,7 +45,10 @@ def draft(options: Options) -> Draft:
     if given is not None and not os.path.isdir(given):
         raise BadInput("the target is not a folder", "Name the folder to work in.", file=given)
     near = Path(given or (located.folder if located else Path.cwd())).resolve()
-    source = sources.read_source(options, located, near if given else find_repository(near) or near)
+    guess = near if given else find_repository(near) or near
+    source = sources.read_source(options, located, guess)
+    if source.many_units and not (given or find_repository(near)) and source.folder not in (None, guess):
+        source = sources.read_source(options, located, source.folder or guess)  # how a command is read depends on it
     chosen = _choose(options, settings, source)
     source = sources.with_options(source, chosen)
     target = near if given or not located else _target(source, located)

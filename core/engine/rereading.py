@@ -27,7 +27,7 @@ def reread(context: Context) -> Source | None:
     signature = _signature(located.paths)
     if context.reading is None or context.reading[0] != signature or not context.reading[1].many_units:
         try:
-            source = sources.read_source(contract.options, located, Path(contract.target))
+            source = sources.read_source(contract.options, located, Path(contract.origin_target))
         except BadInput as error:
             context.note(
                 f"{located.path.name} can no longer be read ({error.cause}). The run goes on with the frozen text."

@@ -76,6 +76,7 @@ async def conclude(context: Context, tick: Tick) -> None:
         guard.see_tree(context, tick)
     elif end not in _UNJUDGED and end is not WorkerEnd.TIMED_OUT and not context.run.aborted_by:
         _see_again_if_changed(context, tick)
+    marks.mend_plan(context, tick)
     marks.settle(context, spare=tick.unit)
     if result and end is WorkerEnd.TIMED_OUT:
         if tick.undone is None:

@@ -40,7 +40,8 @@ def plan(contract: Contract, source: Source, home: LoopHome, state: LoopState) -
     earlier = next((run.contract for run in reversed(state.runs) if run.contract.worktree), None)
     earlier = earlier if earlier and earlier.origin == str(origin) else None
     path = Path(earlier.root) if earlier else worktree.place(origin, home.name)
-    goes_on = earlier is not None and _holds_work(earlier, state)
+    has_branch = bool(state.branches and worktree.commit_of(git, f"refs/heads/{state.branches[-1].name}"))
+    goes_on = has_branch or bool(earlier and worktree.exists(path) and why_to_keep(earlier))
     if earlier and earlier.worktree and goes_on:
         base = earlier.worktree.base
     setup = worktree.usual_setup(Path(contract.target)) if chosen.setup is None else chosen.setup
@@ -59,7 +60,9 @@ def plan(contract: Contract, source: Source, home: LoopHome, state: LoopState) -
         root=str(path),
         target=str(path / Path(contract.target).relative_to(origin)),
         commits=True,
-        worktree=Worktree(str(origin), base, setup, copy, source.stacked, chosen.merge == "pr"),
+        worktree=Worktree(
+            str(origin), base, setup, copy, source.stacked, chosen.merge == "pr", bool(state.branches) and not goes_on
+        ),
         warnings=(*contract.warnings, *warnings),
     )
     if source.many_units and (_reads_there(earlier) if earlier and goes_on else _is_committed(git, contract)):
@@ -121,15 +124,11 @@ def ensure_branch(context: Context, unit: Unit) -> None:
 
 
 def _given(contract: Contract) -> list[str]:
-    """What a fresh checkout lacks, and the work needs: `copy:`, the assets as they are, and a plan that is not committed."""
+    """What a fresh checkout lacks: `copy:`, the assets as they now are, and a plan that is not committed."""
     assert contract.worktree
     plan = () if _reads_there(contract) else contract.stop.not_progress
     names = [name for name in (*contract.assets, *plan) if os.path.lexists(Path(contract.origin, name))]
     return [*contract.worktree.copy, *(name for name in names if not files.is_under(name, contract.own_paths))]
-
-
-def _holds_work(earlier: Contract, state: LoopState) -> bool:
-    return bool(state.branches) or (worktree.exists(Path(earlier.root)) and why_to_keep(earlier) is not None)
 
 
 def _reads_there(contract: Contract) -> bool:
@@ -148,7 +147,9 @@ def _with_plan_there(contract: Contract, *, read: bool) -> Contract:
     moved = structs.replace(contract, sources=tuple(map(str, paths)))
     if not (read and contract.keeps_marks and contract.format):
         return moved
-    source = sources.read_source(contract.options, sources.Located(contract.format, paths), Path(contract.target))
+    source = sources.read_source(
+        contract.options, sources.Located(contract.format, paths), Path(contract.origin_target)
+    )
     return structs.replace(moved, plan=sources.with_options(source, contract.chosen).plan)
 
 

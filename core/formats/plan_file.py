@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from msgspec import structs
+
 from loopboard.core.formats import goal
 from loopboard.core.formats.source import Source
 from loopboard.core.model.contract import Options, Plan, Unit
@@ -46,9 +48,13 @@ class PlanFile:
 
     def read(self, paths: Sequence[Path], target: Path) -> Source:
         reading = self._reader.read(paths, target)
+        # From the repository's root, so that a file's name is the same in a worktree, and differs between epics.
+        root = next((up for up in (reading.folder, *reading.folder.parents) if (up / ".git").exists()), reading.folder)
+        names = {file: os.path.relpath(reading.folder / file, root) for file in {unit.file for unit in reading.units}}
+        units = tuple(structs.replace(unit, file=names[unit.file]) for unit in reading.units)
         return Source(
             "chain",
-            Plan(reading.units, gene=goal.gene(repr([unit.terms for unit in reading.units]))),
+            Plan(units, gene=goal.gene(repr([unit.terms for unit in reading.units]))),
             default_ticks=3 * len(reading.units) + 10,
             path=paths[0],
             folder=reading.folder,

@@ -50,11 +50,12 @@ def checkpoint(state: LoopState, unit: Unit, text: str, if_approved: str) -> Gat
 
 def no_change(state: LoopState, unit: Unit, tick: Tick) -> Gate:
     said = tick.result and (tick.result.claim_text or tick.result.action)
+    reason = f" ({one_line(said)})" if said else ""
     return Gate(
         state.next_gate_id,
         GateKind.NO_CHANGE,
         unit.id,
-        f"The worker changed nothing, and says that {unit.id} needs nothing{f' ({one_line(said)})' if said else ''}. Is that so?",
+        f"The worker changed nothing, and says that {unit.id} needs nothing{reason}. Is that so?",
         "The unit counts as done, though not as proven.",
         "It is a failed attempt.",
         tick=tick.id,

@@ -59,7 +59,7 @@ class Unit(Record, frozen=True):
     asks_after: tuple[str, ...] = ()  # a look at the result
     scope: tuple[str, ...] = ()  # paths or globs, relative to the target, that it means to change
     forbidden: tuple[str, ...] = ()  # and those that it must not
-    file: str = ""  # where it is written, relative to the folder that holds the plan
+    file: str = ""  # where it is written, from the root of its repository; empty for a lone goal
 
     @property
     def terms(self) -> object:
@@ -191,6 +191,7 @@ class Worktree(Record, frozen=True):
     copy: tuple[str, ...] = ()
     stacked: bool = False  # a branch for each group, starting from the one before
     pull_requests: bool = False
+    starts_over: bool = False  # the branches of earlier runs were deleted, and their work with them
 
 
 class Contract(Record, frozen=True):
@@ -221,4 +222,9 @@ class Contract(Record, frozen=True):
 
     @property
     def origin(self) -> str:
-        return self.worktree.origin if self.worktree else self.target
+        """The root of the person's own checkout."""
+        return self.worktree.origin if self.worktree else self.root
+
+    @property
+    def origin_target(self) -> str:
+        return self.origin + self.target.removeprefix(self.root)

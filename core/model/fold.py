@@ -24,6 +24,8 @@ def apply(state: LoopState, event: ev.Event) -> None:
         if (earlier.root, earlier.in_git) != (event.contract.root, event.contract.in_git):
             state.suspects.clear()  # they belong to another tree
             state.work.clear()
+        if event.contract.worktree and event.contract.worktree.starts_over:
+            state.branches.clear()
         standings = {unit.id: Standing(unit.id) for unit in event.contract.plan.units}
         standings.update((standing.unit, standing) for standing in event.standings)
         state.work = {unit: paths for unit, paths in state.work.items() if unit in standings and standings[unit].since}

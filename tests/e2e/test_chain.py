@@ -19,23 +19,7 @@ def test_each_unit_gets_a_fresh_worker_a_commit_and_a_mark(project):
     assert project.read("prd.json") == before.replace("false", "true")
     assert project.sh("git status --porcelain") == ""
     log = project.sh("git log -3 --name-only --format='%s|%(trailers:key=Loopboard-Unit,valueonly,separator=)'")
-    assert log.split() == [
-        "C:",
-        "Story",
-        "C|C",
-        "made-C",
-        "prd.json",
-        "A:",
-        "Story",
-        "A|A",
-        "made-A",
-        "prd.json",
-        "B:",
-        "Story",
-        "B|B",
-        "made-B",
-        "prd.json",
-    ]
+    assert " ".join(log.split()) == " ".join(f"{unit}: Story {unit}|{unit} made-{unit} prd.json" for unit in "CAB")
     prompt = project.said("A")
     assert all(part in prompt for part in ("A works", built("A"), "built B")) and "C works" not in prompt
     assert project.run("false", **PRD).ended == (0, "completed", 0)
@@ -46,8 +30,10 @@ def test_a_gsd_project_that_starts_empty_gains_its_tests_on_the_way(project):
         gsd(project, unit)
     project.sh("git init -q")
     worker = by_unit(
-        u01_01="mkdir tests; echo 'echo one' > tests/a.sh; printf 'test:\\n\\t@for t in tests/*; do sh $$t || exit; done\\n' > Makefile",
-        u01_02="echo 'test -f app && echo two' > tests/b.sh; touch app; echo mine > .planning/phases/01-phase/01-02-SUMMARY.md",
+        u01_01="mkdir tests; echo 'echo one' > tests/a.sh; "
+        "printf 'test:\\n\\t@for t in tests/*; do sh $$t || exit; done\\n' > Makefile",
+        u01_02="echo 'test -f app && echo two' > tests/b.sh; touch app; "
+        "echo mine > .planning/phases/01-phase/01-02-SUMMARY.md",
         u02_01="[ $LOOPBOARD_TICK = 3 ] && rm app || { touch app; echo docs > README; }",
     )
     result = project.run(worker, **GSD)
@@ -262,3 +248,16 @@ def test_a_file_with_no_units_is_bad_input(project):
     project.write("plan.md", "# Plan\n\nAll **done**.\n")
     result = project.run(BUILD, source="plan.md")
     assert result.code == 2 and "plan.md" in result.err
+
+
+@pytest.mark.parametrize("wreck", ["echo '{' > prd.json", "rm prd.json"])
+def test_a_plan_that_a_worker_wrecks_is_put_back_and_marked(project, wreck):
+    assert prd(project, "A", "B").commit().run(f"{BUILD}; {wreck}", **PRD).ended == (0, "completed", 2)
+    assert passes(project) == [True, True] and project.sh("git status --porcelain") == ""
+
+
+def test_retry_opens_a_unit_that_was_marked_before_the_run(project):
+    prd(project, "A", A={"passes": True}).commit().run("true", **PRD)
+    project.cli("retry", "A")
+    assert project.run("true", "--max-ticks", 1, **PRD).ended == (1, "max-iterations", 1)
+    assert passes(project) == [False]

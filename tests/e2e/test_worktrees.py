@@ -180,3 +180,11 @@ def test_clean_keeps_unmerged_work_without_a_yes(epic):
     run(epic)
     assert "removed the worktree" in epic.cli("clean").out
     assert epic.status()["status"] == "completed" and epic.cli("report").code == 0
+
+
+def test_work_whose_branches_were_deleted_is_built_again(epic):
+    run(epic)
+    epic.cli("abort")
+    epic.cli("clean", "--yes")
+    epic.sh(f"git branch -qD {' '.join(branches(epic))}")
+    assert run(epic).ended == (3, "awaiting-approval", 3)

@@ -3,7 +3,7 @@
 import json
 
 # Builds the unit by creating a file with its id, which is what `built` checks for.
-BUILD = 'echo $LOOPBOARD_UNIT >> $OUT/order; echo $LOOPBOARD_TICK > "made-$LOOPBOARD_UNIT"; echo "ACTION: built $LOOPBOARD_UNIT"'
+BUILD = 'u=$LOOPBOARD_UNIT; echo $u >> $OUT/order; echo $LOOPBOARD_TICK > "made-$u"; echo "ACTION: built $u"'
 
 
 def built(unit):

@@ -167,9 +167,8 @@ def _answer(name: str | None, gate_id: str | None, note: str, *, approved: bool)
 
 def _say_if_kept(loop: Loop) -> None:
     if not loop.alive:
-        say(
-            f"No runner is alive, so this takes effect when you run the loop again{'' if loop.run.ending else ', or `resume` it'}."
-        )
+        resume = "" if loop.run.ending else ", or `resume` it"
+        say(f"No runner is alive, so this takes effect when you run the loop again{resume}.")
 
 
 def _loops() -> list[Loop]:

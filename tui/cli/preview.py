@@ -23,12 +23,7 @@ def preview(draft: Draft, as_json: bool) -> None:
     run = Run("", contract, Snapshot("", ""), "", 0.0, 0, standings)
     say_contract(contract, err=as_json)
     if is_chain(run):
-        tree = (
-            Path(contract.origin, Path(contract.target).relative_to(contract.root))
-            if contract.worktree
-            else Path(contract.target)
-        )
-        if not contract.chosen.verify and (command := survey.test_command(tree)):
+        if not contract.chosen.verify and (command := survey.test_command(Path(contract.origin_target))):
             run.found = Check(command, project_wide=True)
             say(
                 f"`{command}` is the project's test command. It judges every unit once it has been seen green.\n",

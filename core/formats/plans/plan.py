@@ -30,4 +30,7 @@ class PlanFormat(Protocol):
         """Mark a unit done, changing no other byte. Safe to repeat. Returns the files that hold its mark."""
 
     def unmark(self, paths: Sequence[Path], units: Sequence[Unit]) -> list[Path]:
-        """Put these units' marks back as they were when read, changing no other byte. Returns what it changed."""
+        """Put these units' marks back as they were when read, changing no other byte. Returns what it changed.
+
+        A unit with no `marks` is simply opened.
+        """

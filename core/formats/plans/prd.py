@@ -87,7 +87,7 @@ class Prd:
 
     def unmark(self, paths: Sequence[Path], units: Sequence[Unit]) -> list[Path]:
         document = Document(paths[0])
-        before = {unit.id: unit.marks for unit in units if unit.marks}
+        before = {unit.id: unit.marks for unit in units}
         stories = [story for story in _stories(document, jsontree.parse(document)) if story.id in before]
         return document.save(edit for story in stories for edit in prd_marks.restored(story.node, before[story.id]))
 

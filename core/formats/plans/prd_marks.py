@@ -53,6 +53,8 @@ def marked(document: Document, story: Node, stories: Sequence[Node]) -> Iterator
 def restored(story: Node, before: Sequence[bool]) -> Iterator[Edit]:
     now = marks(story)
     flag, status = _flag(story), _status(story)
+    if not before:  # it was never seen open, so it keeps its keys and takes the plainest words
+        before = (False, now[1], *[status is None] * _BITS, *[False] * len(now))
     place = sum(bit << index for index, bit in enumerate(before[2 : 2 + _BITS]))
     if flag and not before[1] and _is_true(flag):
         yield jsontree.removed(story, flag)

@@ -96,7 +96,7 @@ def _before_the_work(
     run: Run, standing: Standing, checks: tuple[Check, ...], briefing: Briefing
 ) -> tuple[Standing, tuple[Check, ...]]:
     """What is known of the unit's commands already, and those that must still be run to know it."""
-    last = run.ticks[-1] if run.ticks else None
+    last = run.ticks[-1] if run.ticks and not standing.last else None  # a unit that comes back finds another tree
     known = (
         {result.label: result for result in last.results}
         if last and last.number and last.outcome is Outcome.PASSED

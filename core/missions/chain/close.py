@@ -42,7 +42,7 @@ def decide(state: LoopState, tick: Tick) -> tuple[Outcome, Decision]:
     gate = None
     if deferred:
         unit = next(unit for unit in units if any(check.label in deferred for check in run.checks_of(unit)))
-        text = f"These checks never ran, because their environment is lacking here: {listing(deferred)}. Finish without them?"
+        text = f"These checks never ran, for lack of their environment: {listing(deferred)}. Finish without them?"
         gate = gates.checkpoint(state, unit, text, "The chain finishes without them.")
     cleared = [run.standings[unit.id] for unit in units if run.standings[unit.id].deferred and not deferred]
     standings = tuple(replace(standing, deferred=()) for standing in cleared)

@@ -32,13 +32,14 @@ def opening(state: LoopState, contract: Contract) -> tuple[Standing, ...]:
 
 def _carried(state: LoopState, contract: Contract, unit: Unit, run: Run | None) -> Standing:
     was = run.standings[unit.id] if run else Standing(unit.id)
-    same_tree = run is not None and run.contract.root == contract.root
+    starts_over = contract.worktree is not None and contract.worktree.starts_over
+    same_tree = run is not None and run.contract.root == contract.root and not starts_over
     built = was.status in (UnitStatus.PROVEN, UnitStatus.DONE)
-    if unit.marked or (built and same_tree and not contract.keeps_marks):
+    if unit.marked or (built and same_tree and not (contract.keeps_marks and unit.marks)):
         closed = run is not None and run.ending is not None and run.ending.status is RunStatus.COMPLETED
         proof = was.proof if built and same_tree and not closed else None  # the close still has it to check
         return Standing(unit.id, UnitStatus.DONE, was.attempts, proof=proof, summary=was.summary, reopened=was.reopened)
-    if unit.optional and not was.attempts:
+    if unit.optional and not (was.attempts or was.since or was.gate):
         return Standing(unit.id, UnitStatus.PENDING if contract.chosen.optional else UnitStatus.SKIPPED)
     if built:  # the person has taken its mark away, or its work is elsewhere
         return Standing(unit.id)

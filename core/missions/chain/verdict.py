@@ -95,7 +95,8 @@ def _why_it_failed(run: Run, tick: Tick) -> str:
         if not (check.looks_green if suspicious else check.passed or check.deferred)
     ]
     if result.end is not WorkerEnd.FINISHED:
-        return f"the worker {'crashed' if result.end is WorkerEnd.CRASHED else 'was stopped'}: {one_line(result.words[-200:])}"
+        how = "crashed" if result.end is WorkerEnd.CRASHED else "was stopped"
+        return f"the worker {how}: {one_line(result.words[-200:]) or f'exit {result.exit_code}'}"
     if seen.forbidden:
         return f"it changed {listing(seen.forbidden)}, which its scope forbids"
     if red:
@@ -118,7 +119,7 @@ def _question(state: LoopState, unit: Unit, was: Standing, claim: Claim, text: s
 
 
 def _passed(state: LoopState, unit: Unit, now: Standing, tick: Tick) -> tuple[Outcome, Decision]:
-    run, seen = state.run, tick.seen
+    seen = tick.seen
     assert seen and tick.result
     ran = [(check, result) for check, result in zip(tick.planned, tick.results, strict=False) if result.passed]
     deferred = tuple(result.label for result in tick.results if result.deferred)

@@ -1,10 +1,9 @@
 import json
-import os
 from pathlib import Path
 
 import pytest
 
-SAMPLES = Path(os.environ.get("LOOPBOARD_SAMPLES") or Path(__file__).parents[5] / "shared/samples")
+SAMPLES = Path(__file__).parents[5] / "shared/samples"
 
 
 @pytest.mark.parametrize("file", sorted(SAMPLES.glob("*/expected.json")), ids=lambda file: file.parent.name)
