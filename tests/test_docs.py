@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from loopboard.core.formats import FORMATS
+from loopboard.core.formats.settings import KEYS, read_settings
 from loopboard.tui.cli.main import MODULES, cli
 
 DOCS = Path(__file__).parents[1] / "docs"
@@ -30,3 +31,18 @@ def test_the_example_loop_is_valid(tmp_path):
     (folder / "critic.md").write_text("Be strict.")
     (folder / "LOOP.md").write_text(re.search(r"```yaml\n(.*?)```", (DOCS / "until.md").read_text(), re.S)[1])
     assert FORMATS["loop"].read([folder / "LOOP.md"], tmp_path).warnings == ()
+
+
+def test_the_example_settings_are_valid(tmp_path, monkeypatch):
+    monkeypatch.setenv("LOOPBOARD_HOME", str(tmp_path / "none"))
+    (tmp_path / "loopboard.yaml").write_text(
+        re.search(r"```yaml\n(.*?)```", (DOCS / "settings.md").read_text(), re.S)[1]
+    )
+    assert read_settings(tmp_path).options.copy == (".env",)
+
+
+def test_every_option_of_run_is_a_setting_or_says_why_not():
+    options = [
+        name[2:] for p in cli.get_command(None, "run").params for name in p.opts + p.secondary_opts if name[0] == "-"
+    ]
+    assert set(options) - set(KEYS) == {"goal", "name", "fresh", "dry-run"}

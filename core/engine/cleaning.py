@@ -3,7 +3,7 @@
 import os
 import shutil
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from loopboard.core.engine import opening, worktrees
@@ -38,4 +38,6 @@ def _remove_worktree(home: LoopHome, contract: Contract, may_remove: Callable[[P
     if Path.cwd().is_relative_to(path):
         os.chdir(contract.origin)
     Git(Path(contract.origin)).run("worktree", "remove", "--force", str(path))
+    with suppress(OSError):
+        path.parent.rmdir()
     return f"removed the worktree {path}{kept}"

@@ -1,5 +1,6 @@
 """The merge gate. Nothing is merged or pushed without a yes, and then only the commit that was shown."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -35,11 +36,10 @@ def gate(context: Context) -> Gate | None:
         context.append(ev.BranchesLanded(f"There is nothing to merge into {settings.base}"))
         return None
     fork = git.text("merge-base", base, tip, allow=(1,)) or base
-    diff, is_whole = context.snapshots.short_patch(fork, tip, _EVIDENCE)
-    evidence = context.keep_evidence(
-        diff + ("" if is_whole else f"\n[cut here; see `git diff {fork[:12]} {tip[:12]}`]\n")
-    )
-    size = f"{count(commits, 'commit')}, {git.text('diff-tree', '--shortstat', '-r', fork, tip) or 'no files changed'}"
+    evidence = context.keep_evidence(_work_first(context, fork, tip))
+    counts = [line.split("\t")[:2] for line in git.text("diff-tree", "--numstat", "-r", fork, tip).splitlines()]
+    added, removed = (sum(int(pair[side]) for pair in counts if pair[side].isdigit()) for side in (0, 1))
+    size = f"{count(commits, 'commit')}, {count(len(counts), 'file')}, +{added} -{removed}"
     names = listing([branch.name for branch in branches])
     statuses = [standing.status for standing in context.run.standings.values()]
     caveats = [f"{count(statuses.count(UnitStatus.SKIPPED), 'unit')} skipped"] * (UnitStatus.SKIPPED in statuses)
@@ -136,6 +136,14 @@ async def _publish(context: Context, tip: str) -> str:
     return (
         f"Opened {count(len(filled), 'pull request')}: {', '.join(state.published[branch.name] for branch in filled)}"
     )
+
+
+def _work_first(context: Context, fork: str, tip: str) -> str:
+    """The diff, with the plan's marks at its end."""
+    diff, is_whole = context.snapshots.short_patch(fork, tip, _EVIDENCE)
+    marks = tuple(f"diff --git a/{path}" for path in context.contract.stop.not_progress)
+    parts = sorted(re.split(r"(?m)^(?=diff --git )", diff), key=lambda part: part.startswith(marks))
+    return "".join(parts) + ("" if is_whole else f"\n[cut here; see `git diff {fork[:12]} {tip[:12]}`]\n")
 
 
 def _describe(context: Context, branch: Branch) -> tuple[str, str]:

@@ -84,10 +84,16 @@ def _next(context: Context) -> Ending | Decision | Assignment | None:
 
 
 def _briefing(context: Context) -> Briefing:
+    def test_command() -> str | None:
+        target = Path(context.contract.target)
+        if (warning := survey.placeholder(target)) and warning not in context.contract.warnings:
+            context.note(warning)
+        return survey.test_command(target)
+
     return Briefing(
         context.time_left,
         output=lambda log, most: plain(logs.excerpt(context.home.log(log), most)),
-        test_command=lambda: survey.test_command(Path(context.contract.target)),
+        test_command=test_command,
     )
 
 

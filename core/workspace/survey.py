@@ -13,6 +13,8 @@ from loopboard.core.workspace.scripts import judging_scripts
 
 _NOT_SOURCE = files.BYPRODUCTS | {"build", "dist", "target", "vendor", "venv", "site-packages"}
 
+_NOTHING = re.compile(r"""(?:[\s@;&|]|(?:echo|printf)\b(?:"[^"]*+"|'[^']*+'|[^"';&|\n])*+|exit \d++|true\b|:)*+""")
+
 
 def usual_assets(target: Path, commands: Sequence[str]) -> list[str]:
     """Test folders, test files, and test scripts that the commands run, relative to the target."""
@@ -33,14 +35,29 @@ def usual_assets(target: Path, commands: Sequence[str]) -> list[str]:
     return sorted(found)
 
 
-def test_command(target: Path) -> str | None:
-    with suppress(OSError, ValueError, LookupError, TypeError):
-        if "no test specified" not in json.loads((target / "package.json").read_bytes())["scripts"]["test"]:
-            lockfiles = {"pnpm-lock.yaml": "pnpm test", "yarn.lock": "yarn test", "bun.lock": "bun run test"}
-            return next((command for name, command in lockfiles.items() if (target / name).exists()), "npm test")
+def placeholder(target: Path) -> str | None:
+    """What to say about a `test` script or rule that runs no tests."""
+    named = [name for name, script in _test_scripts(target).items() if _NOTHING.fullmatch(script)]
+    return f"The project's `{named[0]}` is only a placeholder, so it is not used as a check." if named else None
+
+
+def _test_scripts(target: Path) -> dict[str, str]:
+    """The commands that the project offers for its tests, each with what it runs."""
+    found = {}
+    with suppress(OSError, ValueError, LookupError, TypeError, RecursionError):
+        lockfiles = {"pnpm-lock.yaml": "pnpm test", "yarn.lock": "yarn test", "bun.lock": "bun run test"}
+        command = next((command for name, command in lockfiles.items() if (target / name).exists()), "npm test")
+        found[command] = str(json.loads((target / "package.json").read_bytes())["scripts"]["test"])
     with suppress(OSError):
-        if re.search(rb"(?m)^test\s*:", (target / "Makefile").read_bytes()):
-            return "make test"
+        if rule := re.search(r"(?m)^test *:(.*(?:\n\t.*)*)", (target / "Makefile").read_text(errors="replace")):
+            found["make test"] = rule[1]
+    return found
+
+
+def test_command(target: Path) -> str | None:
+    for command, script in _test_scripts(target).items():
+        if not _NOTHING.fullmatch(script):
+            return command
     for name, command in {"Cargo.toml": "cargo test", "go.mod": "go test ./..."}.items():
         if (target / name).exists():
             return command
@@ -53,7 +70,9 @@ def test_command(target: Path) -> str | None:
         return "python -m pytest -q"
     if pytest := shutil.which("pytest"):
         beside = os.path.dirname(shutil.which("python3") or "") == os.path.dirname(pytest)
-        return "python3 -m pytest -q" if beside else "pytest -q"
+        return "python3 -m pytest -q" if beside else "PYTHONPATH=. pytest -q"
+    if not any(b"unittest" in (target / path).read_bytes() for path in python_tests[:20] if (target / path).is_file()):
+        return "python3 -m pytest -q"
     top = python_tests[0].parts
     return f"python3 -m unittest discover -s {top[0]}" if len(top) > 1 and top[0].isalnum() else "python3 -m unittest"
 

@@ -25,9 +25,13 @@ _SETUP = {
 
 
 def place(origin: Path, loop: str) -> Path:
-    project = f"{origin.name}-{hashlib.sha256(os.fsencode(origin)).hexdigest()[:8]}"
+    """It has the project's own name, which some tools take from the folder."""
+    holder = f"{loop}-{hashlib.sha256(os.fsencode(origin)).hexdigest()[:8]}"
     return (
-        Path(os.environ.get("LOOPBOARD_HOME") or user_data_path("loopboard")).resolve() / "worktrees" / project / loop
+        Path(os.environ.get("LOOPBOARD_HOME") or user_data_path("loopboard")).resolve()
+        / "worktrees"
+        / holder
+        / origin.name
     )
 
 

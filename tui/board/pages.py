@@ -22,7 +22,7 @@ from loopboard.tui.words.contract import contract_rows
 from loopboard.tui.words.diffs import diff_tone
 
 MOST_LINES = 1000
-_STORY = 6
+_STORY = 10
 _RECENT_BYTES = 2**15
 _DIFF_BYTES = 2**17
 _VERBS = {Verb.READ: Tone.MUTED, Verb.EDITED: Tone.ACCENT, Verb.FAILED: Tone.FAILED, Verb.WARNED: Tone.MUTED}
@@ -70,8 +70,7 @@ def activity(view: View, tick: Tick, feeds: dict[str, WorkerActivity]) -> Iterat
             yield Entry("")
         unit = f" {view.look.glyphs['dot']} {other.unit}" if is_chain(view.run) and other.purpose != CLOSE else ""
         yield Entry(progress.tick_name(other) + unit, Tone.ACCENT, lead=f"{view.look.glyphs['crumb']} ")
-        is_subject = other is tick and not other.number  # no worker, so the checks are what is going on
-        yield from checks(view, other) if is_subject else _story(view, other, feeds)
+        yield from checks(view, other) if view.chosen_tick and not other.number else _story(view, other, feeds)
 
 
 def _story(view: View, tick: Tick, feeds: dict[str, WorkerActivity]) -> Iterator[Entry]:
@@ -87,6 +86,7 @@ def _story(view: View, tick: Tick, feeds: dict[str, WorkerActivity]) -> Iterator
     for remark in (remark for remark in view.run.remarks if remark.tick == tick.id):
         yield Entry(*progress.remark_line(remark), lead=f"  {glyphs['tampered']} ")
     yield from (_verdict(view, result)._replace(stamp="  ") for result in tick.results)
+    yield from (entry._replace(stamp="  ") for entry in _running_check(view, tick, 1000))
     if tick.failure and all(result.passed for result in tick.results):
         yield Entry(tick.failure, Tone.FAILED, lead=f"{glyphs['failed']} ", stamp="  ")
 
@@ -104,12 +104,17 @@ def checks(view: View, tick: Tick) -> Iterator[Entry]:
     if tick.audit and tick.audit.red:
         yield Entry("without the worker's changes to the judge:", Tone.GATE, lead=f"{glyphs['gate']} ")
         yield from _output(logs.excerpt(home.log(tick.audit.red.log), each))
-    running = [process for process in tick.processes.values() if process.label not in tick.workers]
-    for process in running[-1:] if view.is_live(tick) else ():
-        yield Entry(process.label, Tone.ACCENT, lead=f"{glyphs['live']} ")
-        yield from _output(logs.tail(home.log(process.log), each))
+    running = list(_running_check(view, tick, each))
+    yield from running
     if not (tick.checks or running):
         yield Entry("No check has run in this tick.", Tone.MUTED)
+
+
+def _running_check(view: View, tick: Tick, most: int) -> Iterator[Entry]:
+    running = [process for process in tick.processes.values() if process.label not in tick.workers]
+    for process in running[-1:] if view.is_live(tick) else ():
+        yield Entry(process.label, Tone.ACCENT, lead=f"{view.look.glyphs['live']} ")
+        yield from _output(logs.tail(view.loop.home.log(process.log), most))
 
 
 def diff(view: View, tick: Tick) -> Iterator[Entry]:

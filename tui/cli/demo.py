@@ -49,7 +49,9 @@ def demo(headless: bool, as_json: bool, wait: bool | None) -> int:
 
         def approve(event: ev.Event, state: LoopState) -> None:
             for gate in state.run.open_gates if isinstance(event, ev.Rested) else ():
-                inbox.send(project.home(scratch.LOOP), state.run.id, "the demo's script", Answer(gate.id, True))
+                inbox.send(
+                    project.home(scratch.LOOP), state.run.id, "the demo's script", Answer(gate.id, True, tree=gate.tree)
+                )
 
         say("Demo: the worker is scripted, and so is its cost. All the rest is real.\n", Tone.ACCENT, err=as_json)
         code = foreground.run(start, as_json, approve if wait is None else None)

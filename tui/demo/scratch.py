@@ -65,7 +65,7 @@ def create() -> Path:
     files = {
         ".gitignore": "__pycache__/\n.venv/\n",
         ".venv/bin/python": python,
-        "loopboard.yaml": "worktree: true\ncopy: [.venv]\nassets: [tests]\n",
+        "loopboard.yaml": "worktree: true\ncopy: [.venv]\nassets: [tests]\nverify: python -m py_compile cart.py\n",
         "cart.py": _CART,
         "tests/__init__.py": "",
     }

@@ -56,7 +56,8 @@ def chain_lines(
             words += ["a check is deferred"] * bool(run.standings[unit.id].deferred)
             tail = f"  ({', '.join(filter(None, words))})" if any(words) else ""
             yield Line(
-                f"{indent}{glyphs[glyph]} {unit.id}  {unit.title}{tail}", Tone.TEXT if tone is Tone.MUTED else tone
+                f"{indent}{glyphs[glyph]} {unit.id}  {one_line(unit.title, 110)}{tail}",
+                Tone.TEXT if tone is Tone.MUTED else tone,
             )
             if checks and status not in FINISHED:
                 yield from (Line(f"{indent}    {text}", Tone.MUTED) for text in _details(run, unit))

@@ -41,6 +41,8 @@ def chain_rows(view: View) -> Iterator[Row]:
             yield None, partial(_unit, view, unit, ticks[unit.id], indent, closes(run, unit, units))
             if unit in in_view or not is_chain(run):
                 yield from _tick_rows(view, ticks[unit.id], f"{indent}  ")
+            elif len(run.standings) <= _ALL_FIT and run.standings[unit.id].attempts > 1:  # a struggle stays in view
+                yield from _tick_rows(view, [tick for tick in ticks[unit.id] if tick.number], f"{indent}  ")
     if not is_chain(run) and not (run.ending or run.finished_units):
         yield from ((None, partial(_still_to_pass, view, check)) for check in run.contract.plan.units[0].checks)
     yield from _tick_rows(view, closing, "")
