@@ -29,4 +29,5 @@ if __name__ == "__main__":
     svg = Board(find_project(folder), label="scripted demo").run(headless=True, size=(124, 26), auto_pilot=at_the_gate)
     controls.abort(Loop(home))
     shutil.rmtree(folder.parent)
+    svg = svg.replace("<svg ", '<svg xml:space="preserve" style="font-variant-ligatures: none" ', 1)
     destination.write_text(re.sub(r"@font-face \{.*?\}", "", svg, flags=re.S))

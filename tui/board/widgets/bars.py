@@ -56,7 +56,7 @@ class LoopList(Lines):
         set_titles(self, view.look.text("Loops", bold=True))
         start = max(0, view.loops.index(view.loop) - max(1, self.size.height) + 1)
         rows = []
-        for loop in view.loops[start:]:
+        for loop in view.loops[start : start + max(1, self.size.height)]:
             count = view.look.text(f"{loop.run.finished_units}/{len(loop.run.standings)}", Tone.MUTED)
             rows.append(_choosable(view, loop, spread(_label(view.look, loop), count, width)))
         return rows

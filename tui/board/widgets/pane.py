@@ -45,8 +45,10 @@ class Fixed(Widget):
 
     def put(self, lines: list[Text]) -> None:
         if lines != self._lines:
-            taller, self._lines = len(lines) != len(self._lines), lines
-            self.refresh(layout=taller)
+            self._lines = lines
+            # A style, and not `refresh(layout=True)`: two of those in quick succession can leave the old height cached.
+            self.styles.min_height = len(lines)
+            self.refresh()
 
     def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
         return len(self._lines)
