@@ -37,6 +37,7 @@ async def run_check(site: Site, check: Check, log: str, timeout: Timeout) -> Che
         score=await read_score(site, check, log, text, timeout),
         digest=output.digest(f"{code}\n{text}"),
         hollow=hollow,
+        tests=output.tests_passed(text),
         deferred=lacking,
         remark="it ran no tests, which proves nothing" if hollow else remark,
     )

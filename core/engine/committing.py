@@ -1,13 +1,13 @@
 """Committing a unit's work, with the person's hooks. A hook that refuses is a failed check."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from pathlib import Path
 
 from loopboard.core.engine.checks import run_program
 from loopboard.core.engine.context import Context
-from loopboard.core.engine.supervise import Site
+from loopboard.core.engine.supervise import Site, site_for
 from loopboard.core.model import events as ev
 from loopboard.core.model.facts import CheckResult
 from loopboard.core.model.state import Tick
@@ -28,7 +28,7 @@ async def commit(context: Context, site: Site, tick: Tick, subject: str, marks: 
     # With no marks of its own, a plan is known to be merged by the commits that name its files.
     message = commits.message(subject, tick.unit, tick.id, "" if context.contract.keeps_marks else unit.file)
     paths = [*context.state.work.get(tick.unit, ()), *marks]
-    if refusal := await commit_paths(context, site, paths, message, f"ticks/{tick.id}/commit"):
+    if refusal := await _commit_paths(context, site, paths, message, f"ticks/{tick.id}/commit"):
         return refusal
     made = commits.find(snapshots.git, tick.id, tick.before.head)
     if made is None and (head := snapshots.head()[0]) != tick.base.head and tick.number:
@@ -38,13 +38,21 @@ async def commit(context: Context, site: Site, tick: Tick, subject: str, marks: 
     return None
 
 
-async def commit_paths(
-    context: Context, site: Site, touched: Iterable[str], message: str, log: str = "commit"
+async def commit_between_ticks(context: Context, paths: Collection[str], subject: str) -> None:
+    """For what the runner itself has changed. No check depends on it, so a refusal is only reported."""
+    site = site_for(context, None, bounded=False)
+    if paths and context.contract.commits and (refusal := await _commit_paths(context, site, paths, subject, "commit")):
+        context.note(f"`{subject}` was not committed: {refusal.remark}. See {context.home.log(refusal.log)}.")
+
+
+async def _commit_paths(
+    context: Context, site: Site, touched: Iterable[str], message: str, log: str
 ) -> CheckResult | None:
     git, contract = context.snapshots.git, context.contract
     paths = commits.committable(git, touched)
     own = [path for path in paths if files.is_under(path, contract.stop.not_progress)]
-    if own and not commits.is_tracked(git, files.inside(git.root, *map(Path, contract.sources))):
+    is_a_copy = contract.worktree is not None and contract.worktree.copies_plan
+    if own and (is_a_copy or not commits.is_tracked(git, files.inside(git.root, *map(Path, contract.sources)))):
         paths = [path for path in paths if path not in own]  # a plan that the person keeps out of git stays out
     if not paths:
         return None

@@ -1,12 +1,14 @@
 """The merge gate. Nothing is merged or pushed without a yes, and then only the commit that was shown."""
 
 import re
+import shutil
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from msgspec import structs
 
+from loopboard.core.engine import marks
 from loopboard.core.engine.checks import run_program
 from loopboard.core.engine.context import Context
 from loopboard.core.engine.supervise import site_for
@@ -33,6 +35,7 @@ def gate(context: Context) -> Gate | None:
     tip = worktree.commit_of(git, f"refs/heads/{branches[-1].name}")
     base = worktree.commit_of(git, f"refs/heads/{settings.base}") or branches[0].base
     if tip is None or not (commits := worktree.commits_beyond(git, tip, base)):
+        marks.carry_over(context)
         context.append(ev.BranchesLanded(f"There is nothing to merge into {settings.base}"))
         return None
     fork = git.text("merge-base", base, tip, allow=(1,)) or base
@@ -46,11 +49,11 @@ def gate(context: Context) -> Gate | None:
     caveats += [f"{settings.base} has moved since, and the checks have not seen the two together"] * (fork != base)
     if settings.pull_requests:
         asks = f"Push {names}, and open {count(len(branches), 'pull request')} towards {settings.base}?"
-        does = "Each branch is pushed to origin, and gets a pull request against the one before it. Nothing is merged."
+        does = "Each branch will be pushed to origin, with a pull request against the one before. Nothing is merged."
     else:
         asks, does = (
             f"Merge {names} into {settings.base}?",
-            f"It is merged into {settings.base} here. Nothing is pushed.",
+            f"It will be merged into {settings.base} here. Nothing is pushed.",
         )
     question = f"{asks} {'; '.join([size, *caveats])}."
     unit, tree = context.contract.plan.units[-1].id, git.text("rev-parse", f"{tip}^{{tree}}")
@@ -66,6 +69,7 @@ async def land(context: Context, gate: Gate) -> bool:
     try:
         if context.state.branches:  # else it landed just before a crash
             how = await (_publish if settings.pull_requests else _merge)(context, gate.commit)
+            marks.carry_over(context)
             context.append(ev.BranchesLanded(how))
     except _Failed as failure:
         question = f"{gate.question.partition(' Not done: ')[0]} Not done: {failure}"
@@ -88,28 +92,21 @@ async def _merge(context: Context, tip: str) -> str:
         "merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", base, tip, allow=(1, 128, 129)
     ) or [""]
     if conflicts:
-        remedy = f"Merge {settings.base} into {top} in {context.contract.root} and run with --fresh, or reject."
+        remedy = f"Merge {top} by hand and approve again, or reject."
         raise _Failed(f"it conflicts with {settings.base} in {listing(conflicts)}. {remedy}")
-    message = f"Merge {top}"
+    # The merge commit is made first, so that the checkout only moves forward and a crash cannot leave it half merged.
+    message, is_ahead = f"Merge {top}", not worktree.commits_beyond(git, base, tip)
+    result = tip if is_ahead else merged and git.text("commit-tree", merged, "-p", base, "-p", tip, "-m", message)
     if checkout := _checkout_of(git, ref):
         if worktree.commit_of(Git(checkout), "MERGE_HEAD"):
             raise _Failed(f"another merge is under way in {checkout}. Finish it, then approve again.")
-        argv = ["git", "merge", "--no-edit", "--no-autostash", "--no-overwrite-ignore", "--ff", "-m", message, tip]
-        if failure := await _run(context, checkout, argv):
+        how = ["--ff-only", result] if result else ["--no-edit", "-m", message, tip]
+        if failure := await _run(context, checkout, ["git", "merge", "--no-autostash", "--no-overwrite-ignore", *how]):
             if worktree.commit_of(Git(checkout), "MERGE_HEAD"):
                 Git(checkout).run("merge", "--abort")
             raise _Failed(f"{failure} Mend that in {checkout}, then approve again.")
-    elif not worktree.commits_beyond(git, base, tip):
-        git.run("update-ref", "-m", message, ref, tip, base)
-    elif merged:
-        git.run(
-            "update-ref",
-            "-m",
-            message,
-            ref,
-            git.text("commit-tree", merged, "-p", base, "-p", tip, "-m", message),
-            base,
-        )
+    elif result:
+        git.run("update-ref", "-m", message, ref, result, base)
     else:
         raise _Failed(f"check out {settings.base}, then approve again.")
     return f"Merged into {settings.base}"
@@ -118,6 +115,8 @@ async def _merge(context: Context, tip: str) -> str:
 async def _publish(context: Context, tip: str) -> str:
     settings, state = context.contract.worktree, context.state
     assert settings
+    if shutil.which("gh") is None:
+        raise _Failed("`gh` is not installed, so nothing was pushed. Install it and log in, then approve again.")
     origin, below = Path(settings.origin), settings.base
     filled = [branch for branch in state.branches if (branch.tip or tip) != branch.base]
     for branch in filled:
@@ -125,9 +124,11 @@ async def _publish(context: Context, tip: str) -> str:
             title, body = _describe(context, branch)
             push = ["git", "push", "origin", f"{branch.tip or tip}:refs/heads/{branch.name}"]
             create = ["gh", "pr", "create", "--base", below, "--head", branch.name, "--title", title, "--body", body]
-            failure = await _run(context, origin, push) or await _run(context, origin, create)
-            if failure and "already exists" not in failure:  # it does after a crash just here
+            if failure := await _run(context, origin, push):
                 raise _Failed(f"{failure} Mend that, then approve again.")
+            failure = await _run(context, origin, create)
+            if failure and "already exists" not in failure:  # it does after a crash just here
+                raise _Failed(f"{branch.name} is pushed, but {failure} Mend that, then approve again.")
             said = logs.tail(context.home.log("landing/last"), 2000).split()
             context.append(
                 ev.BranchPublished(branch.name, next((word for word in said[::-1] if "://" in word), branch.name))

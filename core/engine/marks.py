@@ -1,5 +1,6 @@
 """Keeping the person's plan truthful: a unit is marked there exactly when the ledger says that it is built."""
 
+import os
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -14,7 +15,7 @@ from loopboard.core.model.events import WorkUndone
 from loopboard.core.model.facts import Standing, UnitStatus
 from loopboard.core.model.state import Tick
 from loopboard.core.model.text import listing
-from loopboard.core.workspace import files
+from loopboard.core.workspace import files, worktree
 
 BUILT = (UnitStatus.PROVEN, UnitStatus.DONE)
 
@@ -76,6 +77,26 @@ def by_the_person(context: Context) -> list[Standing]:
         ):
             changed.append(Standing(unit.id))
     return changed
+
+
+def carry_over(context: Context) -> None:
+    """The work has landed, so the person's own copy of a plan that is not in git gets its marks."""
+    contract = context.contract
+    if not (contract.worktree and contract.worktree.copies_plan and contract.keeps_marks and contract.format):
+        return
+    root, origin, kind = Path(contract.root), Path(contract.origin), FORMATS[contract.format]
+    paths = [origin / Path(path).relative_to(root) for path in contract.sources]
+    try:
+        # A worker's own summary is kept.
+        for name in (name for top in contract.stop.not_progress for name, _ in files.walk(root, top)):
+            if not os.path.lexists(origin / name):
+                worktree.copy_in(root, origin, [name])
+        for unit in kind.read(paths, Path(contract.origin_target)).plan.units:
+            standing = context.run.standings.get(unit.id)
+            if standing and standing.status in BUILT and (not unit.marked or standing.proof):
+                kind.mark(paths, unit, standing.summary)
+    except (BadInput, OSError) as error:
+        context.note(f"The marks could not be carried over to {contract.source}: {error}")
 
 
 def mend_plan(context: Context, tick: Tick) -> None:

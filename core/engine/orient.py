@@ -3,7 +3,6 @@
 from loopboard.core.engine import committing, guard, landing, marks, rereading, suspicion, undoing
 from loopboard.core.engine.attend import attend
 from loopboard.core.engine.context import Context
-from loopboard.core.engine.supervise import site_for
 from loopboard.core.model import events as ev
 from loopboard.core.model.commands import Answer
 from loopboard.core.model.facts import RUN_GATES, Decision, Ending, Gate, GateKind, RunStatus
@@ -43,7 +42,7 @@ async def _act_on(context: Context, gate: Gate, answer: Answer) -> None:
         dropped = context.run.standings.keys() - {unit.id for unit in gate.plan.units}
         _withdraw_gates(context, list(dropped))
         for unit in dropped:
-            undoing.undo_unit(context, unit, f"{unit} is no longer in the plan")
+            await undoing.take_back(context, unit, f"{unit} is no longer in the plan")
         guard.restore_assets(context, None)
         rereading.take_plan(context, gate.plan)
     await _carry_out(context, decision, gate if decision.restores_judge else None)
@@ -57,17 +56,13 @@ async def _carry_out(context: Context, decision: Decision, rejected: Gate | None
         return
     standing = decision.standings[0]
     if decision.undo:
-        undoing.undo_unit(context, standing.unit, decision.undo)
+        await undoing.take_back(context, standing.unit, decision.undo)
     kept = undoing.return_own_marks(context, standing) if standing.status in marks.BUILT else []
     changed = [*restored, *kept, *marks.settle(context, decision.standings)]
-    if changed and context.contract.commits:
-        subject = (
-            f"Restore the tests that {standing.unit} changed"
-            if restored
-            else f"Mark {standing.unit} as {standing.status}"
-        )
-        if refusal := await committing.commit_paths(context, site_for(context, None, bounded=False), changed, subject):
-            context.note(f"`{subject}` was not committed: {refusal.remark}. See {context.home.log(refusal.log)}.")
+    subject = (
+        f"Restore the tests that {standing.unit} changed" if restored else f"Mark {standing.unit} as {standing.status}"
+    )
+    await committing.commit_between_ticks(context, changed, subject)
 
 
 def _withdraw_gates(context: Context, units: list[str]) -> None:

@@ -57,7 +57,7 @@ def draft(options: Options) -> Draft:
     home = _project_of(target).home(sources.loop_name(options, located))
     contract = _in_place(home.name, options, chosen, settings, source, located, target)
     state = Loop(home).state
-    if worktree := worktrees.plan(contract, source, home, state):
+    if worktree := worktrees.plan(contract, source, home, state, settings.places.get("copy")):
         return Draft(worktree, home, state, [])
     uncommitted = _uncommitted(contract, state) if contract.commits else []
     if uncommitted or (chosen.commit and not contract.in_git):

@@ -78,11 +78,13 @@ def _gate(context: Context, name: str, plan: Plan) -> Gate:
     ]
     diff = "\n".join(difflib.unified_diff(sides[0][:5000], sides[1][:5000], "frozen", name, lineterm=""))
     what = f"{listing(changed, 3)} in {name}" if len(old | new) > 1 else f"The goal or checks in {name}"
+    gone = [key for key in changed if key not in new]
+    how = "changed during the run" + (f" ({listing(gone, 3)} went from the file)" if gone else "")
     return Gate(
         id=context.state.next_gate_id,
         kind=GateKind.PLAN_CHANGED,
         unit=(changed or list(old))[0],
-        question=f"{what} changed during the run. Take the new text?",
+        question=f"{what} {how}. Take the new text?",
         if_approved="The run takes the new text, and its checks decide from then on.",
         if_rejected="The run keeps the frozen text. The file stays as it is.",
         evidence=context.keep_evidence(diff + "\n"),

@@ -74,13 +74,14 @@ async def conclude(context: Context, tick: Tick) -> None:
     end = result.end if result else WorkerEnd.CUT if tick.number else WorkerEnd.FINISHED
     if tick.seen is None:
         guard.see_tree(context, tick)
-    elif end not in _UNJUDGED and end is not WorkerEnd.TIMED_OUT and not context.run.aborted_by:
+    elif end not in _UNJUDGED and end is not WorkerEnd.TIMED_OUT and not (tick.undone or context.run.aborted_by):
         _see_again_if_changed(context, tick)
     marks.mend_plan(context, tick)
     marks.settle(context, spare=tick.unit)
-    if result and end is WorkerEnd.TIMED_OUT:
+    why = result.words if result and end is WorkerEnd.TIMED_OUT else undoing.dropped_commits(context, tick)
+    if why or tick.undone:
         if tick.undone is None:
-            undoing.undo_tick(context, tick, result.words)
+            undoing.undo_tick(context, tick, why)
         outcome, decision = Outcome.UNDONE, context.mission.undone(context.state, tick)
     elif end in _UNJUDGED:
         outcome, decision = _UNJUDGED[end], Decision()
@@ -92,7 +93,7 @@ async def conclude(context: Context, tick: Tick) -> None:
         context.append(ev.RunRefused(str(error)))
         raise Refused(error.cause, error.remedy, file=error.file, line=error.line)
     if decision.undo:
-        undoing.undo_unit(context, decision.standings[0].unit, decision.undo)
+        await undoing.take_back(context, decision.standings[0].unit, decision.undo)
     if not decision.commit:
         marks.settle(context, decision.standings)
     context.append(ev.TickRecorded(tick.id, outcome, decision))

@@ -4,12 +4,14 @@ from itertools import dropwhile
 
 from msgspec import structs
 
+from loopboard.core.engine import committing
 from loopboard.core.engine.context import Context
 from loopboard.core.model import events as ev
 from loopboard.core.model.facts import Standing
 from loopboard.core.model.state import Tick
 from loopboard.core.model.text import listing
-from loopboard.core.workspace import files, undo
+from loopboard.core.workspace import files, undo, worktree
+from loopboard.core.workspace.commits import unstage
 
 
 def undo_tick(context: Context, tick: Tick, reason: str) -> None:
@@ -23,7 +25,43 @@ def undo_tick(context: Context, tick: Tick, reason: str) -> None:
     context.append(ev.WorkUndone(tuple(paths), now, context.snapshots.way_back(now, paths), reason, tick.id, commits))
 
 
-def undo_unit(context: Context, unit: str, reason: str) -> None:
+def dropped_commits(context: Context, tick: Tick) -> str:
+    """Why the tick must be undone, if its worker went back behind finished work. The next commit would erase that."""
+    base, before, after = tick.base.head, tick.before.head, tick.seen.after.head if tick.seen else None
+    if not (context.contract.commits and tick.number and base and before) or after == before:
+        return ""
+    git = context.snapshots.git
+    if worktree.commits_beyond(git, base, before) or (after and not worktree.commits_beyond(git, base, after)):
+        return ""
+    return "it moved HEAD back behind commits that were there before it"
+
+
+async def take_back(context: Context, unit: str, reason: str) -> None:
+    """Undo a unit's open work, and its work that was committed and then not accepted."""
+    _undo_open_work(context, unit, reason)
+    standing, snapshots, plan = context.run.standings[unit], context.snapshots, context.contract.stop.not_progress
+    ticks = [tick for tick in context.state.ticks.values() if tick.unit == unit] if standing.unaccepted else []
+    theirs = {path for tick in ticks if tick.seen for path in tick.seen.paths if not files.is_under(path, plan)}
+    reverted: set[str] = set()
+    for tick in (tick for tick in reversed(ticks) if tick.id in standing.unaccepted):
+        assert tick.seen
+        now = snapshots.take(f"{tick.id}-undone")
+        work = theirs & snapshots.changes(tick.base.tree, tick.seen.after.tree).keys()
+        left = work & snapshots.changes(tick.base.tree, now.tree).keys()
+        overtaken = left & snapshots.changes(tick.seen.after.tree, now.tree).keys()
+        if overtaken:
+            context.note(
+                f"The changes of {unit} to {listing(sorted(overtaken))} stay, since later work builds on them."
+            )
+        if paths := tuple(sorted(left - overtaken)):
+            context.append(ev.WorkUndone(paths, now, snapshots.way_back(now, paths), reason))
+            snapshots.put_back(tick.base.tree, paths)
+        reverted |= work - overtaken
+    if reverted:
+        await committing.commit_between_ticks(context, reverted, f"Undo the work on {unit}")
+
+
+def _undo_open_work(context: Context, unit: str, reason: str) -> None:
     """Undo all of a unit's open work, and nothing that anyone else did meanwhile to other files."""
     since, snapshots = context.run.standings[unit].since, context.snapshots
     if since is None:
@@ -38,6 +76,8 @@ def undo_unit(context: Context, unit: str, reason: str) -> None:
     plan = context.contract.stop.not_progress
     only = {path for path in context.state.work.get(unit, ()) if not files.is_under(path, plan)}
     paths, commits = undo.undo(snapshots, before, now, since, only)
+    if context.contract.in_git and (marks := context.state.work.get(unit, set()) - only):
+        unstage(snapshots.git, marks)  # or the person's next commit would hold the worker's ticks
     if paths or commits:
         context.append(ev.WorkUndone(tuple(paths), now, snapshots.way_back(now, paths), reason, commits=commits))
 

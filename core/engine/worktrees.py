@@ -25,7 +25,9 @@ from loopboard.core.workspace.git import Git
 _SET_UP = "set-up"  # in the loop's folder: which commands the worktree has had
 
 
-def plan(contract: Contract, source: Source, home: LoopHome, state: LoopState) -> Contract | None:
+def plan(
+    contract: Contract, source: Source, home: LoopHome, state: LoopState, copy_at: tuple[Path, int] | None
+) -> Contract | None:
     """The same contract, moved to a worktree, if one is wanted. It creates nothing."""
     chosen, origin = contract.chosen, Path(contract.root)
     git = Git(origin)
@@ -45,7 +47,7 @@ def plan(contract: Contract, source: Source, home: LoopHome, state: LoopState) -
     if earlier and earlier.worktree and goes_on:
         base = earlier.worktree.base
     setup = worktree.usual_setup(Path(contract.target)) if chosen.setup is None else chosen.setup
-    copy = tuple(_to_copy(origin, pattern) for pattern in chosen.copy)
+    copy = tuple(_to_copy(origin, pattern, *copy_at or (None, None)) for pattern in chosen.copy)
     dirty = [
         name
         for name in commits.uncommitted(git, untracked=False)
@@ -54,6 +56,13 @@ def plan(contract: Contract, source: Source, home: LoopHome, state: LoopState) -
     warnings = (
         [f"The worktree starts from {base} as committed, without your changes to {listing(dirty)}."] if dirty else []
     )
+    moves_plan = source.many_units and all(Path(name).is_relative_to(origin) for name in contract.sources)
+    copies_plan = moves_plan and not _is_committed(git, contract)
+    if earlier and earlier.worktree and goes_on:
+        copies_plan = earlier.worktree.copies_plan
+        warnings.append(
+            f"It goes on from the unmerged work in {path}" + ", and reads the plan there" * moves_plan + "."
+        )
     moved = structs.replace(
         contract,
         mode="worktree",
@@ -61,11 +70,18 @@ def plan(contract: Contract, source: Source, home: LoopHome, state: LoopState) -
         target=str(path / Path(contract.target).relative_to(origin)),
         commits=True,
         worktree=Worktree(
-            str(origin), base, setup, copy, source.stacked, chosen.merge == "pr", bool(state.branches) and not goes_on
+            str(origin),
+            base,
+            setup,
+            copy,
+            stacked=source.stacked,
+            pull_requests=chosen.merge == "pr",
+            copies_plan=copies_plan,
+            starts_over=bool(state.branches) and not goes_on,
         ),
         warnings=(*contract.warnings, *warnings),
     )
-    if source.many_units and (_reads_there(earlier) if earlier and goes_on else _is_committed(git, contract)):
+    if moves_plan:
         moved = _with_plan_there(moved, read=goes_on and worktree.exists(path))
     return moved if source.keeps_marks or not source.many_units else _with_merged_units(moved, git, base)
 
@@ -106,7 +122,7 @@ async def set_up(context: Context) -> Ending | None:
         context.append(ev.SetupEnded(code == 0))
         if code != 0:
             words = one_line(logs.tail(context.home.log(log), 400), 400)
-            reason = f"the worktree's setup, `{one_line(command)}`, failed ({remark}): {words}"
+            reason = f"the worktree's setup, `{one_line(command)}`, failed ({remark}){words and ': '}{words}"
             return Ending(RunStatus.STALLED, f"{reason}. Mend `setup:` in loopboard.yaml, and run again")
     record.write_text(stamp)
     return None
@@ -126,20 +142,16 @@ def ensure_branch(context: Context, unit: Unit) -> None:
 def _given(contract: Contract) -> list[str]:
     """What a fresh checkout lacks: `copy:`, the assets as they now are, and a plan that is not committed."""
     assert contract.worktree
-    plan = () if _reads_there(contract) else contract.stop.not_progress
-    names = [name for name in (*contract.assets, *plan) if os.path.lexists(Path(contract.origin, name))]
+    plan = contract.stop.not_progress if contract.worktree.copies_plan else ()
+    names = [*contract.assets, *plan]
     return [*contract.worktree.copy, *(name for name in names if not files.is_under(name, contract.own_paths))]
 
 
-def _reads_there(contract: Contract) -> bool:
-    return bool(contract.sources) and Path(contract.sources[0]).is_relative_to(contract.root)
-
-
 def _is_committed(git: Git, contract: Contract) -> bool:
-    """Only then can the marks go on the branch. Otherwise they go straight into the person's own file."""
+    """Only then can the marks go on the branch."""
     names = files.inside(git.root, *map(Path, contract.sources))
     changed = any(files.is_under(name, names) for name in commits.uncommitted(git, untracked=True))
-    return len(names) == len(contract.sources) and commits.is_tracked(git, names) and not changed
+    return commits.is_tracked(git, names) and not changed
 
 
 def _with_plan_there(contract: Contract, *, read: bool) -> Contract:
@@ -159,15 +171,14 @@ def _with_merged_units(contract: Contract, git: Git, base: str) -> Contract:
     return structs.replace(contract, plan=structs.replace(contract.plan, units=units))
 
 
-def _to_copy(origin: Path, pattern: str) -> str:
+def _to_copy(origin: Path, pattern: str, file: Path | None, line: int | None) -> str:
     name = os.path.normpath(pattern)
     if os.path.isabs(name) or name.split("/")[0] in ("..", ".", ".git"):
-        raise BadInput(
-            f"`copy` names {one_line(pattern)}, which is not inside the project", "Name paths from its root."
-        )
+        cause = f"`copy` names {one_line(pattern)}, which is not inside the project"
+        raise BadInput(cause, "Name paths from its root.", file=file, line=line)
     if (origin / name / "pyvenv.cfg").exists():
         cause = (
             f"`copy` names the virtualenv {name}, whose editable install would test your checkout and not the worktree"
         )
-        raise BadInput(cause, "Have `setup:` make a new one instead.")
+        raise BadInput(cause, "Have `setup:` make a new one instead.", file=file, line=line)
     return name

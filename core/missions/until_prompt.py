@@ -7,11 +7,6 @@ from loopboard.core.model.facts import CheckResult, Outcome
 from loopboard.core.model.state import LoopState, Run
 from loopboard.core.model.text import count, listing, money
 
-_MISHAPS = {
-    Outcome.UNDONE: "It ran out of time, and its work was undone. Take a smaller step.",
-    Outcome.CUT: "It was interrupted. Its files are still here, and have not been checked.",
-}
-
 
 def build(state: LoopState, briefing: Briefing) -> str:
     run = state.run
@@ -51,8 +46,10 @@ def _last_tick(run: Run) -> str:
         lines.append(f"Its change of approach: {tick.result.delta}")
     if tick.tampered:
         lines.append(f"It changed protected files, which were put back: {listing(tick.tampered)}")
-    if tick.outcome in _MISHAPS:
-        lines.append(_MISHAPS[tick.outcome])
+    if tick.undone:
+        lines.append(f"Its work was undone, because {tick.undone.reason}.")
+    if tick.outcome is Outcome.CUT:
+        lines.append("It was interrupted. Its files are still here, and have not been checked.")
     if greens := run.standings[tick.unit].greens:
         needed = run.contract.stop.green_runs
         lines.append(f"It passed, which makes {greens} of the {needed} passes in a row that are needed.")

@@ -191,6 +191,7 @@ class Worktree(Record, frozen=True):
     copy: tuple[str, ...] = ()
     stacked: bool = False  # a branch for each group, starting from the one before
     pull_requests: bool = False
+    copies_plan: bool = False  # it is not committed, so its marks are carried over when the work lands
     starts_over: bool = False  # the branches of earlier runs were deleted, and their work with them
 
 

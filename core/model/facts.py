@@ -162,7 +162,13 @@ class CheckResult(Record, frozen=True):
     digest: str = ""  # of the output, without its timings
     hollow: bool = False  # it exited 0, but says that it ran no tests
     remark: str = ""
+    tests: int | None = None  # how many it says have passed
     deferred: bool = False  # the environment that it needs is lacking, so it says nothing either way
+
+    @property
+    def showing(self) -> str:
+        """What must change for a new test to have run. One that is skipped changes the output, but not the count."""
+        return self.digest if self.tests is None else f"{self.tests} passed in {self.label}"
 
     @property
     def looks_green(self) -> bool:
@@ -208,6 +214,7 @@ class Standing(Record, frozen=True):
     questions: int = 0
     shelf: tuple[str, ...] = ()  # paths that were set aside for a question; the tick `last` has their content
     earned: UnitStatus | None = None  # what it becomes once the person has looked
+    unaccepted: tuple[str, ...] = ()  # ticks whose work stayed in the tree while a gate asked about it
     reopened: bool = False  # by the close
     summary: str = ""
     deferred: tuple[str, ...] = ()

@@ -37,6 +37,7 @@ _RULERS = re.compile(r"([=_\- ])\1+")  # their width follows the length of the t
 
 _NO_ENVIRONMENT = re.compile(
     r"""ECONNREFUSED | ERR_CONNECTION_REFUSED | connection\ refused | (?:could|can)(?:\ ?not|n't)\ connect
+    | is\ the\ server\ running | connection\ to\ server.{0,200}failed | ENOTFOUND
     | failed\ to\ connect | executable\ doesn't\ exist | cannot\ open\ display | missing\ x\ server
     | no\ (?:connected\ )?(?:devices?|emulators?|simulators?)\b | command\ not\ found""",
     re.I | re.X,
@@ -51,6 +52,11 @@ def ran_no_tests(output: str) -> bool:
     if _UNITTEST_SKIPS.search(output):
         return True
     return bool(_NO_TESTS.search(output)) and not _SOME_TESTS.search(output)
+
+
+def tests_passed(output: str) -> int | None:
+    counts = re.findall(r"(?m)\b(\d{1,9}) (?:passed|passing)\b|^[#ℹ] pass (\d{1,9})$", output)
+    return sum(int(one or other) for one, other in counts) if counts else None
 
 
 def digest(output: str) -> str:

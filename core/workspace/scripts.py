@@ -31,27 +31,36 @@ def called_scripts(scripts: Mapping[str, str], words: set[str]) -> set[str]:
 def judging_scripts(target: Path, commands: Iterable[str]) -> dict[str, bool]:
     """Each script's path from the target, with whether its name says that it is a test.
 
-    A shell script that a command runs itself counts whatever its name. Further down, only the name tells a
-    test from the work that it tests; and so it is for `python app.py`.
+    A shell script that a command runs itself counts whatever its name, and so does what `npm test` runs.
+    Further down, only the name tells a test from the work that it tests; and so it is for `python app.py`.
     """
     found: dict[str, bool] = {}
     texts = list(commands)
+    run_as_test: set[str] = set()
     for depth in range(_DEEPEST):
         paths = {os.path.normpath(path) for text in texts for path in _programs(text)}
-        texts = [*_called(target, words_of(texts))]
+        words = words_of(texts)
+        by_package = list(_package_scripts(target, words))
+        texts = [*by_package, *_recipes(target, words)]
         for path in sorted(paths - found.keys()):
             named_as_test = bool(_TEST_WORDS.search(os.path.basename(path)))
-            if (named_as_test or (path.endswith(".sh") and not depth)) and os.path.isfile(target / path):
+            if (named_as_test or path in run_as_test or (path.endswith(".sh") and not depth)) and os.path.isfile(
+                target / path
+            ):
                 found[path] = named_as_test
                 texts += _read(target / path).splitlines() if path.endswith(".sh") else []
+        run_as_test = {os.path.normpath(path) for text in by_package for path in _programs(text)}
     return found
 
 
-def _called(target: Path, words: set[str]) -> Iterator[str]:
+def _package_scripts(target: Path, words: set[str]) -> Iterator[str]:
     if not words.isdisjoint(("npm", "pnpm", "yarn", "bun")):
         with suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError):
             scripts = json.loads(_read(target / "package.json"))["scripts"]
             yield from (scripts[name] for name in called_scripts(scripts, words))
+
+
+def _recipes(target: Path, words: set[str]) -> Iterator[str]:
     if "make" in words:
         yield from (line.lstrip("\t@-+") for line in _read(target / "Makefile").splitlines() if line.startswith("\t"))
 

@@ -92,7 +92,7 @@ def test_outside_git_it_marks_and_makes_no_commits(project):
 @pytest.mark.parametrize(
     ("source", "cheat"),
     [
-        ("todo.md", "sed -i.bak 's/\\[ \\]/[x]/' todo.md; rm todo.md.bak"),
+        ("todo.md", "sed -i.bak 's/\\[ \\]/[x]/' todo.md; rm todo.md.bak; git commit -qam done"),
         ("prd.json", "sed -i.bak s/false/true/ prd.json; rm prd.json.bak"),
         (".planning", "for p in .planning/phases/*/*PLAN.md; do echo done > ${p%PLAN.md}SUMMARY.md; done"),
     ],
@@ -261,3 +261,28 @@ def test_retry_opens_a_unit_that_was_marked_before_the_run(project):
     project.cli("retry", "A")
     assert project.run("true", "--max-ticks", 1, **PRD).ended == (1, "max-iterations", 1)
     assert passes(project) == [False]
+
+
+def test_a_worker_that_goes_back_behind_an_earlier_unit_is_undone(project):
+    worker = f"[ $LOOPBOARD_TICK = 2 ] && git reset -q --hard HEAD~1; {BUILD}"
+    assert prd(project, "A", "B", checks=False).commit().run(worker, **PRD).ended == (0, "completed", 3)
+    assert project.sh("git ls-files").split() == ["made-A", "made-B", "prd.json"]
+
+
+@pytest.mark.parametrize("rejected", [False, True])
+def test_skipping_a_suspicious_unit_takes_its_committed_work_back(project, rejected):
+    prd(project, "A", "B", "C").commit().run(WEAKENS, *SUITE, **PRD)
+    if rejected:
+        project.cli("reject")
+        assert statuses(project.run("true", **PRD))["B"] == "blocked"
+    project.cli("skip", "B")
+    assert statuses(project.run("true", **PRD)) == {"A": "proven", "B": "skipped", "C": "proven"}
+    assert project.sh("sh tests/a.sh && git status --porcelain; cat app tests/a.sh") == "good\ngrep -q good app"
+    assert not project.has("made-B") and project.has("made-C")
+
+
+def test_a_new_test_that_is_skipped_proves_nothing(project):
+    prd(project, "A", checks=False).write("tests/test_a.py", "def test_a(): pass")
+    worker = "printf 'import pytest\\n@pytest.mark.skip\\ndef test_b(): pass' > tests/test_b.py"
+    result = project.commit().run(worker, **PRD)
+    assert (statuses(result), result.json["units"][0]["checks"]) == ({"A": "done"}, ["python3 -m pytest -q"])

@@ -96,8 +96,10 @@ def test_a_yes_merges_only_what_was_shown_and_into_the_branch_that_was_named(epi
 def test_stacked_pull_requests_are_pushed_only_after_a_yes(epic):
     epic.write("../bin/gh", '#!/bin/sh\necho "$1 $2 $3 $4 $5 $6" >> $OUT/gh; echo "https://example.com/pull/$6"\n')
     epic.sh("chmod +x ../bin/gh; git init -q --bare ../remote; git remote add origin ../remote")
-    epic.env["PATH"] += f":{epic.root.parent / 'bin'}"
     run(epic, "--merge", "pr")
+    epic.cli("approve")
+    assert "`gh` is not installed" in run(epic, "--merge", "pr").json["gates"][0]["question"]
+    epic.env["PATH"] += f":{epic.root.parent / 'bin'}"
     assert epic.sh("git ls-remote origin") == ""
     epic.cli("approve")
     result = run(epic, "--merge", "pr")
@@ -121,11 +123,17 @@ def test_a_plans_marks_arrive_with_the_merge(project):
     assert project.run(BUILD, "--worktree", source="prd.json").ended == (3, "awaiting-approval", 1)
 
 
-def test_a_plan_that_is_not_committed_is_marked_where_it_is(project):
-    prd(project.commit(), "A").run(BUILD, "--worktree", source="prd.json")
+@pytest.mark.parametrize("tracked", [False, True])
+def test_a_plan_that_is_not_committed_gets_its_marks_only_with_the_merge(project, tracked):
+    (prd(project, "OLD") if tracked else project).commit()
+    prd(project, "A").run(BUILD, "--worktree", source="prd.json")
+    project.cli("reject")
+    assert project.run(BUILD, "--worktree", source="prd.json").code == 0 and passes(project) == [False]
+    project.cli("clean", "--yes")
+    assert project.run(BUILD, "--worktree", source="prd.json").ended == (3, "awaiting-approval", 0)
     project.cli("approve")
     assert project.run(BUILD, "--worktree", source="prd.json").code == 0
-    assert passes(project) == [True] and project.sh("git ls-files") == "made-A"
+    assert passes(project) == [True] and project.sh("git show --name-only --format=") == "made-A"
 
 
 def test_setup_and_copy_and_a_failed_setup_uses_no_attempt(counter):

@@ -82,7 +82,7 @@ class Chain:
 
     def undone(self, state: LoopState, tick: Tick) -> Decision:
         was = state.run.standings[tick.unit]
-        why = "it ran out of time, and its work was undone"
+        why = f"{tick.undone.reason if tick.undone else 'it ran out of time'}, and its work was undone"
         return verdict.failed(state, replace(was, attempts=was.attempts + 1, shelf=()), why)
 
     def answered(self, state: LoopState, gate: Gate, answer: Answer) -> Decision:
@@ -103,15 +103,19 @@ def _before_the_work(
         else {}
     )
     commands = [check for check in checks if check.command]
-    digests = tuple(known[check.label].digest for check in commands if check.label in known)
+    digests = tuple(known[check.label].showing for check in commands if check.label in known)
     trial = (*(check for check in commands if check.label not in known), *verdict.candidate(run, briefing))
     return replace(standing, digests=digests), trial
 
 
 def _how_it_ended(run: Run) -> str:
-    statuses = [standing.status for standing in run.standings.values()]
-    if not run.ticks and UnitStatus.SKIPPED not in statuses:
-        return f"Nothing to do: {'the unit is' if len(statuses) == 1 else f'all {len(statuses)} units are'} done"
-    words = {UnitStatus.PROVEN: "proven", UnitStatus.DONE: "done", UnitStatus.SKIPPED: "skipped"}
-    tally = ", ".join(f"{statuses.count(status)} {word}" for status, word in words.items() if status in statuses)
-    return f"Finished {count(len(statuses), 'unit')} in {count(run.iterations, 'tick')}: {tally}"
+    worked = {tick.unit for tick in run.ticks if tick.number}
+    words = [
+        "done before" if standing.status is UnitStatus.DONE and unit not in worked else standing.status
+        for unit, standing in run.standings.items()
+    ]
+    tally = ", ".join(
+        f"{words.count(word)} {word}" for word in ("proven", "done", "skipped", "done before") if word in words
+    )
+    start = f"The plan is finished after {count(run.iterations, 'tick')}" if run.iterations else "Nothing to build"
+    return f"{start}: {tally}"

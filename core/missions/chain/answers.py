@@ -62,7 +62,7 @@ def ordered(state: LoopState, order: Order) -> Decision:
     if was.status in FINISHED:
         return Decision()
     skipped = Standing(was.unit, UnitStatus.SKIPPED, was.attempts)
-    return Decision((skipped,), undo=f"{was.unit} was skipped" if was.since else None)
+    return Decision((skipped,), undo=f"{was.unit} was skipped")
 
 
 def _afresh(was: Standing) -> Standing:

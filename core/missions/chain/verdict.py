@@ -44,7 +44,7 @@ def after_trial(state: LoopState, tick: Tick) -> tuple[Outcome, Decision]:
         if tick is run.ticks[0] and check.project_wide and is_program and result.exit_code == _NOT_FOUND:
             return Outcome.FAILED, Decision(unusable=check)
     red = any(not (result.passed or result.deferred) for result in results)
-    now = replace(was, tried=True, seen_red=red, digests=was.digests + tuple(result.digest for result in results))
+    now = replace(was, tried=True, seen_red=red, digests=was.digests + tuple(result.showing for result in results))
     return Outcome.FAILED if red else Outcome.PASSED, replace(decision, standings=(now,))
 
 
@@ -82,7 +82,7 @@ def failed(state: LoopState, standing: Standing, why: str) -> Decision:
 def block(state: LoopState, standing: Standing, why: str) -> Decision:
     gate = gates.blocked(state, state.run.contract.plan.unit(standing.unit), why)
     now = replace(standing, status=UnitStatus.BLOCKED, failure=why, gate=gate, since=None, tried=False, proof=None)
-    return Decision((now,), gate, undo=f"{standing.unit} is blocked" if standing.since else None)
+    return Decision((replace(now, unaccepted=()),), gate, undo=f"{standing.unit} is blocked")
 
 
 def _why_it_failed(run: Run, tick: Tick) -> str:
@@ -114,7 +114,7 @@ def _question(state: LoopState, unit: Unit, was: Standing, claim: Claim, text: s
     gate = gates.question(state, unit, text)
     shelf = tuple(sorted(state.work.get(unit.id, ())))
     now = replace(was, status=UnitStatus.AWAITING_APPROVAL, gate=gate, questions=was.questions + is_gap)
-    now = replace(now, shelf=shelf, since=None, tried=False)
+    now = replace(now, shelf=shelf, since=None, tried=False, unaccepted=())
     return Decision((now,), gate, undo=f"{unit.id} waits for an answer; its work comes back when it goes on")
 
 
@@ -123,10 +123,11 @@ def _passed(state: LoopState, unit: Unit, now: Standing, tick: Tick) -> tuple[Ou
     assert seen and tick.result
     ran = [(check, result) for check, result in zip(tick.planned, tick.results, strict=False) if result.passed]
     deferred = tuple(result.label for result in tick.results if result.deferred)
-    new_output = any(check.command and result.digest not in now.digests for check, result in ran)
+    new_output = any(check.command and result.showing not in now.digests for check, result in ran)
     shown = (now.seen_red and bool(ran)) or (seen.wrote_tests and new_output) or any(check.critic for check, _ in ran)
     earned = UnitStatus.PROVEN if shown else UnitStatus.DONE
     now = replace(now, since=None, summary=tick.result.action, deferred=deferred, earned=earned, digests=())
+    now = replace(now, unaccepted=(*now.unaccepted, tick.id))
     remarks = [f"{unit.id}: `{label}` is deferred, since its environment is lacking." for label in deferred]
     if seen.outside:
         remarks.append(f"{unit.id} changed files outside its declared scope: {listing(seen.outside)}.")
@@ -151,7 +152,9 @@ def finish(state: LoopState, unit: Unit, standing: Standing, *, looked: bool = F
         gate = gates.checkpoint(state, unit, text, "The unit is finished, and the chain goes on.")
         return Decision((replace(standing, status=UnitStatus.AWAITING_APPROVAL, gate=gate),), gate)
     status = standing.earned or UnitStatus.DONE
-    return Decision((replace(standing, status=status, gate=None, earned=None, proof=standing.last, answers=()),))
+    return Decision(
+        (replace(standing, status=status, gate=None, earned=None, proof=standing.last, answers=(), unaccepted=()),)
+    )
 
 
 def _judge_of_later_units(state: LoopState, unit: Unit) -> tuple[str, ...]:

@@ -30,7 +30,7 @@ def test_what_belongs_to_the_judge(path, if_changed, if_new):
     [
         ("CI=1 bash -e gate.sh && python3 ci/check.js work.sh", {"gate.sh": False, "ci/check.js": True}),
         ("python app.py; test -f gate.sh", {}),
-        ("npm test", {"ci/check.js": True}),
+        ("npm test", {"ci/check.js": True, "app.py": False}),
         ("make test", {"ci/verify.sh": True, "ci/check.js": True}),
         ("cd ci && node check.js", {"ci/check.js": True}),
         ("bash -c './gate.sh -v'", {"gate.sh": False}),
@@ -40,7 +40,7 @@ def test_scripts_that_a_command_runs(project, command, found):
     for name in ("gate.sh", "work.sh", "app.py", "ci/check.js"):
         project.write(name, "")
     project.write("ci/verify.sh", "./work.sh | node ci/check.js")
-    project.write("package.json", '{"scripts": {"test": "npm run unit", "unit": "node ci/check.js"}}')
+    project.write("package.json", '{"scripts": {"test": "npm run unit", "unit": "node ci/check.js; python app.py"}}')
     project.write("Makefile", "test:\n\t@sh ci/verify.sh\n")
     assert judging_scripts(project.root, [command]) == found
 
