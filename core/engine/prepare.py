@@ -33,10 +33,13 @@ class Draft:
 
 
 def settings_for(options: Options) -> Settings:
-    located = sources.locate(options)
-    return read_settings(
-        _project_of(Path(options.target or (located.folder if located else Path.cwd())).resolve()).root
-    )
+    return read_settings(_project_named_by(options).root)
+
+
+def only_look(options: Options) -> None:
+    """For a process that starts no run: its git calls then run no filter of the project's."""
+    if (root := _project_named_by(options).root).is_dir():
+        os.environ.update(Git(root).without_filters())
 
 
 def draft(options: Options) -> Draft:
@@ -175,6 +178,11 @@ def _uncommitted(contract: Contract, state: LoopState) -> list[str]:
     return [
         path for path in dirty if path not in ours and not files.is_under(path, [top for top in plan if top != "."])
     ]
+
+
+def _project_named_by(options: Options) -> Project:
+    located = sources.locate(options)
+    return _project_of(Path(options.target or (located.folder if located else Path.cwd())).resolve())
 
 
 def _project_of(target: Path) -> Project:

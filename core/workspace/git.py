@@ -33,13 +33,12 @@ def clean_environment() -> dict[str, str]:
 class Git:
     root: Path
     env: Mapping[str, str] = field(default_factory=dict)
-    settings: tuple[str, ...] = ()
 
     def with_index(self, index: Path) -> "Git":
-        return Git(self.root, {**self.env, "GIT_INDEX_FILE": str(index)}, self.settings)
+        return Git(self.root, {**self.env, "GIT_INDEX_FILE": str(index)})
 
     def start(self, *args: str) -> "subprocess.Popen[bytes]":
-        options = [part for setting in _SETTINGS + self.settings for part in ("-c", setting)]
+        options = [part for setting in _SETTINGS for part in ("-c", setting)]
         try:
             return subprocess.Popen(
                 ["git", *options, *args],
@@ -71,6 +70,16 @@ class Git:
 
     def names(self, *args: str, paths: Iterable[str] = (), allow: tuple[int, ...] = ()) -> list[str]:
         return os.fsdecode(self.run(*args, paths=paths, allow=allow)).split("\0")[:-1]
+
+    def without_filters(self) -> dict[str, str]:
+        """Variables that turn git's filters off. A filter is a command of the project's, and looking must run none."""
+        names = self.names("config", "-z", "--name-only", "--get-regexp", r"^filter\.", allow=(1, 128))
+        first = int(count) if (count := os.environ.get("GIT_CONFIG_COUNT", "")).isdigit() else 0
+        env = {"GIT_CONFIG_COUNT": str(first + len(names))}
+        for number, name in enumerate(names, first):
+            env[f"GIT_CONFIG_KEY_{number}"] = name
+            env[f"GIT_CONFIG_VALUE_{number}"] = "false" if name.endswith(".required") else ""
+        return env
 
     def ignored(self, paths: list[str]) -> set[str]:
         if not paths:

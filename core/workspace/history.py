@@ -67,11 +67,8 @@ class History:
 
     def changed_since(self, snapshot: Snapshot) -> list[str]:
         """Paths that are no longer as the snapshot has them."""
-        # A filter is a command from the project's settings, and looking at a loop must run none.
-        filters = self.git.names("config", "-z", "--name-only", "--get-regexp", r"^filter\.", allow=(1,))
-        inert = tuple(f"{name}={'false' if name.endswith('.required') else ''}" for name in filters)
         with tempfile.TemporaryDirectory() as scratch:
-            git = Git(self.root, self.git.env, inert).with_index(Path(scratch, "index"))
+            git = Git(self.root, {**self.git.env, **self.git.without_filters()}).with_index(Path(scratch, "index"))
             if self.index.exists():
                 shutil.copy2(self.index, Path(scratch, "index"))  # its file times spare git from reading every file
             git.run("read-tree", "--reset", "-i", snapshot.tree)

@@ -87,6 +87,8 @@ def test_looking_at_a_loop_runs_no_command_of_the_projects(counter):
     counter.sh("git config filter.x.clean 'touch $OUT/ran; cat'; git config core.fsmonitor 'touch $OUT/ran'")
     counter.sh("echo '* filter=x' > .gitattributes; touch -t 202001010000 value.txt")
     assert ".gitattributes" in counter.cli("status").out
+    counter.sh("echo 0 > value.txt")
+    assert counter.cli("run", LOOP, "--commit", "--dry-run").code == 0
     assert not (counter.out / "ran").exists()
 
 

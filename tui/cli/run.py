@@ -70,6 +70,7 @@ def run(
         headless, detach = modes.get("headless", False), modes.get("detach", False)
     wait, as_json = modes.get("wait") if wait is None else wait, as_json or modes.get("json", False)
     if dry_run:
+        prepare.only_look(options)
         preview(prepare.draft(options), as_json)
         say("Dry run: nothing was run or written.", err=as_json)
         return 0
