@@ -7,7 +7,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from loopboard.core.formats.plans import PLANS
+from loopboard.core.formats import FORMATS
 
 SIZES = (500, 5000)
 ROUNDS = 5
@@ -57,14 +57,14 @@ def seconds(action, *arguments):
 
 
 def measure(make, folder):
-    plans, named = PLANS[make.__name__], {}
+    plans, named = FORMATS[make.__name__], {}
     for size in SIZES:
         root = folder / str(size)
         for name, text in make(size):
             (root / name).parent.mkdir(parents=True, exist_ok=True)
             (root / name).write_text(text)
         named[size] = plans.recognise([root])
-        units = plans.read(named[size], root).units
+        units = plans.read(named[size], root).plan.units
         assert len(units) == size
     rounds = [[seconds(plans.read, named[size], folder) for size in SIZES] for _ in range(ROUNDS)]
     small, large = map(statistics.median, zip(*rounds, strict=True))

@@ -60,5 +60,6 @@ class Chain(Scrolling):
         return super().render_line(-self.scroll_offset.y if pinned else y)
 
     def _bring_into_sight(self, first: int, last: int) -> None:
-        top = min(max(self.scroll_offset.y, min(last + 1, len(self.rows) - 1) - self.size.height + 1), first - 1)
+        ahead = max(1, self.size.height // 3)  # what comes next matters too
+        top = min(max(self.scroll_offset.y, min(last + ahead, len(self.rows) - 1) - self.size.height + 1), first - 1)
         self.scroll_to(y=max(0, top), animate=False, immediate=True)

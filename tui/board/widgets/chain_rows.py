@@ -66,6 +66,8 @@ def _group(view: View, title: str, units: list[Unit], ticks: dict[str, list[Tick
     glyph, tone = UNITS[
         next((status for status in (*urgent, UnitStatus.PROVEN) if status in statuses), UnitStatus.SKIPPED)
     ]
+    if glyph == "done" and not any(ticks[unit.id] for unit in units):
+        tone = Tone.MUTED  # marked before the run
     usd = total_usd([tick.cost for unit in units for tick in ticks[unit.id]])
     facts = f"{finished}/{len(units)}" + (f" {progress.cost(usd)}" if usd is not None and width >= 44 else "")
     return spread(
