@@ -83,6 +83,7 @@ class Banner(Lines):
         lines = list(view.look.text(text, tone, bold=tone is Tone.GATE).wrap(self.app.console, max(8, width - 2)))
         most = 3 if width < NARROW else 2
         if len(lines) > most:
+            lines[most - 1].rstrip()
             lines[most - 1].append_text(Text.assemble(" ", lines[most]))
         return [Text.assemble(glyph if index == 0 else " ", " ", line) for index, line in enumerate(lines[:most])]
 
@@ -92,14 +93,14 @@ def _message(view: View) -> tuple[Text, str, Tone] | None:
     glyph, tone = look.run_glyph(loop.status), progress.status_tone(loop.status)
     if view.gate:
         return look.glyph("gate", Tone.GATE), view.gate.question, Tone.GATE
+    if loop.status is RunStatus.INTERRUPTED:
+        return glyph, "The runner died. Nothing is lost: press c to resume the run.", tone
     if other := next((other for other in view.loops if other.gates), None):
         return look.glyph("gate", Tone.GATE), f"{other.name} waits for you: press n.", Tone.GATE
     if view.stale:
         return look.glyph("stale", Tone.WARNING), f"Changed since the proof: {listing(view.stale, 3)}", Tone.WARNING
     if run.ending:
         return glyph, summary(run, loop.status, []), tone
-    if loop.status is RunStatus.INTERRUPTED:
-        return glyph, "The runner died. Nothing is lost: press c to resume the run.", tone
     if not loop.alive:
         return glyph, "Your answer is kept. Press c to go on.", tone
     if run.setup:

@@ -79,7 +79,7 @@ def forecast(view: View) -> str | None:
         needed = min(needed, round((len(run.standings) - run.finished_units) * ended / passed))
     if short is None or lasts[short] >= needed:
         return None
-    return f"{short} lasts about {count(max(1, round(lasts[short])), 'more tick')}"
+    return f"{short} lasts ~{count(max(1, round(lasts[short])), 'more tick')}"
 
 
 def _time(name: str, used: float, limit: float) -> Gauge:

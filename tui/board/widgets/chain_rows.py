@@ -122,6 +122,8 @@ def _tick(view: View, tick: Tick, indent: str, width: int) -> Text:
         words, tone = tick.purpose or "checks only", Tone.MUTED
     elif tick.result and tick.result.action:
         words, tone = tick.result.action, Tone.TEXT
+    elif tick.failure:
+        words, tone = tick.failure, Tone.MUTED
     elif tick.outcome is None:
         words, tone = (_DOING.get(tick.step, "starting"), Tone.ACCENT) if live else ("interrupted", Tone.FAILED)
     else:

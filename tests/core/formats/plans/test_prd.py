@@ -56,7 +56,7 @@ def test_a_mark_keeps_to_the_keys_it_finds(desk, before, after):
         ('[\n{"title": "a"},\n]', ":2: .*trailing comma"),
         ('{"prd": {"vision": "big"}}', "no stories"),
         ('[{"id": "a"}]', "no title"),
-        ("[" * 5000, "nesting"),
+        ("[" * 5000 + "]" * 5000, "nesting"),
         (json.dumps([story("a", dependsOn="b"), story("b", dependsOn=["a"])]), "cycle: a → b → a"),
     ],
     ids=range(5),
