@@ -6,7 +6,19 @@ from msgspec import structs
 
 from loopboard.core.model import events as ev
 from loopboard.core.model.commands import Abort, Answer, Command, Extend, Pause, Resume, Retry, Skip, Steer
-from loopboard.core.model.facts import FINISHED, Decision, Gate, GateKind, Outcome, Spend, Standing, Step, UnitStatus
+from loopboard.core.model.contract import Check, Contract
+from loopboard.core.model.facts import (
+    FINISHED,
+    Decision,
+    Gate,
+    GateKind,
+    Outcome,
+    RunStatus,
+    Spend,
+    Standing,
+    Step,
+    UnitStatus,
+)
 from loopboard.core.model.state import LoopState, Run, Tick, Worker
 
 
@@ -29,13 +41,23 @@ def apply(state: LoopState, event: ev.Event) -> None:
         standings = {unit.id: Standing(unit.id) for unit in event.contract.plan.units}
         standings.update((standing.unit, standing) for standing in event.standings)
         state.work = {unit: paths for unit, paths in state.work.items() if unit in standings and standings[unit].since}
+        found = _still_adopted(state, event.contract)
         state.runs.append(Run(event.run, event.contract, event.base, event.baseline, event.at, event.pid, standings))
+        state.run.found = found
     run = state.run
     run.worked = max(run.worked, event.worked)
     run.last_at = event.at
     _apply_to_run(state, run, event)
     _apply_to_tick(state, run, event)
     _apply_to_branches(state, run, event)
+
+
+def _still_adopted(state: LoopState, contract: Contract) -> Check | None:
+    """A run that stopped short may have left the test command red. Found anew, it would then not be used."""
+    last = state.run if state.runs else None
+    if last is None or contract.chosen.verify or last.contract.root != contract.root:
+        return None
+    return None if last.ending and last.ending.status is RunStatus.COMPLETED else last.found
 
 
 def _apply_to_run(state: LoopState, run: Run, event: ev.Event) -> None:

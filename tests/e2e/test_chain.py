@@ -286,3 +286,10 @@ def test_a_new_test_that_is_skipped_proves_nothing(project):
     worker = "printf 'import pytest\\n@pytest.mark.skip\\ndef test_b(): pass' > tests/test_b.py"
     result = project.commit().run(worker, **PRD)
     assert (statuses(result), result.json["units"][0]["checks"]) == ({"A": "done"}, ["python3 -m pytest -q"])
+
+
+def test_an_adopted_test_command_still_judges_after_a_run_that_stopped_short(project):
+    prd(project, "A").write("Makefile", "test:\n\ttest ! -f broken\n")
+    assert project.commit().run(f"{BUILD}; touch broken", "--max-ticks", 1, **PRD).ended == (1, "max-iterations", 1)
+    result = project.run(BUILD, **PRD)
+    assert (result.code, statuses(result), passes(project)) == (3, {"A": "blocked"}, [False])
