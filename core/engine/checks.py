@@ -102,7 +102,7 @@ def try_once(contract: Contract) -> list[tuple[CheckResult, str]]:
             result = asyncio.run(run_check(site, check, "check", lambda: contract.budget.check_timeout))
             words = logs.tail(site.home.log(result.log), 2000)
             # A later unit's check may need what an earlier one builds.
-            if result.exit_code in CANNOT_START and not contract.plan.units[0].file:
+            if result.exit_code in CANNOT_START and not contract.plan.is_chain:
                 raise cannot_start(contract, check, words)
             tried.append((result, words))
     return tried

@@ -50,7 +50,7 @@ async def _commit_paths(
 ) -> CheckResult | None:
     git, contract = context.snapshots.git, context.contract
     paths = commits.committable(git, touched)
-    own = [path for path in paths if files.is_under(path, contract.stop.not_progress)]
+    own = [path for path in paths if contract.is_bookkeeping(path)]
     is_a_copy = contract.worktree is not None and contract.worktree.copies_plan
     if own and (is_a_copy or not commits.is_tracked(git, files.inside(git.root, *map(Path, contract.sources)))):
         paths = [path for path in paths if path not in own]  # a plan that the person keeps out of git stays out

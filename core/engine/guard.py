@@ -26,7 +26,10 @@ def restore_assets(context: Context, tick: Tick | None, before: float = math.inf
     blamed = tick.id if tick else None
     context.append(ev.AssetsRestored(tampering.changed, tampering.deleted, tampering.added, kept, way_back, blamed))
     context.assets.restore(context.run.baseline, tampering)
-    context.snapshots.forget(context.snapshots.git.ignored(list(tampering.paths)) - set(_known(context, tick)))
+    # Ignored files came into that snapshot only to be kept, and must not show as changes in the next.
+    if ignored := context.snapshots.git.ignored(list(tampering.paths)):
+        known = context.snapshots.names((tick.before if tick else context.run.base).tree)
+        context.snapshots.forget(ignored.difference(known))
 
 
 def see_tree(context: Context, tick: Tick, before: float = math.inf) -> None:
@@ -40,11 +43,11 @@ def see_tree(context: Context, tick: Tick, before: float = math.inf) -> None:
     paths = changed + (tick.tampered if after.head != tick.before.head else [])
     whole = snapshots.changes(tick.base.tree, after.tree)
     touched = whole.keys() & {*context.state.work.get(tick.unit, ()), *changed}
-    work = sorted(path for path in touched if not files.is_under(path, contract.stop.not_progress))
+    work = sorted(path for path in touched if not contract.is_bookkeeping(path))
     in_work = set(work)
     judge, watched = judge_of(context), contract.stop.progress_paths
     suspects = tuple(path for path in changed if path in in_work and judge.includes(path, is_new=whole[path] == "A"))
-    progress = (path for path in changed if not files.is_under(path, contract.stop.not_progress))
+    progress = (path for path in changed if not contract.is_bookkeeping(path))
     outside, forbidden = _beyond_scope(contract, tick, work)
     context.append(
         ev.TreeSeen(
@@ -81,7 +84,3 @@ def _beyond_scope(contract: Contract, tick: Tick, work: list[str]) -> tuple[tupl
 
 def _closeness(patterns: list[str], path: str) -> int:
     return max((len(pattern) for pattern in patterns if assets.covers([pattern], path)), default=0)
-
-
-def _known(context: Context, tick: Tick | None) -> list[str]:
-    return context.snapshots.names((tick.before if tick else context.run.base).tree)

@@ -12,12 +12,10 @@ from loopboard.core.formats import FORMATS
 from loopboard.core.model.contract import Unit
 from loopboard.core.model.errors import BadInput
 from loopboard.core.model.events import WorkUndone
-from loopboard.core.model.facts import Standing, UnitStatus
+from loopboard.core.model.facts import BUILT, Standing, UnitStatus
 from loopboard.core.model.state import Tick
 from loopboard.core.model.text import listing
 from loopboard.core.workspace import files, worktree
-
-BUILT = (UnitStatus.PROVEN, UnitStatus.DONE)
 
 
 def settle(context: Context, deciding: Iterable[Standing] = (), *, spare: str | None = None) -> list[str]:
@@ -102,7 +100,7 @@ def carry_over(context: Context) -> None:
 def mend_plan(context: Context, tick: Tick) -> None:
     """A plan that a worker left unreadable could take no mark, so it is put back as the tick found it."""
     contract, snapshots = context.contract, context.snapshots
-    own = [path for path in tick.seen.paths if files.is_under(path, contract.stop.not_progress)] if tick.seen else []
+    own = [path for path in tick.seen.paths if contract.is_bookkeeping(path)] if tick.seen else []
     if own and contract.keeps_marks and reread(context) is None:
         kept = snapshots.take(f"{tick.id}-plan")
         context.append(WorkUndone(tuple(own), kept, snapshots.way_back(kept, own), "the plan could no longer be read"))

@@ -5,7 +5,7 @@ from loopboard.core.engine.attend import attend
 from loopboard.core.engine.context import Context
 from loopboard.core.model import events as ev
 from loopboard.core.model.commands import Answer
-from loopboard.core.model.facts import RUN_GATES, Decision, Ending, Gate, GateKind, RunStatus
+from loopboard.core.model.facts import BUILT, RUN_GATES, Decision, Ending, Gate, GateKind, RunStatus
 from loopboard.core.model.text import listing
 
 
@@ -57,7 +57,7 @@ async def _carry_out(context: Context, decision: Decision, rejected: Gate | None
     standing = decision.standings[0]
     if decision.undo:
         await undoing.take_back(context, standing.unit, decision.undo)
-    kept = undoing.return_own_marks(context, standing) if standing.status in marks.BUILT else []
+    kept = undoing.return_own_marks(context, standing) if standing.status in BUILT else []
     changed = [*restored, *kept, *marks.settle(context, decision.standings)]
     subject = (
         f"Restore the tests that {standing.unit} changed" if restored else f"Mark {standing.unit} as {standing.status}"

@@ -16,6 +16,7 @@ from loopboard.core.formats.source import Source
 from loopboard.core.model.contract import AgentChoice, Budget, Contract, Options
 from loopboard.core.model.errors import BadInput
 from loopboard.core.model.facts import RunStatus
+from loopboard.core.model.paths import is_under
 from loopboard.core.model.state import LoopState
 from loopboard.core.model.text import listing, nearest, one_line
 from loopboard.core.store.home import LoopHome, Project, find_project, find_repository
@@ -33,17 +34,18 @@ class Draft:
 
 
 def settings_for(options: Options) -> Settings:
-    return read_settings(_project_named_by(options).root)
+    return read_settings(_project_near(options, sources.locate(options)).root)
 
 
 def only_look(options: Options) -> None:
     """For a process that starts no run: its git calls then run no filter of the project's."""
-    if (root := _project_named_by(options).root).is_dir():
+    if (root := _project_near(options, sources.locate(options)).root).is_dir():
         os.environ.update(Git(root).without_filters())
 
 
 def draft(options: Options) -> Draft:
-    located, settings = sources.locate(options), settings_for(options)
+    located = sources.locate(options)
+    settings = read_settings(_project_near(options, located).root)
     given = options.target or settings.options.target
     if given is not None and not os.path.isdir(given):
         raise BadInput("the target is not a folder", "Name the folder to work in.", file=given)
@@ -175,13 +177,10 @@ def _uncommitted(contract: Contract, state: LoopState) -> list[str]:
         *files.inside(Path(contract.root), *map(Path, contract.sources)),
     )
     dirty = commits.uncommitted(Git(Path(contract.root)), untracked=False)
-    return [
-        path for path in dirty if path not in ours and not files.is_under(path, [top for top in plan if top != "."])
-    ]
+    return [path for path in dirty if path not in ours and not is_under(path, [top for top in plan if top != "."])]
 
 
-def _project_named_by(options: Options) -> Project:
-    located = sources.locate(options)
+def _project_near(options: Options, located: Located | None) -> Project:
     return _project_of(Path(options.target or (located.folder if located else Path.cwd())).resolve())
 
 

@@ -12,7 +12,7 @@ from loopboard.core.model.errors import BadInput
 from loopboard.core.model.facts import Assignment, Decision, Outcome, Step, WorkerEnd
 from loopboard.core.model.state import Tick
 from loopboard.core.store import logs
-from loopboard.core.workspace import files, undo
+from loopboard.core.workspace import undo
 
 _LEAST_FREE_BYTES = 16 * 2**20
 _COMMIT_ROUNDS = 2  # a hook that formats files gets one more check and one more commit
@@ -160,7 +160,7 @@ def _see_again_if_changed(context: Context, tick: Tick) -> bool:
     untouched = not context.assets.compare(context.run.baseline).changed
     if tick.checked and untouched:
         changed = context.snapshots.changes(tick.checked.tree, context.snapshots.take(f"{tick.id}-checked").tree)
-        if all(files.is_under(path, context.contract.stop.not_progress) for path in changed):  # marks are no change
+        if all(context.contract.is_bookkeeping(path) for path in changed):  # marks are no change
             return False
     guard.see_tree(context, tick)
     return True

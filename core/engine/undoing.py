@@ -39,9 +39,9 @@ def dropped_commits(context: Context, tick: Tick) -> str:
 async def take_back(context: Context, unit: str, reason: str) -> None:
     """Undo a unit's open work, and its work that was committed and then not accepted."""
     _undo_open_work(context, unit, reason)
-    standing, snapshots, plan = context.run.standings[unit], context.snapshots, context.contract.stop.not_progress
+    standing, snapshots, contract = context.run.standings[unit], context.snapshots, context.contract
     ticks = [tick for tick in context.state.ticks.values() if tick.unit == unit] if standing.unaccepted else []
-    theirs = {path for tick in ticks if tick.seen for path in tick.seen.paths if not files.is_under(path, plan)}
+    theirs = {path for tick in ticks if tick.seen for path in tick.seen.paths if not contract.is_bookkeeping(path)}
     reverted: set[str] = set()
     for tick in (tick for tick in reversed(ticks) if tick.id in standing.unaccepted):
         assert tick.seen
@@ -73,8 +73,7 @@ def _undo_open_work(context: Context, unit: str, reason: str) -> None:
     heads = [tick.before if tick.undone or tick.seen is None else tick.seen.after for tick in ticks]
     if [head.head for head in heads] != [snapshot.head for snapshot in (*(tick.before for tick in ticks[1:]), now)]:
         before = structs.replace(before, head=now.head, branch=now.branch)  # the person has committed in between
-    plan = context.contract.stop.not_progress
-    only = {path for path in context.state.work.get(unit, ()) if not files.is_under(path, plan)}
+    only = {path for path in context.state.work.get(unit, ()) if not context.contract.is_bookkeeping(path)}
     paths, commits = undo.undo(snapshots, before, now, since, only)
     if context.contract.in_git and (marks := context.state.work.get(unit, set()) - only):
         unstage(snapshots.git, marks)  # or the person's next commit would hold the worker's ticks
@@ -88,7 +87,7 @@ def unshelve(context: Context, tick: Tick) -> None:
     asked = context.state.ticks.get(standing.last or "")
     if not (standing.shelf and asked and asked.seen):
         return
-    shelf = {path for path in standing.shelf if not files.is_under(path, context.contract.stop.not_progress)}
+    shelf = {path for path in standing.shelf if not context.contract.is_bookkeeping(path)}
     overtaken = snapshots.changes(asked.base.tree, tick.before.tree).keys() & shelf
     snapshots.put_back(asked.seen.after.tree, shelf - overtaken)
     if lost := sorted(overtaken & snapshots.changes(asked.seen.after.tree, tick.before.tree).keys()):
@@ -102,7 +101,7 @@ def return_own_marks(context: Context, standing: Standing) -> list[str]:
     if not (tick and tick.seen and context.contract.keeps_marks):
         return []
     added = [path for path, how in snapshots.changes(tick.before.tree, tick.seen.after.tree).items() if how == "A"]
-    own = [path for path in added if files.is_under(path, context.contract.stop.not_progress)]
+    own = [path for path in added if context.contract.is_bookkeeping(path)]
     missing = [path for path in own if files.status(snapshots.root, path) is None]
     snapshots.put_back(tick.seen.after.tree, missing)
     return missing

@@ -15,6 +15,7 @@ from loopboard.core.model import events as ev
 from loopboard.core.model.contract import Contract, Unit, Worktree
 from loopboard.core.model.errors import BadInput
 from loopboard.core.model.facts import Branch, Ending, RunStatus
+from loopboard.core.model.paths import is_under
 from loopboard.core.model.state import LoopState
 from loopboard.core.model.text import listing, one_line
 from loopboard.core.store import logs
@@ -48,11 +49,7 @@ def plan(
         base = earlier.worktree.base
     setup = worktree.usual_setup(Path(contract.target)) if chosen.setup is None else chosen.setup
     copy = tuple(_to_copy(origin, pattern, *copy_at or (None, None)) for pattern in chosen.copy)
-    dirty = [
-        name
-        for name in commits.uncommitted(git, untracked=False)
-        if not files.is_under(name, contract.stop.not_progress)
-    ]
+    dirty = [name for name in commits.uncommitted(git, untracked=False) if not contract.is_bookkeeping(name)]
     warnings = (
         [f"The worktree starts from {base} as committed, without your changes to {listing(dirty)}."] if dirty else []
     )
@@ -144,13 +141,13 @@ def _given(contract: Contract) -> list[str]:
     assert contract.worktree
     plan = contract.stop.not_progress if contract.worktree.copies_plan else ()
     names = [*contract.assets, *plan]
-    return [*contract.worktree.copy, *(name for name in names if not files.is_under(name, contract.own_paths))]
+    return [*contract.worktree.copy, *(name for name in names if not is_under(name, contract.own_paths))]
 
 
 def _is_committed(git: Git, contract: Contract) -> bool:
     """Only then can the marks go on the branch."""
     names = files.inside(git.root, *map(Path, contract.sources))
-    changed = any(files.is_under(name, names) for name in commits.uncommitted(git, untracked=True))
+    changed = any(is_under(name, names) for name in commits.uncommitted(git, untracked=True))
     return commits.is_tracked(git, names) and not changed
 
 

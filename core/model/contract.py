@@ -5,6 +5,8 @@ These types are stored in the ledger. Add fields with defaults; never rename or 
 
 from msgspec import Struct, structs
 
+from loopboard.core.model.paths import is_under
+
 
 class Record(Struct, frozen=True, rename="kebab"):
     """A stored value."""
@@ -76,6 +78,11 @@ class Plan(Record, frozen=True):
     assets: tuple[str, ...] = ()  # as declared, relative to the target
     gene: str = ""
     playbook: str | None = None
+
+    @property
+    def is_chain(self) -> bool:
+        """Are its units parts of a plan on disk, with ids of their own, and not one goal?"""
+        return bool(self.units[0].file)
 
     def unit(self, unit_id: str) -> Unit:
         return next(unit for unit in self.units if unit.id == unit_id)
@@ -229,3 +236,7 @@ class Contract(Record, frozen=True):
     @property
     def origin_target(self) -> str:
         return self.origin + self.target.removeprefix(self.root)
+
+    def is_bookkeeping(self, path: str) -> bool:
+        """A change to the plan's own files, or to the loop's own state, is not work."""
+        return is_under(path, self.stop.not_progress)

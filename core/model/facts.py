@@ -38,7 +38,8 @@ class UnitStatus(StrEnum):
     SKIPPED = "skipped"
 
 
-FINISHED = frozenset({UnitStatus.PROVEN, UnitStatus.DONE, UnitStatus.SKIPPED})
+BUILT = frozenset({UnitStatus.PROVEN, UnitStatus.DONE})
+FINISHED = BUILT | {UnitStatus.SKIPPED}
 
 
 CANNOT_START = (126, 127)  # a shell's exit codes for "not executable" and "not found"

@@ -30,7 +30,7 @@ def changed_since_proof(loop: Loop) -> list[str]:
         changed = History(contract, loop.home.path).changed_since(snapshot) if snapshot else []
     except (BadInput, OSError):  # the tree or the snapshot is gone, so nothing can be said
         return []
-    return [path for path in changed if not files.is_under(path, contract.stop.not_progress)]
+    return [path for path in changed if not contract.is_bookkeeping(path)]
 
 
 async def follow_proof(loop: Loop) -> AsyncIterator[list[str]]:

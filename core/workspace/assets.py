@@ -17,6 +17,7 @@ from pathlib import Path
 from pathspec import GitIgnoreSpec
 
 from loopboard.core.model.errors import BadInput
+from loopboard.core.model.paths import is_under
 from loopboard.core.workspace import files
 
 _SETTLED_NS = 2 * 10**9  # file times are coarse: a younger file could change again and keep its time
@@ -57,7 +58,7 @@ def exists(root: Path, pattern: str) -> bool:
 
 
 def covers(patterns: Sequence[str], path: str) -> bool:
-    return files.is_under(path, patterns) or any(_MAGIC.search(p) and _spec(p).match_file(path) for p in patterns)
+    return is_under(path, patterns) or any(_MAGIC.search(p) and _spec(p).match_file(path) for p in patterns)
 
 
 class Assets:
@@ -140,7 +141,7 @@ class Assets:
     def _scan(self, paths: Sequence[str], globs: Sequence[str]) -> dict[str, Entry]:
         found = {path: status for top in paths for path, status in files.walk(self._root, top)}
         found.update(match for pattern in globs for match in _matching(self._root, pattern))
-        return {p: self._entry(p, status) for p, status in found.items() if not files.is_under(p, self._own_paths)}
+        return {p: self._entry(p, status) for p, status in found.items() if not is_under(p, self._own_paths)}
 
     def _entry(self, path: str, status: os.stat_result) -> Entry:
         if stat.S_ISLNK(status.st_mode):

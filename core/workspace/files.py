@@ -27,10 +27,6 @@ BYPRODUCTS = frozenset(
 )
 
 
-def is_under(path: str, folders: Iterable[str]) -> bool:
-    return any(folder in (".", path) or path.startswith(f"{folder}/") for folder in folders)
-
-
 def parents(path: str) -> list[str]:
     """Outermost first."""
     return [str(parent) for parent in reversed(PurePosixPath(path).parents)][1:]

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from loopboard.core.model.contract import Contract
 from loopboard.core.model.facts import Snapshot
+from loopboard.core.model.paths import is_under
 from loopboard.core.workspace import files
 from loopboard.core.workspace.git import Git
 
@@ -82,4 +83,4 @@ class History:
         # A submodule or nested repository keeps its own history; one with no commit would make git fail.
         nested = path.endswith("/") or os.path.lexists(self.root / path / ".git")
         linked = nested and os.path.islink(self.root / path.rstrip("/"))
-        return (linked or not nested) and not files.is_under(path, self.own_paths)
+        return (linked or not nested) and not is_under(path, self.own_paths)

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from loopboard.core.model.contract import Contract
 from loopboard.core.model.facts import Snapshot
+from loopboard.core.model.paths import is_under
 from loopboard.core.workspace import files, judge
 from loopboard.core.workspace.git import Git
 from loopboard.core.workspace.history import EXCLUDES, History
@@ -149,6 +150,6 @@ class Snapshots(History):
         entries = [(entry[0], entry[2:]) for entry in self._staging.names("ls-files", "-z", "-v")]
         # Unmerged entries cannot be written as a tree, and git would not look at those marked as unchanged.
         blind = [path for tag, path in entries if tag not in "HS" or (tag == "S" and files.status(self.root, path))]
-        own = [path for _, path in entries if files.is_under(path, self.own_paths)]
+        own = [path for _, path in entries if is_under(path, self.own_paths)]
         self.forget(blind + own)
         self._stage([path for path in blind if path not in own])

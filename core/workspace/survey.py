@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from loopboard.core.model.paths import is_under
 from loopboard.core.workspace import files, judge
 from loopboard.core.workspace.scripts import judging_scripts
 
@@ -30,7 +31,7 @@ def usual_assets(target: Path, commands: Sequence[str]) -> list[str]:
         subfolders[:] = [name for name in subfolders if name not in (*tests, *_NOT_SOURCE) and name[0] != "."]
     for script, named_as_test in judging_scripts(target, commands).items():
         path = os.path.relpath(target / script, target)
-        if named_as_test and not path.startswith("..") and not files.is_under(path, found):
+        if named_as_test and not path.startswith("..") and not is_under(path, found):
             found.append(path)
     return sorted(found)
 

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from platformdirs import user_data_path
 
+from loopboard.core.model.paths import is_under
 from loopboard.core.workspace import commits, files
 from loopboard.core.workspace.git import Git
 
@@ -58,7 +59,7 @@ def commits_beyond(git: Git, tip: str, base: str) -> int:
 def unlanded(path: Path, base: str, spared: Iterable[str] = ()) -> str | None:
     """What removing this worktree would put out of sight, in words."""
     git, spared = Git(path), list(spared)
-    left = [name for name in commits.uncommitted(git, untracked=True) if not files.is_under(name, spared)]
+    left = [name for name in commits.uncommitted(git, untracked=True) if not is_under(name, spared)]
     if any(files.BYPRODUCTS.isdisjoint(name.split("/")) for name in left):
         return "uncommitted work"
     base_commit = commit_of(git, f"refs/heads/{base}")

@@ -17,7 +17,6 @@ from loopboard.core.workspace.history import History
 from loopboard.tui.board.look import Look
 from loopboard.tui.board.view import View
 from loopboard.tui.words import Tone, progress
-from loopboard.tui.words.chain import is_chain
 from loopboard.tui.words.contract import contract_rows
 from loopboard.tui.words.diffs import diff_tone
 
@@ -68,7 +67,11 @@ def activity(view: View, tick: Tick, feeds: dict[str, WorkerActivity]) -> Iterat
     for other in shown:
         if other is not shown[0]:
             yield Entry("")
-        unit = f" {view.look.glyphs['dot']} {other.unit}" if is_chain(view.run) and other.purpose != CLOSE else ""
+        unit = (
+            f" {view.look.glyphs['dot']} {other.unit}"
+            if view.run.contract.plan.is_chain and other.purpose != CLOSE
+            else ""
+        )
         yield Entry(progress.tick_name(other) + unit, Tone.ACCENT, lead=f"{view.look.glyphs['crumb']} ")
         yield from checks(view, other) if view.chosen_tick and not other.number else _story(view, other, feeds)
 

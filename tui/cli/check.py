@@ -38,7 +38,7 @@ def try_checks(contract: Contract) -> str:
             say(textwrap.indent("\n".join(plain(words).strip().split("\n")[-8:]), "    "), Tone.MUTED)
     if not all(result.passed for result, _ in tried):
         return "Its checks run, and are red, so a run has work to do."
-    if contract.plan.units[0].file:
+    if contract.plan.is_chain:
         return "Its open units' own checks are green." if tried else "Its open units have no checks of their own."
     if any(check.critic for unit in contract.plan.units for check in unit.checks):
         return "Its critics were not asked."

@@ -17,7 +17,6 @@ from loopboard.tui.cli.options import budget_options
 from loopboard.tui.cli.output import say
 from loopboard.tui.cli.project import complete_loop, current_project, loop_argument
 from loopboard.tui.words import Tone
-from loopboard.tui.words.chain import is_chain
 from loopboard.tui.words.contract import budget_in_words
 
 _loop_option = click.option(
@@ -135,7 +134,7 @@ def skip(unit: str, name: str | None) -> None:
 
 
 def _order(order: Order, name: str | None, outcome: str) -> None:
-    chains = [loop for loop in loops.candidates(_loops(), name) if is_chain(loop.run)]
+    chains = [loop for loop in loops.candidates(_loops(), name) if loop.run.contract.plan.is_chain]
     having = [loop for loop in chains if order.unit in loop.run.standings]
     if not having:
         known = [unit for loop in chains for unit in loop.run.standings]

@@ -11,7 +11,7 @@ from loopboard.core.model.state import Run
 from loopboard.core.workspace import survey
 from loopboard.tui.cli.headless import say_contract
 from loopboard.tui.cli.output import say, say_all, say_json
-from loopboard.tui.words.chain import chain_lines, is_chain
+from loopboard.tui.words.chain import chain_lines
 
 
 def preview(draft: Draft, as_json: bool) -> None:
@@ -22,7 +22,7 @@ def preview(draft: Draft, as_json: bool) -> None:
     )
     run = Run("", contract, Snapshot("", ""), "", 0.0, 0, standings)
     say_contract(contract, err=as_json)
-    if is_chain(run):
+    if run.contract.plan.is_chain:
         if not contract.chosen.verify and (command := survey.test_command(Path(contract.origin_target))):
             run.found = Check(command, project_wide=True)
             say(

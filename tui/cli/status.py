@@ -66,7 +66,7 @@ def _line(loops: list[Loop]) -> str:
 
 def _describe(loop: Loop) -> None:
     from loopboard.core.watch.proof import changed_since_proof
-    from loopboard.tui.words.chain import chain_lines, is_chain
+    from loopboard.tui.words.chain import chain_lines
     from loopboard.tui.words.report import next_steps
 
     if loop.damage:
@@ -76,7 +76,7 @@ def _describe(loop: Loop) -> None:
     ticks = f"{run.iterations} of {count(run.contract.budget.max_ticks, 'tick')}"
     spent = f"{format_duration(loop.worked(now))}, cost {progress.cost(run.cost, run.estimates > 0)}"
     say(f"{loop.name}: {loop.status}  ({ticks}, {spent})", progress.status_tone(loop.status))
-    if is_chain(run):
+    if run.contract.plan.is_chain:
         say_all(chain_lines(run, loop.unit_status, checks=False, most=15))
     else:
         say(f"  {loop.unit_status(run.contract.plan.units[0].id)}: {run.contract.plan.units[0].title}")

@@ -21,11 +21,6 @@ UNITS = {
 }
 
 
-def is_chain(run: Run) -> bool:
-    """Are its units parts of a plan, with ids of their own, and not one goal?"""
-    return bool(run.contract.plan.units[0].file)
-
-
 def groups(run: Run) -> list[tuple[str, list[Unit]]]:
     return [(title, list(units)) for title, units in groupby(run.contract.plan.units, key=lambda unit: unit.group)]
 

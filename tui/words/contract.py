@@ -6,7 +6,7 @@ from loopboard.core.model.text import count, listing, money, one_line
 
 
 def contract_rows(contract: Contract) -> list[tuple[str, str]]:
-    units, is_plan = contract.plan.units, bool(contract.plan.units[0].file)
+    units, is_plan = contract.plan.units, contract.plan.is_chain
     rows = [("loop", f"{contract.loop} ({contract.mission})")]
     if is_plan:
         done = sum(unit.marked for unit in units)
@@ -80,7 +80,7 @@ def _timeouts(budget: Budget) -> str:
 def _stops(contract: Contract) -> str:
     stop, check_in = contract.stop, contract.budget.check_in
     parts = ["when the checks pass" + (f" {stop.green_runs} ticks in a row" if stop.green_runs > 1 else "")]
-    if contract.plan.units[0].file:
+    if contract.plan.is_chain:
         parts = [f"when every unit has passed; one is blocked after {count(contract.budget.max_attempts, 'attempt')}"]
     if stop.stagnation:
         parts.append(f"after {count(stop.stagnation, 'tick')} without progress")

@@ -15,7 +15,7 @@ from loopboard.core.model.text import count, listing
 from loopboard.core.store.loop import Loop
 from loopboard.core.workspace.history import History
 from loopboard.tui.words import Line, Tone, progress
-from loopboard.tui.words.chain import chain_lines, is_chain
+from loopboard.tui.words.chain import chain_lines
 
 _GONE = Standing("")
 _MOST_REMARKS = 12
@@ -58,7 +58,7 @@ def run_report(loop: Loop, stale: list[str]) -> Iterator[Line]:
     for result in next((tick.results for tick in reversed(run.ticks) if tick.checks), []):
         yield _row("check", *progress.check_line(result))
     yield _row("logs", str(loop.home.path))
-    if is_chain(run):
+    if run.contract.plan.is_chain:
         yield from (Line(""), *chain_lines(run, loop.unit_status, checks=False, most=30))
     yield from _remarks(run.remarks)
     if steps := list(next_steps(loop)):

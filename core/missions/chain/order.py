@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from loopboard.core.missions import gates
 from loopboard.core.model.contract import Contract, Unit
-from loopboard.core.model.facts import FINISHED, GateKind, RunStatus, Standing, UnitStatus
+from loopboard.core.model.facts import BUILT, FINISHED, GateKind, RunStatus, Standing, UnitStatus
 from loopboard.core.model.state import LoopState, Run
 
 
@@ -34,7 +34,7 @@ def _carried(state: LoopState, contract: Contract, unit: Unit, run: Run | None) 
     was = run.standings[unit.id] if run else Standing(unit.id)
     starts_over = contract.worktree is not None and contract.worktree.starts_over
     same_tree = run is not None and run.contract.root == contract.root and not starts_over
-    built = was.status in (UnitStatus.PROVEN, UnitStatus.DONE)
+    built = was.status in BUILT
     unlanded = contract.worktree is not None and contract.worktree.copies_plan and bool(state.branches)
     file_knows = contract.keeps_marks and bool(unit.marks) and not unlanded
     if unit.marked or (built and same_tree and not file_knows):

@@ -4,7 +4,7 @@ from loopboard.core.missions import prompts
 from loopboard.core.missions.mission import Briefing
 from loopboard.core.model.contract import Unit
 from loopboard.core.model.durations import format_duration
-from loopboard.core.model.facts import UnitStatus
+from loopboard.core.model.facts import BUILT
 from loopboard.core.model.state import LoopState, Run
 from loopboard.core.model.text import listing, one_line
 
@@ -37,11 +37,7 @@ def build(state: LoopState, unit: Unit, briefing: Briefing) -> str:
 
 
 def _earlier(run: Run) -> str:
-    built = [
-        unit
-        for unit in run.contract.plan.units
-        if run.standings[unit.id].status in (UnitStatus.PROVEN, UnitStatus.DONE)
-    ]
+    built = [unit for unit in run.contract.plan.units if run.standings[unit.id].status in BUILT]
     lines = [f"({len(built) - _EARLIER} more before these)"] if len(built) > _EARLIER else []
     for unit in built[-_EARLIER:]:
         summary = one_line(run.standings[unit.id].summary)

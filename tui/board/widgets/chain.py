@@ -10,7 +10,6 @@ from loopboard.tui.board.view import View
 from loopboard.tui.board.widgets.chain_rows import Row, chain_rows
 from loopboard.tui.board.widgets.pane import Scrolling, set_titles
 from loopboard.tui.words import Tone
-from loopboard.tui.words.chain import is_chain
 
 
 class _Drawn(Sequence[Text]):
@@ -56,7 +55,9 @@ class Chain(Scrolling):
 
     def render_line(self, y: int) -> Strip:
         # A lone goal stays at the top while its ticks scroll under it.
-        pinned = y == 0 and self._view is not None and not is_chain(self._view.run) and self.size.height > 2
+        pinned = (
+            y == 0 and self._view is not None and not self._view.run.contract.plan.is_chain and self.size.height > 2
+        )
         return super().render_line(-self.scroll_offset.y if pinned else y)
 
     def _bring_into_sight(self, first: int, last: int) -> None:

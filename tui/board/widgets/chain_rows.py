@@ -15,7 +15,7 @@ from loopboard.core.model.text import one_line
 from loopboard.tui.board.look import spread
 from loopboard.tui.board.view import View
 from loopboard.tui.words import Tone, progress
-from loopboard.tui.words.chain import UNITS, closes, groups, is_chain
+from loopboard.tui.words.chain import UNITS, closes, groups
 
 _DOING = {Step.EXECUTE: "building", Step.VERIFY: "checking", Step.RECORD: "recording"}
 _ALL_FIT = 8  # units; a chain this short is never folded
@@ -39,11 +39,11 @@ def chain_rows(view: View) -> Iterator[Row]:
         for unit in () if folded else units:
             indent = "  " if title else ""
             yield None, partial(_unit, view, unit, ticks[unit.id], indent, closes(run, unit, units))
-            if unit in in_view or not is_chain(run):
+            if unit in in_view or not run.contract.plan.is_chain:
                 yield from _tick_rows(view, ticks[unit.id], f"{indent}  ")
             elif len(run.standings) <= _ALL_FIT and run.standings[unit.id].attempts > 1:  # a struggle stays in view
                 yield from _tick_rows(view, [tick for tick in ticks[unit.id] if tick.number], f"{indent}  ")
-    if not is_chain(run) and not (run.ending or run.finished_units):
+    if not run.contract.plan.is_chain and not (run.ending or run.finished_units):
         yield from ((None, partial(_still_to_pass, view, check)) for check in run.contract.plan.units[0].checks)
     yield from _tick_rows(view, closing, "")
     if run.contract.worktree:
@@ -86,18 +86,18 @@ def _unit(view: View, unit: Unit, ticks: list[Tick], indent: str, closing: str, 
         word, word_tone = "check deferred", Tone.WARNING
     elif status is UnitStatus.DONE and not ticks:
         word, tone = "", Tone.MUTED  # marked before the run
-    elif status is UnitStatus.PROVEN and is_chain(run):
+    elif status is UnitStatus.PROVEN and run.contract.plan.is_chain:
         spent = format_duration(int(sum((tick.ended_at or tick.started_at) - tick.started_at for tick in ticks)))
         commit = next((tick.commit[:7] for tick in reversed(ticks) if tick.commit and width >= 44), "")
         word, word_tone = f"{spent} {commit}".strip(), Tone.MUTED
-    elif status in (UnitStatus.PENDING, UnitStatus.RUNNING) and is_chain(run):
+    elif status in (UnitStatus.PENDING, UnitStatus.RUNNING) and run.contract.plan.is_chain:
         trying = standing.attempts + (status is UnitStatus.RUNNING)
         word = f"try {trying}/{run.contract.budget.max_attempts}" if standing.attempts else closing * (width >= 44)
     elif status in (UnitStatus.PENDING, UnitStatus.RUNNING):
         needed = run.contract.stop.green_runs
         word = f"{standing.greens}/{needed} green" if needed > 1 else "not met" if run.ending else ""
-    name = look.text(f"{one_line(unit.id, 14)} " if is_chain(run) else "", Tone.MUTED)
-    title = look.text(unit.title, bold=status is UnitStatus.RUNNING or not is_chain(run))
+    name = look.text(f"{one_line(unit.id, 14)} " if run.contract.plan.is_chain else "", Tone.MUTED)
+    title = look.text(unit.title, bold=status is UnitStatus.RUNNING or not run.contract.plan.is_chain)
     row = spread(Text.assemble(indent, look.glyph(glyph, tone), " ", name, title), look.text(word, word_tone), width)
     if ticks:
         row.stylize(Style(meta={"tick": ticks[-1].id}))

@@ -9,7 +9,6 @@ from loopboard.tui.board.look import spread
 from loopboard.tui.board.view import View
 from loopboard.tui.board.widgets.pane import Lines, set_titles
 from loopboard.tui.words import Tone, progress
-from loopboard.tui.words.chain import is_chain
 
 _STEPS = list(Step)
 _SPARKS = 12
@@ -23,7 +22,7 @@ class Timeline(Lines):
             return [look.text("No tick has started.", Tone.MUTED)]
         outcome = look.text(*progress.OUTCOMES[tick.outcome]) if tick.outcome else None
         name = look.text(progress.tick_name(tick).capitalize(), bold=True)
-        unit = tick.unit if is_chain(view.run) and tick.purpose != CLOSE else None
+        unit = tick.unit if view.run.contract.plan.is_chain and tick.purpose != CLOSE else None
         set_titles(self, look.dotted(name, unit, outcome, "esc for the latest" if view.chosen_tick else None))
         marks = [_mark(view, tick, step) for step in _STEPS]
         current = _current(view, tick)
