@@ -6,3 +6,8 @@ from loopboard.core.agents.command import ShellCommand
 
 COMMAND = "command"
 AGENTS: dict[str, Agent] = {"claude": Claude(), COMMAND: ShellCommand()}
+
+
+def adapter(name: str) -> Agent:
+    """A CLI that the settings declare is a shell command with a name."""
+    return AGENTS.get(name, AGENTS[COMMAND])

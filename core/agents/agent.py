@@ -3,11 +3,25 @@
 import signal
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Protocol
 
 from loopboard.core.model.activity import Activity
-from loopboard.core.model.contract import AgentChoice, Options
+from loopboard.core.model.contract import AgentChoice, Price
 from loopboard.core.model.facts import Role, Spend, WorkerResult
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    """One worker that is about to start."""
+
+    choice: AgentChoice
+    role: Role
+    allowance: float  # US dollars
+    cwd: Path
+    env: Mapping[str, str]
+    folder: Path  # among the tick's logs, for any file that the CLI needs; it may not exist yet
+    writable: tuple[Path, ...] = ()  # what a builder must be able to write besides `cwd`
 
 
 @dataclass(frozen=True, slots=True)
@@ -15,6 +29,17 @@ class Launch:
     argv: list[str]
     env: Mapping[str, str] = field(default_factory=dict)
     stop_signal: int = signal.SIGTERM
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    """What it takes to read a worker's output. A later runner can put it together from the ledger and the logs."""
+
+    choice: AgentChoice
+    prompt: str = ""
+    prices: Mapping[str, Price] = field(default_factory=dict)  # the person's own, over the table that ships
+    started_at: float = 0.0  # by the wall clock, for a reset that is given as a time of day
+    env: Mapping[str, str] = field(default_factory=dict)  # the runner's
 
 
 class Stream(Protocol):
@@ -25,12 +50,15 @@ class Stream(Protocol):
 
     def feed(self, lines: bytes) -> None: ...
 
+    def feed_errors(self, lines: bytes) -> None:
+        """Its stderr."""
+
     def message(self) -> str:
         """The end of its final message."""
 
     def spend(self) -> Spend: ...
 
-    def result(self, exit_code: int | None, stderr: str) -> WorkerResult:
+    def result(self, exit_code: int | None) -> WorkerResult:
         """How it ended, by its own account. The exit code is None if it was stopped."""
 
 
@@ -38,11 +66,11 @@ class Agent(Protocol):
     program: str | None  # looked for on the PATH when no agent is named
     install_hint: str
 
-    def choose(self, options: Options, env: Mapping[str, str]) -> AgentChoice:
-        """Its part of the contract."""
+    def choose(self, named: AgentChoice, env: Mapping[str, str], *, withhold_key: bool) -> AgentChoice:
+        """Its part of the contract: `named`, with its permissions, who is billed, and what is withheld."""
 
-    def launch(self, choice: AgentChoice, role: Role, allowance: float) -> Launch: ...
+    def launch(self, call: Call) -> Launch: ...
 
-    def stream(self, prompt: str) -> Stream: ...
+    def stream(self, reading: Reading) -> Stream: ...
 
     def activity(self, lines: bytes) -> list[Activity]: ...

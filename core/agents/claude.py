@@ -10,18 +10,17 @@ from typing import Any
 import msgspec
 
 from loopboard.core.agents import prices
-from loopboard.core.agents.agent import Launch
+from loopboard.core.agents.agent import Call, Launch, Reading
 from loopboard.core.model import answers
 from loopboard.core.model.activity import Activity, Verb
-from loopboard.core.model.contract import AgentChoice, Options
-from loopboard.core.model.facts import CANNOT_START, Role, Spend, Tokens, WorkerEnd, WorkerResult
+from loopboard.core.model.contract import AgentChoice
+from loopboard.core.model.facts import CANNOT_START, Spend, Tokens, WorkerEnd, WorkerResult
 from loopboard.core.model.text import one_line
 
 Json = dict[str, Any]
 
 # Not bypassPermissions: it allows more than a builder needs, and Claude Code refuses it as root.
 _BUILDER = ["--permission-mode", "acceptEdits", "--allowedTools", "Bash"]
-_NO_PUSH = ["--disallowedTools", "Bash(git push *)", "Bash(gh pr merge *)"]
 _READER = ["--permission-mode", "dontAsk", "--tools", "Read,Grep,Glob", "--strict-mcp-config"]
 _LOGIN = "Run `claude` and log in, or mend ANTHROPIC_API_KEY."
 _TOOLS = {
@@ -39,27 +38,28 @@ class Claude:
     program: str | None = "claude"
     install_hint = "Install it with `npm install -g @anthropic-ai/claude-code`, or use --agent-cmd."
 
-    def choose(self, options: Options, env: Mapping[str, str]) -> AgentChoice:
+    def choose(self, named: AgentChoice, env: Mapping[str, str], *, withhold_key: bool) -> AgentChoice:
         key = env.get("ANTHROPIC_API_KEY")
         return AgentChoice(
             "claude",
-            model=options.model,
+            model=named.model,
             permissions="a builder edits files and runs any shell command; a critic only reads",
             billing="the API key in ANTHROPIC_API_KEY, not a subscription" if key else "Claude Code's own login",
         )
 
-    def launch(self, choice: AgentChoice, role: Role, allowance: float) -> Launch:
+    def launch(self, call: Call) -> Launch:
+        choice, role, allowance = call.choice, call.role, call.allowance
         argv = ["claude", "-p", "--output-format", "stream-json", "--verbose", "--include-partial-messages"]
         argv += [
             "--max-budget-usd",
             f"{max(allowance, 1e-6):.6f}",
             *(["--model", choice.model] if choice.model else []),
         ]
-        argv += _BUILDER + _NO_PUSH if role is Role.BUILD else _READER
+        argv += _BUILDER if role.writes else _READER
         # A background task keeps the process alive after its result. SIGINT, unlike SIGTERM, still gives the cost.
         return Launch(argv, {"CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1"}, signal.SIGINT)
 
-    def stream(self, prompt: str) -> "ClaudeStream":
+    def stream(self, reading: Reading) -> "ClaudeStream":
         return ClaudeStream()
 
     def activity(self, lines: bytes) -> list[Activity]:
@@ -78,6 +78,10 @@ class ClaudeStream:
         self._settled = Tokens()
         self._open: dict[str, Tokens] = {}  # by message id: every block of a message repeats its usage
         self._latest = ""
+        self._stderr = ""
+
+    def feed_errors(self, lines: bytes) -> None:
+        self._stderr = (self._stderr + lines[-2000:].decode(errors="replace"))[-2000:]
 
     def feed(self, lines: bytes) -> None:
         for event in _events(lines):
@@ -116,9 +120,9 @@ class ClaudeStream:
         keys = ("inputTokens", "outputTokens", "cacheReadInputTokens", "cacheCreationInputTokens")
         return Spend(cost, False, sum((_tokens(usage, *keys) for usage in by_model), Tokens()), self._model)
 
-    def result(self, exit_code: int | None, stderr: str) -> WorkerResult:
+    def result(self, exit_code: int | None) -> WorkerResult:
         message = self.message()
-        end, words = self._ending(exit_code, stderr)
+        end, words = self._ending(exit_code, self._stderr)
         labelled = answers.labelled(message) if end is WorkerEnd.FINISHED else {}
         claim, claim_text = answers.claim(message)
         return WorkerResult(

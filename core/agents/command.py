@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping
 
-from loopboard.core.agents.agent import Launch
+from loopboard.core.agents.agent import Call, Launch, Reading
 from loopboard.core.model import answers
 from loopboard.core.model.activity import Activity, Verb
-from loopboard.core.model.contract import AgentChoice, Options
-from loopboard.core.model.facts import CANNOT_START, Claim, Role, Spend, WorkerEnd, WorkerResult
+from loopboard.core.model.contract import AgentChoice
+from loopboard.core.model.facts import CANNOT_START, Claim, Spend, WorkerEnd, WorkerResult
 from loopboard.core.model.text import one_line
 
 _ENDING = 8192  # characters of stdout that are kept for the verdict and the last words
@@ -16,14 +16,15 @@ class ShellCommand:
     program: str | None = None
     install_hint = "Check the command given to --agent-cmd."
 
-    def choose(self, options: Options, env: Mapping[str, str]) -> AgentChoice:
-        return AgentChoice("command", options.agent_cmd, options.model, permissions="whatever the command allows")
+    def choose(self, named: AgentChoice, env: Mapping[str, str], *, withhold_key: bool) -> AgentChoice:
+        return AgentChoice(named.name, named.command, named.model, permissions="whatever the command allows")
 
-    def launch(self, choice: AgentChoice, role: Role, allowance: float) -> Launch:
+    def launch(self, call: Call) -> Launch:
+        choice = call.choice
         return Launch(["bash", "-c", choice.command or ""], {"LOOPBOARD_MODEL": choice.model} if choice.model else {})
 
-    def stream(self, prompt: str) -> "CommandStream":
-        return CommandStream(prompt)
+    def stream(self, reading: Reading) -> "CommandStream":
+        return CommandStream(reading.prompt)
 
     def activity(self, lines: bytes) -> list[Activity]:
         return [Activity(Verb.SAID, line) for line in lines.decode(errors="replace").split("\n")[:-1]]
@@ -39,6 +40,10 @@ class CommandStream:
         self._labelled: dict[str, str] = {}
         self._ending = ""
         self._claim: tuple[Claim | None, str] = (None, "")
+        self._stderr = ""
+
+    def feed_errors(self, lines: bytes) -> None:
+        self._stderr = (self._stderr + lines[-2000:].decode(errors="replace"))[-2000:]
 
     def feed(self, lines: bytes) -> None:
         text = self._without_echo(lines.decode(errors="replace"))
@@ -55,8 +60,8 @@ class CommandStream:
     def spend(self) -> Spend:
         return Spend(answers.amount(self._labelled.get("COST", "")))
 
-    def result(self, exit_code: int | None, stderr: str) -> WorkerResult:
-        words = (stderr.strip() or self._ending.strip())[-1000:]
+    def result(self, exit_code: int | None) -> WorkerResult:
+        words = (self._stderr.strip() or self._ending.strip())[-1000:]
         end = WorkerEnd.FINISHED if exit_code == 0 else WorkerEnd.CRASHED
         if exit_code in CANNOT_START:
             end = WorkerEnd.UNUSABLE

@@ -81,14 +81,16 @@ def choose_agent(options: Options) -> AgentChoice | None:
         if options.agent or not options.agent_cmd.strip():
             cause = "both --agent and --agent-cmd were given" if options.agent else "--agent-cmd is empty"
             raise BadInput(cause, "Give either an agent's name or a shell command.")
-        return AGENTS[COMMAND].choose(options, os.environ)
+        return AGENTS[COMMAND].choose(
+            AgentChoice(COMMAND, options.agent_cmd, options.model), os.environ, withhold_key=False
+        )
     if options.agent is not None and options.agent not in named:
         close = nearest(options.agent, named)
         remedy = f"Did you mean `{close}`? " if close and "," not in options.agent else ""
         remedy += f"This version drives {listing(named)}, and any other CLI through --agent-cmd."
         raise BadInput(f"unknown agent `{one_line(options.agent)}`", remedy)
     name = options.agent or next((name for name in named if shutil.which(AGENTS[name].program or "")), None)
-    return AGENTS[name].choose(options, os.environ) if name else None
+    return AGENTS[name].choose(AgentChoice(name, model=options.model), os.environ, withhold_key=False) if name else None
 
 
 def _choose(options: Options, settings: Settings, source: Source) -> Options:

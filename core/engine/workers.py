@@ -1,12 +1,13 @@
 """Starting a worker, watching it, and recording how it ended and what it cost."""
 
+import os
 import time
 from pathlib import Path
 
 from msgspec import structs
 
 from loopboard.core.agents import AGENTS
-from loopboard.core.agents.agent import Stream
+from loopboard.core.agents.agent import Call, Reading, Stream
 from loopboard.core.engine.context import Context
 from loopboard.core.engine.supervise import Site, Stop, supervise
 from loopboard.core.model import events as ev
@@ -26,7 +27,9 @@ _REREAD = 8 * 2**20
 async def run_worker(context: Context, site: Site, tick: Tick, name: str, job: Job, cwd: Path) -> WorkerResult:
     choice, home, log = context.contract.agent, context.home, f"ticks/{tick.id}/{name}"
     assert choice
-    launch = AGENTS[choice.name].launch(choice, job.role, rails.cost_left(context.run, tick))
+    launch = AGENTS[choice.name].launch(
+        Call(choice, job.role, rails.cost_left(context.run, tick), cwd, site.env, home.log(log, "files"))
+    )
     home.log(log).parent.mkdir(parents=True, exist_ok=True)
     home.log(log, "prompt").write_bytes(job.prompt.encode(errors="replace"))
     context.append(ev.WorkerStarted(tick.id, name, job.role, choice.name, log))
@@ -55,7 +58,7 @@ def recover_worker(context: Context, tick: Tick, worker: Worker) -> None:
     stream = _Reader(context, worker).read(final=True)
     # A worker that died of a signal most likely died of whatever killed the runner.
     finished = ended.code is not None and ended.code >= 0
-    finished = finished or stream.result(None, "").end is WorkerEnd.FINISHED
+    finished = finished or stream.result(None).end is WorkerEnd.FINISHED
     _record(context, tick, worker, stream, ended, None if finished else Stop(WorkerEnd.CUT, "its runner died"))
 
 
@@ -66,7 +69,7 @@ def final_message(context: Context, worker: Worker) -> str:
 def _record(
     context: Context, tick: Tick, worker: Worker, stream: Stream, ended: Exit, stop: Stop | None
 ) -> WorkerResult:
-    result = stream.result(ended.code, logs.tail(context.home.log(worker.log, "err"), 2000))
+    result = stream.result(ended.code)
     result = structs.replace(result, seconds=ended.seconds)
     if stop and stop.end:
         result = structs.replace(result, end=stop.end, words=stop.why, verdict=None)
@@ -82,12 +85,17 @@ def _record(
 class _Reader:
     def __init__(self, context: Context, worker: Worker) -> None:
         prompt = context.home.log(worker.log, "prompt")
-        self._stream = AGENTS[worker.agent].stream(logs.head(prompt, logs.size(prompt)))
+        assert context.contract.agent
+        reading = Reading(context.contract.agent, logs.head(prompt, logs.size(prompt)), {}, time.time(), os.environ)
+        self._stream = AGENTS[worker.agent].stream(reading)
+        self._errors = logs.Follower(context.home.log(worker.log, "err"))
         self._follower = logs.Follower(context.home.log(worker.log))
 
     def read(self, *, final: bool = False) -> Stream:
         for lines in self._follower.chunks(final=final):
             self._stream.feed(lines)
+        for lines in self._errors.chunks(final=final):
+            self._stream.feed_errors(lines)
         return self._stream
 
 

@@ -148,12 +148,35 @@ class StopRules(Record, frozen=True):
     not_progress: tuple[str, ...] = ()  # the plan's own files, and the loop's own state
 
 
+class Price(Record, frozen=True):
+    """US dollars for a million tokens of each class."""
+
+    input: float
+    output: float
+    cache_read: float
+    cache_write: float
+
+
+class Declaration(Record, frozen=True):
+    """A CLI that the settings describe. The patterns are looked for in a failed run's own last words."""
+
+    command: str
+    read_only: str | None = None  # the command for roles that only read
+    keys: tuple[str, ...] = ()  # the variables that hold its API key
+    limit: str | None = None
+    outage: str | None = None
+    login: str | None = None
+    overflow: str | None = None
+
+
 class AgentChoice(Record, frozen=True):
     name: str
     command: str | None = None
     model: str | None = None
     permissions: str = ""
     billing: str = ""
+    declared: Declaration | None = None
+    withheld: tuple[str, ...] = ()  # variables that its workers do not get
 
 
 class Options(Record, frozen=True):

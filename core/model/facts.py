@@ -51,6 +51,16 @@ CLOSE = "the close: every check on the final tree"  # the purpose of a tick that
 class Role(StrEnum):
     BUILD = "build"
     CRITIC = "critic"
+    DERIVE = "derive"
+    JUDGE = "judge"
+    REVIEW = "review"
+    TRIAGE = "triage"
+    FIX = "fix"
+
+    @property
+    def writes(self) -> bool:
+        """Does it work in the tree itself? The other roles get a throwaway checkout."""
+        return self in (Role.BUILD, Role.FIX)
 
 
 class WorkerEnd(StrEnum):
@@ -61,6 +71,7 @@ class WorkerEnd(StrEnum):
     UNUSABLE = "unusable"  # a missing program or a failed login: trying again cannot help
     LIMITED = "limited"
     OUTAGE = "outage"
+    OVERFLOWED = "overflowed"  # the work did not fit the model's context
     ABORTED = "aborted"
     CUT = "cut"  # by the runner's own death
 
@@ -151,6 +162,7 @@ class WorkerResult(Record, frozen=True):
     resets_at: float | None = None
     claim: Claim | None = None
     claim_text: str = ""
+    denied: tuple[str, ...] = ()  # the tools that its agent did not let it use
 
 
 class CheckResult(Record, frozen=True):

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from loopboard.core.agents import AGENTS
+from loopboard.core.agents import adapter
 from loopboard.core.model.activity import Activity, Verb
 from loopboard.core.model.state import Worker
 from loopboard.core.store.home import LoopHome
@@ -11,7 +11,7 @@ from loopboard.core.store.logs import Follower
 
 class ActivityFeed:
     def __init__(self, home: LoopHome, worker: Worker) -> None:
-        self._agent = AGENTS.get(worker.agent, AGENTS["command"])
+        self._agent = adapter(worker.agent)
         self._out, self._err = Follower(home.log(worker.log)), Follower(home.log(worker.log, "err"))
 
     def skip_to_last(self, most: int) -> bool:
