@@ -1,5 +1,8 @@
 """What a runner has at hand. Every change of state goes through `append`."""
 
+import os
+import shutil
+import tempfile
 import time
 from functools import cached_property
 from pathlib import Path
@@ -11,9 +14,9 @@ from loopboard.core.formats.source import Source, WriteBack
 from loopboard.core.missions import MISSIONS
 from loopboard.core.missions.mission import Mission
 from loopboard.core.model import events as ev
-from loopboard.core.model import rails
+from loopboard.core.model import rails, secrets
 from loopboard.core.model.contract import Contract, Unit
-from loopboard.core.model.state import LoopState, Run
+from loopboard.core.model.state import LoopState, Run, Tick
 from loopboard.core.store.home import LoopHome
 from loopboard.core.store.ledger import Ledger, Listener
 from loopboard.core.workspace.assets import Assets
@@ -29,6 +32,10 @@ class Context:
         self.signal: str | None = None  # set by a signal handler, and turned into an abort
         self.reading: tuple[object, Source] | None = None  # the source as last read, and its files' signature
         self.has_oriented = False
+        self.waits = True  # for answers, when only gates are left
+        self.shims: dict[str, str] | None = None
+        self.secrets = secrets.among(os.environ)
+        self._waiting: set[str] = set()
         self._ledger, self._listener = ledger, listener
         self._is_new = new is not None
         self._first_contract = new or ledger.state.run.contract
@@ -62,6 +69,22 @@ class Context:
     def assets(self) -> Assets:
         return Assets(Path(self._first_contract.root), self.home.path / "assets", self._first_contract.own_paths)
 
+    @cached_property
+    def scratch(self) -> Path:
+        """For throwaway checkouts and the like. An agent's own sandbox lets it write there."""
+        return Path(tempfile.mkdtemp(prefix=f"loopboard-{self.run.id}-")).resolve()
+
+    def clear_scratch(self) -> None:
+        """This runner's, or a dead one's."""
+        for leftover in Path(tempfile.gettempdir()).glob(f"loopboard-{self.run.id}-*") if self.state.runs else ():
+            shutil.rmtree(leftover, ignore_errors=True)
+
+    def waits_in(self, tick: Tick, waiting: bool) -> None:
+        """The run's clock stands still while every live tick waits for something."""
+        self._waiting = self._waiting | {tick.id} if waiting else self._waiting - {tick.id}
+        if (rests := self._waiting >= self.run.live.keys()) != self.run.resting:
+            self.append(ev.Rested() if rests else ev.Woke())
+
     @property
     def worked(self) -> float:
         return self._worked + (0.0 if self._since is None else time.monotonic() - self._since)
@@ -79,6 +102,7 @@ class Context:
 
     def note(self, text: str, tick: str | None = None) -> None:
         """Tell the person, once."""
+        text = secrets.mask(text, self.secrets)
         if not any(isinstance(said, ev.Noted) and said.text == text for said in self.run.remarks):
             self.append(ev.Noted(text, tick))
 
@@ -86,7 +110,7 @@ class Context:
         """For the gate that opens next. Returns where it is, relative to the loop's folder."""
         name = f"gates/{self.state.next_gate_id}.diff"
         (self.home.path / "gates").mkdir(exist_ok=True)
-        (self.home.path / name).write_text(diff, encoding="utf-8", errors="replace")
+        (self.home.path / name).write_text(secrets.mask(diff, self.secrets), encoding="utf-8", errors="replace")
         return name
 
     def worked_at_least(self, seconds: float) -> None:

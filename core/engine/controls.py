@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 from contextlib import ExitStack
 
+from loopboard.core.model import secrets
 from loopboard.core.model.commands import Abort, Answer, Extend, Order, Pause, Request, Resume, Steer
 from loopboard.core.model.contract import Limits
 from loopboard.core.model.durations import format_duration
@@ -122,7 +123,7 @@ def _require_unfinished(loop: Loop) -> None:
 def _note(text: str) -> str:
     if len(text) > LONGEST_NOTE:
         raise BadInput(f"the note is longer than {LONGEST_NOTE} characters", "Put it in a file, and name the file.")
-    return text.strip().encode(errors="replace").decode()
+    return secrets.mask(text.strip(), secrets.among(os.environ)).encode(errors="replace").decode()
 
 
 def _who() -> str:

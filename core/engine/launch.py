@@ -62,6 +62,7 @@ async def _run(start: Start, listener: Listener | None, opened: Callable[[Contex
             held.callback(signal.signal, number, signal.signal(number, on_signal))
         context = open_run(start, held, listener)
         context.signal = early[0] if early else None
+        held.callback(context.clear_scratch)
         try:
             if opened:
                 opened(context)

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from msgspec import Struct, structs
 
-from loopboard.core.agents import AGENTS
-from loopboard.core.engine import checks, prepare, recovery, sources, worktrees
+from loopboard.core.engine import casting, checks, prepare, recovery, sources, worktrees
 from loopboard.core.engine.context import Context
+from loopboard.core.formats.settings import Settings
 from loopboard.core.missions import MISSIONS
 from loopboard.core.model import events as ev
 from loopboard.core.model.contract import Contract, Limits, Options
@@ -85,8 +85,7 @@ def _draft(options: Options) -> tuple[Contract, LoopHome]:
     draft = prepare.draft(options)
     contract = draft.contract
     if contract.agent is None and not all(unit.marked for unit in contract.plan.units):
-        hints = " ".join(f"{name}: {agent.install_hint}" for name, agent in AGENTS.items() if agent.program)
-        raise BadInput("no coding agent is installed", f"{hints} `loopboard demo` needs none.")
+        raise casting.none_installed()
     checks.require_valid_shell(contract)
     if contract.commits:
         commits.require_identity(Git(Path(contract.origin)))
@@ -145,9 +144,9 @@ def _resume(context: Context, options: Options | None, locks: ExitStack) -> Cont
     _own_tree(context.home, contract.root, locks)
     context.append(ev.RunResumed(os.getpid()))
     if amended != contract:
-        what = [name for name in ("agent", "budget") if getattr(amended, name) != getattr(contract, name)]
+        what = [name for name in ("agent", "crew", "budget") if getattr(amended, name) != getattr(contract, name)]
         context.append(ev.ContractAmended(amended, f"flags changed its {' and '.join(what) or 'options'}"))
-        if context.run.wait and "agent" in what:
+        if context.run.wait and "crew" in what:
             context.append(ev.WaitEnded())
     recovery.recover(context)
     return context
@@ -186,13 +185,16 @@ def _amended(contract: Contract, now: Options) -> Contract:
     was = contract.options
     # Only a flag that differs from last time counts, or the same command would take back what `extend` gave.
     changed = {name: value for name, value in now.limits.stated().items() if value != getattr(was.limits, name)}
-    flags = Options(
-        agent=now.agent, agent_cmd=now.agent_cmd, model=now.model, limits=structs.replace(Limits(), **changed)
-    )
-    chosen = flags.over(contract.chosen)
-    agent = prepare.choose_agent(chosen) or contract.agent
+    about_agents = ("agent", "agent_cmd", "model", "retry_model", "withhold_key", "hold")
+    flags = Options(**{name: getattr(now, name) for name in about_agents}, limits=structs.replace(Limits(), **changed))
+    earlier = contract.chosen
+    if contract.agent and not (earlier.agent or earlier.agent_cmd):  # it was found; one installed since is not it
+        earlier = structs.replace(earlier, agent=contract.agent.name)
     budget = contract.budget.under(flags.limits)
-    return structs.replace(contract, options=flags.over(was), chosen=chosen, budget=budget, agent=agent)
+    amended = structs.replace(contract, options=flags.over(was), chosen=flags.over(earlier), budget=budget)
+    if amended.options == was:
+        return contract
+    return casting.cast(amended, Settings())
 
 
 def _own_tree(home: LoopHome, root: str, locks: ExitStack) -> list[str]:

@@ -1,6 +1,6 @@
 """Orient: take the person's commands, act on their answers and orders, and see whether the source has changed."""
 
-from loopboard.core.engine import committing, guard, landing, marks, rereading, suspicion, undoing
+from loopboard.core.engine import committing, consent, guard, landing, marks, rereading, suspicion, undoing
 from loopboard.core.engine.attend import attend
 from loopboard.core.engine.context import Context
 from loopboard.core.model import events as ev
@@ -34,6 +34,9 @@ async def orient(context: Context) -> None:
 
 async def _act_on(context: Context, gate: Gate, answer: Answer) -> None:
     if gate.kind is GateKind.MERGE and answer.approved and not await landing.land(context, gate):
+        return
+    if gate.kind is GateKind.CONSENT:
+        context.append(ev.GateClosed(gate.id, consent.answered_late(gate, answer)))
         return
     decision = context.mission.answered(context.state, gate, answer)
     if gate.kind is GateKind.CHECK_IN and not answer.approved:

@@ -2,23 +2,22 @@
 
 import os
 import re
-import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
 from msgspec import structs
 
-from loopboard.core.agents import AGENTS, COMMAND
-from loopboard.core.engine import protection, sources, worktrees
+from loopboard.core.engine import casting, protection, sources, worktrees
 from loopboard.core.engine.sources import Located
 from loopboard.core.formats.settings import Settings, read_settings
 from loopboard.core.formats.source import Source
-from loopboard.core.model.contract import AgentChoice, Budget, Contract, Options
+from loopboard.core.model.contract import Budget, Contract, Options
 from loopboard.core.model.errors import BadInput
 from loopboard.core.model.facts import RunStatus
 from loopboard.core.model.paths import is_under
 from loopboard.core.model.state import LoopState
-from loopboard.core.model.text import listing, nearest, one_line
+from loopboard.core.model.text import listing
+from loopboard.core.process import shims
 from loopboard.core.store.home import LoopHome, Project, find_project, find_repository
 from loopboard.core.store.loop import Loop
 from loopboard.core.workspace import assets, commits, files, survey
@@ -60,7 +59,7 @@ def draft(options: Options) -> Draft:
     if re.search("[\ud800-\udfff]", f"{target} {source.path}"):
         raise BadInput("this path is not valid UTF-8", "Rename the folder.", file=target)
     home = _project_of(target).home(sources.loop_name(options, located))
-    contract = _in_place(home.name, options, chosen, settings, source, located, target)
+    contract = casting.cast(_in_place(home.name, options, chosen, settings, source, located, target), settings)
     state = Loop(home).state
     if worktree := worktrees.plan(contract, source, home, state, settings.places.get("copy")):
         return Draft(worktree, home, state, [])
@@ -74,25 +73,6 @@ def draft(options: Options) -> Draft:
     return Draft(contract, home, state, uncommitted)
 
 
-def choose_agent(options: Options) -> AgentChoice | None:
-    """None if none is named and none is installed."""
-    named = [name for name, agent in AGENTS.items() if agent.program]
-    if options.agent_cmd is not None:
-        if options.agent or not options.agent_cmd.strip():
-            cause = "both --agent and --agent-cmd were given" if options.agent else "--agent-cmd is empty"
-            raise BadInput(cause, "Give either an agent's name or a shell command.")
-        return AGENTS[COMMAND].choose(
-            AgentChoice(COMMAND, options.agent_cmd, options.model), os.environ, withhold_key=False
-        )
-    if options.agent is not None and options.agent not in named:
-        close = nearest(options.agent, named)
-        remedy = f"Did you mean `{close}`? " if close and "," not in options.agent else ""
-        remedy += f"This version drives {listing(named)}, and any other CLI through --agent-cmd."
-        raise BadInput(f"unknown agent `{one_line(options.agent)}`", remedy)
-    name = options.agent or next((name for name in named if shutil.which(AGENTS[name].program or "")), None)
-    return AGENTS[name].choose(AgentChoice(name, model=options.model), os.environ, withhold_key=False) if name else None
-
-
 def _choose(options: Options, settings: Settings, source: Source) -> Options:
     """Flags over settings over the format's defaults."""
     lower = settings.options
@@ -103,12 +83,8 @@ def _choose(options: Options, settings: Settings, source: Source) -> Options:
         if options.critic or options.optional or options.limits.max_attempts:
             cause = "--critic, --optional and --max-attempts are for the units of a plan"
             raise BadInput(cause, "Leave them out. A LOOP.md names its critics under `verify`.")
-    if options.agent is None and options.agent_cmd is None and "agent" in settings.places:
-        try:
-            choose_agent(lower)
-        except BadInput as error:
-            file, line = settings.places["agent"]
-            raise BadInput(error.cause, error.remedy, file=file, line=line) from None
+    with settings.blamed("" if options.hold else "hold"):
+        shims.rules(lower.hold + options.hold)
     return options.over(lower.over(source.defaults))
 
 
@@ -156,7 +132,6 @@ def _in_place(
         budget=budget,
         scripts=protection.find_scripts(source.plan, target, root),
         stop=stop,
-        agent=choose_agent(chosen),
         in_git=repository is not None,
         commits=bool(chosen.commit and repository),
         own_paths=files.inside(root, source.log),

@@ -4,7 +4,7 @@ import math
 from contextlib import suppress
 from pathlib import Path
 
-from loopboard.core.engine import critics, guard, marks, rereading, runner, suspicion, workers
+from loopboard.core.engine import guard, marks, rereading, runner, suspicion, workers
 from loopboard.core.engine.context import Context
 from loopboard.core.model import events as ev
 from loopboard.core.model.errors import BadInput
@@ -24,7 +24,7 @@ def recover(context: Context, *, spare_later_changes: bool = False) -> None:
         keepers = [(process.pid, process.born) for tick in run.live.values() for process in tick.processes.values()]
         if ended := tree.end_survivors(run.id, keepers):
             context.append(ev.Noted(f"Ended {count(ended, 'process', 'processes')} that the last runner left behind."))
-        critics.remove_checkouts(run.id)
+        context.clear_scratch()
     for tick in run.live.values():
         for worker in list(tick.workers.values()):
             if worker.result is None:

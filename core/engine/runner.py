@@ -10,8 +10,9 @@ from loopboard.core.engine.context import Context
 from loopboard.core.engine.orient import orient
 from loopboard.core.engine.supervise import POLL
 from loopboard.core.missions.mission import Briefing
+from loopboard.core.model import crew, rails
 from loopboard.core.model import events as ev
-from loopboard.core.model import rails
+from loopboard.core.model.contract import AgentChoice
 from loopboard.core.model.facts import Assignment, Decision, Ending, Gate, GateKind, RunStatus
 from loopboard.core.model.text import count, money, plain
 from loopboard.core.store import logs
@@ -22,7 +23,7 @@ _REORIENT = 2.0  # seconds between looks at the source, while resting
 
 async def drive(context: Context, *, wait: bool) -> None:
     """Go on until the run ends, or until only gates are left and `wait` is false."""
-    run = context.run
+    run, context.waits = context.run, wait
     attend(context)
     for cut in list(run.live.values()):
         await tick.conclude(context, cut)
@@ -35,7 +36,9 @@ async def drive(context: Context, *, wait: bool) -> None:
                 return end(context, ending)
             case Decision() as decision:
                 context.append(ev.Decided(decision))
-            case Assignment() as assignment:
+            case ev.WaitStarted() as waiting:
+                context.append(waiting)
+            case (Assignment() as assignment, choice):
                 if run.resting:
                     context.append(ev.Woke())
                 failure = await worktrees.set_up(context)
@@ -43,7 +46,7 @@ async def drive(context: Context, *, wait: bool) -> None:
                     continue
                 if failure:
                     return end(context, failure)
-                await tick.run_tick(context, assignment)
+                await tick.run_tick(context, assignment, choice)
             case None if not (wait or run.paused or run.wait):
                 return context.append(ev.RunnerLeft())
             case None:
@@ -55,7 +58,7 @@ def end(context: Context, ending: Ending) -> None:
     context.write_back()
 
 
-def _next(context: Context) -> Ending | Decision | Assignment | None:
+def _next(context: Context) -> Ending | Decision | ev.WaitStarted | tuple[Assignment, AgentChoice | None] | None:
     run, now = context.run, time.time()
     ending = run.verdict or context.mission.ending(context.state)
     finished = ending is not None and ending.status is RunStatus.COMPLETED
@@ -70,17 +73,25 @@ def _next(context: Context) -> Ending | Decision | Assignment | None:
     assignment = context.mission.pick(context.state, _briefing(context))
     if isinstance(assignment, Decision):
         return assignment
-    if assignment is None or run.paused:
+    # The next worker would only ask for the same command again.
+    if assignment is None or run.paused or any(gate.kind is GateKind.CONSENT for gate in run.gates.values()):
         return rails.out_of_time(run, context.worked, now)
     if assignment.job is None and not assignment.prepares:
-        return assignment
+        return assignment, None
     if ending := rails.breached(run, context.worked, now):
         return ending
     if rails.check_in_due(run):
         if not any(gate.kind is GateKind.CHECK_IN for gate in run.gates.values()):
             context.append(ev.GateOpened(_check_in(context, assignment.unit)))
         return None
-    return None if run.wait else assignment
+    if assignment.job is None:
+        return None if run.wait else (assignment, None)
+    choice = crew.choose(run, assignment.job.role, assignment.unit, now)
+    if isinstance(choice, AgentChoice):
+        if run.wait:
+            context.append(ev.WaitEnded())
+        return assignment, choice
+    return None if run.wait and isinstance(choice, ev.WaitStarted) else choice
 
 
 def _briefing(context: Context) -> Briefing:

@@ -2,12 +2,13 @@
 
 import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from pathlib import Path
 
 from loopboard.core.engine.attend import attend
 from loopboard.core.engine.context import Context
+from loopboard.core.model import crew
 from loopboard.core.model.contract import Contract
 from loopboard.core.model.durations import format_duration
 from loopboard.core.model.events import ProcessStarted
@@ -40,6 +41,7 @@ class Site:
     marker: str
     interruption: Callable[[], Stop | None] = lambda: None
     started: Callable[[str, str, int], None] = lambda log, label, pid: None
+    secrets: Collection[str] = ()
 
 
 def environment(contract: Contract) -> dict[str, str]:
@@ -50,13 +52,15 @@ def environment(contract: Contract) -> dict[str, str]:
         env["PATH"] = os.pathsep.join(
             entry for entry in env.get("PATH", "").split(os.pathsep) if Path(entry).parent != active
         )
+    for choice in crew.everyone(contract).values():  # from checks too, or a worker's test could spend it
+        env = {name: value for name, value in env.items() if name not in choice.withheld}
     venv = target / ".venv"
     if not env.get("VIRTUAL_ENV") and (venv / "bin").is_dir():
         env |= {"VIRTUAL_ENV": str(venv), "PATH": f"{venv / 'bin'}{os.pathsep}{env.get('PATH', os.defpath)}"}
     return env | {"PWD": str(target)}
 
 
-_OURS = {f"LOOPBOARD_{name}" for name in ("RUN", "TICK", "UNIT", "ROLE", "PERSONA", "MODEL")}
+_OURS = {f"LOOPBOARD_{name}" for name in ("RUN", "TICK", "UNIT", "ROLE", "PERSONA", "MODEL", "HOLD")}
 
 
 def site_for(context: Context, tick: Tick | None, *, bounded: bool = True) -> Site:
@@ -78,7 +82,8 @@ def site_for(context: Context, tick: Tick | None, *, bounded: bool = True) -> Si
         if tick:
             context.append(ProcessStarted(tick.id, log, pid, tree.born(pid), label))
 
-    return Site(context.home, target, environment(context.contract) | ours, context.run.id, interruption, started)
+    env = environment(context.contract) | ours
+    return Site(context.home, target, env, context.run.id, interruption, started, context.secrets)
 
 
 async def supervise(
@@ -88,6 +93,7 @@ async def supervise(
     label: str,
     timeout: Callable[[], float],
     watch: Callable[[int], Stop | None] = lambda pid: None,
+    before_the_end: Callable[[], None] = lambda: None,
 ) -> tuple[Exit, Stop | None]:
     """Returns only when the whole tree is gone. The timeout is asked for anew, since `extend` can raise it."""
     began = time.monotonic()
@@ -104,10 +110,12 @@ async def supervise(
             else:
                 stop = site.interruption() or watch(kept.pid)
     finally:
+        before_the_end()
         ended = await kept.close()
     for path in outputs:
         if logs.size(path) > logs.MOST_BYTES:
             os.truncate(path, logs.MOST_BYTES)
+        logs.blot_out(path, site.secrets)
     if ended is None:
         return Exit(None, time.monotonic() - began), stop or Stop(WorkerEnd.CRASHED, "its keeper was killed")
     if ended.code is None:

@@ -8,6 +8,7 @@ from loopboard.core.engine.context import Context
 from loopboard.core.engine.supervise import Site, site_for
 from loopboard.core.model import events as ev
 from loopboard.core.model import rails
+from loopboard.core.model.contract import AgentChoice
 from loopboard.core.model.errors import BadInput
 from loopboard.core.model.facts import Assignment, Decision, Outcome, Step, WorkerEnd
 from loopboard.core.model.state import Tick
@@ -32,7 +33,7 @@ class _Interrupted(Exception):
     """An abort, or the run's time limit, came during the checks. Their results then mean nothing."""
 
 
-async def run_tick(context: Context, assignment: Assignment) -> None:
+async def run_tick(context: Context, assignment: Assignment, choice: AgentChoice | None) -> None:
     state, job = context.state, assignment.job
     if job and shutil.disk_usage(context.home.path).free < _LEAST_FREE_BYTES:
         raise BadInput(
@@ -42,6 +43,8 @@ async def run_tick(context: Context, assignment: Assignment) -> None:
     name = str(number) if number else f"check-{len(state.ticks) + 1}"
     if job:
         worktrees.ensure_branch(context, context.contract.plan.unit(assignment.unit))
+    if choice:
+        undoing.before_another_agent(context, choice.name)
     guard.restore_assets(context, None)
     before = context.snapshots.take(f"{name}-before")
     if job and context.contract.in_git:
@@ -61,11 +64,11 @@ async def run_tick(context: Context, assignment: Assignment) -> None:
         )
     )
     tick = state.ticks[name]
-    if job:
+    if job and choice:
         undoing.unshelve(context, tick)
         site = site_for(context, tick)
         context.append(ev.StepEntered(name, Step.EXECUTE))
-        await workers.run_worker(context, site, tick, job.role, job, site.target)
+        await workers.run_worker(context, site, tick, job, choice, site.target)
     await conclude(context, tick)
 
 
@@ -97,9 +100,6 @@ async def conclude(context: Context, tick: Tick) -> None:
     if not decision.commit:
         marks.settle(context, decision.standings)
     context.append(ev.TickRecorded(tick.id, outcome, decision))
-    refusals = rails.turned_away(context.run) if outcome is Outcome.TURNED_AWAY else []
-    if refusals and (until := rails.retry_at(refusals, time.time())):
-        context.append(ev.WaitStarted(until, refusals[0].words))
     context.write_back()
 
 

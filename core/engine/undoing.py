@@ -1,13 +1,13 @@
 """Taking work out of the tree, and bringing it back. Every undo takes a snapshot first."""
 
-from itertools import dropwhile
+from itertools import dropwhile, takewhile
 
 from msgspec import structs
 
 from loopboard.core.engine import committing
 from loopboard.core.engine.context import Context
 from loopboard.core.model import events as ev
-from loopboard.core.model.facts import Standing
+from loopboard.core.model.facts import Outcome, Standing
 from loopboard.core.model.state import Tick
 from loopboard.core.model.text import listing
 from loopboard.core.workspace import files, undo, worktree
@@ -23,6 +23,23 @@ def undo_tick(context: Context, tick: Tick, reason: str) -> None:
         context.note(f"The files as the worker of tick {tick.id} left them come back with: {way_back}", tick.id)
     paths, commits = undo.undo(context.snapshots, tick.before, now, tick.id)
     context.append(ev.WorkUndone(tuple(paths), now, context.snapshots.way_back(now, paths), reason, tick.id, commits))
+
+
+def before_another_agent(context: Context, agent: str) -> None:
+    """Undo what an agent had half done when it was turned away. Only that agent could make sense of it."""
+    worked = (tick for tick in reversed(context.run.ticks) if tick.builder)
+    ticks = list(takewhile(lambda tick: tick.outcome is Outcome.TURNED_AWAY and not tick.undone, worked))
+    ticks = list(takewhile(lambda tick: tick.builder and tick.builder.agent != agent, ticks))
+    for tick in ticks:
+        assert tick.seen and tick.builder
+        if tick.seen.paths or tick.seen.after.head != tick.before.head:
+            snapshots, before = context.snapshots, tick.before
+            now = snapshots.take(f"{tick.id}-undone")
+            if now.head != tick.seen.after.head:  # the person has committed during the wait
+                before = structs.replace(before, head=now.head, branch=now.branch)
+            paths, commits = undo.undo(snapshots, before, now, tick.id, set(tick.seen.paths))
+            reason = f"{agent} takes over from {tick.builder.agent}"
+            context.append(ev.WorkUndone(tuple(paths), now, snapshots.way_back(now, paths), reason, tick.id, commits))
 
 
 def dropped_commits(context: Context, tick: Tick) -> str:

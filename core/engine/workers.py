@@ -1,21 +1,25 @@
 """Starting a worker, watching it, and recording how it ended and what it cost."""
 
 import os
+import tempfile
 import time
 from pathlib import Path
 
 from msgspec import structs
 
-from loopboard.core.agents import AGENTS
+from loopboard.core.agents import adapter
 from loopboard.core.agents.agent import Call, Reading, Stream
+from loopboard.core.engine import consent
 from loopboard.core.engine.context import Context
 from loopboard.core.engine.supervise import Site, Stop, supervise
+from loopboard.core.model import crew, rails, secrets
 from loopboard.core.model import events as ev
-from loopboard.core.model import rails
+from loopboard.core.model.contract import AgentChoice
 from loopboard.core.model.durations import format_duration
 from loopboard.core.model.facts import Job, Spend, WorkerEnd, WorkerResult
 from loopboard.core.model.state import Tick, Worker
 from loopboard.core.process import tree
+from loopboard.core.process.desk import Desk
 from loopboard.core.process.kept import Exit, Program, read_exit
 from loopboard.core.store import logs
 
@@ -24,37 +28,54 @@ _BUSY = 0.02  # of a core; an idle Node process ticks over below this
 _REREAD = 8 * 2**20
 
 
-async def run_worker(context: Context, site: Site, tick: Tick, name: str, job: Job, cwd: Path) -> WorkerResult:
-    choice, home, log = context.contract.agent, context.home, f"ticks/{tick.id}/{name}"
-    assert choice
-    launch = AGENTS[choice.name].launch(
-        Call(choice, job.role, rails.cost_left(context.run, tick), cwd, site.env, home.log(log, "files"))
-    )
+async def run_worker(
+    context: Context, site: Site, tick: Tick, job: Job, choice: AgentChoice, cwd: Path
+) -> WorkerResult:
+    seat, home = job.seat or job.role, context.home
+    tries = sum(worker.seat == seat for worker in tick.workers.values())
+    name = f"{seat}-{tries + 1}" if tries else seat
+    log = f"ticks/{tick.id}/{name}"
     home.log(log).parent.mkdir(parents=True, exist_ok=True)
     home.log(log, "prompt").write_bytes(job.prompt.encode(errors="replace"))
-    context.append(ev.WorkerStarted(tick.id, name, job.role, choice.name, log))
-    program = Program(
-        launch.argv,
-        cwd,
-        {**site.env, **launch.env, "LOOPBOARD_ROLE": job.role, "PWD": str(cwd)},
-        out=home.log(log),
-        record=home.log(log, "exit"),
-        err=home.log(log, "err"),
-        stdin=home.log(log, "prompt"),
-        stop_signal=launch.stop_signal,
-    )
-    worker = tick.workers[name]
-    watch = _Watch(context, tick, worker)
-    ended, stop = await supervise(site, program, log, name, lambda: context.contract.budget.tick_timeout, watch)
+    with tempfile.TemporaryDirectory(dir=context.scratch, ignore_cleanup_errors=True) as folder:
+        desk = Desk(Path(folder))
+        ours = {"LOOPBOARD_ROLE": job.role, "PWD": str(cwd)} | (
+            {"LOOPBOARD_PERSONA": job.persona} if job.persona else {}
+        )
+        env = consent.environment(context, desk, site.env | ours)
+        writable = (desk.folder, *(context.snapshots.git_folders if job.role.writes else ()))
+        call = Call(choice, job.role, rails.cost_left(context.run, tick), cwd, env, home.log(log, "files"), writable)
+        launch = adapter(choice.name).launch(call)
+        context.append(ev.WorkerStarted(tick.id, name, job.role, choice.name, log, choice.model, seat, job.persona))
+        program = Program(
+            launch.argv,
+            cwd,
+            {**env, **launch.env},
+            out=home.log(log),
+            record=home.log(log, "exit"),
+            err=home.log(log, "err"),
+            stdin=home.log(log, "prompt"),
+            stop_signal=launch.stop_signal,
+        )
+        worker, asking = tick.workers[name], consent.Consent(context, tick, job.role, desk)
+        watch = _Watch(context, tick, worker, asking)
+        ended, stop = await supervise(
+            site, program, log, name, lambda: context.contract.budget.tick_timeout + asking.waited, watch, desk.wake
+        )
+        asking.close(keep_gate=stop is not None and stop.end is WorkerEnd.CUT)
     # A small log is read again, because `> /dev/stdout` may have rewritten what was read live.
     reader = watch.reader if logs.size(program.out) > _REREAD else _Reader(context, worker)
+    ended = Exit(ended.code, round(max(0.0, ended.seconds - asking.waited), 3))
     return _record(context, tick, worker, reader.read(final=True), ended, stop)
 
 
 def recover_worker(context: Context, tick: Tick, worker: Worker) -> None:
     """Record a worker that outlived its runner, from what its keeper and its log say."""
     ended = read_exit(context.home.log(worker.log, "exit")) or Exit(None, 0.0)
-    context.worked_at_least(worker.began + ended.seconds)
+    if not any(gate.tick == tick.id for gate in context.run.gates.values()):  # else it spent that time waiting
+        context.worked_at_least(worker.began + ended.seconds)
+    for suffix in ("out", "err"):
+        logs.blot_out(context.home.log(worker.log, suffix), context.secrets)
     stream = _Reader(context, worker).read(final=True)
     # A worker that died of a signal most likely died of whatever killed the runner.
     finished = ended.code is not None and ended.code >= 0
@@ -70,7 +91,11 @@ def _record(
     context: Context, tick: Tick, worker: Worker, stream: Stream, ended: Exit, stop: Stop | None
 ) -> WorkerResult:
     result = stream.result(ended.code)
-    result = structs.replace(result, seconds=ended.seconds)
+    said = {
+        name: secrets.mask(getattr(result, name), context.secrets)
+        for name in ("action", "delta", "words", "claim_text")
+    }
+    result = structs.replace(result, seconds=ended.seconds, **said)
     if stop and stop.end:
         result = structs.replace(result, end=stop.end, words=stop.why, verdict=None)
     was_killed = ended.code is None or ended.code < 0
@@ -85,9 +110,10 @@ def _record(
 class _Reader:
     def __init__(self, context: Context, worker: Worker) -> None:
         prompt = context.home.log(worker.log, "prompt")
-        assert context.contract.agent
-        reading = Reading(context.contract.agent, logs.head(prompt, logs.size(prompt)), {}, time.time(), os.environ)
-        self._stream = AGENTS[worker.agent].stream(reading)
+        known = crew.everyone(context.contract).get(worker.agent) or AgentChoice(worker.agent)
+        choice, prices = structs.replace(known, model=worker.model), context.contract.chosen.prices
+        reading = Reading(choice, logs.head(prompt, logs.size(prompt)), prices, worker.started_at, os.environ)
+        self._stream = adapter(worker.agent).stream(reading)
         self._errors = logs.Follower(context.home.log(worker.log, "err"))
         self._follower = logs.Follower(context.home.log(worker.log))
 
@@ -102,9 +128,9 @@ class _Reader:
 class _Watch:
     """Looks at a live worker, and says when it must be stopped."""
 
-    def __init__(self, context: Context, tick: Tick, worker: Worker) -> None:
+    def __init__(self, context: Context, tick: Tick, worker: Worker, asking: consent.Consent) -> None:
         self.reader = _Reader(context, worker)
-        self._context, self._tick, self._worker = context, tick, worker
+        self._context, self._tick, self._worker, self._asking = context, tick, worker, asking
         self._outputs = [context.home.log(worker.log, suffix) for suffix in ("out", "err")]
         self._printed = 0
         self._cpu = 0.0
@@ -113,6 +139,9 @@ class _Watch:
 
     def __call__(self, keeper: int) -> Stop | None:
         now, stream = time.monotonic(), self.reader.read()
+        if (stop := self._asking.attend(keeper)) or self._asking.holds:
+            self._stirred = now
+            return stop or self._overspent(stream.spend(), now)
         self._concluded = (self._concluded or now) if stream.concluded else None
         if stream.hopeless or (self._concluded and now - self._concluded > LINGER):
             return Stop(None)

@@ -97,8 +97,8 @@ class Field:
         span = "1 or more" if most == 10**9 else f"from 1 to {most}"
         raise self._mismatch(f"a whole number, {span}", f"For example `{self.name}: 3`.")
 
-    def amount(self) -> float:
-        if _NUMBER.fullmatch(self._scalar) and 0 < (value := float(self._scalar)) < math.inf:
+    def amount(self, *, free: bool = False) -> float:
+        if _NUMBER.fullmatch(self._scalar) and 0 <= (value := float(self._scalar)) < math.inf and (value or free):
             return value
         raise self._mismatch("a number of dollars above 0", f"For example `{self.name}: 2.50`, with no currency sign.")
 

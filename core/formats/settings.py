@@ -1,16 +1,18 @@
 """`loopboard.yaml` at the project's root, over the person's own settings file."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from platformdirs import user_config_path
 
-from loopboard.core.formats import fields, textfile
+from loopboard.core.formats import crew_settings, fields, textfile
 from loopboard.core.formats.fields import Field
 from loopboard.core.model.contract import Limits, Options
+from loopboard.core.model.errors import BadInput
 from loopboard.core.model.text import nearest, one_line
 
 NAME = "loopboard.yaml"
@@ -30,15 +32,21 @@ _LIMITS: dict[str, Callable[[Field], Any]] = {
     **dict.fromkeys(("max-cost", "max-tick-cost"), Field.amount),
 }
 _OPTIONS: dict[str, Callable[[Field], Any]] = {
-    **dict.fromkeys(("agent", "model", "target"), Field.text),
-    **dict.fromkeys(("no-assets", "commit", "worktree", "critic", "optional"), Field.boolean),
-    **dict.fromkeys(("verify", "setup"), _commands),
+    **dict.fromkeys(("model", "target"), Field.text),
+    **dict.fromkeys(("agent", "retry-model"), crew_settings.names),
+    **dict.fromkeys(("no-assets", "commit", "worktree", "critic", "optional", "withhold-key"), Field.boolean),
+    **dict.fromkeys(("verify", "setup", "hold"), _commands),
     **dict.fromkeys(("assets", "copy"), _paths),
     "agent-cmd": Field.command,
+    "roles": crew_settings.roles,
+    "units": crew_settings.units,
+    "agents": crew_settings.agents,
+    "prices": crew_settings.prices,
     "merge": lambda setting: setting.choice("local", "pr"),
 }
 _MODES = ("headless", "detach", "wait", "json")
 _OPPOSITES = {"in-place": "worktree", "no-commit": "commit", "no-critic": "critic", "no-wait": "wait"}
+_NO_FLAG = ("setup", "copy", "roles", "units", "agents", "prices")
 _FLAGS_ONLY = ("goal", "name", "fresh", "dry-run")
 KEYS = (*_LIMITS, *_OPTIONS, *_MODES, *_OPPOSITES, "no-review")
 
@@ -48,6 +56,16 @@ class Settings:
     options: Options = field(default_factory=Options)
     modes: dict[str, bool] = field(default_factory=dict)  # how the command runs; no part of the contract
     places: dict[str, tuple[Path, int]] = field(default_factory=dict)  # where each key was set
+
+    @contextmanager
+    def blamed(self, key: str) -> Iterator[None]:
+        """Bad input that comes of this key names its line."""
+        try:
+            yield
+        except BadInput as error:
+            if error.file is None and key in self.places:
+                error.file, error.line = str(self.places[key][0]), self.places[key][1]
+            raise
 
 
 def read_settings(project: Path) -> Settings:
@@ -67,7 +85,9 @@ def _read(path: Path, project: Path, settings: Settings) -> None:
         if key not in KEYS:
             close = nearest(key, KEYS)
             remedy = (
-                f"Did you mean `{close}`?" if close else "The keys are the long options of `run`, `setup` and `copy`."
+                f"Did you mean `{close}`?"
+                if close
+                else f"The keys are the long options of `run`, and {', '.join(_NO_FLAG)}."
             )
             raise setting.error(f"unknown setting `{one_line(key)}`", remedy)
         name = _OPPOSITES.get(key, key)

@@ -179,6 +179,21 @@ class AgentChoice(Record, frozen=True):
     withheld: tuple[str, ...] = ()  # variables that its workers do not get
 
 
+class Lineup(Record, frozen=True):
+    """Who does a kind of work: an agent, and then its fallbacks."""
+
+    agents: tuple[AgentChoice, ...]
+    retry_models: tuple[str, ...] = ()  # the first agent's, from the second attempt on; the last one repeats
+
+
+class Casting(Record, frozen=True):
+    """What the settings say about who does a role or a unit."""
+
+    agent: str | None = None
+    model: str | None = None
+    retry_model: str | None = None
+
+
 class Options(Record, frozen=True):
     """What the person typed. It is kept so that a resume can tell what they changed."""
 
@@ -200,6 +215,13 @@ class Options(Record, frozen=True):
     optional: bool | None = None
     setup: tuple[str, ...] | None = None
     copy: tuple[str, ...] = ()
+    retry_model: str | None = None
+    roles: dict[str, Casting] = {}
+    units: dict[str, Casting] = {}
+    agents: dict[str, Declaration] = {}
+    prices: dict[str, Price] = {}
+    withhold_key: bool | None = None
+    hold: tuple[str, ...] = ()
 
     def over(self, lower: "Options") -> "Options":
         """These, with what they leave open taken from the settings below them."""
@@ -208,8 +230,23 @@ class Options(Record, frozen=True):
             stated |= {"agent": self.agent, "agent_cmd": self.agent_cmd}
         if self.assets or self.no_assets:
             stated |= {"assets": self.assets, "no_assets": self.no_assets}
+        lower = lower._for_agent_of(self)
+        stated |= {name: getattr(lower, name) | getattr(self, name) for name in ("roles", "units", "agents", "prices")}
+        stated["hold"] = tuple(dict.fromkeys(lower.hold + self.hold))  # a flag must not take a guard away
         stated["limits"] = structs.replace(lower.limits, **self.limits.stated())
         return structs.replace(lower, **stated)
+
+    def _for_agent_of(self, upper: "Options") -> "Options":
+        """A model's name means something only to the agent that it was written for."""
+        firsts = {each.agent.split(",")[0].partition(":")[0].strip() for each in (self, upper) if each.agent}
+        if upper.agent_cmd is None and len(firsts) < 2:
+            return self
+        roles, units = (
+            {key: cast for key, cast in table.items() if bool(cast.agent) == (upper.agent_cmd is None)}
+            for table in (self.roles, self.units)
+        )
+        kept = structs.replace(self, roles=roles, units=units)
+        return structs.replace(kept, model=None, retry_model=None) if upper.agent else kept
 
 
 class Worktree(Record, frozen=True):
@@ -250,6 +287,7 @@ class Contract(Record, frozen=True):
     sources: tuple[str, ...] = ()  # what is read and marked, as absolute paths: `source`, or its copy in the worktree
     keeps_marks: bool = False  # the source records which units are done
     worktree: Worktree | None = None
+    crew: dict[str, Lineup] = {}  # under "" for all work, and under "role NAME" and "unit ID" where that differs
 
     @property
     def origin(self) -> str:

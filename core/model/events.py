@@ -128,6 +128,9 @@ class WorkerStarted(Event, frozen=True):
     role: Role
     agent: str
     log: str
+    model: str | None = None
+    seat: str = ""
+    persona: str | None = None
 
 
 class ProcessStarted(Event, frozen=True):
@@ -245,6 +248,12 @@ class GateClosed(Event, frozen=True):
     decision: Decision
 
 
+class GrantUsed(Event, frozen=True):
+    """A command that was approved earlier has been let through."""
+
+    gate: str
+
+
 class Decided(Event, frozen=True):
     """A decision that came from neither a tick nor an answer."""
 
@@ -312,6 +321,7 @@ KINDS: tuple[type[Event], ...] = (
     TickRecorded,
     GateOpened,
     GateClosed,
+    GrantUsed,
     Decided,
     AnswerFailed,
     SetupStarted,

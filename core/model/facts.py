@@ -95,9 +95,11 @@ class GateKind(StrEnum):
     CHECKPOINT = "checkpoint"
     NO_CHANGE = "no-change"
     MERGE = "merge"
+    CONSENT = "consent"
 
 
-RUN_GATES = (GateKind.PLAN_CHANGED, GateKind.CHECK_IN, GateKind.MERGE)  # the others hold up their unit
+# The others hold up their unit.
+RUN_GATES = (GateKind.PLAN_CHANGED, GateKind.CHECK_IN, GateKind.MERGE, GateKind.CONSENT)
 
 
 class Claim(StrEnum):
@@ -200,7 +202,8 @@ class Gate(Record, frozen=True):
     evidence: str | None = None  # a diff, relative to the loop's folder
     paths: tuple[str, ...] = ()
     plan: Plan | None = None
-    commit: str | None = None  # exactly what a yes merges
+    commit: str | None = None  # exactly what a yes merges, or what HEAD was for a held command
+    command: str | None = None  # the one that is held
     originals: tuple[tuple[str, str], ...] = ()  # each changed path of the judge, and the tree that has its original
 
 
@@ -244,6 +247,9 @@ class Job(Record, frozen=True):
 
     role: Role
     prompt: str
+    seat: str = ""  # tells it from the tick's other workers, and stays the same after a crash
+    persona: str | None = None
+    since: str | None = None  # the tree that its prompt's diff starts from
 
 
 class Assignment(Record, frozen=True):
@@ -274,4 +280,5 @@ class Decision(Record, frozen=True):
     commit: str | None = None  # the subject under which the unit's work may be committed
     undo: str | None = None  # why the work of the first standing's unit is to be undone
     adopts: Check | None = None  # the project's test command, which judges every unit from now on
+    grants: Gate | None = None  # a yes to a held command whose worker was gone by then
     closed: bool | None = None  # whether the checks of the close stand

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from msgspec import structs
 
 from loopboard.core.model import events as ev
+from loopboard.core.model import rails
 from loopboard.core.model.commands import Abort, Answer, Command, Extend, Pause, Resume, Retry, Skip, Steer
 from loopboard.core.model.contract import Check, Contract
 from loopboard.core.model.facts import (
@@ -18,8 +19,10 @@ from loopboard.core.model.facts import (
     Standing,
     Step,
     UnitStatus,
+    WorkerEnd,
+    WorkerResult,
 )
-from loopboard.core.model.state import LoopState, Run, Tick, Worker
+from loopboard.core.model.state import Absence, LoopState, Run, Tick, Worker
 
 
 def fold(events: Iterable[ev.Event]) -> LoopState:
@@ -67,6 +70,8 @@ def _apply_to_run(state: LoopState, run: Run, event: ev.Event) -> None:
         case ev.RunResumed():
             run.pid, run.left, run.paused, run.resting = event.pid, False, False, False
         case ev.ContractAmended():
+            if event.contract.agent != run.contract.agent:
+                run.absent.clear()
             run.contract = event.contract
             run.baseline = event.baseline or run.baseline
             run.standings = {unit.id: run.standings.get(unit.id, Standing(unit.id)) for unit in run.contract.plan.units}
@@ -94,6 +99,8 @@ def _apply_to_run(state: LoopState, run: Run, event: ev.Event) -> None:
             run.wait = event
         case ev.WaitEnded():
             run.wait = None
+        case ev.GrantUsed():
+            del run.grants[event.gate]
         case ev.GateOpened():
             _open(state, run, event.gate)
         case ev.GateClosed():
@@ -124,7 +131,7 @@ def _apply_to_tick(state: LoopState, run: Run, event: ev.Event) -> None:
         case ev.WorkerStarted():
             tick = ticks[event.tick]
             run.iterations -= tick.is_iteration
-            tick.workers[event.worker] = Worker(event.worker, event.role, event.agent, event.log, event.worked)
+            tick.workers[event.worker] = _worker(run, event)
             run.iterations += tick.is_iteration
         case ev.ProcessStarted():
             ticks[event.tick].processes[event.log] = event
@@ -135,6 +142,7 @@ def _apply_to_tick(state: LoopState, run: Run, event: ev.Event) -> None:
             worker.result = event.result
             ticks[event.tick].processes.pop(worker.log, None)
             _spend(run, worker, event.result.spend)
+            _note_absence(run, worker, event.result, event.at)
         case ev.AssetsRestored(tick=str(tick_id)):
             ticks[tick_id].restored.append(event)
         case ev.TreeSeen():
@@ -200,6 +208,8 @@ def _follow(state: LoopState, run: Run, decision: Decision) -> None:
     if decision.trusts_judge:
         state.suspects = {path: tree for path, tree in state.suspects.items() if path in decision.distrusts}
     run.remarks += map(ev.Noted, decision.remarks)
+    if decision.grants:
+        run.grants[decision.grants.id] = decision.grants
     run.found = decision.adopts or run.found
     run.closed = run.closed if decision.closed is None else decision.closed
     run.verdict = decision.ending or run.verdict
@@ -220,6 +230,24 @@ def _stand(state: LoopState, run: Run, standing: Standing) -> None:
 def _open(state: LoopState, run: Run, gate: Gate) -> None:
     run.gates[gate.id] = gate
     state.gates_opened += 1
+
+
+def _worker(run: Run, event: ev.WorkerStarted) -> Worker:
+    worker = Worker(event.worker, event.role, event.agent, event.log, event.worked, started_at=event.at)
+    worker.model, worker.seat, worker.persona = event.model, event.seat or event.worker, event.persona
+    worker.absences = len(run.absent[event.agent].refusals) if event.agent in run.absent else 0
+    return worker
+
+
+def _note_absence(run: Run, worker: Worker, result: WorkerResult, now: float) -> None:
+    known = run.absent[worker.agent].refusals if worker.agent in run.absent else []
+    if result.end in rails.FIRST_BACKOFF:
+        # Workers that ran side by side were turned away once, not once each.
+        refusals = [result, *known[max(0, len(known) - worker.absences) :]]
+        until = rails.retry_at(refusals, now)
+        run.absent[worker.agent] = Absence(refusals, until or now + rails.LONGEST_BACKOFF, given_up=until is None)
+    elif result.end not in (WorkerEnd.CUT, WorkerEnd.ABORTED) and len(known) == worker.absences:
+        run.absent.pop(worker.agent, None)
 
 
 def _spend(run: Run, worker: Worker, spend: Spend) -> None:

@@ -57,14 +57,10 @@ def broken_agent(run: Run) -> Ending | None:
     for worker in last.workers.values():
         if worker.result and worker.result.end is WorkerEnd.UNUSABLE:
             return Ending(RunStatus.STALLED, worker.result.words)
-    crashes = _in_a_row(run, lambda result: result.end is WorkerEnd.CRASHED)
+    crashes = _in_a_row(run, lambda result: result.end in (WorkerEnd.CRASHED, WorkerEnd.OVERFLOWED))
     if len(crashes) >= CRASHES_IN_A_ROW and last.outcome is not Outcome.PASSED:
         words = one_line(crashes[0].words[-400:], 400) or "none"
         reason = f"the worker crashed {len(crashes)} times in a row (exit {crashes[0].exit_code}). Last words: {words}"
-        return Ending(RunStatus.STALLED, reason)
-    refusals = turned_away(run)
-    if refusals and retry_at(refusals, 0.0) is None:
-        reason = f"the agent turned the work away {len(refusals)} times in a row: {one_line(refusals[0].words)}"
         return Ending(RunStatus.STALLED, reason)
     return None
 
@@ -80,11 +76,6 @@ def too_many_files(run: Run) -> Ending | None:
 def check_in_due(run: Run) -> bool:
     every = run.contract.budget.check_in
     return every is not None and run.iterations - run.checked_in >= every
-
-
-def turned_away(run: Run) -> list[WorkerResult]:
-    """The latest workers that a usage limit or an outage turned away, newest first."""
-    return _in_a_row(run, lambda result: result.end in FIRST_BACKOFF)
 
 
 def retry_at(refusals: list[WorkerResult], now: float) -> float | None:
@@ -114,9 +105,10 @@ def _overspent(run: Run) -> Ending | None:
     elif any(result.end is WorkerEnd.OVER_BUDGET for result in results):
         reason = "the worker was stopped at the cost cap"
     elif budget.cost_is_capped and last and last.cost is None and last.outcome in _ANSWERABLE:
-        reason = (
-            "a cost cap is set, but the agent reported no cost, so the cap cannot be kept. "
-            "Have the command print a line such as `COST: 0.12`, or drop the cap"
+        reason = "a cost cap is set, but the agent reported no cost, so the cap cannot be kept. " + (
+            "Give its model a price under `prices` in loopboard.yaml, or drop the cap"
+            if any(worker.spend.tokens for worker in last.workers.values())
+            else "Have the command print a line such as `COST: 0.12`, or drop the cap"
         )
     else:
         return None
@@ -132,6 +124,7 @@ def _worked_ticks(run: Run) -> Iterator[Tick]:
 
 
 def _in_a_row(run: Run, matches: Callable[[WorkerResult], bool]) -> list[WorkerResult]:
-    # A cut tick neither counts nor breaks the row: restarting the runner must not reset a breaker.
-    results = (tick.result for tick in _worked_ticks(run) if tick.result and tick.result.end is not WorkerEnd.CUT)
+    # A tick that was cut or turned away neither counts nor breaks the row: a restart must not reset a breaker.
+    unheard = (WorkerEnd.CUT, *FIRST_BACKOFF)
+    results = (tick.result for tick in _worked_ticks(run) if tick.result and tick.result.end not in unheard)
     return list(takewhile(matches, results))

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from loopboard.core.model import spending
 from loopboard.core.model.contract import Unit
 from loopboard.core.model.facts import Gate, RunStatus, UnitStatus
 from loopboard.core.model.state import Run
@@ -60,5 +61,6 @@ def report_json(run: Run, status: RunStatus, gates: list[Gate], ledger: str) -> 
         "name": run.contract.loop,
         "ledger": ledger,
         "cost-estimated": run.estimates > 0,
+        "spend": spending.as_json(run),
         "warnings": list(run.contract.warnings),
     }

@@ -18,8 +18,11 @@ from loopboard.core.model.facts import (
     Standing,
     Step,
     UnitStatus,
+    WorkerEnd,
     WorkerResult,
 )
+
+_UNHEARD = (WorkerEnd.CUT, WorkerEnd.ABORTED, WorkerEnd.LIMITED, WorkerEnd.OUTAGE)
 
 
 def total_usd(costs: list[float | None]) -> float | None:
@@ -36,6 +39,20 @@ class Worker:
     began: float  # in the run's working time
     spend: Spend = field(default_factory=Spend)
     result: WorkerResult | None = None
+    model: str | None = None
+    seat: str = ""
+    persona: str | None = None
+    started_at: float = 0.0
+    absences: int = 0  # how long its agent's row of refusals was when it started
+
+
+@dataclass(slots=True)
+class Absence:
+    """An agent that a usage limit or an outage keeps away."""
+
+    refusals: list[WorkerResult]  # in a row, newest first
+    until: float
+    given_up: bool
 
 
 @dataclass(slots=True)
@@ -68,7 +85,7 @@ class Tick:
 
     @property
     def builder(self) -> Worker | None:
-        return next((worker for worker in self.workers.values() if worker.role is Role.BUILD), None)
+        return next((worker for worker in self.workers.values() if worker.role.writes), None)
 
     @property
     def result(self) -> WorkerResult | None:
@@ -85,6 +102,10 @@ class Tick:
     @property
     def cost(self) -> float | None:
         return total_usd([worker.spend.usd for worker in self.workers.values()])
+
+    def heard(self, seat: str) -> list[Worker]:
+        """The workers that have had their say in this seat, well or badly."""
+        return [w for w in self.workers.values() if w.seat == seat and w.result and w.result.end not in _UNHEARD]
 
     @property
     def tampered(self) -> list[str]:
@@ -124,6 +145,8 @@ class Run:
     last_at: float = 0.0
     resting: bool = False
     wait: ev.WaitStarted | None = None
+    absent: dict[str, Absence] = field(default_factory=dict)  # by agent
+    grants: dict[str, Gate] = field(default_factory=dict)  # approved commands that have yet to run
     paused: bool = False
     aborted_by: str | None = None
     verdict: Ending | None = None  # decided, but not yet carried out

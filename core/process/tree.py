@@ -56,7 +56,7 @@ def identify(pid: int, born_at: float) -> psutil.Process | None:
     # A pid can be reused, so the start time must match too.
     with suppress(psutil.Error):
         process = psutil.Process(pid)
-        if abs(process.create_time() - born_at) < 0.005 and _lives(process):
+        if abs(process.create_time() - born_at) < 0.005 and lives(process):
             return process
     return None
 
@@ -79,7 +79,7 @@ def end(find: Callable[[], Iterable[psutil.Process]]) -> int:
     while (waited := time.monotonic() - began) < _GIVE_UP:
         fresh = set(find()) - known
         known |= fresh
-        alive = [process for process in known if _lives(process)]
+        alive = [process for process in known if lives(process)]
         if not alive and not fresh:
             break
         for process in alive:
@@ -96,17 +96,17 @@ def end_survivors(marker: str, keepers: Iterable[tuple[int, float]] = ()) -> int
     """End what a dead runner or a dead keeper left behind."""
     living = [process for pid, born_at in keepers if (process := identify(pid, born_at))]
     deadline = time.monotonic() + 4.0
-    while any(map(_lives, living)) and time.monotonic() < deadline:
+    while any(map(lives, living)) and time.monotonic() < deadline:
         time.sleep(0.02)  # a keeper does this better, and lets the agent report its cost first
 
     def find() -> list[psutil.Process]:
-        roots = [process for process in {*living, *marked(marker)} if _lives(process)]
+        roots = [process for process in {*living, *marked(marker)} if lives(process)]
         return roots + [child for root in roots for child in descendants(root.pid)]
 
     return end(find)
 
 
-def _lives(process: psutil.Process) -> bool:
+def lives(process: psutil.Process) -> bool:
     try:
         return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
     except psutil.Error:

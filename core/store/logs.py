@@ -1,7 +1,8 @@
 """Reading logs of any size in bounded memory."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from contextlib import suppress
 from pathlib import Path
 
 MOST_BYTES = 256 * 2**20  # a process that prints more is stopped
@@ -76,6 +77,21 @@ def excerpt(path: Path, most: int) -> str:
     if left_out <= 0:
         return head(path, most)
     return f"{head(path, most // 4)}\n[... {left_out} bytes left out ...]\n{tail(path, most - most // 4)}"
+
+
+def blot_out(path: Path, secrets: Collection[str]) -> None:
+    """Overwrite each secret where it stands, so that no reader loses its place."""
+    needles = [os.fsencode(secret) for secret in secrets]
+    if not needles:
+        return
+    overlap = max(map(len, needles))
+    with suppress(OSError), path.open("r+b", buffering=0) as file:
+        for offset in range(0, size(path), _CHUNK):
+            chunk = clean = os.pread(file.fileno(), _CHUNK + overlap, offset)
+            for needle in needles:
+                clean = clean.replace(needle, b"*" * len(needle))
+            if clean != chunk:
+                os.pwrite(file.fileno(), clean, offset)
 
 
 def _read(path: Path, offset: int, length: int) -> bytes:

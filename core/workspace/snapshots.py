@@ -32,6 +32,7 @@ class Snapshots(History):
         self.git_dir, common = (
             self.root / line for line in self.git.text("rev-parse", "--git-dir", "--git-common-dir").split("\n")
         )
+        self.git_folders = () if self.private else tuple(dict.fromkeys((common.resolve(), self.git_dir.resolve())))
         for stale in (*folder.glob("*index.lock"), *(common / self.refs).rglob("*.lock")):
             stale.unlink(missing_ok=True)
         if fresh or not self.index.exists():
@@ -92,8 +93,20 @@ class Snapshots(History):
                 (self.root / path).chmod(stat.S_IMODE(found.st_mode) & ~shut)
         files.forget_bytecode(self.root, paths)
 
-    def copy_out(self, tree: str, destination: Path) -> None:
-        self._check_out(tree, "--all", f"--prefix={destination}/")
+    def copy_out(self, snapshot: Snapshot, destination: Path) -> Git:
+        """A repository of its own that borrows the objects, so that `git log` works there and nothing leads back."""
+        copy = Git(destination)
+        hashes = ["--object-format=sha256"] if len(snapshot.tree) == 64 else []
+        copy.run("init", "--quiet", "--template=", *hashes)
+        store = self.private or self.git_folders[0]
+        (destination / ".git/objects/info/alternates").write_bytes(os.fsencode(store / "objects") + b"\n")
+        with suppress(FileNotFoundError):
+            shutil.copy(store / "shallow", destination / ".git")
+        self._check_out(snapshot.tree, "--all", f"--prefix={destination}/")
+        if snapshot.head:
+            (destination / ".git/HEAD").write_text(f"{snapshot.head}\n")
+        copy.run("read-tree", snapshot.tree)
+        return copy
 
     def way_back(self, snapshot: Snapshot, paths: Collection[str]) -> str:
         """The command that brings these files, and no others, back from a snapshot. Empty if it holds none."""

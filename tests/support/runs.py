@@ -3,7 +3,7 @@
 from loopboard.core.missions import MISSIONS
 from loopboard.core.missions.mission import Briefing
 from loopboard.core.model import events as ev
-from loopboard.core.model.contract import Budget, Check, Contract, Plan, StopRules, Unit
+from loopboard.core.model.contract import AgentChoice, Budget, Check, Contract, Plan, StopRules, Unit
 from loopboard.core.model.facts import CheckResult, Decision, Outcome, Role, Snapshot, Spend, WorkerEnd, WorkerResult
 from loopboard.core.model.fold import apply
 from loopboard.core.model.state import LoopState
@@ -16,7 +16,19 @@ class PaperRun:
     def __init__(self, score=None, stop=None, **budget):
         plan = Plan((Unit("x", "Goal", "Goal", (Check("test", score=score),)),))
         budget = Budget(**{"max_ticks": 10, **budget})
-        contract = Contract("x", "until", None, None, "/p", "/p", plan, (), budget, stop=stop or StopRules())
+        contract = Contract(
+            "x",
+            "until",
+            None,
+            None,
+            "/p",
+            "/p",
+            plan,
+            (),
+            budget,
+            stop=stop or StopRules(),
+            agent=AgentChoice("command"),
+        )
         self.events, self.state = [], LoopState()
         self.add(ev.RunStarted(ev.FORMAT, "r", contract, TREE, "b", 1))
 

@@ -32,7 +32,7 @@ from loopboard.tui.board.widgets.welcome import Welcome
 
 class BoardScreen(Screen[None]):
     BINDINGS: ClassVar[list[BindingType]] = list(KEYS)
-    HORIZONTAL_BREAKPOINTS = [(0, "narrow"), (NARROW, "medium"), (WIDE, "wide")]  # noqa: RUF012
+    HORIZONTAL_BREAKPOINTS = [(0, "narrow"), (NARROW, "medium"), (WIDE, "wide")]
 
     def __init__(self, watch: ProjectWatch, look: Look, chosen: str | None, label: str) -> None:
         super().__init__()

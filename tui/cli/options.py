@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 import click
 
+from loopboard.core.model import secrets
 from loopboard.core.model.contract import Limits, Options
 from loopboard.core.model.durations import EXAMPLES, parse_duration
 from loopboard.core.model.errors import BadInput
@@ -57,6 +58,24 @@ def budget_options(function: F) -> F:
     )(function)
 
 
+def agent_options(function: F) -> F:
+    return _together(
+        click.option(
+            "--agent",
+            metavar="NAME[,NAME]",
+            help="claude, codex, gemini or opencode, then its fallbacks; NAME:MODEL gives one a model. "
+            "Default: the first one installed.",
+        ),
+        click.option("--model", metavar="M", help="The first agent's model, as it names it."),
+        click.option("--retry-model", metavar="M[,M]", help="A stronger model, from a unit's second attempt on."),
+        click.option("--agent-cmd", metavar="CMD", help="Any shell command as the agent. It gets the prompt on stdin."),
+        click.option(
+            "--withhold-key", is_flag=True, default=None, help="Keep API keys from it, so its login is billed."
+        ),
+        click.option("--hold", multiple=True, metavar="CMD", help="A command that waits for your consent. Repeats."),
+    )(function)
+
+
 def source_options(function: F) -> F:
     return _together(
         click.option("--verify", multiple=True, metavar="CMD", help="A check: exit 0 passes. Repeats."),
@@ -75,4 +94,14 @@ def take_options(given: dict[str, Any]) -> Options:
     given["paths"] = tuple(map(os.path.abspath, given.get("paths", ())))
     if given.get("target") is not None:
         given["target"] = os.path.abspath(given["target"])
+    _keep_secrets_out(given)
     return Options(**given, limits=limits)
+
+
+def _keep_secrets_out(given: dict[str, Any]) -> None:
+    """Commands are stored in the ledger, so they name a secret's variable instead of holding its value."""
+    known = secrets.among(os.environ)
+    given["verify"] = tuple(secrets.by_name(command, known) for command in given.get("verify", ()))
+    if given.get("agent_cmd"):
+        given["agent_cmd"], lifted = secrets.lift(secrets.by_name(given["agent_cmd"], known))
+        os.environ.update(lifted)

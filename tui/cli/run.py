@@ -15,7 +15,7 @@ from loopboard.core.model.text import listing
 from loopboard.core.store.home import Project, find_project
 from loopboard.core.store.loop import Loop
 from loopboard.tui.cli import headless as foreground
-from loopboard.tui.cli.options import budget_options, source_options, take_options
+from loopboard.tui.cli.options import agent_options, budget_options, source_options, take_options
 from loopboard.tui.cli.output import has_terminal, say, say_json
 from loopboard.tui.cli.preview import preview
 
@@ -25,9 +25,7 @@ from loopboard.tui.cli.preview import preview
 @click.option("--goal", metavar="TEXT", help="What must be true at the end. Needs --verify, and no file.")
 @source_options
 @click.option("--name", help="The loop's name. Default: from its file or goal.")
-@click.option("--agent", metavar="NAME", help="The agent: claude. Default: the one that is installed.")
-@click.option("--model", metavar="M", help="The model, as the agent names it.")
-@click.option("--agent-cmd", metavar="CMD", help="Any shell command as the agent. It gets the prompt on stdin.")
+@agent_options
 @budget_options
 @click.option(
     "--worktree/--in-place", default=None, help="Work on a branch in a worktree, up to a merge gate; or here."

@@ -4,11 +4,12 @@ from collections.abc import Callable, Iterator
 from itertools import groupby
 
 from loopboard import themes
+from loopboard.core.model import spending
 from loopboard.core.model.contract import Unit
 from loopboard.core.model.facts import FINISHED, UnitStatus
 from loopboard.core.model.state import Run
 from loopboard.core.model.text import count, listing, one_line
-from loopboard.tui.words import Line, Tone
+from loopboard.tui.words import Line, Tone, progress
 
 UNITS = {
     UnitStatus.PENDING: ("pending", Tone.MUTED),
@@ -36,7 +37,7 @@ def chain_lines(
     run: Run, status_of: Callable[[str], UnitStatus], *, checks: bool, most: int | None = None
 ) -> Iterator[Line]:
     """With `most`, a longer chain shows only the units that are not finished, and no more than that many."""
-    glyphs, shown = themes.glyphs(), 0
+    glyphs, shown, spent = themes.glyphs(), 0, spending.by_unit(run)
     brief = most is not None and len(run.standings) > most
     for title, units in groups(run):
         listed = [unit for unit in units if not (brief and status_of(unit.id) in FINISHED)]
@@ -49,6 +50,8 @@ def chain_lines(
             glyph, tone = UNITS[status]
             words = [status.value] * (status is not UnitStatus.PENDING) + [closes(run, unit, units)]
             words += ["a check is deferred"] * bool(run.standings[unit.id].deferred)
+            if (spend := spent.get(unit.id)) and spend.usd is not None:
+                words.append(progress.cost(spend.usd, spend.estimated))
             tail = f"  ({', '.join(filter(None, words))})" if any(words) else ""
             yield Line(
                 f"{indent}{glyphs[glyph]} {unit.id}  {one_line(unit.title, 110)}{tail}",

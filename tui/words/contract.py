@@ -1,6 +1,7 @@
 """A contract as labelled rows."""
 
-from loopboard.core.model.contract import Budget, Check, Contract
+from loopboard.core.model import crew
+from loopboard.core.model.contract import Budget, Check, Contract, Lineup
 from loopboard.core.model.durations import format_duration
 from loopboard.core.model.text import count, listing, money, one_line
 
@@ -34,17 +35,35 @@ def contract_rows(contract: Contract) -> list[tuple[str, str]]:
         rows.append(
             ("target", f"{contract.target}, in place, {'commits on a pass' if contract.commits else 'no commits'}")
         )
-    if agent := contract.agent:
-        rows.append(("agent", (agent.command or agent.name) + (f", model {agent.model}" if agent.model else "")))
-        rows += [(label, text) for label, text in (("may", agent.permissions), ("bills", agent.billing)) if text]
-    else:
-        rows.append(("agent", "none is installed"))
+    rows += _crew(contract)
     rows += [
         ("budget", budget_in_words(contract.budget)),
         ("timeouts", _timeouts(contract.budget)),
         ("stops", _stops(contract)),
     ]
     return rows
+
+
+def _crew(contract: Contract) -> list[tuple[str, str]]:
+    lineups = contract.crew or ({"": Lineup((contract.agent,))} if contract.agent else {})
+    rows = [("agent", f"{work}{': ' if work else ''}{_lineup(lineup)}") for work, lineup in lineups.items()]
+    agents = list(reversed(crew.everyone(contract).values()))
+    for agent in agents:
+        who = f"{agent.name}: " if len(agents) > 1 else ""
+        rows += [(label, who + text) for label, text in (("may", agent.permissions), ("bills", agent.billing)) if text]
+    held = listing(["git push", "gh pr merge", *contract.chosen.hold], 20)
+    return [*(rows or [("agent", "none is installed")]), ("holds", f"{held}, until you approve")]
+
+
+def _lineup(lineup: Lineup) -> str:
+    names = [
+        (agent.name if agent.declared else agent.command or agent.name)
+        + (f", model {agent.model}" if agent.model else "")
+        for agent in lineup.agents
+    ]
+    if lineup.retry_models and names:
+        names[0] += f" (later attempts: {', '.join(lineup.retry_models)})"
+    return "; at a limit, ".join(names) or "none is installed"
 
 
 def _check(check: Check) -> str:

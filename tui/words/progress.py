@@ -13,11 +13,12 @@ from loopboard.core.model.facts import (
     Outcome,
     RunStatus,
     Spend,
+    Tokens,
     UnitStatus,
     WorkerEnd,
     WorkerResult,
 )
-from loopboard.core.model.state import LoopState, Tick
+from loopboard.core.model.state import LoopState, Run, Tick
 from loopboard.core.model.text import count, listing, money, one_line
 from loopboard.tui.words import Line, Tone
 
@@ -29,6 +30,11 @@ OUTCOMES = {
     Outcome.TURNED_AWAY: Line("turned away", Tone.WARNING),
     Outcome.ABORTED: Line("aborted", Tone.WARNING),
     Outcome.CUT: Line("cut short", Tone.WARNING),
+}
+_ENDS = {
+    WorkerEnd.LIMITED: "hit a usage limit",
+    WorkerEnd.OUTAGE: "met an outage",
+    WorkerEnd.OVERFLOWED: "overflowed its context",
 }
 _STATUS_TONES = {
     RunStatus.RUNNING: Tone.ACCENT,
@@ -52,6 +58,13 @@ def cost(usd: float | None, estimated: bool = False) -> str:
     return "unknown" if usd is None else f"{'~' if estimated else ''}{money(usd)}"
 
 
+def tokens(counted: Tokens) -> str:
+    return (
+        f"{counted.input:,} in, {counted.output:,} out, "
+        f"{counted.cache_read:,} read from the cache, {counted.cache_write:,} written to it"
+    )
+
+
 def tick_name(tick: Tick) -> str:
     return f"tick {tick.number}" if tick.number else tick.purpose.partition(":")[0] or "checks only"
 
@@ -71,10 +84,11 @@ def worker_line(name: str, result: WorkerResult) -> Line:
     if result.end is WorkerEnd.FINISHED:
         verdict = {True: "pass", False: "fail", None: ""}[result.verdict] if name == "critic" else ""
         said = verdict or result.action
-        return Line(f"{name} finished ({facts})" + (f": {said}" if said else ""))
+        line = f"{name} finished ({facts})" + (f": {said}" if said else "")
+        return Line(f"{line}; it was denied {listing(result.denied)}", Tone.WARNING) if result.denied else Line(line)
     code = f"exit {result.exit_code}, " if result.exit_code else ""
     words = f": {one_line(result.words[-300:], 300)}" if result.words else ""
-    return Line(f"{name} {result.end.replace('-', ' ')} ({code}{facts}){words}", Tone.WARNING)
+    return Line(f"{name} {_ENDS.get(result.end) or result.end.replace('-', ' ')} ({code}{facts}){words}", Tone.WARNING)
 
 
 def remark_line(event: ev.Noted | ev.WorkUndone | ev.AssetsRestored) -> Line:
@@ -91,8 +105,18 @@ def remark_line(event: ev.Noted | ev.WorkUndone | ev.AssetsRestored) -> Line:
 def narrate(event: ev.Event, state: LoopState) -> list[Line]:
     tick = state.ticks.get(getattr(event, "tick", None) or "")
     lines = _about_the_run(event) or (_about_a_tick(event, tick) if tick else [])
+    if isinstance(event, ev.WorkerStarted):
+        lines = _stand_in(event, state.run)
     prefix = f"tick {tick.number}  " if tick and tick.number else ""
     return [Line(prefix + line.text, line.tone) for line in lines]
+
+
+def _stand_in(event: ev.WorkerStarted, run: Run) -> list[Line]:
+    """Who works is worth a line only if it is not the contract's first choice."""
+    usual = run.contract.agent
+    if usual is None or (usual.name, usual.model) == (event.agent, event.model):
+        return []
+    return [Line(f"{event.persona or event.role}: {event.agent}" + (f", model {event.model}" if event.model else ""))]
 
 
 def _about_the_run(event: ev.Event) -> list[Line]:
@@ -126,6 +150,8 @@ def _about_the_run(event: ev.Event) -> list[Line]:
             return [Line(event.reason)] * bool(event.reason) + _decision(event.decision, None)
         case ev.GateClosed():
             return _decision(event.decision, None)
+        case ev.GrantUsed():
+            return [Line(f"the command that you approved at {event.gate} goes on")]
         case ev.AnswerFailed():
             return [Line(f"gate {event.gate.id} stays open: {event.reason}", Tone.FAILED)]
         case ev.SetupStarted():

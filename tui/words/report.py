@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from loopboard.core.model import events as ev
+from loopboard.core.model import spending
 from loopboard.core.model.durations import format_duration
 from loopboard.core.model.errors import BadInput
 from loopboard.core.model.facts import Outcome, RunStatus, Standing
@@ -46,7 +47,7 @@ def run_report(loop: Loop, stale: list[str]) -> Iterator[Line]:
     yield _row(
         "ticks", f"{run.iterations} of {run.contract.budget.max_ticks}, in {format_duration(loop.worked(time.time()))}"
     )
-    yield _row("cost", progress.cost(run.cost, run.estimates > 0) + (", partly estimated" if run.estimates else ""))
+    yield from _spending(run)
     with suppress(BadInput):
         changed = list(History(run.contract, loop.home.path).changes(run.base.tree, last_tree(run)))
         yield _row("changed", f"{count(len(changed), 'file')}: {listing(changed, 8)}" if changed else "nothing")
@@ -71,6 +72,8 @@ def tick_report(loop: Loop, tick: Tick) -> Iterator[Line]:
     for worker in tick.workers.values():
         if worker.result:
             yield progress.worker_line(worker.id, worker.result)
+        if worker.spend.tokens:
+            yield Line(f"  {worker.spend.model or worker.agent}: {progress.tokens(worker.spend.tokens)}", Tone.MUTED)
     if tick.result and tick.result.delta:
         yield Line(f"change of approach: {tick.result.delta}")
     if tick.seen and tick.number:
@@ -98,6 +101,15 @@ def next_steps(loop: Loop) -> Iterator[Line]:
         yield Line(f"{then} the same command again, or `loopboard resume {name}`, to go on.")
     elif flag := _BUDGET_FLAGS.get(loop.status):
         yield Line(f"A new run goes on from the files as they are. {flag} gives it more room.")
+
+
+def _spending(run: Run) -> Iterator[Line]:
+    agents = spending.by_agent(run)
+    shares = ", ".join(f"{agent} {progress.cost(usd)}" for agent, usd in agents.items())
+    text = progress.cost(run.cost, run.estimates > 0) + (", partly estimated" if run.estimates else "")
+    yield _row("cost", f"{text} ({shares})" if len(agents) > 1 else text)
+    if counted := spending.of_ticks(run.ticks).tokens:
+        yield _row("tokens", progress.tokens(counted))
 
 
 def _remarks(remarks: list[ev.Noted | ev.WorkUndone | ev.AssetsRestored]) -> Iterator[Line]:

@@ -69,7 +69,8 @@ def after_worker(state: LoopState, tick: Tick) -> tuple[Outcome, Decision]:
             (replace(now, status=UnitStatus.AWAITING_APPROVAL, gate=gate, since=None),), gate
         )
     if not seen.unit_files:
-        return Outcome.FAILED, failed(state, now, "the worker changed nothing outside the plan's own files")
+        denied = f", and was denied {listing(result.denied)}" if result.denied else ""
+        return Outcome.FAILED, failed(state, now, f"the worker changed nothing outside the plan's own files{denied}")
     return _passed(state, unit, now, tick)
 
 
@@ -95,7 +96,7 @@ def _why_it_failed(run: Run, tick: Tick) -> str:
         if not (check.looks_green if suspicious else check.passed or check.deferred)
     ]
     if result.end is not WorkerEnd.FINISHED:
-        how = "crashed" if result.end is WorkerEnd.CRASHED else "was stopped"
+        how = {WorkerEnd.CRASHED: "crashed", WorkerEnd.OVERFLOWED: "ran out of context"}.get(result.end, "was stopped")
         return f"the worker {how}: {one_line(result.words[-200:]) or f'exit {result.exit_code}'}"
     if seen.forbidden:
         return f"it changed {listing(seen.forbidden)}, which its scope forbids"

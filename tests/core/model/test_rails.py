@@ -1,11 +1,12 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from loopboard.core.model import rails
+from loopboard.core.model import crew, rails
 from loopboard.core.model.contract import Budget, Limits, StopRules
-from loopboard.core.model.facts import RunStatus, WorkerEnd
+from loopboard.core.model.events import TickStarted, WaitStarted, WorkerExited, WorkerStarted
+from loopboard.core.model.facts import Ending, Role, RunStatus, WorkerEnd, WorkerResult
 from loopboard.core.model.fold import fold
-from support.runs import UNTIL, PaperRun
+from support.runs import TREE, UNTIL, PaperRun
 
 
 def status(paper, worked=0.0, now=0.0):
@@ -48,18 +49,32 @@ def test_a_good_tick_breaks_a_row_of_crashes():
     assert status(paper.tick(end=WorkerEnd.CRASHED)) is RunStatus.STALLED
 
 
+def next_worker(paper):
+    return crew.choose(paper.run, Role.BUILD, "x", 0.0)
+
+
 def test_an_outage_backs_off_for_half_an_hour_in_all_and_uses_no_tick():
     paper, delays = PaperRun().tick(), []
-    while status(paper.tick(end=WorkerEnd.OUTAGE)) is None:
-        delays.append(rails.retry_at(rails.turned_away(paper.run), 0.0))
+    while isinstance(wait := next_worker(paper.tick(end=WorkerEnd.OUTAGE)), WaitStarted):
+        delays.append(wait.until)
     assert (delays[:3], sum(delays)) == ([5, 10, 20], 1800)
-    assert (status(paper), paper.run.iterations, paper.standing.attempts) == (RunStatus.STALLED, 0, 0)
+    assert (wait.status, paper.run.iterations, paper.standing.attempts) == (RunStatus.STALLED, 0, 0)
 
 
 def test_a_reset_time_in_the_past_is_believed_only_once():
-    paper = PaperRun().tick().tick(end=WorkerEnd.LIMITED, resets_at=50.0)
-    assert rails.retry_at(rails.turned_away(paper.run), 100.0) == 102
-    assert rails.retry_at(rails.turned_away(paper.tick(end=WorkerEnd.LIMITED, resets_at=50.0).run), 100.0) == 220
+    paper = PaperRun().tick()
+    waits = [next_worker(paper.tick(end=WorkerEnd.LIMITED, resets_at=-50.0)).until for _ in range(2)]
+    assert waits == [2, 120]
+
+
+def test_workers_that_are_turned_away_side_by_side_count_once():
+    paper = PaperRun().tick()
+    paper.add(TickStarted("1", "x", 1, TREE))
+    for seat in "abc":
+        paper.add(WorkerStarted("1", seat, Role.CRITIC, "command", "log"))
+    for seat in "abc":
+        paper.add(WorkerExited("1", seat, WorkerResult(WorkerEnd.OUTAGE)))
+    assert next_worker(paper).until == 5
 
 
 ticks = st.fixed_dictionaries(
@@ -76,7 +91,7 @@ ticks = st.fixed_dictionaries(
 @given(st.lists(ticks, min_size=1, max_size=12), st.integers(1, 6), st.integers(1, 3))
 def test_whatever_workers_do_a_run_ends_within_its_budget_and_only_green_completes_it(script, most, greens):
     paper = PaperRun(stop=StopRules(green_runs=greens), max_ticks=most, max_cost=2.0).tick()
-    while status(paper) is None:
+    while status(paper) is None and not isinstance(next_worker(paper), Ending):
         assert len(paper.run.ticks) < 40 * most
         paper.tick(**script[len(paper.run.ticks) % len(script)])
     assert paper.run.iterations <= most and (paper.run.cost or 0) <= 3.0

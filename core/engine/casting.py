@@ -1,0 +1,95 @@
+"""From flags and settings to a contract's crew: who does each role and unit, and who stands in."""
+
+import os
+import shutil
+from dataclasses import dataclass, field
+
+from msgspec.structs import replace
+
+from loopboard.core.agents import AGENTS, COMMAND, adapter
+from loopboard.core.formats.settings import Settings
+from loopboard.core.model.contract import AgentChoice, Casting, Contract, Lineup, Options
+from loopboard.core.model.errors import BadInput
+from loopboard.core.model.text import listing, nearest, one_line
+
+BUILT_IN = [name for name, agent in AGENTS.items() if agent.program]
+
+
+def cast(contract: Contract, settings: Settings) -> Contract:
+    """The contract with its crew. That is empty if no agent is named and none is installed."""
+    chosen, casting = contract.chosen, _Casting(contract.chosen)
+    if taken := chosen.agents.keys() & AGENTS.keys():
+        with settings.blamed("agents"):
+            raise BadInput(f"`{min(taken)}` is the name of a built-in agent", "Declare yours under another name.")
+    with settings.blamed("" if contract.options.agent or contract.options.agent_cmd is not None else "agent"):
+        usual = casting.usual()
+    crew = {"": usual} if usual.agents else {}
+    with settings.blamed("roles"):
+        crew |= {f"role {role}": casting.over(usual, given) for role, given in chosen.roles.items()}
+    with settings.blamed("units"):
+        builders = crew.get("role build", usual)
+        crew |= {f"unit {unit}": casting.over(builders, given) for unit, given in chosen.units.items()}
+    warnings = tuple(dict.fromkeys((*contract.warnings, *casting.warnings)))
+    return replace(contract, agent=usual.agents[0] if usual.agents else None, crew=crew, warnings=warnings)
+
+
+def none_installed() -> BadInput:
+    hints = " ".join(f"{name}: {AGENTS[name].install_hint}" for name in BUILT_IN)
+    return BadInput("no coding agent is installed", f"{hints} `loopboard demo` needs none.")
+
+
+@dataclass(slots=True)
+class _Casting:
+    options: Options
+    warnings: list[str] = field(default_factory=list)
+
+    def usual(self) -> Lineup:
+        options = self.options
+        given = Casting(options.agent, options.model, options.retry_model)
+        if options.agent_cmd is None:
+            found = next((name for name in BUILT_IN if _is_installed(name)), None)
+            return self.over(Lineup((self._choice(found),) if found else ()), given)
+        if options.agent or not options.agent_cmd.strip():
+            cause = "both --agent and --agent-cmd were given" if options.agent else "--agent-cmd is empty"
+            raise BadInput(cause, "Give either an agent's name or a shell command.")
+        return self.over(Lineup((self._completed(AgentChoice(COMMAND, options.agent_cmd)),)), given)
+
+    def over(self, lower: Lineup, given: Casting) -> Lineup:
+        agents = lower.agents if given.agent is None else self._agents(given.agent)
+        if given.model and agents:
+            agents = (self._completed(replace(agents[0], model=given.model)), *agents[1:])
+        inherited = () if given.agent or given.model else lower.retry_models
+        return Lineup(agents, tuple(_split(given.retry_model or "")) or inherited)
+
+    def _agents(self, names: str) -> tuple[AgentChoice, ...]:
+        first, *rest = [self._choice(each) for each in _split(names) or [""]]
+        if len({choice.name for choice in (first, *rest)}) <= len(rest):
+            cause = f"`{one_line(names)}` names an agent twice"
+            raise BadInput(cause, "A fallback is another agent. For a stronger model, use --retry-model.")
+        # A night should wait for the first agent's reset, and not stall on a stand-in that is not there.
+        missing = [choice.name for choice in rest if not _is_installed(choice.name)]
+        self.warnings += [f"The fallback {name} is not installed, so it is not used." for name in missing]
+        return (first, *(choice for choice in rest if choice.name not in missing))
+
+    def _choice(self, spelt: str) -> AgentChoice:
+        name, _, model = (part.strip() for part in spelt.partition(":"))
+        declared, known = self.options.agents.get(name), [*BUILT_IN, *self.options.agents]
+        if name not in known:
+            remedy = f"Did you mean `{close}`? " if (close := nearest(name, known)) else ""
+            remedy += f"There are {listing(known, 10)}. Declare another under `agents`, or use --agent-cmd."
+            raise BadInput(f"unknown agent `{one_line(name)}`", remedy)
+        return self._completed(
+            AgentChoice(name, declared.command if declared else None, model or None, declared=declared)
+        )
+
+    def _completed(self, named: AgentChoice) -> AgentChoice:
+        return adapter(named.name).choose(named, os.environ, withhold_key=bool(self.options.withhold_key))
+
+
+def _is_installed(name: str) -> bool:
+    program = adapter(name).program
+    return program is None or shutil.which(program) is not None
+
+
+def _split(names: str) -> list[str]:
+    return [name.strip() for name in names.split(",") if name.strip()]

@@ -1,0 +1,73 @@
+"""The settings that say who works, and at what price: `roles`, `units`, `agents` and `prices`."""
+
+import re
+
+from loopboard.core.formats.fields import Field
+from loopboard.core.model.contract import Casting, Declaration, Price
+from loopboard.core.model.facts import Role
+from loopboard.core.model.text import one_line
+
+_PATTERNS = ("limit", "outage", "login", "overflow")
+
+
+def names(setting: Field) -> str:
+    """A list, spelt as its flag would be."""
+    return ",".join(item.text() for item in setting.each()) or setting.text()
+
+
+def roles(setting: Field) -> dict[str, Casting]:
+    return {role: _casting(field) for role, field in setting.only([role.value for role in Role]).items()}
+
+
+def units(setting: Field) -> dict[str, Casting]:
+    return {unit: _casting(field) for unit, field in setting.keys().items()}
+
+
+def agents(setting: Field) -> dict[str, Declaration]:
+    return {name: _declaration(field) for name, field in setting.keys().items()}
+
+
+def prices(setting: Field) -> dict[str, Price]:
+    return {model: _price(field) for model, field in setting.keys().items()}
+
+
+def _casting(setting: Field) -> Casting:
+    if not setting.is_map:
+        return Casting(names(setting))
+    given = setting.only(("agent", "model", "retry-model"))
+    return Casting(**{key.replace("-", "_"): names(field) for key, field in given.items()})
+
+
+def _declaration(setting: Field) -> Declaration:
+    if not re.fullmatch(r"[^\W_][\w.-]{0,39}", setting.name):
+        raise setting.error(f"`{one_line(setting.name)}` cannot name an agent", "Use letters, digits and hyphens.")
+    if not setting.is_map:
+        return Declaration(setting.command())
+    given = setting.only(("command", "read-only", "keys", *_PATTERNS))
+    if "command" not in given:
+        raise setting.error(f"the agent `{setting.name}` has no `command`", "Give the shell command that starts it.")
+    return Declaration(
+        given["command"].command(),
+        given["read-only"].command() if "read-only" in given else None,
+        tuple(item.text() for item in given["keys"].each()) if "keys" in given else (),
+        **{key: _pattern(given[key]) for key in _PATTERNS if key in given},
+    )
+
+
+def _pattern(setting: Field) -> str:
+    try:
+        if re.compile(pattern := setting.text()).search(""):
+            raise setting.error(f"`{setting.name}` matches any text", "Write words that only this failure prints.")
+    except (re.error, OverflowError, RecursionError) as error:
+        cause = f"`{setting.name}` is not a regular expression: {error}"
+        raise setting.error(cause, "Put a backslash before brackets, and the whole in single quotes.") from None
+    return pattern
+
+
+def _price(setting: Field) -> Price:
+    given = setting.only(("input", "output", "cache-read", "cache-write"))
+    if missing := [key for key in ("input", "output") if key not in given]:
+        cause = f"the price of `{one_line(setting.name)}` has no `{missing[0]}`"
+        raise setting.error(cause, "Give US dollars for a million tokens, as in `{input: 3, output: 15}`.")
+    usd = {key: field.amount(free=True) for key, field in given.items()}
+    return Price(usd["input"], usd["output"], *(usd.get(key, usd["input"]) for key in ("cache-read", "cache-write")))

@@ -1,0 +1,48 @@
+"""What workers have cost, added up by unit and by run. Each worker is counted once, by its latest figure."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from msgspec import to_builtins
+
+from loopboard.core.model.facts import Spend, Tokens
+from loopboard.core.model.state import Run, Tick, total_usd
+
+
+def of_ticks(ticks: Iterable[Tick]) -> Spend:
+    spends = [worker.spend for tick in ticks for worker in tick.workers.values()]
+    counted = [spend.tokens for spend in spends if spend.tokens]
+    return Spend(
+        total_usd([spend.usd for spend in spends]),
+        any(spend.estimated for spend in spends),
+        sum(counted, Tokens()) if counted else None,
+    )
+
+
+def by_unit(run: Run) -> dict[str, Spend]:
+    ticks: dict[str, list[Tick]] = {}
+    for tick in (tick for tick in run.ticks if tick.workers):
+        ticks.setdefault(tick.unit, []).append(tick)
+    return {unit: of_ticks(its) for unit, its in ticks.items()}
+
+
+def by_agent(run: Run) -> dict[str, float | None]:
+    costs: dict[str, list[float | None]] = {}
+    for worker in (worker for tick in run.ticks for worker in tick.workers.values()):
+        costs.setdefault(worker.agent, []).append(worker.spend.usd)
+    return {agent: total_usd(its) for agent, its in costs.items()}
+
+
+def as_json(run: Run) -> dict[str, Any]:
+    workers = [
+        {"tick": tick.number, "unit": tick.unit, "role": worker.role, "agent": worker.agent}
+        | {"model": worker.spend.model or worker.model, **_json(worker.spend)}
+        for tick in run.ticks
+        for worker in tick.workers.values()
+    ]
+    units = {unit: _json(spend) for unit, spend in by_unit(run).items()}
+    return {**_json(of_ticks(run.ticks)), "units": units, "workers": workers}
+
+
+def _json(spend: Spend) -> dict[str, Any]:
+    return {"cost-usd": spend.usd, "estimated": spend.estimated, "tokens": to_builtins(spend.tokens)}

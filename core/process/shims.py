@@ -1,0 +1,78 @@
+"""Putting `held.py` between a worker and the commands that need consent.
+
+Shims on the PATH see a command by its name. A login shell resets the PATH, so BASH_ENV puts them back. A push can
+also come by git's full path or an alias, so git's own settings route every push through a helper.
+"""
+
+import json
+import os
+import re
+import shlex
+import shutil
+import sys
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from loopboard.core.model.errors import BadInput
+from loopboard.core.model.text import one_line
+from loopboard.core.process import held
+
+ALWAYS = ("git push", "gh pr merge")
+SCRIPT = held.__file__
+
+
+@dataclass(frozen=True, slots=True)
+class Remotes:
+    repository: str = ""  # the project's common git folder
+    fetch: tuple[str, ...] = ()
+    push: tuple[str, ...] = ()  # addresses that are set for pushing alone
+
+
+def rules(commands: Sequence[str]) -> list[list[str]]:
+    """Each command as a program, and words that must be among its arguments in that order."""
+    found = []
+    for command in commands:
+        words = [word for word in command.split() if word != "*"]
+        if not words or not re.fullmatch(r"\w[\w.+-]*", words[0]) or re.search(r"[|&;<>*$`'\"]", "".join(words)):
+            remedy = "Name a program on the PATH, then any plain words, as in `terraform apply`. For a script, name "
+            raise BadInput(f"`{one_line(command)}` cannot be held", f"{remedy}the programs that it runs.")
+        found.append(words)
+    return found
+
+
+def install(
+    folder: Path, listed: Sequence[str], remotes: Remotes, root: Path, env: Mapping[str, str]
+) -> dict[str, str]:
+    """Write the shims, and return the variables that put them to work."""
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(parents=True)
+    path = env.get("PATH", os.defpath)
+    real = os.pathsep.join(entry for entry in path.split(os.pathsep) if not Path(entry, held.HELPER).exists())
+    words = [*rules(listed), ["gh", "pr", "merge"]]
+    ask = shlex.join([sys.executable, "-I", "-S", SCRIPT, str(folder)])
+    # With no `gh` installed, a shim would make it look as if there were.
+    for program in {"git", held.HELPER, *(rule[0] for rule in words[: None if shutil.which("gh", path=real) else -1])}:
+        quick = ""
+        if program == "git" and (git := shutil.which("git", path=real)):
+            marks = ("push", "send-pack", "remote", *("".join(rule[1:2]) for rule in words if rule[0] == "git"))
+            matters = "|".join(f"*{shlex.quote(mark)}*" for mark in marks)
+            quick = f'case "$*" in {matters}) ;; *) exec {shlex.quote(git)} "$@" ;; esac\n'
+        (folder / program).write_text(f'#!/bin/sh\n{quick}exec {ask} {program} "$@"\n')
+        (folder / program).chmod(0o700)
+    # git ignores pushInsteadOf where a remote has an address for pushing, and insteadOf would catch fetches too.
+    own = [url for url in remotes.push if "=" not in url and not any(other.startswith(url) for other in remotes.fetch)]
+    settings = [f"url.{held.ROUTE}.pushinsteadof=", *(f"url.{held.ROUTE}{url}.insteadof={url}" for url in own)]
+    routes = " ".join("'" + setting.replace("'", "'\\''") + "'" for setting in settings)
+    places = (remotes.repository, *(url.removeprefix("file://") for url in remotes.fetch + remotes.push))
+    facts = {"held": words, "routes": routes, "bash-env": env.get("BASH_ENV", ""), "repository": remotes.repository}
+    facts["places"] = [os.path.realpath(root / place) for place in places]
+    (folder / "rules.json").write_text(json.dumps(facts))
+    theirs = f". {shlex.quote(env['BASH_ENV'])}\n" if os.path.isfile(env.get("BASH_ENV", "")) else ""
+    here = shlex.quote(str(folder))
+    (folder / "bash-env").write_text(f'{theirs}case "$PATH" in {here}:*) ;; *) PATH={here}:$PATH ;; esac\n')
+    return {
+        "PATH": f"{folder}{os.pathsep}{path}",
+        "BASH_ENV": re.sub(r"([$`\\])", r"\\\1", str(folder / "bash-env")),  # bash expands it
+        "GIT_CONFIG_PARAMETERS": f"{env.get('GIT_CONFIG_PARAMETERS', '')} {routes}".strip(),
+    }

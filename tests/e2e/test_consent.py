@@ -1,0 +1,165 @@
+"""Held commands, with real pushes to a bare repository beside the project."""
+
+import time
+
+import psutil
+import pytest
+
+from support.project import FIX, HANG, until
+
+COMMIT = f"{FIX}; git commit -qam three"
+TOLD = "2> $OUT/told; echo $? > $OUT/code"
+
+
+@pytest.fixture
+def pushing(counter):
+    counter.sh("git init -q --bare $OUT/remote.git && git remote add origin $OUT/remote.git && git push -q origin main")
+    return counter
+
+
+def pushed(project):
+    return project.sh("git -C $OUT/remote.git log -1 --format=%s main") == "three"
+
+
+def gate(project):
+    return project.reaches("awaiting-approval")["gates"][0]
+
+
+def stub(project, name, script):
+    """A program of the test's own, on the PATH."""
+    (project.out / "bin").mkdir(exist_ok=True)
+    (project.out / "bin" / name).write_text(f"#!/bin/sh\n{script}\n")
+    (project.out / "bin" / name).chmod(0o755)
+    project.env["PATH"] += f":{project.out / 'bin'}"
+
+
+def test_an_approved_push_goes_on_and_its_wait_costs_no_time(pushing):
+    process = pushing.start(f"{COMMIT}; git push origin main", "--wait", "--tick-timeout", "3s", "--idle-timeout", "3s")
+    asked, since = gate(pushing), time.monotonic()
+    assert (asked["kind"], "`git push origin main`" in asked["question"], pushed(pushing)) == ("consent", True, False)
+    assert "+3" in pushing.cli("diff", "--gate", asked["id"]).out
+    until(lambda: time.monotonic() - since > 3.5, "the tick's time to have passed")
+    pushing.cli("approve")
+    assert pushing.finish(process).ended == (0, "completed", 1) and pushed(pushing)
+    assert pushing.events("worker-exited")[0]["result"]["seconds"] < 3
+
+
+def test_a_rejected_push_tells_the_worker_why(pushing):
+    process = pushing.start(f"{COMMIT}; git push origin main {TOLD}", "--wait")
+    gate(pushing)
+    pushing.cli("reject", "--note", "Not on a Friday")
+    assert pushing.finish(process).ended == (0, "completed", 1) and not pushed(pushing)
+    assert "Not on a Friday" in pushing.said("told") and pushing.said("code") == "1"
+
+
+SPELLINGS = [
+    "git -C . -c a.b=c --no-pager push origin main",
+    "env git push --no-verify origin HEAD:main",
+    "$GIT push --no-verify origin main",
+    "$GIT push $OUT/remote.git main",
+    "git -c alias.up='push origin main' up",
+    "git -c alias.up='!git push origin main' up",
+    "bash -c 'PATH=$BARE; bash -c \"git push origin main\"'",
+    'python -c \'import subprocess; subprocess.run(["git", "push", "origin", "main"])\'',
+    "git send-pack $OUT/remote.git main",
+    "git clone -q . $TMPDIR/copy && git -C $TMPDIR/copy push $OUT/remote.git main",
+    "$GIT push second main",
+]
+
+
+def test_every_ordinary_spelling_of_a_push_is_held_once_each(pushing):
+    pushing.env |= {"GIT": pushing.sh("which git"), "BARE": pushing.env["PATH"]}
+    pushing.sh("git remote add second /nowhere && git remote set-url --push second file://$OUT/remote.git")
+    process = pushing.start("; ".join([COMMIT, *SPELLINGS]), "--wait")
+    for number in range(1, len(SPELLINGS) + 1):
+        until(lambda wanted=f"g{number}": gate(pushing)["id"] == wanted, SPELLINGS[number - 1])
+        assert not pushed(pushing)
+        pushing.cli("reject")
+    assert pushing.finish(process).ended == (0, "completed", 1) and not pushed(pushing)
+
+
+@pytest.mark.parametrize("address", ["origin", "host:$OUT/remote.git", "ssh://me@host:22$OUT/remote.git"])
+def test_a_push_by_gits_full_path_reaches_its_remote_after_a_yes(pushing, address):
+    stub(pushing, "ssh", 'for last; do :; done; exec sh -c "git ${last#git-}"')
+    process = pushing.start(f"{COMMIT}; {pushing.sh('which git')} push {address} main", "--wait")
+    assert "`git push " in gate(pushing)["question"]
+    pushing.cli("approve")
+    assert pushing.finish(process).code == 0 and pushed(pushing)
+
+
+def test_a_yes_covers_one_command_and_listed_commands_are_held_too(counter):
+    stub(counter, "gh", 'echo "gh $*" >> $OUT/ran')
+    stub(counter, "deploy", 'echo "deploy $*" >> $OUT/ran')
+    counter.write("loopboard.yaml", "hold: [deploy production]")
+    worker = f"gh pr view; deploy staging; deploy -y production; deploy -y production; gh -R a/b pr merge 7; {FIX}"
+    process = counter.start(worker, "--wait")
+    for number, answer in enumerate(("approve", "reject", "approve"), 1):
+        until(lambda wanted=f"g{number}": gate(counter)["id"] == wanted)
+        counter.cli(answer)
+    assert counter.finish(process).code == 0
+    assert counter.said("ran").split("\n") == [
+        "gh pr view",
+        "deploy staging",
+        "deploy -y production",
+        "gh -R a/b pr merge 7",
+    ]
+
+
+def test_other_git_commands_and_pushes_between_scratch_repositories_are_not_held(pushing):
+    scratch = "cd $TMPDIR; git init -q --bare b.git; git init -q a; cd a; git commit -qm push --allow-empty"
+    worker = f"set -e; {COMMIT}; git fetch; git stash push; git remote -v > $OUT/v; {scratch}; git push ../b.git main"
+    assert pushing.run(worker).ended == (0, "completed", 1)
+    assert "loopboard::" not in pushing.said("v") and pushing.sh("git -C $TMPDIR/b.git log --format=%s main") == "push"
+
+
+def test_it_fails_closed_when_the_runner_dies_and_the_gate_outlives_it(pushing):
+    worker = f"cat > $OUT/prompt; {COMMIT}; git push origin main"
+    process = pushing.start(worker, "--wait")
+    gate(pushing)
+    keeper = psutil.Process(pushing.events("process-started")[-1]["pid"])
+    process.kill()
+    keeper.wait(20)
+    assert pushing.run(worker).ended == (3, "awaiting-approval", 1) and not pushed(pushing)
+    pushing.cli("approve")
+    assert pushing.run(worker).ended == (0, "completed", 2) and pushed(pushing)
+    assert "approved `git push origin main`" in pushing.said("prompt")
+
+
+def test_a_run_that_does_not_wait_leaves_with_the_gate_open(pushing):
+    result = pushing.run(f"{COMMIT}; git push origin main")
+    assert (result.code, result.json["gates"][0]["kind"], result.json["units"][0]["attempts"]) == (3, "consent", 0)
+    assert not pushed(pushing)
+
+
+def test_a_gate_goes_with_a_command_that_was_ended(pushing):
+    process = pushing.start(f"{COMMIT}; git push origin main & echo $! > $OUT/push; wait; {HANG}", "--wait")
+    gate(pushing)
+    psutil.Process(pushing.pid("push")).kill()
+    until(lambda: not pushing.status()["gates"])
+    assert pushing.cli("approve").code == 2
+    pushing.cli("abort")
+    assert pushing.finish(process).code == 130 and not pushed(pushing)
+
+
+def test_the_agent_stands_still_while_its_command_waits(pushing):
+    agent = "import os, subprocess; open(os.environ['OUT'] + '/pid', 'w').write(str(os.getpid())); "
+    agent += "subprocess.run('git push origin main', shell=True)"
+    process = pushing.start(f'{COMMIT}; python -c "{agent}"', "--wait")
+    gate(pushing)
+    assert psutil.Process(pushing.pid()).status() == psutil.STATUS_STOPPED
+    pushing.cli("approve")
+    assert pushing.finish(process).code == 0 and pushed(pushing)
+
+
+def test_a_critic_is_refused_without_a_question(pushing):
+    pushing.write("loops/count/critic.md", "Judge.")
+    pushing.loop(verify="{agent: critic.md}")
+    critic = f"git -c user.name=x commit -qam three; git push $OUT/remote.git HEAD:main {TOLD}; echo VERDICT: pass"
+    assert pushing.run(f"if [ $LOOPBOARD_ROLE = build ]; then {FIX}; else {critic}; fi").code == 0
+    assert "is not for a critic worker" in pushing.said("told") and not pushed(pushing)
+
+
+def test_a_command_that_cannot_be_held_is_refused(counter):
+    counter.write("loopboard.yaml", "max-ticks: 3\nhold: [./deploy.sh]")
+    result = counter.run(FIX)
+    assert result.code == 2 and "loopboard.yaml:2: `./deploy.sh` cannot be held" in result.err
