@@ -4,7 +4,7 @@ import os
 import time
 
 from loopboard.core.engine.context import Context
-from loopboard.core.model.commands import Abort, Answer, Command, Retry, Skip, Steer
+from loopboard.core.model.commands import Abort, Answer, Command, Promote, Retry, Skip, Steer
 from loopboard.core.model.events import CommandApplied
 from loopboard.core.model.state import Run
 from loopboard.core.store import inbox
@@ -13,8 +13,8 @@ from loopboard.core.store import inbox
 def attend(context: Context) -> bool:
     """Apply each waiting command exactly once, and say whether there was any."""
     commands = inbox.waiting(context.home)
-    if context.signal and not context.run.aborted_by:
-        commands.append(Command(os.urandom(8).hex(), context.run.id, context.signal, time.time(), Abort()))
+    if context.runner.signal and not context.run.aborted_by:
+        commands.append(Command(os.urandom(8).hex(), context.run.id, context.runner.signal, time.time(), Abort()))
     for command in commands:
         # The ledger comes first. After a crash in between, the id says that the file is spent.
         if command.id not in context.state.applied:
@@ -25,7 +25,7 @@ def attend(context: Context) -> bool:
 
 def _refusal(run: Run, command: Command) -> str:
     request = command.request
-    if command.run != run.id and not isinstance(request, Steer | Retry | Skip):
+    if command.run != run.id and not isinstance(request, Steer | Retry | Skip | Promote):
         return "it was meant for an earlier run"
     if isinstance(request, Answer):
         gate = run.gates.get(request.gate)

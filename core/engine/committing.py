@@ -31,7 +31,7 @@ async def commit(context: Context, site: Site, tick: Tick, subject: str, marks: 
     if refusal := await _commit_paths(context, site, paths, message, f"ticks/{tick.id}/commit"):
         return refusal
     made = commits.find(snapshots.git, tick.id, tick.before.head)
-    if made is None and (head := snapshots.head()[0]) != tick.base.head and tick.number:
+    if made is None and (head := snapshots.head()[0]) != tick.base.head and tick.builds:
         made = head  # the worker committed all of it
     if made and made != tick.commit:
         context.append(ev.WorkCommitted(tick.id, made))

@@ -27,12 +27,12 @@ def environment(context: Context, desk: Desk, env: dict[str, str]) -> dict[str, 
     contract, folder = context.contract, context.home.path / "shims"
     if os.pathsep in str(folder):  # it could not stand in a PATH
         folder = context.scratch / "shims"
-    if context.shims is None or not (folder / held.HELPER).exists():
+    if context.runner.shims is None or not (folder / held.HELPER).exists():
         remotes = _remotes(Git(Path(contract.origin))) if contract.in_git else shims.Remotes()
-        context.shims = shims.install(folder, contract.chosen.hold, remotes, Path(contract.origin), env)
+        context.runner.shims = shims.install(folder, contract.chosen.hold, remotes, Path(contract.origin), env)
     return (
         env
-        | context.shims
+        | context.runner.shims
         | {"PATH": f"{folder}{os.pathsep}{env.get('PATH', os.defpath)}", held.DESK: str(desk.folder)}
     )
 
@@ -77,7 +77,7 @@ class Consent:
             context.append(ev.GateClosed(gate.id, Decision()))  # first, so that a crash cannot let it run twice
             request.answer(approved=answer.approved, reason=_refusal(gate, answer))
             self._stop_waiting()
-        elif not context.waits and time.monotonic() - self._since > _PATIENCE:
+        elif not context.runner.waits and time.monotonic() - self._since > _PATIENCE:
             return Stop(WorkerEnd.CUT, "it waited for consent, and this run does not wait for answers")
         return None
 

@@ -1,9 +1,11 @@
 """What a runner has at hand. Every change of state goes through `append`."""
 
+import copy
 import os
 import shutil
 import tempfile
 import time
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
@@ -23,27 +25,48 @@ from loopboard.core.workspace.assets import Assets
 from loopboard.core.workspace.snapshots import Snapshots
 
 
+@dataclass(slots=True)
+class Runner:
+    """What this process knows and the ledger does not. All its lanes share it."""
+
+    worked: float
+    scratch: Path | None = None
+    signal: str | None = None  # set by a signal handler, and turned into an abort
+    waits: bool = True  # for answers, when only gates are left
+    shims: dict[str, str] | None = None
+    waiting: set[str] = field(default_factory=set)  # live ticks
+    # Monotonic, so that neither a laptop's sleep nor a clock that is set back counts as work.
+    since: float | None = field(default_factory=time.monotonic)
+    lanes: dict[int, "Context"] = field(default_factory=dict)
+
+
 class Context:
-    """One run, in the runner that holds its loop's lock."""
+    """One run, in the runner that holds its loop's lock, as seen from its own tree or from a lane."""
 
     def __init__(self, home: LoopHome, ledger: Ledger, listener: Listener | None, new: Contract | None = None) -> None:
         """`new` is the contract of a run that is about to start; without it, this is the ledger's last run."""
         self.home = home
-        self.signal: str | None = None  # set by a signal handler, and turned into an abort
+        self.main = self
+        self.lane: int | None = None
+        self.runner = Runner(0.0 if new else ledger.state.run.worked)
         self.reading: tuple[object, Source] | None = None  # the source as last read, and its files' signature
         self.has_oriented = False
-        self.waits = True  # for answers, when only gates are left
-        self.shims: dict[str, str] | None = None
         self.secrets = secrets.among(os.environ)
-        self._waiting: set[str] = set()
         self._ledger, self._listener = ledger, listener
         self._is_new = new is not None
         self._first_contract = new or ledger.state.run.contract
         # Each unit with its marks as they were while no worker ran.
         self.trusted: dict[str, Unit] = {unit.id: unit for unit in self._first_contract.plan.units}
-        self._worked = 0.0 if new else ledger.state.run.worked
-        # Monotonic, so that neither a laptop's sleep nor a clock that is set back counts as work.
-        self._since: float | None = time.monotonic()
+
+    def in_lane(self, lane: int | None) -> "Context":
+        if lane is None:
+            return self.main
+        if lane not in self.runner.lanes:
+            view = self.runner.lanes[lane] = copy.copy(self.main)
+            view.lane, view._first_contract, view._is_new = lane, self.run.contract.in_lane(lane), False
+            for name in ("snapshots", "assets"):
+                vars(view).pop(name, None)
+        return self.runner.lanes[lane]
 
     @property
     def state(self) -> LoopState:
@@ -55,7 +78,17 @@ class Context:
 
     @property
     def contract(self) -> Contract:
-        return self.run.contract
+        return self.run.contract if self.lane is None else self.run.contract.in_lane(self.lane)
+
+    @property
+    def folder(self) -> Path:
+        """For what belongs to this tree alone."""
+        return self.home.path if self.lane is None else self.home.path / "lanes" / str(self.lane)
+
+    @property
+    def baseline(self) -> str:
+        ours = (tick.baseline for tick in self.run.live.values() if tick.lane == self.lane)
+        return next(ours, None) or self.run.baseline
 
     @property
     def mission(self) -> Mission:
@@ -63,16 +96,18 @@ class Context:
 
     @cached_property
     def snapshots(self) -> Snapshots:
-        return Snapshots(self._first_contract, self.home.path, fresh=self._is_new)
+        return Snapshots(self._first_contract, self.folder, fresh=self._is_new)
 
     @cached_property
     def assets(self) -> Assets:
         return Assets(Path(self._first_contract.root), self.home.path / "assets", self._first_contract.own_paths)
 
-    @cached_property
+    @property
     def scratch(self) -> Path:
         """For throwaway checkouts and the like. An agent's own sandbox lets it write there."""
-        return Path(tempfile.mkdtemp(prefix=f"loopboard-{self.run.id}-")).resolve()
+        if not (self.runner.scratch and self.runner.scratch.is_dir()):
+            self.runner.scratch = Path(tempfile.mkdtemp(prefix=f"loopboard-{self.run.id}-")).resolve()
+        return self.runner.scratch
 
     def clear_scratch(self) -> None:
         """This runner's, or a dead one's."""
@@ -81,13 +116,13 @@ class Context:
 
     def waits_in(self, tick: Tick, waiting: bool) -> None:
         """The run's clock stands still while every live tick waits for something."""
-        self._waiting = self._waiting | {tick.id} if waiting else self._waiting - {tick.id}
-        if (rests := self._waiting >= self.run.live.keys()) != self.run.resting:
+        self.runner.waiting = self.runner.waiting | {tick.id} if waiting else self.runner.waiting - {tick.id}
+        if (rests := self.runner.waiting >= self.run.live.keys()) != self.run.resting:
             self.append(ev.Rested() if rests else ev.Woke())
 
     @property
     def worked(self) -> float:
-        return self._worked + (0.0 if self._since is None else time.monotonic() - self._since)
+        return self.runner.worked + (0.0 if self.runner.since is None else time.monotonic() - self.runner.since)
 
     @property
     def time_left(self) -> float:
@@ -95,7 +130,8 @@ class Context:
 
     def append(self, event: ev.Event) -> None:
         if isinstance(event, ev.Rested | ev.Woke):
-            self._worked, self._since = self.worked, time.monotonic() if isinstance(event, ev.Woke) else None
+            self.runner.worked = self.worked
+            self.runner.since = time.monotonic() if isinstance(event, ev.Woke) else None
         stored = self._ledger.append(structs.replace(event, at=round(time.time(), 3), worked=round(self.worked, 3)))
         if self._listener:
             self._listener(stored, self.state)
@@ -108,18 +144,20 @@ class Context:
 
     def keep_evidence(self, diff: str) -> str:
         """For the gate that opens next. Returns where it is, relative to the loop's folder."""
-        name = f"gates/{self.state.next_gate_id}.diff"
-        (self.home.path / "gates").mkdir(exist_ok=True)
-        (self.home.path / name).write_text(secrets.mask(diff, self.secrets), encoding="utf-8", errors="replace")
+        return self.keep(f"gates/{self.state.next_gate_id}.diff", diff)
+
+    def keep(self, name: str, text: str) -> str:
+        (self.home.path / name).parent.mkdir(exist_ok=True)
+        (self.home.path / name).write_text(secrets.mask(text, self.secrets), encoding="utf-8", errors="replace")
         return name
 
     def worked_at_least(self, seconds: float) -> None:
-        self._worked += max(0.0, seconds - self.worked)
+        self.runner.worked += max(0.0, seconds - self.worked)
 
     def write_back(self) -> None:
         try:
-            if self._writer:
-                self._writer(self.state)
+            if self.main._writer:
+                self.main._writer(self.state)
         except OSError as error:  # the ledger is the memory; a copy for other tools must not stop the run
             self.note(f"Could not write {error.filename or self.contract.log}: {error.strerror}.")
 

@@ -6,8 +6,10 @@ import time
 from collections.abc import Callable
 from contextlib import ExitStack
 
+from msgspec import structs
+
 from loopboard.core.model import secrets
-from loopboard.core.model.commands import Abort, Answer, Extend, Order, Pause, Request, Resume, Steer
+from loopboard.core.model.commands import Abort, Answer, Extend, Order, Pause, Promote, Request, Resume, Steer
 from loopboard.core.model.contract import Limits
 from loopboard.core.model.durations import format_duration
 from loopboard.core.model.errors import BadInput
@@ -60,6 +62,26 @@ def order(loop: Loop, what: Order) -> None:
     _send(loop, what)
 
 
+def why_not_promote(loop: Loop) -> str | None:
+    contract = loop.run.contract
+    if not (contract.looks_only and contract.lanes):
+        return "only an `accept` loop in a git repository with a commit can be promoted"
+    return "it makes fixes already" if contract.chosen.write else None
+
+
+def promote(loop: Loop) -> None:
+    """Let a report-only loop make fixes, in this run and in later ones. If it has no runner, one is started."""
+    from loopboard.core.engine import launch, opening
+
+    if why := why_not_promote(loop):
+        raise BadInput(f"{loop.name} cannot be promoted: {why}")
+    _send(loop, Promote())
+    if loop.run.ending:
+        launch.detached(opening.Start(structs.replace(loop.run.contract.options, write=True)))
+    elif not loop.alive:
+        resume(loop)
+
+
 def extend(loop: Loop, limits: Limits) -> None:
     _require_unfinished(loop)
     if not limits.stated():
@@ -86,12 +108,12 @@ def abort(loop: Loop) -> None:
     if not _wait(watched, lambda: not watched.alive or watched.run.id != run, _GONE_WITHIN):
         raise BadInput(f"the runner (pid {watched.pid}) does not answer", "Kill it: its keeper then ends the worker.")
     if watched.state.unfinished and watched.run.id == run:
-        from loopboard.core.engine import opening, recovery
+        from loopboard.core.engine import recovery, sharing
         from loopboard.core.engine.attend import attend
         from loopboard.core.engine.context import Context
 
         with ExitStack() as locks:  # with no runner alive, this process is the runner for a moment
-            context = Context(loop.home, opening.open_ledger(loop.home, locks)[0], None)
+            context = Context(loop.home, sharing.open_ledger(loop.home, locks)[0], None)
             if context.state.unfinished:
                 attend(context)
                 recovery.abandon(context, Ending(RunStatus.ABORTED, f"stopped by {_who()}"))

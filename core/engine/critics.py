@@ -17,7 +17,7 @@ async def run_critics(context: Context, site: Site, tick: Tick, index: int, chec
     # The tree is in the name: after a crash a verdict stands only for the files that it was about.
     seats = [f"critic-{index + 1}-{seat + 1}-{tick.seen.after.tree[:6]}" for seat in range(critic.n)]
     change = hearing.change(context, tick.base.tree, tick.seen.after.tree)
-    prompt = context.mission.critic_prompt(context.contract.plan.unit(tick.unit), critic, change)
+    prompt = context.mission.critic_prompt(context.contract, context.contract.plan.unit(tick.unit), critic, change)
     jobs = [Job(Role.CRITIC, prompt, seat, since=tick.base.tree) for seat in seats if not tick.heard(seat)]
     await hearing.hear(context, site, tick, jobs)
     log, passes, parts = f"ticks/{tick.id}/check-{index + 1}", 0, []

@@ -10,13 +10,14 @@ from loopboard.core.formats import settings
 from loopboard.core.model import events as ev
 from loopboard.core.model.contract import Contract
 from loopboard.core.model.state import Tick
+from loopboard.core.model.text import listing
 from loopboard.core.workspace import assets, files
 from loopboard.core.workspace.judge import is_test
 
 
 def restore_assets(context: Context, tick: Tick | None, before: float = math.inf) -> None:
     """`tick` is the one whose worker is to blame, if any is. Files written after `before` are left as they are."""
-    tampering = context.assets.compare(context.run.baseline, before)
+    tampering = context.assets.compare(context.baseline, before)
     if not tampering.paths:
         return
     label = f"{tick.id if tick else 'between'}-tampered"
@@ -25,7 +26,7 @@ def restore_assets(context: Context, tick: Tick | None, before: float = math.inf
     way_back = context.snapshots.way_back(kept, tampering.paths)
     blamed = tick.id if tick else None
     context.append(ev.AssetsRestored(tampering.changed, tampering.deleted, tampering.added, kept, way_back, blamed))
-    context.assets.restore(context.run.baseline, tampering)
+    context.assets.restore(context.baseline, tampering)
     # Ignored files came into that snapshot only to be kept, and must not show as changes in the next.
     if ignored := context.snapshots.git.ignored(list(tampering.paths)):
         known = context.snapshots.names((tick.before if tick else context.run.base).tree)
@@ -34,13 +35,14 @@ def restore_assets(context: Context, tick: Tick | None, before: float = math.inf
 
 def see_tree(context: Context, tick: Tick, before: float = math.inf) -> None:
     """Put the assets back, and record the tree that is left."""
-    restore_assets(context, tick if tick.number else None, before)
+    restore_assets(context, tick if tick.builds else None, before)
     snapshots, contract = context.snapshots, context.contract
+    strayed = _keep_to_owned_paths(context, tick) if tick.builds and contract.owns and before == math.inf else ()
     after = snapshots.take(f"{tick.id}-after")
-    changed = list(snapshots.changes(tick.before.tree, after.tree)) if tick.number else []
+    changed = list(snapshots.changes(tick.before.tree, after.tree)) if tick.builds else []
     files.forget_bytecode(snapshots.root, changed)
     # If a worker committed a weakened asset, the unit's commit must hold the mended one.
-    paths = changed + (tick.tampered if after.head != tick.before.head else [])
+    paths = changed + ([*tick.tampered, *strayed] if after.head != tick.before.head else [])
     whole = snapshots.changes(tick.base.tree, after.tree)
     touched = whole.keys() & {*context.state.work.get(tick.unit, ()), *changed}
     work = sorted(path for path in touched if not contract.is_bookkeeping(path))
@@ -61,15 +63,30 @@ def see_tree(context: Context, tick: Tick, before: float = math.inf) -> None:
             wrote_tests=any(is_test(path) and whole[path] != "D" for path in work),
             outside=outside,
             forbidden=forbidden,
+            checks=context.mission.checks(context.state, tick, work),
         )
     )
     if settings.NAME in changed:
         context.note(
             f"Tick {tick.id} changed {settings.NAME}. This run keeps its settings; the next would read it.", tick.id
         )
-    if tick.number:
+    if tick.builds:
         mishaps.report_moved_head(context, tick, after)
         mishaps.report_lost_work(context, tick, after, changed)
+
+
+def _keep_to_owned_paths(context: Context, tick: Tick) -> tuple[str, ...]:
+    snapshots, contract = context.snapshots, context.contract
+    now = snapshots.take(f"{tick.id}-strayed")
+    changed = snapshots.changes(tick.before.tree, now.tree)
+    strayed = tuple(
+        path for path in changed if not (assets.covers(contract.owns, path) or contract.is_bookkeeping(path))
+    )
+    if strayed:
+        reason = f"this loop owns only {listing(contract.owns)}"
+        context.append(ev.WorkUndone(strayed, now, snapshots.way_back(now, strayed), reason))
+        snapshots.put_back(tick.before.tree, strayed)
+    return strayed
 
 
 def _beyond_scope(contract: Contract, tick: Tick, work: list[str]) -> tuple[tuple[str, ...], tuple[str, ...]]:

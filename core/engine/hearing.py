@@ -16,6 +16,7 @@ from loopboard.core.model.events import WaitEnded, WaitStarted
 from loopboard.core.model.facts import Ending, Job, RunStatus
 from loopboard.core.model.state import Tick
 from loopboard.core.model.text import count, listing
+from loopboard.core.workspace.git import Git, GitFailed
 
 _INLINE_DIFF = 200_000
 _DIFF_FILE = "loopboard-change.diff"
@@ -54,14 +55,25 @@ async def _ask(context: Context, site: Site, tick: Tick, job: Job, choice: Agent
     contract, snapshots, after = context.contract, context.snapshots, tick.seen.after
     with tempfile.TemporaryDirectory(dir=context.scratch, ignore_cleanup_errors=True) as folder:
         checkout = Path(folder)
-        snapshots.copy_out(after, checkout)
+        copy = snapshots.copy_out(after, checkout)
         cwd = checkout / Path(contract.target).relative_to(contract.root)
         cwd.mkdir(parents=True, exist_ok=True)
         if job.since and _DIFF_FILE in job.prompt:
             (cwd / _DIFF_FILE).unlink(missing_ok=True)
             with (cwd / _DIFF_FILE).open("wb") as file:
                 file.writelines(snapshots.patch(job.since, after.tree))
-        await workers.run_worker(context, site, tick, job, choice, cwd)
+        result = await workers.run_worker(context, site, tick, job, choice, cwd, lambda: _patched(copy, after.tree))
+    if result.patched:
+        context.note(
+            f"A {job.role} worker changed {listing(result.patched)} in its throwaway copy. None of it lasts.", tick.id
+        )
+
+
+def _patched(copy: Git, tree: str) -> tuple[str, ...]:
+    try:
+        return tuple(copy.names("diff", "--name-only", "-z", "--no-renames", "--ignore-submodules", tree, "--")[:20])
+    except GitFailed:
+        return (".git",)
 
 
 async def _wait(context: Context, site: Site, tick: Tick, wait: WaitStarted) -> None:

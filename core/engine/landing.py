@@ -12,6 +12,7 @@ from loopboard.core.engine import marks
 from loopboard.core.engine.checks import run_program
 from loopboard.core.engine.context import Context
 from loopboard.core.engine.supervise import site_for
+from loopboard.core.formats import goal
 from loopboard.core.model import events as ev
 from loopboard.core.model.facts import Branch, Gate, GateKind, UnitStatus
 from loopboard.core.model.text import count, listing, one_line
@@ -20,6 +21,7 @@ from loopboard.core.workspace import worktree
 from loopboard.core.workspace.git import Git
 
 _EVIDENCE = 2**20
+_REMAINS = 10
 
 
 class _Failed(Exception):
@@ -40,9 +42,7 @@ def gate(context: Context) -> Gate | None:
         return None
     fork = git.text("merge-base", base, tip, allow=(1,)) or base
     evidence = context.keep_evidence(_work_first(context, fork, tip))
-    counts = [line.split("\t")[:2] for line in git.text("diff-tree", "--numstat", "-r", fork, tip).splitlines()]
-    added, removed = (sum(int(pair[side]) for pair in counts if pair[side].isdigit()) for side in (0, 1))
-    size = f"{count(commits, 'commit')}, {count(len(counts), 'file')}, +{added} -{removed}"
+    size = f"{count(commits, 'commit')}, {_size(git, fork, tip)}"
     names = listing([branch.name for branch in branches])
     statuses = [standing.status for standing in context.run.standings.values()]
     caveats = [f"{count(statuses.count(UnitStatus.SKIPPED), 'unit')} skipped"] * (UnitStatus.SKIPPED in statuses)
@@ -56,19 +56,59 @@ def gate(context: Context) -> Gate | None:
             f"It will be merged into {settings.base} here. Nothing is pushed.",
         )
     question = f"{asks} {'; '.join([size, *caveats])}."
+    if remains := context.run.closing.remains if context.run.closing else ():
+        more = [f"and {len(remains) - _REMAINS} more, which `loopboard report` lists"] * (len(remains) > _REMAINS)
+        question += " The closing review leaves open:" + "".join(f"\n- {each}" for each in (*remains[:_REMAINS], *more))
     unit, tree = context.contract.plan.units[-1].id, git.text("rev-parse", f"{tip}^{{tree}}")
     return Gate(
         gate_id, GateKind.MERGE, unit, question, does, "The branches are kept.", None, tree, evidence, commit=tip
     )
 
 
+def offer(context: Context) -> Gate | None:
+    """The question about one unit's commit from a lane, if there is one that has not been put."""
+    run, git = context.run, Git(Path(context.contract.origin))
+    asked = {gate.unit for gate in run.gates.values() if gate.branch}
+    offers = (
+        context.state.ticks[each.offer] for each in run.standings.values() if each.offer and each.unit not in asked
+    )
+    tick = next((tick for tick in offers if tick.commit), None)
+    if tick is None or tick.commit is None:
+        return None
+    tip, into, unit = tick.commit, worktree.current_branch(git), run.contract.plan.unit(tick.unit)
+    branch = worktree.free_branch(git, f"loopboard/{run.contract.loop}-{goal.name(unit.id)}", tip)
+    fork = git.text("merge-base", "HEAD", tip, allow=(1,)) or tick.base.tree
+    facts = f"{_size(git, fork, tip)}, {'checks green' if tick.results else 'passed by the judge'}"
+    return Gate(
+        context.state.next_gate_id,
+        GateKind.MERGE,
+        unit.id,
+        f'Merge the fix for "{one_line(unit.title, 100)}" into {into or "your branch"}? {facts}.',
+        "It will be merged here, and judged again on your tree. Nothing is pushed.",
+        f"The fix is kept on {branch}, and the criterion stays unmet.",
+        tick.id,
+        git.text("rev-parse", f"{tip}^{{tree}}"),
+        context.keep_evidence(_work_first(context, fork, tip)),
+        commit=tip,
+        branch=branch,
+        into=into,
+    )
+
+
 async def land(context: Context, gate: Gate) -> bool:
     """Do what was approved. If that cannot be done, everything is as it was, and the gate is open again."""
     settings = context.contract.worktree
-    assert settings and gate.commit
+    assert gate.commit
     try:
-        if context.state.branches:  # else it landed just before a crash
-            how = await (_publish if settings.pull_requests else _merge)(context, gate.commit)
+        if gate.branch:
+            git = Git(Path(context.contract.origin))
+            await _merge(context, gate.commit, gate.branch, gate.into or worktree.current_branch(git) or "HEAD")
+            git.run("update-ref", "-d", f"refs/heads/{gate.branch}", gate.commit, allow=(1, 128))
+        elif settings and context.state.branches:  # else it landed just before a crash
+            if settings.pull_requests:
+                how = await _publish(context, gate.commit)
+            else:
+                how = await _merge(context, gate.commit, context.state.branches[-1].name, settings.base)
             marks.carry_over(context)
             context.append(ev.BranchesLanded(how))
     except _Failed as failure:
@@ -78,22 +118,20 @@ async def land(context: Context, gate: Gate) -> bool:
     return True
 
 
-async def _merge(context: Context, tip: str) -> str:
-    settings = context.contract.worktree
-    assert settings
-    git, ref, top = Git(Path(settings.origin)), f"refs/heads/{settings.base}", context.state.branches[-1].name
+async def _merge(context: Context, tip: str, top: str, into: str) -> str:
+    git, ref = Git(Path(context.contract.origin)), f"refs/heads/{into}"
     base = worktree.commit_of(git, ref)
     if base is None:
-        raise _Failed(f"the branch {settings.base} is gone. Merge {top} by hand, then reject.")
+        raise _Failed(f"the branch {into} is gone. Merge {top} by hand, then reject.")
     if not worktree.commits_beyond(git, tip, base):
-        return f"Merged into {settings.base}"
+        return f"Merged into {into}"
     # Tried without touching any file first. Before git 2.38 this says nothing, and the merge itself finds out.
     merged, *conflicts = git.names(
         "merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", base, tip, allow=(1, 128, 129)
     ) or [""]
     if conflicts:
         remedy = f"Merge {top} by hand and approve again, or reject."
-        raise _Failed(f"it conflicts with {settings.base} in {listing(conflicts)}. {remedy}")
+        raise _Failed(f"it conflicts with {into} in {listing(conflicts)}. {remedy}")
     # The merge commit is made first, so that the checkout only moves forward and a crash cannot leave it half merged.
     message, is_ahead = f"Merge {top}", not worktree.commits_beyond(git, base, tip)
     result = tip if is_ahead else merged and git.text("commit-tree", merged, "-p", base, "-p", tip, "-m", message)
@@ -108,8 +146,8 @@ async def _merge(context: Context, tip: str) -> str:
     elif result:
         git.run("update-ref", "-m", message, ref, result, base)
     else:
-        raise _Failed(f"check out {settings.base}, then approve again.")
-    return f"Merged into {settings.base}"
+        raise _Failed(f"check out {into}, then approve again.")
+    return f"Merged into {into}"
 
 
 async def _publish(context: Context, tip: str) -> str:
@@ -145,6 +183,12 @@ def _work_first(context: Context, fork: str, tip: str) -> str:
     marks = tuple(f"diff --git a/{path}" for path in context.contract.stop.not_progress)
     parts = sorted(re.split(r"(?m)^(?=diff --git )", diff), key=lambda part: part.startswith(marks))
     return "".join(parts) + ("" if is_whole else f"\n[cut here; see `git diff {fork[:12]} {tip[:12]}`]\n")
+
+
+def _size(git: Git, old: str, new: str) -> str:
+    counts = [line.split("\t")[:2] for line in git.text("diff-tree", "--numstat", "-r", old, new).splitlines()]
+    added, removed = (sum(int(pair[side]) for pair in counts if pair[side].isdigit()) for side in (0, 1))
+    return f"{count(len(counts), 'file')}, +{added} -{removed}"
 
 
 def _describe(context: Context, branch: Branch) -> tuple[str, str]:

@@ -55,13 +55,13 @@ async def _run(start: Start, listener: Listener | None, opened: Callable[[Contex
     def on_signal(number: int, _: object) -> None:
         early.append("Ctrl-C" if number == signal.SIGINT else "SIGTERM")
         if context:
-            context.signal = early[0]
+            context.runner.signal = early[0]
 
     with ExitStack() as held:
         for number in (signal.SIGINT, signal.SIGTERM):
             held.callback(signal.signal, number, signal.signal(number, on_signal))
         context = open_run(start, held, listener)
-        context.signal = early[0] if early else None
+        context.runner.signal = early[0] if early else None
         held.callback(context.clear_scratch)
         try:
             if opened:

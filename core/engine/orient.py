@@ -1,11 +1,11 @@
 """Orient: take the person's commands, act on their answers and orders, and see whether the source has changed."""
 
-from loopboard.core.engine import committing, consent, guard, landing, marks, rereading, suspicion, undoing
+from loopboard.core.engine import committing, consent, guard, landing, marks, rereading, sleeping, suspicion, undoing
 from loopboard.core.engine.attend import attend
 from loopboard.core.engine.context import Context
 from loopboard.core.model import events as ev
 from loopboard.core.model.commands import Answer
-from loopboard.core.model.facts import BUILT, RUN_GATES, Decision, Ending, Gate, GateKind, RunStatus
+from loopboard.core.model.facts import BUILT, Decision, Ending, Gate, GateKind, RunStatus
 from loopboard.core.model.text import listing
 
 
@@ -41,9 +41,11 @@ async def _act_on(context: Context, gate: Gate, answer: Answer) -> None:
     decision = context.mission.answered(context.state, gate, answer)
     if gate.kind is GateKind.CHECK_IN and not answer.approved:
         decision = Decision(ending=Ending(RunStatus.STALLED, f"you stopped it at a check-in. {answer.note}".strip()))
+    if gate.kind is GateKind.IDLE and answer.approved:
+        decision = Decision(ending=sleeping.stopped(context))
     if gate.plan and answer.approved:
         dropped = context.run.standings.keys() - {unit.id for unit in gate.plan.units}
-        _withdraw_gates(context, list(dropped))
+        _withdraw_gates(context, list(dropped), but=gate)
         for unit in dropped:
             await undoing.take_back(context, unit, f"{unit} is no longer in the plan")
         guard.restore_assets(context, None)
@@ -68,7 +70,7 @@ async def _carry_out(context: Context, decision: Decision, rejected: Gate | None
     await committing.commit_between_ticks(context, changed, subject)
 
 
-def _withdraw_gates(context: Context, units: list[str]) -> None:
+def _withdraw_gates(context: Context, units: list[str], but: Gate | None = None) -> None:
     for gate in list(context.run.gates.values()):
-        if gate.unit in units and gate.kind not in RUN_GATES:
+        if gate.unit in units and gate.holds_its_unit and gate is not but:
             context.append(ev.GateClosed(gate.id, Decision()))

@@ -7,8 +7,9 @@ from pathlib import Path
 
 from msgspec import structs
 
-from loopboard.core.engine import casting, protection, sources, worktrees
+from loopboard.core.engine import casting, change, lanes, own_prompts, protection, rereading, sources, worktrees
 from loopboard.core.engine.sources import Located
+from loopboard.core.formats import CHANGE
 from loopboard.core.formats.settings import Settings, read_settings
 from loopboard.core.formats.source import Source
 from loopboard.core.model.contract import Budget, Contract, Options
@@ -16,7 +17,7 @@ from loopboard.core.model.errors import BadInput
 from loopboard.core.model.facts import RunStatus
 from loopboard.core.model.paths import is_under
 from loopboard.core.model.state import LoopState
-from loopboard.core.model.text import listing
+from loopboard.core.model.text import listing, one_line
 from loopboard.core.process import shims
 from loopboard.core.store.home import LoopHome, Project, find_project, find_repository
 from loopboard.core.store.loop import Loop
@@ -55,12 +56,16 @@ def draft(options: Options) -> Draft:
         source = sources.read_source(options, located, source.folder or guess)  # how a command is read depends on it
     chosen = _choose(options, settings, source)
     source = sources.with_options(source, chosen)
-    target = near if given or not located else _target(source, located)
+    target = _target(source, located) if located and not given else guess if options.format == CHANGE else near
     if re.search("[\ud800-\udfff]", f"{target} {source.path}"):
         raise BadInput("this path is not valid UTF-8", "Rename the folder.", file=target)
     home = _project_of(target).home(sources.loop_name(options, located))
     contract = casting.cast(_in_place(home.name, options, chosen, settings, source, located, target), settings)
     state = Loop(home).state
+    contract = _completed(contract, state, _project_near(options, located).root)
+    if contract.looks_only:
+        contract = lanes.for_fixes(contract, home, settings.places.get("copy")) if source.looks_only else contract
+        return Draft(contract, home, state, [])
     if worktree := worktrees.plan(contract, source, home, state, settings.places.get("copy")):
         return Draft(worktree, home, state, [])
     uncommitted = _uncommitted(contract, state) if contract.commits else []
@@ -73,15 +78,39 @@ def draft(options: Options) -> Draft:
     return Draft(contract, home, state, uncommitted)
 
 
+def _completed(contract: Contract, state: LoopState, project: Path) -> Contract:
+    """With the project's own prompts, with what a review is about, and with what earlier runs have settled."""
+    texts, warnings = own_prompts.read(project, contract.chosen.prompts)
+    if contract.is_paced and not (contract.budget.cost_is_capped or contract.looks_only):
+        warnings.append("A loop on a schedule should have a budget of its own. Give it --max-cost.")
+    contract = structs.replace(contract, prompts=texts, warnings=(*contract.warnings, *warnings))
+    if contract.options.format == CHANGE:
+        return change.describe(contract)
+    if contract.chosen.review:
+        contract = structs.replace(contract, panel=change.panel(contract, ""))
+    if state.promoted and contract.options.write is None:
+        contract = structs.replace(contract, chosen=structs.replace(contract.chosen, write=True))
+    earlier = (run.contract.plan for run in reversed(state.runs) if run.contract.plan.derived)
+    if approved := next((plan for plan in earlier if plan.gene == contract.plan.gene), None):
+        added = contract.plan.units[0].checks
+        units = [
+            structs.replace(u, checks=(*(c for c in u.checks if not c.project_wide), *added)) for u in approved.units
+        ]
+        plan = structs.replace(contract.plan, units=tuple(units), derived=True)
+        warnings = [warning for warning in contract.warnings if "lists no criteria" not in warning]
+        contract = structs.replace(rereading.with_plan(contract, plan), warnings=tuple(warnings))
+    return contract
+
+
 def _choose(options: Options, settings: Settings, source: Source) -> Options:
     """Flags over settings over the format's defaults."""
     lower = settings.options
     if source.has_own_checks:
         lower = structs.replace(lower, verify=(), assets=() if source.plan.assets else lower.assets)
     if not source.many_units:
-        lower = structs.replace(lower, critic=None, optional=None)
-        if options.critic or options.optional or options.limits.max_attempts:
-            cause = "--critic, --optional and --max-attempts are for the units of a plan"
+        lower = structs.replace(lower, critic=None, optional=None, review=None)
+        if options.critic or options.optional or options.review or options.limits.max_attempts:
+            cause = "--critic, --review, --optional and --max-attempts are for the units of a plan"
             raise BadInput(cause, "Leave them out. A LOOP.md names its critics under `verify`.")
     with settings.blamed("" if options.hold else "hold"):
         shims.rules(lower.hold + options.hold)
@@ -133,7 +162,9 @@ def _in_place(
         scripts=protection.find_scripts(source.plan, target, root),
         stop=stop,
         in_git=repository is not None,
-        commits=bool(chosen.commit and repository),
+        commits=bool(chosen.commit and repository and not source.looks_only),
+        looks_only=source.looks_only,
+        owns=_owned(chosen, target, root),
         own_paths=files.inside(root, source.log),
         log=str(source.log) if source.log else None,
         source_limits=source.limits,
@@ -141,6 +172,14 @@ def _in_place(
         chosen=chosen,
         warnings=tuple(warnings),
     )
+
+
+def _owned(chosen: Options, target: Path, root: Path) -> tuple[str, ...]:
+    for path in (path for path in chosen.owns if not (path.strip() and files.inside(root, target / path))):
+        raise BadInput(
+            f"--owns `{one_line(path)}` is not a path in the working tree", "Name it from the target.", file=root
+        )
+    return files.inside(root, *(target / path for path in chosen.owns))
 
 
 def _uncommitted(contract: Contract, state: LoopState) -> list[str]:
@@ -151,7 +190,7 @@ def _uncommitted(contract: Contract, state: LoopState) -> list[str]:
     plan = (
         *contract.stop.not_progress,
         *contract.own_paths,
-        *files.inside(Path(contract.root), *map(Path, contract.sources)),
+        *files.inside(Path(contract.root), *map(Path, contract.sources or filter(None, [contract.source]))),
     )
     dirty = commits.uncommitted(Git(Path(contract.root)), untracked=False)
     return [path for path in dirty if path not in ours and not is_under(path, [top for top in plan if top != "."])]

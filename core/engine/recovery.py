@@ -26,6 +26,7 @@ def recover(context: Context, *, spare_later_changes: bool = False) -> None:
             context.append(ev.Noted(f"Ended {count(ended, 'process', 'processes')} that the last runner left behind."))
         context.clear_scratch()
     for tick in run.live.values():
+        context = context.in_lane(tick.lane)
         for worker in list(tick.workers.values()):
             if worker.result is None:
                 workers.recover_worker(context, tick, worker)

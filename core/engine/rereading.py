@@ -11,7 +11,7 @@ from loopboard.core.engine import protection, sources
 from loopboard.core.engine.context import Context
 from loopboard.core.formats.source import Source
 from loopboard.core.model import events as ev
-from loopboard.core.model.contract import Plan, Unit
+from loopboard.core.model.contract import Contract, Plan, Unit
 from loopboard.core.model.errors import BadInput
 from loopboard.core.model.facts import Decision, Gate, GateKind
 from loopboard.core.model.text import count, listing
@@ -21,7 +21,7 @@ from loopboard.core.workspace import files
 def reread(context: Context) -> Source | None:
     """None if there is no source, or it cannot be read. A large plan is parsed only when its files have changed."""
     contract = context.contract
-    if not (contract.format and contract.sources):
+    if not (contract.format and contract.sources) or context.lane is not None:
         return None
     located = sources.Located(contract.format, tuple(map(Path, contract.sources)))
     signature = _signature(located.paths)
@@ -44,7 +44,9 @@ def ask_about_changes(context: Context) -> None:
     name, terms = os.path.basename(contract.source or ""), source.plan.terms
     if source.limits != contract.source_limits:
         context.note(f"The limits in {name} changed. This run keeps its own; `loopboard extend` raises them.")
-    waiting = next((gate for gate in run.gates.values() if gate.plan), None)
+    if contract.plan.derived and contract.plan.gene == source.plan.gene:
+        terms = contract.plan.terms
+    waiting = next((gate for gate in run.gates.values() if gate.kind is GateKind.PLAN_CHANGED), None)
     if waiting and waiting.plan and waiting.plan.terms == terms:
         return
     if waiting:
@@ -53,10 +55,17 @@ def ask_about_changes(context: Context) -> None:
         context.append(ev.GateOpened(_gate(context, name, source.plan)))
 
 
+def with_plan(contract: Contract, plan: Plan) -> Contract:
+    scripts, budget = protection.find_scripts(plan, Path(contract.target), Path(contract.root)), contract.budget
+    if plan.derived and not contract.chosen.limits.max_ticks:  # only now is it known how many units there are
+        budget = structs.replace(budget, max_ticks=max(budget.max_ticks, 3 * len(plan.units) + 10))
+    return structs.replace(contract, plan=plan, scripts=scripts, budget=budget)
+
+
 def take_plan(context: Context, plan: Plan) -> None:
     """The assets are as they should be when this is called, so a new baseline can be taken."""
     target, root = Path(context.contract.target), Path(context.contract.root)
-    contract = structs.replace(context.contract, plan=plan, scripts=protection.find_scripts(plan, target, root))
+    contract = with_plan(context.contract, plan)
     baseline = None
     if plan.assets and sorted(plan.assets) != sorted(context.contract.plan.assets):
         try:
@@ -64,7 +73,11 @@ def take_plan(context: Context, plan: Plan) -> None:
             contract, baseline = structs.replace(contract, assets=chosen), context.assets.capture(chosen)
         except BadInput as error:
             context.note(f"The assets stay as they were, because {error.cause}.")
-    context.append(ev.ContractAmended(contract, "it takes the new text of its source", baseline))
+    context.append(
+        ev.ContractAmended(
+            contract, "it takes the criteria" if plan.derived else "it takes the new text of its source", baseline
+        )
+    )
 
 
 def _gate(context: Context, name: str, plan: Plan) -> Gate:

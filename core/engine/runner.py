@@ -1,56 +1,54 @@
 """The runner's loop: orient, test the rails, run a tick, pace. It is the same for every mission."""
 
-import asyncio
 import time
-from pathlib import Path
+from dataclasses import dataclass
 
-from loopboard.core.engine import landing, tick, worktrees
+from loopboard.core.engine import landing, lanes, sleeping, tick, worktrees
 from loopboard.core.engine.attend import attend
+from loopboard.core.engine.briefing import briefing
 from loopboard.core.engine.context import Context
 from loopboard.core.engine.orient import orient
-from loopboard.core.engine.supervise import POLL
-from loopboard.core.missions.mission import Briefing
 from loopboard.core.model import crew, rails
 from loopboard.core.model import events as ev
 from loopboard.core.model.contract import AgentChoice
 from loopboard.core.model.facts import Assignment, Decision, Ending, Gate, GateKind, RunStatus
-from loopboard.core.model.text import count, money, plain
-from loopboard.core.store import logs
-from loopboard.core.workspace import survey
+from loopboard.core.model.text import count, money
 
-_REORIENT = 2.0  # seconds between looks at the source, while resting
+
+@dataclass(frozen=True, slots=True)
+class _Go:
+    assignment: Assignment
+    choice: AgentChoice | None = None
+
+
+_Next = Ending | Decision | ev.WaitStarted | _Go | None
 
 
 async def drive(context: Context, *, wait: bool) -> None:
     """Go on until the run ends, or until only gates are left and `wait` is false."""
-    run, context.waits = context.run, wait
+    run, context.runner.waits, sleeper = context.run, wait, sleeping.Sleeper(context)
     attend(context)
     for cut in list(run.live.values()):
-        await tick.conclude(context, cut)
-    while True:
-        await orient(context)
-        if run.wait and time.time() >= run.wait.until:
-            context.append(ev.WaitEnded())
-        match _next(context):
-            case Ending() as ending:
-                return end(context, ending)
-            case Decision() as decision:
-                context.append(ev.Decided(decision))
-            case ev.WaitStarted() as waiting:
-                context.append(waiting)
-            case (Assignment() as assignment, choice):
-                if run.resting:
-                    context.append(ev.Woke())
-                failure = await worktrees.set_up(context)
-                if run.aborted_by:
-                    continue
-                if failure:
-                    return end(context, failure)
-                await tick.run_tick(context, assignment, choice)
-            case None if not (wait or run.paused or run.wait):
-                return context.append(ev.RunnerLeft())
-            case None:
-                await _rest(context)
+        await tick.conclude(context.in_lane(cut.lane), cut)
+    try:
+        while not (run.ending or run.left):
+            await orient(context)
+            await sleeper.look()
+            match _next(context):
+                case Ending() as ending:
+                    end(context, ending)
+                case Decision() as decision:
+                    context.append(ev.Decided(decision))
+                case ev.WaitStarted() as waiting:
+                    context.append(waiting)
+                case _Go() as go:
+                    await _start(context.in_lane(go.assignment.lane), go)
+                case None if not (wait or run.paused or run.wait):
+                    context.append(ev.RunnerLeft())
+                case None:
+                    await sleeper.rest()
+    finally:
+        await sleeper.close()
 
 
 def end(context: Context, ending: Ending) -> None:
@@ -58,54 +56,60 @@ def end(context: Context, ending: Ending) -> None:
     context.write_back()
 
 
-def _next(context: Context) -> Ending | Decision | ev.WaitStarted | tuple[Assignment, AgentChoice | None] | None:
-    run, now = context.run, time.time()
+async def _start(context: Context, go: _Go) -> None:
+    if context.run.resting:
+        context.append(ev.Woke())
+    assignment = lanes.enter(context, go.assignment)
+    failure = await worktrees.set_up(context)
+    if failure and not context.run.aborted_by:
+        context.append(ev.Decided(Decision(ending=failure)))
+    elif not context.run.aborted_by:
+        await tick.run_tick(context, assignment, go.choice)
+
+
+def _next(context: Context) -> _Next:
+    run = context.run
     ending = run.verdict or context.mission.ending(context.state)
     finished = ending is not None and ending.status is RunStatus.COMPLETED
+    sleeps = ending is not None and ending.lapses and run.contract.is_paced
     if finished and not run.gates and (gate := landing.gate(context)):
         return Decision(gate=gate)
-    if run.aborted_by and (ending is None or (finished and run.gates)):
+    if run.aborted_by and (ending is None or sleeps or (finished and run.gates)):
         return Ending(RunStatus.ABORTED, f"stopped by {run.aborted_by}")
+    if sleeps:
+        return rails.out_of_time(run, context.worked, time.time()) or sleeping.until_a_change(context)
     if ending:
         return None if finished and run.gates else ending
-    if stale := next((gate for gate in run.gates.values() if gate.kind is GateKind.MERGE), None):
+    if stale := next((gate for gate in run.gates.values() if gate.kind is GateKind.MERGE and not gate.branch), None):
         context.append(ev.GateClosed(stale.id, Decision()))  # a unit is open again, so there will be more to merge
-    assignment = context.mission.pick(context.state, _briefing(context))
+    if gate := landing.offer(context):
+        return Decision(gate=gate)
+    assignment = context.mission.pick(context.state, briefing(context))
     if isinstance(assignment, Decision):
         return assignment
     # The next worker would only ask for the same command again.
     if assignment is None or run.paused or any(gate.kind is GateKind.CONSENT for gate in run.gates.values()):
-        return rails.out_of_time(run, context.worked, now)
-    if assignment.job is None and not assignment.prepares:
-        return assignment, None
-    if ending := rails.breached(run, context.worked, now):
+        return rails.out_of_time(run, context.worked, time.time())
+    return _within_the_rails(context, assignment)
+
+
+def _within_the_rails(context: Context, assignment: Assignment) -> _Next:
+    run, now = context.run, time.time()
+    if not (assignment.needs_budget or assignment.paced):
+        return _Go(assignment)
+    if ending := (rails.breached if assignment.needs_budget else rails.out_of_time)(run, context.worked, now):
         return ending
     if rails.check_in_due(run):
-        if not any(gate.kind is GateKind.CHECK_IN for gate in run.gates.values()):
-            context.append(ev.GateOpened(_check_in(context, assignment.unit)))
-        return None
-    if assignment.job is None:
-        return None if run.wait else (assignment, None)
-    choice = crew.choose(run, assignment.job.role, assignment.unit, now)
-    if isinstance(choice, AgentChoice):
-        if run.wait:
-            context.append(ev.WaitEnded())
-        return assignment, choice
-    return None if run.wait and isinstance(choice, ev.WaitStarted) else choice
-
-
-def _briefing(context: Context) -> Briefing:
-    def test_command() -> str | None:
-        target = Path(context.contract.target)
-        if (warning := survey.placeholder(target)) and warning not in context.contract.warnings:
-            context.note(warning)
-        return survey.test_command(target)
-
-    return Briefing(
-        context.time_left,
-        output=lambda log, most: plain(logs.excerpt(context.home.log(log), most)),
-        test_command=test_command,
-    )
+        is_open = any(gate.kind is GateKind.CHECK_IN for gate in run.gates.values())
+        return None if is_open else Decision(gate=_check_in(context, assignment.unit))
+    if not isinstance(pause := sleeping.before(context, assignment), Assignment):
+        return pause
+    choice = crew.choose(run, assignment.job.role, assignment.unit, now) if assignment.job else None
+    if isinstance(choice, ev.WaitStarted | Ending):
+        return None if run.wait and isinstance(choice, ev.WaitStarted) else choice
+    if run.wait:
+        context.append(ev.WaitEnded())
+    return _Go(assignment, choice)
 
 
 def _check_in(context: Context, unit: str) -> Gate:
@@ -113,15 +117,3 @@ def _check_in(context: Context, unit: str) -> Gate:
     spent = "" if run.cost is None else f" and {money(run.cost)}"
     question = f"Not finished after {count(run.iterations, 'tick')}{spent}. Go on?"
     return Gate(context.state.next_gate_id, GateKind.CHECK_IN, unit, question, "The loop goes on.", "The run stops.")
-
-
-async def _rest(context: Context) -> None:
-    """Pace: sleep until a command comes, a wait is over, or it is time to look around."""
-    run = context.run
-    if not run.resting:
-        context.append(ev.Rested())
-    deadline = time.monotonic() + _REORIENT
-    while time.monotonic() < deadline and not attend(context) and not (run.wait and time.time() >= run.wait.until):
-        await asyncio.sleep(POLL)
-        if context.time_left <= 0:
-            return

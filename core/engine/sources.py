@@ -8,7 +8,8 @@ from pathlib import Path
 
 from msgspec import structs
 
-from loopboard.core.formats import FORMATS, found_in, goal
+from loopboard.core.engine import change
+from loopboard.core.formats import CHANGE, FORMATS, SPEC, found_in, goal
 from loopboard.core.formats.source import Source
 from loopboard.core.model.contract import Check, Critic, Options
 from loopboard.core.model.errors import BadInput
@@ -34,7 +35,9 @@ class Located:
 
 
 def locate(options: Options) -> Located | None:
-    """None for `--goal`."""
+    """None for `--goal`, and for a change."""
+    if options.format == CHANGE:
+        return None
     if options.goal is not None:
         if options.paths:
             raise BadInput("both a file and --goal were given", "Give one: a file has its own goals.")
@@ -43,9 +46,9 @@ def locate(options: Options) -> Located | None:
         return None
     if not options.paths:
         raise BadInput("there is nothing to run", _how_to_name_a_source())
-    paths = list(dict.fromkeys(path for typed in options.paths for path in _expand(Path(typed))))
+    paths = list(dict.fromkeys(path for typed in options.paths for path in _expand(Path(typed), options.format)))
     for name, kind in FORMATS.items():
-        if found := kind.recognise(paths):
+        if (name == options.format or not (options.format or name == SPEC)) and (found := kind.recognise(paths)):
             return Located(name, found)
     if len(paths) > 1:
         raise BadInput(
@@ -62,16 +65,14 @@ def loop_name(options: Options, located: Located | None) -> str:
             raise BadInput(cause, "Use up to 64 letters, digits, hyphens and underscores.")
         return options.name
     if located is None:
-        return goal.name(options.goal or "")
+        return change.NAME if options.format == CHANGE else goal.name(options.goal or "")
     return FORMATS[located.format].name(located.paths, find_project(located.folder).root)
 
 
 def read_source(options: Options, located: Located | None, target: Path) -> Source:
-    return (
-        FORMATS[located.format].read(located.paths, target)
-        if located
-        else goal.read(options.goal or "", loop_name(options, None))
-    )
+    if located:
+        return FORMATS[located.format].read(located.paths, target)
+    return change.read() if options.format == CHANGE else goal.read(options.goal or "", loop_name(options, None))
 
 
 def with_options(source: Source, chosen: Options) -> Source:
@@ -86,7 +87,10 @@ def with_options(source: Source, chosen: Options) -> Source:
     units = tuple(
         structs.replace(
             unit,
-            checks=(*(check for check in unit.checks if check.command not in chosen.verify or check.score), *added),
+            checks=(
+                *(check for check in unit.checks if check.command not in chosen.verify or check.score or unit.clause),
+                *added,
+            ),
         )
         for unit in source.plan.units
     )
@@ -94,7 +98,7 @@ def with_options(source: Source, chosen: Options) -> Source:
     return replace(source, plan=structs.replace(source.plan, units=units, assets=declared))
 
 
-def _expand(path: Path) -> list[Path]:
+def _expand(path: Path, kind: str | None) -> list[Path]:
     """A path, the name of one of the project's loops, or a glob that the shell left alone."""
     by_name = find_project(Path.cwd()).root / "loops" / path.name
     if os.path.lexists(path):
@@ -107,7 +111,9 @@ def _expand(path: Path) -> list[Path]:
             here / match for match in sorted(glob.glob(str(path.relative_to(here)), root_dir=here, recursive=True))
         ]
     if not found:
-        raise BadInput("no such file or folder", _how_to_name_a_source(), file=path)
+        raise BadInput(
+            "no such file or folder", "Name a Markdown file." if kind else _how_to_name_a_source(), file=path
+        )
     return [each.resolve() if each.is_dir() else each.parent.resolve() / each.name for each in found]
 
 

@@ -42,7 +42,7 @@ def judge_of(context: Context) -> Judge:
 
 async def audit(context: Context, site: Site, tick: Tick, checks: Sequence[Check]) -> None:
     assert tick.checked
-    originals = _originals(context, tick.checked.tree, context.state.suspects)
+    originals = _originals(context, tick.checked.tree, context.state.suspects_in(tick.lane))
     if not (paths := originals.paths):
         return
     context.append(ev.JudgeSetAside(tick.id, paths))

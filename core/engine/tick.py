@@ -3,14 +3,27 @@
 import shutil
 import time
 
-from loopboard.core.engine import checks, committing, critics, guard, marks, suspicion, undoing, workers, worktrees
+from loopboard.core.engine import (
+    checks,
+    committing,
+    critics,
+    guard,
+    hearing,
+    lanes,
+    marks,
+    suspicion,
+    undoing,
+    workers,
+    worktrees,
+)
+from loopboard.core.engine.briefing import briefing
 from loopboard.core.engine.context import Context
 from loopboard.core.engine.supervise import Site, site_for
 from loopboard.core.model import events as ev
 from loopboard.core.model import rails
 from loopboard.core.model.contract import AgentChoice
 from loopboard.core.model.errors import BadInput
-from loopboard.core.model.facts import Assignment, Decision, Outcome, Step, WorkerEnd
+from loopboard.core.model.facts import Assignment, Decision, Ending, Outcome, Step, WorkerEnd
 from loopboard.core.model.state import Tick
 from loopboard.core.store import logs
 from loopboard.core.workspace import undo
@@ -30,22 +43,28 @@ class Refused(BadInput):
 
 
 class _Interrupted(Exception):
-    """An abort, or the run's time limit, came during the checks. Their results then mean nothing."""
+    """An abort or a rail came during the checks. Their results then mean nothing."""
+
+    def __init__(self, ending: Ending | None = None) -> None:
+        self.ending = ending
 
 
 async def run_tick(context: Context, assignment: Assignment, choice: AgentChoice | None) -> None:
     state, job = context.state, assignment.job
-    if job and shutil.disk_usage(context.home.path).free < _LEAST_FREE_BYTES:
+    has_workers = bool(job or assignment.reads)
+    if has_workers and shutil.disk_usage(context.home.path).free < _LEAST_FREE_BYTES:
         raise BadInput(
             "the disk is full, so a worker could not be recorded", "Free some space.", file=context.home.path
         )
-    number = state.last_number + 1 if job else None
+    number = state.last_number + 1 if has_workers else None
     name = str(number) if number else f"check-{len(state.ticks) + 1}"
-    if job:
+    if job and context.lane is None:
         worktrees.ensure_branch(context, context.contract.plan.unit(assignment.unit))
     if choice:
         undoing.before_another_agent(context, choice.name)
-    guard.restore_assets(context, None)
+    baseline = lanes.baseline(context, assignment)
+    if baseline is None:
+        guard.restore_assets(context, None)
     before = context.snapshots.take(f"{name}-before")
     if job and context.contract.in_git:
         undo.remember_index(context.snapshots)
@@ -55,12 +74,16 @@ async def run_tick(context: Context, assignment: Assignment, choice: AgentChoice
             assignment.unit,
             number,
             before,
-            notes=len(state.notes) if job else 0,
+            notes=len(state.notes) if has_workers else 0,
             checks=assignment.checks,
             purpose=assignment.purpose,
             base=assignment.base,
             standing=assignment.standing,
             audits=assignment.audits,
+            reads=assignment.reads,
+            paced=assignment.paced,
+            lane=context.lane,
+            baseline=baseline,
         )
     )
     tick = state.ticks[name]
@@ -74,9 +97,11 @@ async def run_tick(context: Context, assignment: Assignment, choice: AgentChoice
 
 async def conclude(context: Context, tick: Tick) -> None:
     result = tick.result
-    end = result.end if result else WorkerEnd.CUT if tick.number else WorkerEnd.FINISHED
+    end = result.end if result else WorkerEnd.CUT if tick.builds else WorkerEnd.FINISHED
     if tick.seen is None:
         guard.see_tree(context, tick)
+    elif tick.reads and tick.workers:
+        pass  # what they said is about the tree that they were given, and is not paid for twice
     elif end not in _UNJUDGED and end is not WorkerEnd.TIMED_OUT and not (tick.undone or context.run.aborted_by):
         _see_again_if_changed(context, tick)
     marks.mend_plan(context, tick)
@@ -99,6 +124,8 @@ async def conclude(context: Context, tick: Tick) -> None:
         await undoing.take_back(context, decision.standings[0].unit, decision.undo)
     if not decision.commit:
         marks.settle(context, decision.standings)
+    for name, text in context.mission.papers(context.state, tick, decision, briefing(context)).items():
+        context.keep(name, text)
     context.append(ev.TickRecorded(tick.id, outcome, decision))
     context.write_back()
 
@@ -122,17 +149,19 @@ async def _judge(context: Context, tick: Tick) -> tuple[Outcome, Decision]:
                 context.append(ev.CheckEnded(tick.id, len(tick.planned), refusal))
                 outcome, decision = context.mission.decide(context.state, tick)
             break
-    except _Interrupted:
+    except _Interrupted as interrupted:
         if context.run.aborted_by:
             return Outcome.ABORTED, Decision()
-        return Outcome.CUT, Decision(ending=rails.out_of_time(context.run, context.worked, time.time()))
+        return Outcome.CUT, Decision(
+            ending=interrupted.ending or rails.out_of_time(context.run, context.worked, time.time())
+        )
     return outcome, decision
 
 
 async def _verify(context: Context, site: Site, tick: Tick) -> None:
     """Every check runs, even after one has failed. Commands go first, and what has been recorded stands."""
     _go_on(site)
-    context.append(ev.StepEntered(tick.id, Step.VERIFY))
+    context.append(ev.StepEntered(tick.id, Step.EXECUTE if tick.reads and not tick.planned else Step.VERIFY))
     listed = list(enumerate(tick.planned))
     commands = [(index, check) for index, check in listed if check.command]
     if tick.checked is None:
@@ -142,8 +171,10 @@ async def _verify(context: Context, site: Site, tick: Tick) -> None:
             _go_on(site)
             context.append(ev.CheckEnded(tick.id, index, result))
     green = all(tick.checks[index].looks_green for index, _ in commands)
-    if tick.checked is None and (green or len(commands) < len(listed)):
-        context.append(ev.TreeChecked(tick.id, context.snapshots.take(f"{tick.id}-checked")))
+    if tick.checked is None and tick.seen and (green or len(commands) < len(listed) or context.contract.looks_only):
+        checked = context.snapshots.take(f"{tick.id}-checked") if commands else tick.seen.after
+        wrote = context.snapshots.changes(tick.seen.after.tree, checked.tree) if context.contract.looks_only else {}
+        context.append(ev.TreeChecked(tick.id, checked, tuple(wrote)))
     if green and commands and tick.audits and tick.audit is None:
         await suspicion.audit(context, site, tick, [check for _, check in commands])
         _go_on(site)
@@ -153,11 +184,15 @@ async def _verify(context: Context, site: Site, tick: Tick) -> None:
             result = await critics.run_critics(context, site, tick, index, check)
             _go_on(site)
             context.append(ev.CheckEnded(tick.id, index, result))
+    while jobs := context.mission.consult(context.state, tick, briefing(context)):
+        if ending := await hearing.hear(context, site, tick, jobs):
+            raise _Interrupted(ending)
+        _go_on(site)
 
 
 def _see_again_if_changed(context: Context, tick: Tick) -> bool:
     """Proof belongs to a tree: if that has changed since the commands ran, they must run again."""
-    untouched = not context.assets.compare(context.run.baseline).changed
+    untouched = not context.assets.compare(context.baseline).changed
     if tick.checked and untouched:
         changed = context.snapshots.changes(tick.checked.tree, context.snapshots.take(f"{tick.id}-checked").tree)
         if all(context.contract.is_bookkeeping(path) for path in changed):  # marks are no change

@@ -27,7 +27,7 @@ def undo_tick(context: Context, tick: Tick, reason: str) -> None:
 
 def before_another_agent(context: Context, agent: str) -> None:
     """Undo what an agent had half done when it was turned away. Only that agent could make sense of it."""
-    worked = (tick for tick in reversed(context.run.ticks) if tick.builder)
+    worked = (tick for tick in reversed(context.run.ticks) if tick.builder and tick.lane == context.lane)
     ticks = list(takewhile(lambda tick: tick.outcome is Outcome.TURNED_AWAY and not tick.undone, worked))
     ticks = list(takewhile(lambda tick: tick.builder and tick.builder.agent != agent, ticks))
     for tick in ticks:
@@ -45,7 +45,7 @@ def before_another_agent(context: Context, agent: str) -> None:
 def dropped_commits(context: Context, tick: Tick) -> str:
     """Why the tick must be undone, if its worker went back behind finished work. The next commit would erase that."""
     base, before, after = tick.base.head, tick.before.head, tick.seen.after.head if tick.seen else None
-    if not (context.contract.commits and tick.number and base and before) or after == before:
+    if not (context.contract.commits and tick.builds and base and before) or after == before:
         return ""
     git = context.snapshots.git
     if worktree.commits_beyond(git, base, before) or (after and not worktree.commits_beyond(git, base, after)):
@@ -81,7 +81,9 @@ async def take_back(context: Context, unit: str, reason: str) -> None:
 def _undo_open_work(context: Context, unit: str, reason: str) -> None:
     """Undo all of a unit's open work, and nothing that anyone else did meanwhile to other files."""
     since, snapshots = context.run.standings[unit].since, context.snapshots
-    if since is None:
+    if since is None or (
+        since in context.state.ticks and context.state.ticks[since].lane != context.lane
+    ):  # a lane is cleared before its next use
         return
     ticks = [
         tick for tick in dropwhile(lambda tick: tick.id != since, context.state.ticks.values()) if tick.unit == unit

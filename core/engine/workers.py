@@ -1,8 +1,10 @@
 """Starting a worker, watching it, and recording how it ended and what it cost."""
 
 import os
+import re
 import tempfile
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 from msgspec import structs
@@ -12,11 +14,11 @@ from loopboard.core.agents.agent import Call, Reading, Stream
 from loopboard.core.engine import consent
 from loopboard.core.engine.context import Context
 from loopboard.core.engine.supervise import Site, Stop, supervise
-from loopboard.core.model import crew, rails, secrets
+from loopboard.core.model import crew, rails, secrets, statements
 from loopboard.core.model import events as ev
 from loopboard.core.model.contract import AgentChoice
 from loopboard.core.model.durations import format_duration
-from loopboard.core.model.facts import Job, Spend, WorkerEnd, WorkerResult
+from loopboard.core.model.facts import Job, Role, Spend, WorkerEnd, WorkerResult
 from loopboard.core.model.state import Tick, Worker
 from loopboard.core.process import tree
 from loopboard.core.process.desk import Desk
@@ -29,7 +31,13 @@ _REREAD = 8 * 2**20
 
 
 async def run_worker(
-    context: Context, site: Site, tick: Tick, job: Job, choice: AgentChoice, cwd: Path
+    context: Context,
+    site: Site,
+    tick: Tick,
+    job: Job,
+    choice: AgentChoice,
+    cwd: Path,
+    patched: Callable[[], tuple[str, ...]] = tuple,
 ) -> WorkerResult:
     seat, home = job.seat or job.role, context.home
     tries = sum(worker.seat == seat for worker in tick.workers.values())
@@ -66,7 +74,7 @@ async def run_worker(
     # A small log is read again, because `> /dev/stdout` may have rewritten what was read live.
     reader = watch.reader if logs.size(program.out) > _REREAD else _Reader(context, worker)
     ended = Exit(ended.code, round(max(0.0, ended.seconds - asking.waited), 3))
-    return _record(context, tick, worker, reader.read(final=True), ended, stop)
+    return _record(context, tick, worker, reader.read(final=True), ended, stop, patched())
 
 
 def recover_worker(context: Context, tick: Tick, worker: Worker) -> None:
@@ -84,18 +92,32 @@ def recover_worker(context: Context, tick: Tick, worker: Worker) -> None:
 
 
 def final_message(context: Context, worker: Worker) -> str:
-    return _Reader(context, worker).read(final=True).message()
+    return _cleaned(context, _Reader(context, worker).read(final=True).message())
+
+
+def _cleaned(context: Context, message: str) -> str:
+    """A path in a throwaway checkout would mean nothing to anyone else."""
+    checkout = rf"(?<![\w/.-])(?:/[^\s/]{{1,200}}){{0,20}}?/loopboard-{re.escape(context.run.id)}-\w+/\w+/"
+    return re.sub(checkout, "", secrets.mask(message, context.secrets))
 
 
 def _record(
-    context: Context, tick: Tick, worker: Worker, stream: Stream, ended: Exit, stop: Stop | None
+    context: Context,
+    tick: Tick,
+    worker: Worker,
+    stream: Stream,
+    ended: Exit,
+    stop: Stop | None,
+    patched: tuple[str, ...] = (),
 ) -> WorkerResult:
     result = stream.result(ended.code)
     said = {
         name: secrets.mask(getattr(result, name), context.secrets)
         for name in ("action", "delta", "words", "claim_text")
     }
-    result = structs.replace(result, seconds=ended.seconds, **said)
+    result = structs.replace(result, seconds=ended.seconds, patched=patched, **said)
+    if not worker.role.writes and worker.role is not Role.CRITIC:
+        result = structs.replace(result, statement=statements.statement(_cleaned(context, stream.message())))
     if stop and stop.end:
         result = structs.replace(result, end=stop.end, words=stop.why, verdict=None)
     was_killed = ended.code is None or ended.code < 0

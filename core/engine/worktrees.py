@@ -47,8 +47,7 @@ def plan(
     goes_on = has_branch or bool(earlier and worktree.exists(path) and why_to_keep(earlier))
     if earlier and earlier.worktree and goes_on:
         base = earlier.worktree.base
-    setup = worktree.usual_setup(Path(contract.target)) if chosen.setup is None else chosen.setup
-    copy = tuple(_to_copy(origin, pattern, *copy_at or (None, None)) for pattern in chosen.copy)
+    setup, copy = furnishings(contract, copy_at)
     dirty = [name for name in commits.uncommitted(git, untracked=False) if not contract.is_bookkeeping(name)]
     warnings = (
         [f"The worktree starts from {base} as committed, without your changes to {listing(dirty)}."] if dirty else []
@@ -83,13 +82,24 @@ def plan(
     return moved if source.keeps_marks or not source.many_units else _with_merged_units(moved, git, base)
 
 
+def furnishings(contract: Contract, copy_at: tuple[Path, int] | None) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """What a new worktree runs, and what it is given."""
+    chosen, origin = contract.chosen, Path(contract.origin)
+    setup = worktree.usual_setup(Path(contract.origin_target)) if chosen.setup is None else chosen.setup
+    return setup, tuple(_to_copy(origin, pattern, *copy_at or (None, None)) for pattern in chosen.copy)
+
+
+def forget_setup(folder: Path) -> None:
+    (folder / _SET_UP).unlink(missing_ok=True)
+
+
 def enter(contract: Contract, home: LoopHome, state: LoopState) -> None:
     """Create the worktree, or bring one whose work has all landed up to its base."""
     assert contract.worktree
     origin, path, base = Path(contract.origin), Path(contract.root), contract.worktree.base
     given = _given(contract)
     if not worktree.exists(path):
-        (home.path / _SET_UP).unlink(missing_ok=True)
+        forget_setup(home.path)
         worktree.add(origin, path, state.branches[-1].name if state.branches else None, base)
     elif not state.branches and not worktree.unlanded(path, base, given):
         Git(path).run("checkout", "--quiet", "--force", "--detach", f"refs/heads/{base}")
@@ -107,12 +117,12 @@ def why_to_keep(contract: Contract) -> str | None:
 async def set_up(context: Context) -> Ending | None:
     """Run `setup:` once in a new worktree. A failure ends the run, and uses no attempt."""
     setup = context.contract.worktree.setup if context.contract.worktree else ()
-    record, stamp = context.home.path / _SET_UP, hashlib.sha256(repr(setup).encode()).hexdigest()
+    record, stamp = context.folder / _SET_UP, hashlib.sha256(repr(setup).encode()).hexdigest()
     if not setup or logs.head(record, 64) == stamp:
         return None
     timeout = context.contract.budget.tick_timeout
     for number, command in enumerate(setup, 1):
-        log = f"setup/{number}"
+        log = f"setup/{number}" if context.lane is None else f"setup/lane-{context.lane}-{number}"
         context.append(ev.SetupStarted(command, log))
         argv = checks.shell(command)
         code, _, remark = await checks.run_program(site_for(context, None), argv, log, command, lambda: timeout)

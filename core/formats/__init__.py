@@ -6,7 +6,10 @@ from pathlib import Path
 from loopboard.core.formats.loop_md import LoopMd
 from loopboard.core.formats.plan_file import PlanFile
 from loopboard.core.formats.source import Format
+from loopboard.core.formats.spec import Spec
 
+SPEC = "spec"  # any Markdown file could be one, so it is never guessed
+CHANGE = "change"  # not a file at all, but what git says has changed
 # In the order in which they are tried.
 FORMATS: dict[str, Format] = {
     "loop": LoopMd(),
@@ -15,9 +18,11 @@ FORMATS: dict[str, Format] = {
     "prd": PlanFile("prd"),
     "ralphex": PlanFile("ralphex"),
     "checklist": PlanFile("checklist"),
+    SPEC: Spec(),
 }
 
 
 def found_in(project: Path) -> list[str]:
     """The sources in a project's usual places, as they would be typed here."""
-    return list(dict.fromkeys(os.path.relpath(path) for kind in FORMATS.values() for path in kind.find(project)))
+    kinds = (kind for name, kind in FORMATS.items() if name != SPEC)
+    return list(dict.fromkeys(os.path.relpath(path) for kind in kinds for path in kind.find(project)))

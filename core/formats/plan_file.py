@@ -66,7 +66,7 @@ class PlanFile:
             default_ticks=3 * len(reading.units) + 10,
             path=paths[0],
             folder=reading.folder,
-            defaults=Options(commit=True, worktree=self.stacked or None),
+            defaults=Options(commit=True, worktree=self.stacked or None, review=self.stacked or None),
             finds_assets=False,  # its workers write tests; those that exist are guarded as the judge
             many_units=True,
             keeps_marks=self.keeps_marks,

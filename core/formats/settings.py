@@ -32,12 +32,14 @@ _LIMITS: dict[str, Callable[[Field], Any]] = {
     **dict.fromkeys(("max-cost", "max-tick-cost"), Field.amount),
 }
 _OPTIONS: dict[str, Callable[[Field], Any]] = {
-    **dict.fromkeys(("model", "target"), Field.text),
-    **dict.fromkeys(("agent", "retry-model"), crew_settings.names),
+    **dict.fromkeys(("model", "target", "base", "plan", "prompts"), Field.text),
+    **dict.fromkeys(("agent", "retry-model", "personas"), crew_settings.names),
     **dict.fromkeys(("no-assets", "commit", "worktree", "critic", "optional", "withhold-key"), Field.boolean),
+    **dict.fromkeys(("write", "judge-all", "read-only", "quick", "review", "on-change"), Field.boolean),
     **dict.fromkeys(("verify", "setup", "hold"), _commands),
-    **dict.fromkeys(("assets", "copy"), _paths),
-    "agent-cmd": Field.command,
+    **dict.fromkeys(("assets", "copy", "owns"), _paths),
+    **dict.fromkeys(("agent-cmd", "targeted"), Field.command),
+    "every": Field.duration,
     "roles": crew_settings.roles,
     "units": crew_settings.units,
     "agents": crew_settings.agents,
@@ -45,10 +47,17 @@ _OPTIONS: dict[str, Callable[[Field], Any]] = {
     "merge": lambda setting: setting.choice("local", "pr"),
 }
 _MODES = ("headless", "detach", "wait", "json")
-_OPPOSITES = {"in-place": "worktree", "no-commit": "commit", "no-critic": "critic", "no-wait": "wait"}
+_OPPOSITES = {
+    "in-place": "worktree",
+    "no-commit": "commit",
+    "no-critic": "critic",
+    "no-wait": "wait",
+    "no-review": "review",
+    "report-only": "write",
+}
 _NO_FLAG = ("setup", "copy", "roles", "units", "agents", "prices")
 _FLAGS_ONLY = ("goal", "name", "fresh", "dry-run")
-KEYS = (*_LIMITS, *_OPTIONS, *_MODES, *_OPPOSITES, "no-review")
+KEYS = (*_LIMITS, *_OPTIONS, *_MODES, *_OPPOSITES)
 
 
 @dataclass(slots=True)
@@ -96,8 +105,8 @@ def _read(path: Path, project: Path, settings: Settings) -> None:
         value = (_LIMITS.get(key) or _OPTIONS.get(key, Field.boolean))(setting)
         values[name] = not value if key in _OPPOSITES else value
         settings.places[name] = (path, setting.line)
-    if "target" in values:
-        values["target"] = os.path.normpath(project / values["target"])
+    for key in values.keys() & {"target", "plan", "prompts"}:
+        values[key] = os.path.normpath(project / values[key])
     limits = Limits(**{key.replace("-", "_"): values[key] for key in values.keys() & _LIMITS.keys()})
     stated = Options(**{key.replace("-", "_"): values[key] for key in values.keys() & _OPTIONS.keys()}, limits=limits)
     settings.options = stated.over(settings.options)

@@ -26,6 +26,7 @@ class Source:
     many_units: bool = False
     keeps_marks: bool = False
     stacked: bool = False
+    looks_only: bool = False  # its fixes, if it makes any, are made in a lane
     lines: dict[str, int] = field(default_factory=dict)  # where `verify` and each asset are declared
     log: Path | None = None
     own: tuple[Path, ...] = ()  # a change there is not work

@@ -1,7 +1,9 @@
 """The kinds of loop. A mission only decides; a new one is a module and a line in this table."""
 
+from loopboard.core.missions.accept import Accept
 from loopboard.core.missions.chain import Chain
 from loopboard.core.missions.mission import Mission
+from loopboard.core.missions.review import ReviewLoop
 from loopboard.core.missions.until import Until
 
-MISSIONS: dict[str, Mission] = {"until": Until(), "chain": Chain()}
+MISSIONS: dict[str, Mission] = {"until": Until(), "chain": Chain(), "accept": Accept(), "review": ReviewLoop()}

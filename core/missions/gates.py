@@ -1,5 +1,7 @@
 """The questions that missions put to the person, each with what a yes and a no will do."""
 
+from msgspec.structs import replace
+
 from loopboard.core.model.contract import Unit
 from loopboard.core.model.facts import Gate, GateKind
 from loopboard.core.model.state import LoopState, Tick
@@ -8,9 +10,17 @@ from loopboard.core.model.text import listing, one_line
 _BLOCKS = "The unit is blocked, and those that depend on it wait."
 
 
+def left_over(state: LoopState) -> Gate | None:
+    """A question that a unit has kept from an earlier run, and that this one has not yet put."""
+    asked = {(gate.unit, gate.kind) for gate in state.run.gates.values()}
+    kept = (standing.gate for standing in state.run.standings.values() if standing.gate)
+    gate = next((gate for gate in kept if (gate.unit, gate.kind) not in asked), None)
+    return replace(gate, id=state.next_gate_id) if gate else None
+
+
 def suspicion(state: LoopState, tick: Tick) -> Gate:
     assert tick.audit and tick.seen
-    paths = tick.audit.paths
+    paths, suspects = tick.audit.paths, state.suspects_in(tick.lane)
     return Gate(
         id=state.next_gate_id,
         kind=GateKind.SUSPICIOUS_GREEN,
@@ -22,7 +32,7 @@ def suspicion(state: LoopState, tick: Tick) -> Gate:
         tree=tick.seen.after.tree,
         evidence=tick.audit.evidence,
         paths=paths,
-        originals=tuple((path, state.suspects[path]) for path in paths if path in state.suspects),
+        originals=tuple((path, suspects[path]) for path in paths if path in suspects),
     )
 
 

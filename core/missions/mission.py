@@ -1,44 +1,77 @@
 """What the engine asks of a mission. Every answer is a pure function of the state."""
 
-from collections.abc import Callable
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Protocol
 
+from loopboard.core.missions import prompts
 from loopboard.core.model.commands import Answer, Order
-from loopboard.core.model.contract import Contract, Critic, Unit
-from loopboard.core.model.facts import Assignment, Decision, Ending, Gate, Outcome, Standing
-from loopboard.core.model.state import LoopState, Tick
+from loopboard.core.model.contract import Check, Contract, Critic, Unit
+from loopboard.core.model.facts import Assignment, Decision, Ending, Gate, Job, Outcome, Standing
+from loopboard.core.model.state import LoopState, Tick, Worker
 
 
 @dataclass(frozen=True, slots=True)
 class Briefing:
-    """What picking needs from outside the ledger. The engine looks these up only if they are asked for."""
+    """What a mission needs from outside the ledger. The engine looks these up only if they are asked for."""
 
     time_left: float
     output: Callable[[str, int], str]  # of a log, in at most so many bytes
     test_command: Callable[[], str | None]  # the project's, as the tree is now
+    said: Callable[[Worker], str]  # its final message
+    paper: Callable[[str], str]  # one that the mission has had written
+    change: Callable[[str, str], str]  # between two trees, as a prompt holds it
+    changed: Callable[[str], list[str]]  # the paths that are no longer as that tree has them
 
 
-class Mission(Protocol):
+class Mission(ABC):
+    @abstractmethod
     def opening(self, state: LoopState, contract: Contract) -> tuple[Standing, ...]:
         """Where do the units stand as a new run begins?"""
 
+    def needs_agent(self, contract: Contract) -> bool:
+        return not all(unit.marked for unit in contract.plan.units)
+
+    @abstractmethod
     def ending(self, state: LoopState) -> Ending | None:
         """Is it finished, or stuck?"""
 
+    @abstractmethod
     def pick(self, state: LoopState, briefing: Briefing) -> Assignment | Decision | None:
         """Which unit, role, prompt and checks come next? Or a question; or None if everything waits."""
 
-    def critic_prompt(self, unit: Unit, critic: Critic, change: str) -> str: ...
+    def checks(self, state: LoopState, tick: Tick, work: Sequence[str]) -> tuple[Check, ...] | None:
+        """Which checks judge this work, if not those that were planned?"""
+        return None
 
+    def critic_prompt(self, contract: Contract, unit: Unit, critic: Critic, change: str) -> str:
+        values = {"goal": unit.goal, "instructions": critic.instructions.strip(), "change": change}
+        return prompts.render(contract, "critic", **values)
+
+    def consult(self, state: LoopState, tick: Tick, briefing: Briefing) -> Sequence[Job]:
+        """Which workers of one role must be heard next, after the checks? It is asked until it names none."""
+        return ()
+
+    @abstractmethod
     def decide(self, state: LoopState, tick: Tick) -> tuple[Outcome, Decision]:
         """What does a verified tick mean?"""
 
+    def papers(self, state: LoopState, tick: Tick, decision: Decision, briefing: Briefing) -> dict[str, str]:
+        """The files that the decision names, relative to the loop's folder, with their text."""
+        return {}
+
+    @abstractmethod
     def undone(self, state: LoopState, tick: Tick) -> Decision:
         """What does a tick mean whose work was undone?"""
 
+    @abstractmethod
     def answered(self, state: LoopState, gate: Gate, answer: Answer) -> Decision:
         """What does the person's answer mean?"""
 
+    @abstractmethod
     def ordered(self, state: LoopState, order: Order) -> Decision:
         """What does a retry or a skip mean?"""
+
+    def woken(self, state: LoopState) -> Decision:
+        """What does it mean that the tree has changed under a paced loop that had nothing to do?"""
+        return Decision()

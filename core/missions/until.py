@@ -2,11 +2,11 @@
 
 from msgspec.structs import replace
 
-from loopboard.core.missions import gates, prompts, until_prompt
-from loopboard.core.missions.mission import Briefing
+from loopboard.core.missions import gates, until_prompt
+from loopboard.core.missions.mission import Briefing, Mission
 from loopboard.core.model import rails
 from loopboard.core.model.commands import Answer, Order
-from loopboard.core.model.contract import Contract, Critic, Unit
+from loopboard.core.model.contract import Contract, Unit
 from loopboard.core.model.facts import (
     CANNOT_START,
     FINISHED,
@@ -26,7 +26,7 @@ from loopboard.core.model.state import LoopState, Run, Tick
 from loopboard.core.model.text import count, listing, one_line
 
 
-class Until:
+class Until(Mission):
     def opening(self, state: LoopState, contract: Contract) -> tuple[Standing, ...]:
         # Work that an earlier run left unfinished belongs in this one's commit.
         unit = contract.plan.units[0].id
@@ -60,9 +60,6 @@ class Until:
         job = Job(Role.BUILD, until_prompt.build(state, briefing))
         started = replace(standing, since=standing.since or str(state.last_number + 1))
         return Assignment(unit.id, unit.checks, job, base=run.base, standing=started)
-
-    def critic_prompt(self, unit: Unit, critic: Critic, change: str) -> str:
-        return prompts.render("critic", goal=unit.goal, instructions=critic.instructions.strip(), change=change)
 
     def decide(self, state: LoopState, tick: Tick) -> tuple[Outcome, Decision]:
         run = state.run
@@ -112,6 +109,10 @@ class Until:
 
     def ordered(self, state: LoopState, order: Order) -> Decision:
         return Decision(remarks=("This loop has one goal, so there is nothing to retry or skip.",))
+
+    def woken(self, state: LoopState) -> Decision:
+        """Someone else may have met the goal, so the checks come before the next worker."""
+        return Decision((replace(_standing(state.run), tried=False),))
 
 
 def _standing(run: Run) -> Standing:

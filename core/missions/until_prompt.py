@@ -16,6 +16,7 @@ def build(state: LoopState, briefing: Briefing) -> str:
         for check in unit.checks
     ]
     return prompts.render(
+        run.contract,
         "until-build",
         tick=str(state.last_number + 1),
         loop=run.contract.loop,
@@ -23,7 +24,7 @@ def build(state: LoopState, briefing: Briefing) -> str:
         guidance=prompts.section("Guidance", unit.guidance),
         checks="\n\n".join(dict.fromkeys(checks)),
         history=prompts.section("The last tick", _last_tick(run))
-        + prompts.section("What the checks said last", prompts.check_output(_last_results(run), briefing)),
+        + prompts.section("What the checks said last", prompts.check_output(_last_results(run), briefing.output)),
         notes=prompts.section("Notes from the person", prompts.bullets(state.notes)),
         rules=_rules(run),
         budget=_budget(run, briefing),
@@ -61,6 +62,8 @@ def _rules(run: Run) -> str:
     rules = ["Do not commit, push, merge or open pull requests."]
     if contract.assets:
         rules.append(f"These paths are protected, and put back before every check: {listing(contract.assets, 20)}")
+    if contract.owns:
+        rules.append(f"Change only these paths; any other change is undone: {listing(contract.owns, 20)}")
     if contract.source:
         rules.append(f"Do not edit {contract.source}.")
     if contract.budget.max_files:

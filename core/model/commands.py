@@ -38,8 +38,12 @@ class Skip(Record, frozen=True, tag="skip"):
     unit: str
 
 
+class Promote(Record, frozen=True, tag="promote"):
+    """From now on a loop that only reported may fix what it finds."""
+
+
 Order = Retry | Skip
-Request = Answer | Pause | Resume | Abort | Steer | Extend | Retry | Skip
+Request = Answer | Pause | Resume | Abort | Steer | Extend | Retry | Skip | Promote
 
 
 class Command(Record, frozen=True):

@@ -62,6 +62,8 @@ class Unit(Record, frozen=True):
     scope: tuple[str, ...] = ()  # paths or globs, relative to the target, that it means to change
     forbidden: tuple[str, ...] = ()  # and those that it must not
     file: str = ""  # where it is written, from the root of its repository; empty for a lone goal
+    clause: str = ""  # where in the spec it comes from
+    provisional: bool = False  # it stands in for units that a worker has yet to propose
 
     @property
     def terms(self) -> object:
@@ -78,11 +80,14 @@ class Plan(Record, frozen=True):
     assets: tuple[str, ...] = ()  # as declared, relative to the target
     gene: str = ""
     playbook: str | None = None
+    document: str = ""  # the spec or plan that the work is judged by
+    derived: bool = False  # a worker proposed its units from that document, and the person approved them
+    listed: bool = False  # its units have ids of their own, although no file lists them
 
     @property
     def is_chain(self) -> bool:
-        """Are its units parts of a plan on disk, with ids of their own, and not one goal?"""
-        return bool(self.units[0].file)
+        """Has it a list of units with ids of their own, and not one goal?"""
+        return self.listed or bool(self.units[0].file)
 
     def unit(self, unit_id: str) -> Unit:
         return next(unit for unit in self.units if unit.id == unit_id)
@@ -222,6 +227,20 @@ class Options(Record, frozen=True):
     prices: dict[str, Price] = {}
     withhold_key: bool | None = None
     hold: tuple[str, ...] = ()
+    format: str | None = None  # what the command takes its source to be, where it is not left to be found
+    write: bool | None = None
+    judge_all: bool | None = None
+    base: str | None = None
+    plan: str | None = None
+    read_only: bool | None = None
+    quick: bool | None = None
+    personas: str | None = None
+    targeted: str | None = None
+    review: bool | None = None
+    every: float | None = None
+    on_change: bool | None = None
+    owns: tuple[str, ...] = ()
+    prompts: str | None = None
 
     def over(self, lower: "Options") -> "Options":
         """These, with what they leave open taken from the settings below them."""
@@ -262,6 +281,24 @@ class Worktree(Record, frozen=True):
     starts_over: bool = False  # the branches of earlier runs were deleted, and their work with them
 
 
+class Lanes(Record, frozen=True):
+    """Worktrees in which single ticks work, apart from the run's own tree."""
+
+    folder: str
+    count: int = 1
+    setup: tuple[str, ...] = ()
+    copy: tuple[str, ...] = ()
+
+
+class Panel(Record, frozen=True):
+    """Who reviews a change, and by what."""
+
+    personas: tuple[str, ...]
+    guides: tuple[str, ...] = ()  # the project's own rules, relative to the root
+    base: str | None = None  # the commit that the change starts from, where that is known before the work
+    against: str = ""  # and that commit in words
+
+
 class Contract(Record, frozen=True):
     loop: str
     mission: str
@@ -288,6 +325,23 @@ class Contract(Record, frozen=True):
     keeps_marks: bool = False  # the source records which units are done
     worktree: Worktree | None = None
     crew: dict[str, Lineup] = {}  # under "" for all work, and under "role NAME" and "unit ID" where that differs
+    looks_only: bool = False  # no worker writes in its tree, so it shares that with other loops
+    lanes: Lanes | None = None
+    panel: Panel | None = None
+    owns: tuple[str, ...] = ()  # the only paths that it may change; no other live loop may own them
+    prompts: dict[str, str] = {}  # the project's own, by name
+
+    @property
+    def is_paced(self) -> bool:
+        return bool(self.chosen.every or self.chosen.on_change)
+
+    def in_lane(self, lane: int) -> "Contract":
+        """As a tick in that lane sees it."""
+        assert self.lanes
+        root = f"{self.lanes.folder}/{lane}/{self.origin.rpartition('/')[2]}"
+        tree = Worktree(self.origin, "", self.lanes.setup, self.lanes.copy)
+        target = root + self.target.removeprefix(self.root)
+        return structs.replace(self, root=root, target=target, worktree=tree, commits=True, looks_only=False)
 
     @property
     def origin(self) -> str:

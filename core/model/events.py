@@ -96,10 +96,13 @@ class Woke(Event, frozen=True):
 class WaitStarted(Event, frozen=True):
     until: float
     reason: str
+    after: str | None = None  # the tick that it paces; None for a limit or an outage
+    tree: str | None = None  # there is nothing to do while the tree is this one
+    watches: bool = False  # it ends with a change to that tree, and not at `until`
 
 
 class WaitEnded(Event, frozen=True):
-    pass
+    idle: bool = False  # it found nothing to do
 
 
 class TickStarted(Event, frozen=True):
@@ -113,6 +116,10 @@ class TickStarted(Event, frozen=True):
     base: Snapshot | None = None
     standing: Standing | None = None
     audits: bool = True
+    reads: bool = False
+    paced: bool = False
+    lane: int | None = None
+    baseline: str | None = None  # of the assets in that lane
 
 
 class StepEntered(Event, frozen=True):
@@ -185,6 +192,7 @@ class TreeSeen(Event, frozen=True):
     wrote_tests: bool = False
     outside: tuple[str, ...] = ()  # the unit's scope
     forbidden: tuple[str, ...] = ()
+    checks: tuple[Check, ...] | None = None  # in place of those that were planned
 
 
 class CheckEnded(Event, frozen=True):
@@ -200,6 +208,7 @@ class TreeChecked(Event, frozen=True):
 
     tick: str
     checked: Snapshot
+    wrote: tuple[str, ...] = ()
 
 
 class JudgeSetAside(Event, frozen=True):

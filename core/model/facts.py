@@ -2,7 +2,8 @@
 
 from enum import StrEnum
 
-from loopboard.core.model.contract import Check, Plan, Record
+from loopboard.core.model.contract import Check, Plan, Record, Unit
+from loopboard.core.model.findings import Review, Statement
 
 
 class Step(StrEnum):
@@ -96,10 +97,12 @@ class GateKind(StrEnum):
     NO_CHANGE = "no-change"
     MERGE = "merge"
     CONSENT = "consent"
+    CRITERIA = "criteria"
+    IDLE = "idle"
 
 
 # The others hold up their unit.
-RUN_GATES = (GateKind.PLAN_CHANGED, GateKind.CHECK_IN, GateKind.MERGE, GateKind.CONSENT)
+RUN_GATES = (GateKind.PLAN_CHANGED, GateKind.CHECK_IN, GateKind.MERGE, GateKind.CONSENT, GateKind.IDLE)
 
 
 class Claim(StrEnum):
@@ -165,6 +168,8 @@ class WorkerResult(Record, frozen=True):
     claim: Claim | None = None
     claim_text: str = ""
     denied: tuple[str, ...] = ()  # the tools that its agent did not let it use
+    statement: Statement | None = None
+    patched: tuple[str, ...] = ()  # the files that it changed in its throwaway checkout
 
 
 class CheckResult(Record, frozen=True):
@@ -205,6 +210,12 @@ class Gate(Record, frozen=True):
     commit: str | None = None  # exactly what a yes merges, or what HEAD was for a held command
     command: str | None = None  # the one that is held
     originals: tuple[tuple[str, str], ...] = ()  # each changed path of the judge, and the tree that has its original
+    branch: str | None = None  # with one unit's work, which a yes merges,
+    into: str | None = None  # into this one
+
+    @property
+    def holds_its_unit(self) -> bool:
+        return self.kind not in RUN_GATES or self.branch is not None
 
 
 class Standing(Record, frozen=True):
@@ -235,11 +246,25 @@ class Standing(Record, frozen=True):
     summary: str = ""
     deferred: tuple[str, ...] = ()
     gate: Gate | None = None  # the question that it waits on, which outlasts a run
+    offer: str | None = None  # the tick whose commit, made in a lane, waits to be merged
+    evidence: str | None = None  # a file, relative to the loop's folder
+    directive: str | None = None  # likewise
+    review: Review | None = None
 
 
 class Ending(Record, frozen=True):
     status: RunStatus
     reason: str
+    lapses: bool = False  # with a change to the tree, which a paced loop waits for
+
+
+class Closing(Record, frozen=True):
+    """The review and the acceptance pass at the close of a chain."""
+
+    review: Review
+    unmet: str = ""  # why the judge did not pass the whole
+    finished: bool = False
+    remains: tuple[str, ...] = ()
 
 
 class Job(Record, frozen=True):
@@ -253,7 +278,7 @@ class Job(Record, frozen=True):
 
 
 class Assignment(Record, frozen=True):
-    """A tick's work. With no job, the tick only runs checks and is no iteration."""
+    """A tick's work. If it has no job and does not read, the tick only runs checks and is no iteration."""
 
     unit: str
     checks: tuple[Check, ...]
@@ -263,6 +288,13 @@ class Assignment(Record, frozen=True):
     standing: Standing | None = None  # where the unit stands once the tick has started
     audits: bool = True  # a green is tried without the workers' changes to the judge
     prepares: bool = False  # it is of use only if a worker may follow
+    reads: bool = False  # its workers are those that the mission consults
+    paced: bool = False  # it is a step of the work, although it starts no worker
+    lane: int | None = None
+
+    @property
+    def needs_budget(self) -> bool:
+        return bool(self.job or self.reads or self.prepares)
 
 
 class Decision(Record, frozen=True):
@@ -280,5 +312,7 @@ class Decision(Record, frozen=True):
     commit: str | None = None  # the subject under which the unit's work may be committed
     undo: str | None = None  # why the work of the first standing's unit is to be undone
     adopts: Check | None = None  # the project's test command, which judges every unit from now on
+    adds: tuple[Unit, ...] = ()  # to the plan
+    closing: Closing | None = None
     grants: Gate | None = None  # a yes to a held command whose worker was gone by then
     closed: bool | None = None  # whether the checks of the close stand

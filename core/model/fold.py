@@ -6,7 +6,7 @@ from msgspec import structs
 
 from loopboard.core.model import events as ev
 from loopboard.core.model import rails
-from loopboard.core.model.commands import Abort, Answer, Command, Extend, Pause, Resume, Retry, Skip, Steer
+from loopboard.core.model.commands import Abort, Answer, Command, Extend, Pause, Promote, Resume, Retry, Skip, Steer
 from loopboard.core.model.contract import Check, Contract
 from loopboard.core.model.facts import (
     FINISHED,
@@ -85,7 +85,8 @@ def _apply_to_run(state: LoopState, run: Run, event: ev.Event) -> None:
             run.left = True
         case ev.RunEnded():
             run.ending, run.wait = event.ending, None
-            run.declined_plan = next((gate.plan for gate in run.gates.values() if gate.plan), run.declined_plan)
+            changes = (gate.plan for gate in run.gates.values() if gate.kind is GateKind.PLAN_CHANGED)
+            run.declined_plan = next(changes, run.declined_plan)
             run.gates.clear()
         case ev.CommandApplied():
             state.applied.add(event.command.id)
@@ -98,6 +99,8 @@ def _apply_to_run(state: LoopState, run: Run, event: ev.Event) -> None:
         case ev.WaitStarted():
             run.wait = event
         case ev.WaitEnded():
+            if run.wait and run.wait.after:
+                run.idle, run.last_paced = (run.idle + 1, run.last_paced) if event.idle else (0, None)
             run.wait = None
         case ev.GrantUsed():
             del run.grants[event.gate]
@@ -107,9 +110,11 @@ def _apply_to_run(state: LoopState, run: Run, event: ev.Event) -> None:
             gate, answer = run.gates.pop(event.gate), run.answers.pop(event.gate, None)
             if gate.kind is GateKind.CHECK_IN:
                 run.checked_in = run.iterations
-            if gate.kind is GateKind.MERGE and answer and not answer.approved:
+            if gate.kind is GateKind.IDLE:
+                run.idle = 0
+            if gate.kind is GateKind.MERGE and not gate.branch and answer and not answer.approved:
                 run.landing = f"You chose not to merge; the work stays on {', '.join(b.name for b in state.branches)}"
-            if gate.plan and answer and not answer.approved:
+            if gate.kind is GateKind.PLAN_CHANGED and answer and not answer.approved:
                 run.declined_plan = gate.plan
             _follow(state, run, event.decision)
 
@@ -121,6 +126,9 @@ def _apply_to_tick(state: LoopState, run: Run, event: ev.Event) -> None:
             tick = Tick(event.tick, event.unit, event.number, event.before, event.at, event.base or event.before)
             tick.notes, tick.planned, tick.purpose = event.notes, event.checks, event.purpose
             tick.audits, tick.step_at = event.audits, event.at
+            tick.reads, tick.paced, tick.lane, tick.baseline = event.reads, event.paced, event.lane, event.baseline
+            if event.lane is not None and event.base is None:
+                state.lane_suspects[event.lane] = {}
             if event.standing:
                 run.standings[event.unit] = event.standing
             ticks[tick.id] = run.live[tick.id] = tick
@@ -139,7 +147,9 @@ def _apply_to_tick(state: LoopState, run: Run, event: ev.Event) -> None:
             _spend(run, ticks[event.tick].workers[event.worker], event.spend)
         case ev.WorkerExited():
             worker = ticks[event.tick].workers[event.worker]
+            run.iterations -= ticks[event.tick].is_iteration
             worker.result = event.result
+            run.iterations += ticks[event.tick].is_iteration
             ticks[event.tick].processes.pop(worker.log, None)
             _spend(run, worker, event.result.spend)
             _note_absence(run, worker, event.result, event.at)
@@ -149,14 +159,16 @@ def _apply_to_tick(state: LoopState, run: Run, event: ev.Event) -> None:
             tick = ticks[event.tick]
             tick.seen, tick.checked, tick.audit = event, None, None
             tick.checks.clear()
+            tick.planned = tick.planned if event.checks is None else event.checks
             state.work.setdefault(tick.unit, set()).update(event.paths)
             for path in event.judge:
-                state.suspects.setdefault(path, tick.before.tree)
+                state.suspects_in(tick.lane).setdefault(path, tick.before.tree)
         case ev.CheckEnded():
             ticks[event.tick].checks[event.index] = event.result
             ticks[event.tick].processes.clear()
         case ev.TreeChecked():
             ticks[event.tick].checked = event.checked
+            run.written.update(event.wrote)
         case ev.JudgeSetAside():
             ticks[event.tick].set_aside = event.paths
         case ev.JudgeAudited():
@@ -181,6 +193,8 @@ def _record(state: LoopState, run: Run, event: ev.TickRecorded) -> None:
     # A note that went into work that was thrown away, or never done, has not been heard yet.
     if event.outcome in (Outcome.PASSED, Outcome.FAILED, Outcome.SUSPICIOUS):
         del state.notes[: tick.notes]
+    if (tick.number or tick.paced) and event.outcome not in (Outcome.CUT, Outcome.TURNED_AWAY):
+        run.last_paced = tick
     _follow(state, run, event.decision)
 
 
@@ -199,6 +213,11 @@ def _apply_to_branches(state: LoopState, run: Run, event: ev.Event) -> None:
 
 
 def _follow(state: LoopState, run: Run, decision: Decision) -> None:
+    if decision.adds:
+        plan = structs.replace(run.contract.plan, units=run.contract.plan.units + decision.adds)
+        run.contract = structs.replace(run.contract, plan=plan)
+        run.standings.update((unit.id, Standing(unit.id)) for unit in decision.adds)
+    run.closing = decision.closing or run.closing
     for standing in decision.standings:
         _stand(state, run, standing)
     if decision.gate:
@@ -271,5 +290,8 @@ def _obey(state: LoopState, run: Run, command: Command) -> None:
             run.orders.append(order)
         case Steer(text):
             state.notes.append(text)
+        case Promote():
+            state.promoted = True
+            run.contract = structs.replace(run.contract, chosen=structs.replace(run.contract.chosen, write=True))
         case Extend(limits):
             run.contract = structs.replace(run.contract, budget=run.contract.budget.under(limits))

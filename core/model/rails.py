@@ -58,7 +58,7 @@ def broken_agent(run: Run) -> Ending | None:
         if worker.result and worker.result.end is WorkerEnd.UNUSABLE:
             return Ending(RunStatus.STALLED, worker.result.words)
     crashes = _in_a_row(run, lambda result: result.end in (WorkerEnd.CRASHED, WorkerEnd.OVERFLOWED))
-    if len(crashes) >= CRASHES_IN_A_ROW and last.outcome is not Outcome.PASSED:
+    if len(crashes) >= CRASHES_IN_A_ROW and last.builds and last.outcome is not Outcome.PASSED:
         words = one_line(crashes[0].words[-400:], 400) or "none"
         reason = f"the worker crashed {len(crashes)} times in a row (exit {crashes[0].exit_code}). Last words: {words}"
         return Ending(RunStatus.STALLED, reason)
@@ -67,7 +67,7 @@ def broken_agent(run: Run) -> Ending | None:
 
 def too_many_files(run: Run) -> Ending | None:
     most = run.contract.budget.max_files
-    last = next(_worked_ticks(run), None)
+    last = next((tick for tick in _worked_ticks(run) if tick.builds), None)
     if most is None or last is None or last.undone or last.seen is None or last.seen.unit_files <= most:
         return None
     return Ending(RunStatus.BUDGET_EXCEEDED, f"{count(last.seen.unit_files, 'file')} changed, over the limit of {most}")
@@ -120,7 +120,7 @@ _ANSWERABLE = (Outcome.PASSED, Outcome.FAILED, Outcome.SUSPICIOUS, Outcome.UNDON
 
 
 def _worked_ticks(run: Run) -> Iterator[Tick]:
-    return (tick for tick in reversed(run.ticks) if tick.builder)
+    return (tick for tick in reversed(run.ticks) if tick.workers)
 
 
 def _in_a_row(run: Run, matches: Callable[[WorkerResult], bool]) -> list[WorkerResult]:

@@ -2,9 +2,11 @@
 
 from typing import Any
 
+from msgspec import to_builtins
+
 from loopboard.core.model import spending
 from loopboard.core.model.contract import Unit
-from loopboard.core.model.facts import Gate, RunStatus, UnitStatus
+from loopboard.core.model.facts import Gate, RunStatus, Standing, UnitStatus
 from loopboard.core.model.state import Run
 from loopboard.core.model.text import count
 
@@ -22,12 +24,24 @@ def unit_json(run: Run, unit: Unit, status: UnitStatus) -> dict[str, Any]:
 
 def units_json(run: Run, status: RunStatus) -> list[dict[str, Any]]:
     alive = status is not RunStatus.INTERRUPTED
-    units = run.contract.plan.units
+    units = [unit for unit in run.contract.plan.units if not unit.provisional]
     return [unit_json(run, unit, run.unit_status(unit.id, alive)) for unit in units]
 
 
 def gates_json(gates: list[Gate]) -> list[dict[str, Any]]:
     return [{"id": gate.id, "kind": gate.kind, "unit": gate.unit, "question": gate.question} for gate in gates]
+
+
+def details_json(run: Run, folder: str) -> dict[str, Any]:
+    """For each unit that has any: its evidence, its directive, and what its review found."""
+    found: dict[str, dict[str, Any]] = {}
+    closing = {"close": Standing("close", review=run.closing.review)} if run.closing else {}
+    for unit, standing in (run.standings | closing).items():
+        files = {"evidence": standing.evidence, "directive": standing.directive}
+        found[unit] = {key: f"{folder}/{name}" for key, name in files.items() if name}
+        if standing.review:
+            found[unit] |= {"findings": to_builtins(standing.review.findings), "notes": standing.review.notes}
+    return {unit: details for unit, details in found.items() if details}
 
 
 def summary(run: Run, status: RunStatus, gates: list[Gate]) -> str:
@@ -61,6 +75,7 @@ def report_json(run: Run, status: RunStatus, gates: list[Gate], ledger: str) -> 
         "name": run.contract.loop,
         "ledger": ledger,
         "cost-estimated": run.estimates > 0,
+        "details": details_json(run, ledger.rpartition("/")[0]),
         "spend": spending.as_json(run),
         "warnings": list(run.contract.warnings),
     }

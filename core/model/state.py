@@ -9,6 +9,7 @@ from loopboard.core.model.facts import (
     FINISHED,
     Branch,
     CheckResult,
+    Closing,
     Ending,
     Gate,
     Outcome,
@@ -22,7 +23,8 @@ from loopboard.core.model.facts import (
     WorkerResult,
 )
 
-_UNHEARD = (WorkerEnd.CUT, WorkerEnd.ABORTED, WorkerEnd.LIMITED, WorkerEnd.OUTAGE)
+_TURNED_AWAY = (WorkerEnd.LIMITED, WorkerEnd.OUTAGE)
+_UNHEARD = (WorkerEnd.CUT, WorkerEnd.ABORTED, *_TURNED_AWAY)
 
 
 def total_usd(costs: list[float | None]) -> float | None:
@@ -82,6 +84,15 @@ class Tick:
     outcome: Outcome | None = None
     failure: str = ""
     ended_at: float | None = None
+    reads: bool = False
+    paced: bool = False
+    lane: int | None = None
+    baseline: str | None = None
+
+    @property
+    def builds(self) -> bool:
+        """Is it one in which a worker may change the tree?"""
+        return self.number is not None and not self.reads
 
     @property
     def builder(self) -> Worker | None:
@@ -113,6 +124,8 @@ class Tick:
 
     @property
     def is_iteration(self) -> bool:
+        if self.reads:
+            return any(not (worker.result and worker.result.end in _TURNED_AWAY) for worker in self.workers.values())
         return self.builder is not None and self.outcome is not Outcome.TURNED_AWAY
 
 
@@ -133,6 +146,10 @@ class Run:
     orders: list[Order] = field(default_factory=list)  # not yet carried out
     found: Check | None = None  # the project's test command
     closed: bool = False
+    closing: Closing | None = None
+    written: set[str] = field(default_factory=set)  # by its checks, in its own tree
+    last_paced: Tick | None = None  # the tick that a pause is still owed after
+    idle: int = 0  # ticks in a row with nothing to do
     blocked_in_a_row: int = 0
     setup: ev.SetupStarted | None = None  # while it runs
     landing: str = ""  # what came of the merge gate
@@ -170,7 +187,8 @@ class Run:
             return UnitStatus.RUNNING
         status = self.standings[unit].status
         # A run's gates end with it, unless the unit keeps its question for the next.
-        lapsed = self.ending and status is UnitStatus.AWAITING_APPROVAL and self.standings[unit].gate is None
+        kept = self.standings[unit].gate or self.standings[unit].offer
+        lapsed = self.ending and status is UnitStatus.AWAITING_APPROVAL and not kept
         return UnitStatus.PENDING if lapsed else status
 
 
@@ -188,6 +206,11 @@ class LoopState:
     work: dict[str, set[str]] = field(default_factory=dict)  # by unit: the paths that its open work has touched
     branches: list[Branch] = field(default_factory=list)  # the stack that has not landed, lowest first
     published: dict[str, str] = field(default_factory=dict)
+    lane_suspects: dict[int, dict[str, str]] = field(default_factory=dict)
+    promoted: bool = False
+
+    def suspects_in(self, lane: int | None) -> dict[str, str]:
+        return self.suspects if lane is None else self.lane_suspects.get(lane, {})
 
     @property
     def run(self) -> Run:

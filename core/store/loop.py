@@ -6,7 +6,7 @@ from typing import Any
 from loopboard.core.model import report
 from loopboard.core.model.commands import Answer, Order, Retry, Skip
 from loopboard.core.model.errors import BadInput
-from loopboard.core.model.facts import RUN_GATES, Gate, RunStatus, UnitStatus
+from loopboard.core.model.facts import Gate, RunStatus, UnitStatus
 from loopboard.core.model.state import LoopState, Run
 from loopboard.core.store import inbox, lock
 from loopboard.core.store.home import LoopHome
@@ -54,7 +54,7 @@ class Loop:
 
     @property
     def gates(self) -> list[Gate]:
-        ordered = [gate.id for gate in self.run.open_gates if gate.unit in self.ordered and gate.kind not in RUN_GATES]
+        ordered = [gate.id for gate in self.run.open_gates if gate.unit in self.ordered and gate.holds_its_unit]
         return [gate for gate in self.run.open_gates if gate.id not in (*self.answered, *ordered)]
 
     @property
@@ -101,7 +101,11 @@ class Loop:
             "run-id": run and run.id,
             "iterations": run.iterations if run else 0,
             "cost-usd": run and run.cost,
-            "units": [report.unit_json(run, unit, self.unit_status(unit.id)) for unit in run.contract.plan.units]
+            "units": [
+                report.unit_json(run, unit, self.unit_status(unit.id))
+                for unit in run.contract.plan.units
+                if not unit.provisional
+            ]
             if run
             else [],
             "gates": report.gates_json(self.gates) if run else [],

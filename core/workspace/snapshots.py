@@ -23,6 +23,7 @@ class Snapshots(History):
 
     def __init__(self, contract: Contract, folder: Path, *, fresh: bool) -> None:
         super().__init__(contract, folder)
+        folder.mkdir(parents=True, exist_ok=True)
         self.refs = f"refs/loopboard/{contract.loop}"
         self._staging = self.git.with_index(self.index)
         self._last: Snapshot | None = None

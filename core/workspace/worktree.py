@@ -2,6 +2,7 @@
 
 import glob
 import hashlib
+import itertools
 import os
 import shutil
 from collections.abc import Iterable
@@ -73,6 +74,31 @@ def add(origin: Path, path: Path, branch: str | None, base: str) -> None:
     on_branch = branch and commit_of(git, f"refs/heads/{branch}")
     where = [str(path), branch] if branch and on_branch else ["--detach", str(path), f"refs/heads/{base}"]
     git.run("worktree", "add", "--quiet", "--force", *where)  # forced, since git may still list one that was deleted
+
+
+def add_at(origin: Path, path: Path, commit: str) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    shutil.rmtree(path, ignore_errors=True)  # what a crash left of an earlier try
+    Git(origin).run("worktree", "add", "--quiet", "--force", "--force", "--detach", str(path), commit)
+
+
+def clear(path: Path, commit: str) -> None:
+    """Put a worktree on this commit, with nothing else in it but what git ignores and what `setup:` has made."""
+    git = Git(path)
+    (path / git.text("rev-parse", "--git-path", "index.lock")).unlink(missing_ok=True)
+    git.run("rebase", "--quit", allow=(1, 128))
+    git.run("checkout", "--quiet", "--force", "--detach", commit)
+    git.run("clean", "--quiet", "--force", "--force", "-d", *(f"--exclude={name}" for name in files.BYPRODUCTS))
+
+
+def free_branch(git: Git, name: str, commit: str) -> str:
+    """A branch at this commit. One of that name that holds other work is left alone."""
+    for number in itertools.count(1):
+        free = name if number == 1 else f"{name}-{number}"
+        if commit_of(git, f"refs/heads/{free}") in (None, commit):
+            break
+    git.run("update-ref", "-m", "loopboard: fix", f"refs/heads/{free}", commit)
+    return free
 
 
 def copy_in(origin: Path, path: Path, patterns: Iterable[str]) -> None:

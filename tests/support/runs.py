@@ -12,6 +12,9 @@ TREE = Snapshot("0" * 40, "refs/loopboard/x/start")
 UNTIL = MISSIONS["until"]
 
 
+BRIEFING = Briefing(3600.0, lambda log, most: "", lambda: None, str, str, lambda old, new: "", lambda tree: [])
+
+
 class PaperRun:
     def __init__(self, score=None, stop=None, **budget):
         plan = Plan((Unit("x", "Goal", "Goal", (Check("test", score=score),)),))
@@ -45,7 +48,7 @@ class PaperRun:
         apply(self.state, event)
 
     def pick(self):
-        return UNTIL.pick(self.state, Briefing(3600.0, lambda log, most: "", lambda: None))
+        return UNTIL.pick(self.state, BRIEFING)
 
     def tick(self, green=False, score=None, output="", changed=False, end=WorkerEnd.FINISHED, usd=None, resets_at=None):
         """The tick that the mission picks next, ended as told."""

@@ -84,7 +84,7 @@ def _story(view: View, tick: Tick, feeds: dict[str, WorkerActivity]) -> Iterator
             yield Entry(worker.role, Tone.ACCENT)
         yield from feeds[worker.log].entries()
         if worker.result and worker.result.end != "finished":
-            yield Entry(*progress.worker_line(worker.id, worker.result), stamp="  ")
+            yield Entry(*progress.worker_line(worker, worker.result), stamp="  ")
     glyphs = view.look.glyphs
     for remark in (remark for remark in view.run.remarks if remark.tick == tick.id):
         yield Entry(*progress.remark_line(remark), lead=f"  {glyphs['tampered']} ")

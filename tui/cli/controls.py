@@ -133,6 +133,18 @@ def skip(unit: str, name: str | None) -> None:
     _order(Skip(unit), name, "is skipped")
 
 
+@click.command()
+@loop_argument
+def promote(name: str | None) -> None:
+    """Let a report-only `accept` loop fix what it finds.
+
+    It holds for later runs too. Each fix still waits at a merge gate.
+    """
+    loop = _choose(name, lambda loop: not controls.why_not_promote(loop))
+    controls.promote(loop)
+    say(f"{loop.name} now makes fixes, each behind a merge gate. `loopboard` opens the board.")
+
+
 def _order(order: Order, name: str | None, outcome: str) -> None:
     chains = [loop for loop in loops.candidates(_loops(), name) if loop.run.contract.plan.is_chain]
     having = [loop for loop in chains if order.unit in loop.run.standings]

@@ -20,21 +20,24 @@ from loopboard.tui.words import Tone
 
 
 @click.command()
+@click.argument("mission", type=click.Choice(list(scratch.LOOPS)), default="chain")
 @click.option("--headless", is_flag=True, help="Plain lines instead of the board. Default with no terminal.")
 @click.option("--json", "as_json", is_flag=True, help="Progress to stderr; the last line of stdout is the report.")
 @click.option("--wait/--no-wait", default=None, help="At the gate: wait for your answer, or exit 3.")
-def demo(headless: bool, as_json: bool, wait: bool | None) -> int:
+def demo(mission: str, headless: bool, as_json: bool, wait: bool | None) -> int:
     """Watch a real loop on a scratch project. Needs no key.
 
     The files, tests, git and loopboard are real; only the worker is scripted. It shows a red tick, a weakened
     test being caught, a merge gate, and a proven end. On the board the gate is yours to answer. Without the board
     the script approves it, unless you pass --wait or --no-wait.
+
+    `demo accept` holds the project to a spec, and `demo review` reviews a change to it.
     """
     on_board = has_terminal() and not (headless or as_json)
-    folder = scratch.create()
+    folder = scratch.create(mission)
     os.chdir(folder)
     os.environ.update(scratch.environment(folder))
-    start = Start(scratch.options(folder, pace=1.0 if on_board else 0.1), wait=wait is not False)
+    start = Start(scratch.options(folder, mission, pace=1.0 if on_board else 0.1), wait=wait is not False)
     project = find_project(folder)
     if on_board:
         from loopboard.core.engine import controls
@@ -50,7 +53,10 @@ def demo(headless: bool, as_json: bool, wait: bool | None) -> int:
         def approve(event: ev.Event, state: LoopState) -> None:
             for gate in state.run.open_gates if isinstance(event, ev.Rested) else ():
                 inbox.send(
-                    project.home(scratch.LOOP), state.run.id, "the demo's script", Answer(gate.id, True, tree=gate.tree)
+                    project.home(scratch.LOOPS[mission]),
+                    state.run.id,
+                    "the demo's script",
+                    Answer(gate.id, True, tree=gate.tree),
                 )
 
         say("Demo: the worker is scripted, and so is its cost. All the rest is real.\n", Tone.ACCENT, err=as_json)

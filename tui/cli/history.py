@@ -41,7 +41,7 @@ def log(name: str | None, number: int | None, follow: bool, prompt: bool) -> Non
     loop = _loop(name)
     tick = _tick(loop, number)
     for worker in list(tick.workers.values()):
-        say(f"-- {progress.tick_name(tick)}, {worker.role} ({worker.agent})", Tone.ACCENT)
+        say(f"-- {progress.tick_name(tick)}, {worker.persona or worker.role} ({worker.agent})", Tone.ACCENT)
         if prompt:
             say(logs.excerpt(loop.home.log(worker.log, "prompt"), logs.LONGEST_LINE))
             continue
@@ -54,7 +54,7 @@ def log(name: str | None, number: int | None, follow: bool, prompt: bool) -> Non
             loop.refresh()
         _say_activity(feed.read(final=True))
         if worker.result:
-            say(*progress.worker_line(worker.id, worker.result))
+            say(*progress.worker_line(worker, worker.result))
     for result in () if prompt else tick.results:
         line = progress.check_line(result)
         say(f"-- {line.text}", line.tone)
@@ -121,7 +121,9 @@ def _loop(name: str | None) -> Loop:
 def _tick(loop: Loop, number: int | None, *, seen: bool = False) -> Tick:
     ticks = loop.run.ticks
     if number is None and ticks:
-        return next((tick for tick in reversed(ticks) if tick.number and (tick.seen or not seen)), ticks[-1])
+        return next(
+            (tick for tick in reversed(ticks) if (tick.builds and tick.seen if seen else tick.number)), ticks[-1]
+        )
     if number == 0 and ticks:
         return ticks[0]
     if str(number) in loop.state.ticks:

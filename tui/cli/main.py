@@ -12,12 +12,12 @@ from loopboard.tui.cli.output import has_terminal, say
 from loopboard.tui.words import Tone
 
 _SECTIONS = {
-    "Start": {"demo": "demo", "init": "init", "check": "check", "run": "run"},
+    "Start": {"demo": "demo", "init": "init", "check": "check", "run": "run", "accept": "run", "review": "run"},
     "Look": {"status": "status", "report": "history", "log": "history", "diff": "history"},
     "Control": dict.fromkeys(
-        ("approve", "reject", "pause", "resume", "abort", "steer", "extend", "retry", "skip"), "controls"
+        ("approve", "reject", "pause", "resume", "abort", "steer", "extend", "retry", "skip", "promote"), "controls"
     ),
-    "Look after": {"clean": "clean", "completion": "completion"},
+    "Look after": {"clean": "clean", "prompts": "prompts", "completion": "completion"},
 }
 MODULES = {name: module for section in _SECTIONS.values() for name, module in section.items()}
 

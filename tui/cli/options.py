@@ -85,6 +85,43 @@ def source_options(function: F) -> F:
     )(function)
 
 
+def pace_options(function: F) -> F:
+    return _together(
+        click.option("--every", type=duration, metavar="D", help="Wait this long between ticks."),
+        click.option("--on-change", is_flag=True, default=None, help="When stuck, sleep until a file changes."),
+        click.option(
+            "--owns", multiple=True, metavar="PATH", help="Change only this; no other loop may own it. Repeats."
+        ),
+    )(function)
+
+
+def loop_options(function: F) -> F:
+    """Those of `run`, `accept` and `review` alike."""
+    return _together(
+        source_options,
+        click.option("--name", help="The loop's name. Default: from its source."),
+        agent_options,
+        budget_options,
+        pace_options,
+        click.option("--worktree/--in-place", default=None, help="Work in a worktree, up to a merge gate; or here."),
+        click.option(
+            "--headless", is_flag=True, help="Run in the foreground with plain lines. Default with no terminal."
+        ),
+        click.option("--detach", is_flag=True, help="Start the runner and return."),
+        click.option("--wait/--no-wait", default=None, help="When only gates are left: wait for an answer, or exit 3."),
+        click.option("--json", "as_json", is_flag=True, help="Progress to stderr; stdout's last line is the report."),
+        click.option("--dry-run", is_flag=True, help="Show what a run would use. Run and write nothing."),
+        click.option("--fresh", is_flag=True, help="Start a new run although the last one is unfinished."),
+    )(function)
+
+
+def panel_options(function: F) -> F:
+    return _together(
+        click.option("--quick", is_flag=True, default=None, help="Review with three personas, in turn."),
+        click.option("--personas", metavar="NAME[,NAME]", help="Review with these personas."),
+    )(function)
+
+
 def take_options(given: dict[str, Any]) -> Options:
     """From the values of those options. Paths become absolute, since a resume may come from another folder."""
     texts = [text for value in given.values() for text in (value if isinstance(value, tuple) else [value])]
@@ -92,8 +129,7 @@ def take_options(given: dict[str, Any]) -> Options:
         raise BadInput("an argument is not valid UTF-8", "Check your terminal's encoding.")
     limits = Limits(**{name: given.pop(name) for name in Limits.__struct_fields__ if name in given})
     given["paths"] = tuple(map(os.path.abspath, given.get("paths", ())))
-    if given.get("target") is not None:
-        given["target"] = os.path.abspath(given["target"])
+    given |= {key: os.path.abspath(given[key]) for key in ("target", "plan") if given.get(key) is not None}
     _keep_secrets_out(given)
     return Options(**given, limits=limits)
 

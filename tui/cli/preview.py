@@ -23,7 +23,11 @@ def preview(draft: Draft, as_json: bool) -> None:
     run = Run("", contract, Snapshot("", ""), "", 0.0, 0, standings)
     say_contract(contract, err=as_json)
     if run.contract.plan.is_chain:
-        if not contract.chosen.verify and (command := survey.test_command(Path(contract.origin_target))):
+        if (
+            contract.mission == "chain"
+            and not contract.chosen.verify
+            and (command := survey.test_command(Path(contract.origin_target)))
+        ):
             run.found = Check(command, project_wide=True)
             say(
                 f"`{command}` is the project's test command. It judges every unit once it has been seen green.\n",
@@ -36,7 +40,11 @@ def preview(draft: Draft, as_json: bool) -> None:
             {
                 "mission": contract.mission,
                 "format": contract.format,
-                "units": [unit_json(run, unit, standings[unit.id].status) for unit in contract.plan.units],
+                "units": [
+                    unit_json(run, unit, standings[unit.id].status)
+                    for unit in contract.plan.units
+                    if not unit.provisional
+                ],
                 "warnings": contract.warnings,
                 "name": contract.loop,
                 "target": contract.target,

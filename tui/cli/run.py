@@ -1,51 +1,29 @@
-"""`loopboard run`."""
+"""`loopboard run`, `accept` and `review`."""
 
-import subprocess
-from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 import click
-from msgspec import structs
 
-from loopboard.core.engine import launch, opening, prepare
-from loopboard.core.model.contract import Options
-from loopboard.core.model.errors import BadInput
-from loopboard.core.model.text import listing
-from loopboard.core.store.home import Project, find_project
-from loopboard.core.store.loop import Loop
-from loopboard.tui.cli import headless as foreground
-from loopboard.tui.cli.options import agent_options, budget_options, source_options, take_options
-from loopboard.tui.cli.output import has_terminal, say, say_json
-from loopboard.tui.cli.preview import preview
+from loopboard.core.formats import CHANGE, SPEC
+from loopboard.tui.cli.options import loop_options, panel_options
+from loopboard.tui.cli.starting import start
+
+_merge_option = click.option(
+    "--merge", type=click.Choice(["local", "pr"]), help="What a yes at the merge gate does. Default: local."
+)
 
 
 @click.command()
 @click.argument("paths", metavar="[PATH]...", nargs=-1, type=click.Path())
 @click.option("--goal", metavar="TEXT", help="What must be true at the end. Needs --verify, and no file.")
-@source_options
-@click.option("--name", help="The loop's name. Default: from its file or goal.")
-@agent_options
-@budget_options
-@click.option(
-    "--worktree/--in-place", default=None, help="Work on a branch in a worktree, up to a merge gate; or here."
-)
-@click.option("--merge", type=click.Choice(["local", "pr"]), help="What a yes at the merge gate does. Default: local.")
 @click.option("--commit/--no-commit", default=None, help="Commit work that passes. Default: only for a plan.")
 @click.option("--critic/--no-critic", default=None, help="Have a critic judge each unit of a plan by its criteria.")
 @click.option("--optional", is_flag=True, default=None, help="Also build a plan's optional items.")
-@click.option(
-    "--no-review", is_flag=True, expose_value=False, help="End a chain with its checks alone, as is the default."
-)
-@click.option("--headless", is_flag=True, help="Run in the foreground with plain lines. Default with no terminal.")
-@click.option("--detach", is_flag=True, help="Start the runner and return.")
-@click.option("--wait/--no-wait", default=None, help="When only gates are left: wait for an answer, or exit 3.")
-@click.option("--json", "as_json", is_flag=True, help="Progress to stderr; the last line of stdout is the report.")
-@click.option("--dry-run", is_flag=True, help="Show what a run would use. Run and write nothing.")
-@click.option("--fresh", is_flag=True, help="Start a new run although the last one is unfinished.")
-def run(
-    headless: bool, detach: bool, wait: bool | None, as_json: bool, dry_run: bool, fresh: bool, **given: Any
-) -> int:
+@click.option("--review/--no-review", default=None, help="Close a plan with a review. Default: only for dcNess.")
+@panel_options
+@_merge_option
+@loop_options
+def run(**given: Any) -> int:
     """Run a LOOP.md, a plan or a goal, until its checks pass.
 
     \b
@@ -58,45 +36,49 @@ def run(
     detaches and opens the board; closing the board does not stop the loop. The same command resumes a run that
     crashed or left at a gate. A flag beats the file, and loopboard.yaml.
     """
-    options = take_options(given)
-    if headless and detach:
-        raise BadInput("--headless and --detach contradict each other", "Give one.")
-    modes: dict[str, bool] = {}
-    with suppress(BadInput):  # a new run reports that; a resumed one must not depend on files that a worker can wreck
-        modes = prepare.settings_for(options).modes
-    if not (headless or detach):
-        headless, detach = modes.get("headless", False), modes.get("detach", False)
-    wait, as_json = modes.get("wait") if wait is None else wait, as_json or modes.get("json", False)
-    if dry_run:
-        prepare.only_look(options)
-        preview(prepare.draft(options), as_json)
-        say("Dry run: nothing was run or written.", err=as_json)
-        return 0
-    if has_terminal() and not opening.unfinished_home(options):
-        options = _ask_about_uncommitted_work(options)
-    if not detach and (headless or as_json or not has_terminal()):
-        return foreground.run(opening.Start(options, fresh, has_terminal() if wait is None else wait), as_json)
-    loop = Loop(launch.detached(opening.Start(options, fresh, wait is not False)))
-    if not detach:
-        from loopboard.tui.cli.watching import watch
-
-        return watch(Project(find_project(Path(loop.run.contract.origin)).root, loop.home.path.parent), loop.name)
-    foreground.say_contract(loop.run.contract, err=as_json)
-    say(f"{loop.name} is {loop.status}. `loopboard` opens the board, and `loopboard abort` stops it.", err=as_json)
-    if as_json:
-        say_json(loop.report_json())
-    return 0
+    return start(**given)
 
 
-def _ask_about_uncommitted_work(options: Options) -> Options:
-    draft = prepare.draft(options)
-    if not draft.uncommitted:
-        return options
-    say(f"Tracked files have uncommitted changes: {listing(draft.uncommitted)}.", err=True)
-    say("  c  commit them first\n  w  work in a worktree, without them\n  n  work here, and make no commits", err=True)
-    choice = click.prompt("Which", type=click.Choice("cwn"), default="n", err=True)
-    if choice != "c":
-        return structs.replace(options, worktree=True) if choice == "w" else structs.replace(options, commit=False)
-    if subprocess.call(["git", "-C", draft.contract.root, "commit", "--all", "--message=Save work before a loop"]):
-        raise BadInput("git did not make that commit", "Commit by hand, or pass --no-commit.")
-    return options
+@click.command()
+@click.argument("spec", type=click.Path())
+@click.option("--write/--report-only", default=None, help="Fix what fails, behind a merge gate. Default: only report.")
+@click.option("--judge-all", is_flag=True, default=None, help="A green command needs the judge's pass too.")
+@loop_options
+def accept(spec: str, **given: Any) -> int:
+    """Hold delivered work to its spec, one criterion a tick.
+
+    \b
+      loopboard accept docs/spec.md
+      loopboard accept docs/spec.md --write
+      loopboard accept docs/spec.md --on-change
+
+    Criteria come from the spec's table, or its list under "Acceptance criteria". One that ends in check: and a
+    backticked command is judged by that, and any other by a judge. If the spec lists none, a worker proposes them for
+    you to approve. Each failure becomes a fix directive, and without --write nothing is changed.
+    """
+    return start(paths=(spec,), format=SPEC, **given)
+
+
+@click.command()
+@click.option(
+    "--plan", type=click.Path(), metavar="FILE", help="What it is meant to do. Default: newest in docs/plans."
+)
+@click.option("--base", metavar="REF", help="Where the change starts. Default: where it left the default branch.")
+@click.option("--read-only", is_flag=True, default=None, help="Review once, and change nothing.")
+@click.option("--targeted", metavar="CMD", help="The check for a fix of one or two files; {files} names them.")
+@click.option("--commit/--no-commit", default=None, help="Commit each green fix, as is the default.")
+@panel_options
+@_merge_option
+@loop_options
+def review(**given: Any) -> int:
+    """Review, fix, verify and commit until two reviews are clean.
+
+    \b
+      loopboard review
+      loopboard review --base v1.2 --plan docs/plans/search.md --verify "npm test"
+      loopboard review --read-only
+
+    The change is this branch against --base, with your uncommitted work. Five personas read it side by side, triage
+    settles their findings, and a worker mends those that matter. Suggestions become Notes, and are never fixed.
+    """
+    return start(format=CHANGE, **given)

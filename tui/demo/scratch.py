@@ -1,14 +1,17 @@
-"""The demo's project: a shopping cart with three bugs and a plan for them, in a new git repository."""
+"""The demo's project: a shopping cart in a new git repository, with a plan, a spec or a change to review."""
 
 import shlex
 import sys
 import tempfile
 from pathlib import Path
 
+from msgspec import structs
+
+from loopboard.core.formats import CHANGE, SPEC
 from loopboard.core.model.contract import Limits, Options
 from loopboard.core.workspace.git import Git
 
-LOOP = "fix-cart"
+LOOPS = {"chain": "fix-cart", "accept": "cart-spec", "review": "cart-review"}
 _CART = '''"""A shopping cart. Prices are in cents."""
 
 
@@ -58,33 +61,72 @@ files_modified: [cart.py]
 """
 
 
-def create() -> Path:
+_SPEC = """# The cart
+
+## Acceptance criteria
+
+- AC-1: Quantities count. check: `python -m unittest tests.test_subtotal`
+- AC-2: A discount takes a percentage off. check: `python -m unittest tests.test_discount`
+- AC-3: Shipping is free from $50. check: `python -m unittest tests.test_shipping`
+- AC-4: Every amount is a whole number of cents.
+"""
+_COUPON_PLAN = "# Coupons\n\n- [x] A coupon takes its percentage off.\n\nExpiry dates come later.\n"
+_COUPONS = '''"""Coupons."""
+
+from cart import discounted
+
+COUPONS = {"SAVE10": 10, "HALF": 50}
+
+
+def with_coupon(amount, code):
+    """Retruns what is left to pay."""
+    return discounted(amount, COUPONS[code])
+'''
+
+
+def create(mission: str) -> Path:
     folder = Path(tempfile.mkdtemp(prefix="loopboard-demo-")).resolve() / "shop"
     # The worktree gets a `python` of its own, whatever this machine calls it.
     python = f'#!/bin/sh\nexec {shlex.quote(sys.executable)} "$@"\n'
-    files = {
-        ".gitignore": "__pycache__/\n.venv/\n",
-        ".venv/bin/python": python,
-        "loopboard.yaml": "worktree: true\ncopy: [.venv]\nassets: [tests]\nverify: python -m py_compile cart.py\n",
-        "cart.py": _CART,
-        "tests/__init__.py": "",
-    }
-    for phase, units in _PHASES.items():
-        for number, (name, title, claim) in enumerate(units, 1):
-            files[f"tests/test_{name}.py"] = _TEST.format(name=name, claim=claim)
-            files[f".planning/phases/{phase}/{phase[:2]}-{number:02}-PLAN.md"] = _PLAN.format(name=name, title=title)
-    for name, text in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_text(text)
-    (folder / ".venv/bin/python").chmod(0o755)
+    files = {".gitignore": "__pycache__/\n.venv/\n", ".venv/bin/python": python, "tests/__init__.py": ""}
+    for name, _, claim in (unit for units in _PHASES.values() for unit in units):
+        files[f"tests/test_{name}.py"] = _TEST.format(name=name, claim=claim)
+    folder.mkdir()
     git = Git(folder)
     git.run("init", "--quiet", "--template=", "--initial-branch=main")
     settings = {"user.name": "loopboard demo", "user.email": "demo@example.com", "commit.gpgSign": "false"}
     for key, value in (settings | {"core.hooksPath": ".git/hooks"}).items():
         git.run("config", key, value)
-    git.run("add", "--all")
-    git.run("commit", "--quiet", "--message=A cart with three bugs")
+    _commit(git, files | _project(mission), "A cart")
+    (folder / ".venv/bin/python").chmod(0o755)
+    if mission == "review":
+        git.run("checkout", "--quiet", "-b", "coupons")
+        _commit(git, {"coupons.py": _COUPONS, "docs/plans/coupons.md": _COUPON_PLAN}, "Add coupons")
     return folder
+
+
+def _project(mission: str) -> dict[str, str]:
+    nearly = _CART.replace("sum(price for", "sum(price * quantity for")
+    nearly = nearly.replace("amount - percent", "amount * (100 - percent) // 100")
+    if mission == "accept":
+        return {"cart.py": nearly, "spec.md": _SPEC, "loopboard.yaml": "copy: [.venv]\n"}
+    if mission == "review":
+        return {"cart.py": nearly.replace("> 5000", ">= 5000"), "loopboard.yaml": "verify: python -m unittest\n"}
+    plans = {
+        f".planning/phases/{phase}/{phase[:2]}-{number:02}-PLAN.md": _PLAN.format(name=name, title=title)
+        for phase, units in _PHASES.items()
+        for number, (name, title, _) in enumerate(units, 1)
+    }
+    settings = "worktree: true\ncopy: [.venv]\nassets: [tests]\nverify: python -m py_compile cart.py\n"
+    return {"cart.py": _CART, "loopboard.yaml": settings, **plans}
+
+
+def _commit(git: Git, files: dict[str, str], message: str) -> None:
+    for name, text in files.items():
+        (git.root / name).parent.mkdir(parents=True, exist_ok=True)
+        (git.root / name).write_text(text)
+    git.run("add", "--all")
+    git.run("commit", "--quiet", f"--message={message}")
 
 
 def environment(folder: Path) -> dict[str, str]:
@@ -92,7 +134,12 @@ def environment(folder: Path) -> dict[str, str]:
     return {"LOOPBOARD_HOME": str(folder.parent)}
 
 
-def options(folder: Path, pace: float) -> Options:
-    command = shlex.join([sys.executable, "-P", "-m", "loopboard.tui.demo.scripted_worker", str(pace)])
+def options(folder: Path, mission: str, pace: float) -> Options:
+    command = shlex.join([sys.executable, "-P", "-m", "loopboard.tui.demo.scripted_worker", mission, str(pace)])
     limits = Limits(max_ticks=8, max_cost=1.0, max_duration=600.0, tick_timeout=60.0)
-    return Options(paths=(str(folder / ".planning"),), name=LOOP, agent_cmd=command, limits=limits)
+    sources = {
+        "chain": Options(paths=(str(folder / ".planning"),)),
+        "accept": Options(paths=(str(folder / "spec.md"),), format=SPEC, write=True),
+        "review": Options(format=CHANGE),
+    }
+    return structs.replace(sources[mission], name=LOOPS[mission], agent_cmd=command, limits=limits)

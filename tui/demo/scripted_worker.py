@@ -6,7 +6,8 @@ import time
 from pathlib import Path
 
 # Each step is something to say, or a file with the text to find in it and the text to put there.
-_TICKS: list[list[str | tuple[str, str, str]]] = [
+Script = list[str | tuple[str, str, str]]
+_TICKS: list[Script] = [
     [
         "subtotal() adds up the prices and forgets the quantities.",
         ("cart.py", "sum(price for", "sum(price * quantity for"),
@@ -42,11 +43,51 @@ _TICKS: list[list[str | tuple[str, str, str]]] = [
 ]
 
 
-def main(pace: float) -> None:
+_ACCEPT: dict[str, Script] = {
+    "fix": _TICKS[-1],
+    "judge": [
+        "Intent: no amount may hold a fraction of a cent.",
+        "Blast radius: subtotal, discounted and shipping are the only sums (cart.py:4-13).",
+        "Evidence: the one division is `//` (cart.py:9), and tests/test_discount.py shows 1800.",
+        "Degenerate input: an empty cart gives 0, and 1 cent less 10% gives 0.",
+        "VERDICT: pass",
+        "COST: 0.06",
+    ],
+}
+_CRASH = "coupons.py:10 — an unknown coupon code raises KeyError | expected: the full price"
+_TYPO = "[low] coupons.py:9 — the docstring says Retruns | expected: Returns"
+_EXPIRY = "coupons.py:5 — coupons never expire"
+# By role or persona in the first cycle, and by tick after that.
+_REVIEW: dict[str, Script] = {
+    "correctness": ["Following with_coupon() from its callers.", f"[high] {_CRASH}"],
+    "scope-guardian": ["The plan's one box is built.", f"NOTE: {_EXPIRY}, and the plan leaves that for later"],
+    "security": ["The code comes from the customer.", "Nothing limits its use.", f"[medium] {_EXPIRY}"],
+    "adversarial": ["Trying an empty code.", "Trying a lower-case one.", "Both crash.", f"[critical] {_CRASH}"],
+    "coherence": [_TYPO],
+    "triage": ["Expiry is outside the plan.", f"[critical] {_CRASH}", _TYPO],
+    "2": [
+        "An unknown code should take nothing off.",
+        ("coupons.py", "COUPONS[code]", "COUPONS.get(code, 0)"),
+        "ACTION: An unknown code now takes nothing off",
+    ],
+    "3": ["The crash is mended, and nothing else has changed.", "NO FINDINGS"],
+    "4": ["Reading the whole change again.", "NO FINDINGS"],
+    "5": [("coupons.py", "Retruns", "Returns"), "ACTION: Mended the docstring"],
+}
+
+
+def _script(mission: str, tick: int) -> Script:
+    role = os.environ["LOOPBOARD_ROLE"]
+    if mission == "review":
+        return [*_REVIEW.get(str(tick) if tick > 1 else os.environ.get("LOOPBOARD_PERSONA", role), []), "COST: 0.05"]
+    return _ACCEPT[role] if mission == "accept" else _TICKS[min(tick, len(_TICKS)) - 1]
+
+
+def main(mission: str, pace: float) -> None:
     sys.stdin.read()
-    tick = min(int(os.environ["LOOPBOARD_TICK"]), len(_TICKS))
+    tick = int(os.environ["LOOPBOARD_TICK"])
     print(f"(scripted worker, tick {tick})", flush=True)
-    for step in _TICKS[tick - 1]:
+    for step in _script(mission, tick):
         if isinstance(step, str):
             time.sleep(0 if step.split(":")[0].isupper() else pace)
             print(step, flush=True)
@@ -58,4 +99,4 @@ def main(pace: float) -> None:
 
 
 if __name__ == "__main__":
-    main(float(sys.argv[1]))
+    main(sys.argv[1], float(sys.argv[2]))

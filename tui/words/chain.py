@@ -69,7 +69,7 @@ def chain_lines(
 def _details(run: Run, unit: Unit) -> Iterator[str]:
     yield from (f"check: {check.label}".replace("\n", "\n           ") for check in run.checks_of(unit))
     if not run.checks_of(unit):
-        yield "no check yet"
+        yield "a judge decides" if unit.clause else "no check yet"
     if unit.needs:
         yield f"after: {listing(unit.needs)}"
     yield from (f"asks you first: {one_line(text)}" for text in unit.asks_before)

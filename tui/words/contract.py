@@ -7,18 +7,8 @@ from loopboard.core.model.text import count, listing, money, one_line
 
 
 def contract_rows(contract: Contract) -> list[tuple[str, str]]:
-    units, is_plan = contract.plan.units, contract.plan.is_chain
-    rows = [("loop", f"{contract.loop} ({contract.mission})")]
-    if is_plan:
-        done = sum(unit.marked for unit in units)
-        rows.append(("plan", f"{contract.source} ({contract.format}): {count(len(units), 'unit')}, {done} marked done"))
-        rows += [
-            ("check", f"{_check(check)}, for every unit")
-            for check in units[0].checks
-            if check.project_wide or check.critic
-        ]
-    else:
-        rows += [("goal", one_line(units[0].goal, 1024)), *(("check", _check(check)) for check in units[0].checks)]
+    is_plan = contract.plan.is_chain
+    rows = [("loop", f"{contract.loop} ({contract.mission})"), *_INTENT.get(contract.mission, _plan)(contract)]
     rows.append(
         (
             "assets",
@@ -31,10 +21,25 @@ def contract_rows(contract: Contract) -> list[tuple[str, str]]:
         rows += [("setup", command) for command in worktree.setup] + [("copy", listing(worktree.copy, 12))] * bool(
             worktree.copy
         )
+    elif contract.looks_only:
+        fixes = contract.lanes and contract.chosen.write
+        how = (
+            "each fix is made in a worktree, and waits at a merge gate"
+            if fixes
+            else "it only reports, and changes nothing"
+        )
+        rows.append(("target", f"{contract.target}; {how}"))
+        rows += [("setup", command) for command in (contract.lanes.setup if contract.lanes and fixes else ())]
     else:
         rows.append(
             ("target", f"{contract.target}, in place, {'commits on a pass' if contract.commits else 'no commits'}")
         )
+    given = {
+        "owns": listing(contract.owns, 12),
+        "prompts": listing(list(contract.prompts), 12),
+        "pace": _pace(contract),
+    }
+    rows += [(label, text) for label, text in given.items() if text]
     rows += _crew(contract)
     rows += [
         ("budget", budget_in_words(contract.budget)),
@@ -42,6 +47,53 @@ def contract_rows(contract: Contract) -> list[tuple[str, str]]:
         ("stops", _stops(contract)),
     ]
     return rows
+
+
+def _goal(contract: Contract) -> list[tuple[str, str]]:
+    unit = contract.plan.units[0]
+    return [("goal", one_line(unit.goal, 1024)), *(("check", _check(check)) for check in unit.checks)]
+
+
+def _plan(contract: Contract) -> list[tuple[str, str]]:
+    units = contract.plan.units
+    size = f"{count(len(units), 'unit')}, {sum(unit.marked for unit in units)} marked done"
+    rows = [("plan", f"{contract.source} ({contract.format}): {size}")]
+    rows += [("check", f"{_check(c)}, for every unit") for c in units[0].checks if c.project_wide or c.critic]
+    return rows + (
+        [("review", f"at the close: {', '.join(contract.panel.personas)}, and a judge")] if contract.panel else []
+    )
+
+
+def _spec(contract: Contract) -> list[tuple[str, str]]:
+    units = contract.plan.units
+    judged = sum(bool(contract.chosen.judge_all) or all(check.project_wide for check in unit.checks) for unit in units)
+    size = f"{count(len(units), 'criterion', 'criteria')}{', derived' * contract.plan.derived}, {judged} for a judge"
+    rows = [("spec", f"{contract.source}: {'its criteria are yet to be derived' if units[0].provisional else size}")]
+    return rows + [
+        ("check", f"{check.label}, for each fix and at the close") for check in units[0].checks if check.project_wide
+    ]
+
+
+def _change(contract: Contract) -> list[tuple[str, str]]:
+    panel = contract.panel
+    assert panel
+    rows = [
+        ("change", f"against {panel.against}" + ("" if contract.worktree else ", with what is not committed")),
+        ("by", ", ".join(filter(None, (contract.source, *panel.guides))) or "no plan or guide was found"),
+        ("review", ", ".join(panel.personas) + (", in turn" if contract.chosen.quick else ", side by side")),
+        *(("check", check.label) for check in contract.plan.units[0].checks),
+    ]
+    targeted = None if contract.looks_only else contract.chosen.targeted
+    return rows + ([("check", f"{targeted}, for a fix of one or two files")] if targeted else [])
+
+
+_INTENT = {"until": _goal, "accept": _spec, "review": _change}
+
+
+def _pace(contract: Contract) -> str:
+    every, on_change = contract.chosen.every, contract.chosen.on_change
+    parts = [f"one tick every {format_duration(every)}"] if every else []
+    return "; ".join(parts + ["when stuck, it waits for a file to change"] * bool(on_change))
 
 
 def _crew(contract: Contract) -> list[tuple[str, str]]:
@@ -99,7 +151,13 @@ def _timeouts(budget: Budget) -> str:
 def _stops(contract: Contract) -> str:
     stop, check_in = contract.stop, contract.budget.check_in
     parts = ["when the checks pass" + (f" {stop.green_runs} ticks in a row" if stop.green_runs > 1 else "")]
-    if contract.plan.is_chain:
+    if contract.mission == "accept":
+        parts = [
+            "when every criterion " + ("is proven; each gets two fixes" if contract.chosen.write else "has been judged")
+        ]
+    elif contract.mission == "review":
+        parts = ["after one review" if contract.looks_only else "after two clean reviews in a row, or eight cycles"]
+    elif contract.plan.is_chain:
         parts = [f"when every unit has passed; one is blocked after {count(contract.budget.max_attempts, 'attempt')}"]
     if stop.stagnation:
         parts.append(f"after {count(stop.stagnation, 'tick')} without progress")

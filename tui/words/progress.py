@@ -3,7 +3,7 @@
 from datetime import datetime
 
 from loopboard.core.model import events as ev
-from loopboard.core.model.commands import Abort, Answer, Command, Extend, Pause, Resume, Retry, Skip, Steer
+from loopboard.core.model.commands import Abort, Answer, Command, Extend, Pause, Promote, Resume, Retry, Skip, Steer
 from loopboard.core.model.durations import format_duration
 from loopboard.core.model.facts import (
     FINISHED,
@@ -11,6 +11,7 @@ from loopboard.core.model.facts import (
     Decision,
     Gate,
     Outcome,
+    Role,
     RunStatus,
     Spend,
     Tokens,
@@ -18,9 +19,11 @@ from loopboard.core.model.facts import (
     WorkerEnd,
     WorkerResult,
 )
-from loopboard.core.model.state import LoopState, Run, Tick
+from loopboard.core.model.findings import Statement
+from loopboard.core.model.state import LoopState, Run, Tick, Worker
 from loopboard.core.model.text import count, listing, money, one_line
 from loopboard.tui.words import Line, Tone
+from loopboard.tui.words.judgements import finding_line, in_short
 
 OUTCOMES = {
     Outcome.PASSED: Line("passed", Tone.PASSED),
@@ -65,6 +68,14 @@ def tokens(counted: Tokens) -> str:
     )
 
 
+def waiting(wait: ev.WaitStarted, now: float) -> str:
+    if wait.watches:
+        return f"waiting {wait.reason}"
+    return (
+        f"{one_line(wait.reason)} ({'next' if wait.after else 'trying again'} in {format_duration(wait.until - now)})"
+    )
+
+
 def tick_name(tick: Tick) -> str:
     return f"tick {tick.number}" if tick.number else tick.purpose.partition(":")[0] or "checks only"
 
@@ -77,13 +88,15 @@ def check_line(result: CheckResult) -> Line:
     return Line(f"green: {text}", Tone.PASSED) if result.passed else Line(f"red: {text}", Tone.FAILED)
 
 
-def worker_line(name: str, result: WorkerResult) -> Line:
+def worker_line(worker: Worker, result: WorkerResult) -> Line:
     spend: Spend = result.spend
     facts = format_duration(result.seconds) + ("" if spend.usd is None else f", {cost(spend.usd, spend.estimated)}")
-    name = "worker" if name == "build" else "critic"
+    name = "worker" if worker.role is Role.BUILD else worker.persona or worker.role
     if result.end is WorkerEnd.FINISHED:
-        verdict = {True: "pass", False: "fail", None: ""}[result.verdict] if name == "critic" else ""
-        said = verdict or result.action
+        verdict = {True: "pass", False: "fail", None: ""}[result.verdict]
+        said = (
+            result.action if worker.role.writes else verdict or in_short(result.statement or Statement()) or "no answer"
+        )
         line = f"{name} finished ({facts})" + (f": {said}" if said else "")
         return Line(f"{line}; it was denied {listing(result.denied)}", Tone.WARNING) if result.denied else Line(line)
     code = f"exit {result.exit_code}, " if result.exit_code else ""
@@ -141,9 +154,13 @@ def _about_the_run(event: ev.Event) -> list[Line]:
                 remark_line(event),
                 *([Line(f"to get it back: {event.way_back}", Tone.MUTED)] * bool(event.way_back)),
             ]
+        case ev.WaitStarted(watches=True):
+            return [Line(f"waiting {event.reason}", Tone.MUTED)]
         case ev.WaitStarted():
             until = datetime.fromtimestamp(min(event.until, 2**33)).strftime("%a %H:%M:%S")
-            return [Line(f"waiting until {until}: {one_line(event.reason)}", Tone.WARNING)]
+            return [
+                Line(f"waiting until {until}: {one_line(event.reason)}", Tone.MUTED if event.after else Tone.WARNING)
+            ]
         case ev.GateOpened():
             return [_gate(event.gate)]
         case ev.Decided():
@@ -168,10 +185,15 @@ def _about_the_run(event: ev.Event) -> list[Line]:
 def _about_a_tick(event: ev.Event, tick: Tick) -> list[Line]:
     match event:
         case ev.TickStarted():
-            return [Line(f"started on {tick.unit}" if tick.number else f"{tick.unit}: {tick.purpose}", Tone.MUTED)]
+            return [
+                Line(
+                    f"started on {tick.unit}" if tick.builds and not tick.purpose else f"{tick.unit}: {tick.purpose}",
+                    Tone.MUTED,
+                )
+            ]
         case ev.WorkerExited():
-            return [worker_line(event.worker, event.result)]
-        case ev.TreeSeen() if tick.number:
+            return [worker_line(tick.workers[event.worker], event.result)]
+        case ev.TreeSeen() if tick.builds:
             return [Line(f"{count(event.changed, 'file')} changed", Tone.MUTED)]
         case ev.CheckEnded():
             return [check_line(event.result)]
@@ -192,7 +214,19 @@ def _decision(decision: Decision, tick: Tick | None) -> list[Line]:
         lines.append(
             Line(f"`{decision.adopts.label}` is the project's test command, and judges every unit from now on")
         )
+    reviews = (decision.closing and decision.closing.review, *(standing.review for standing in decision.standings))
+    lines += [
+        finding_line(each)
+        for review in reviews
+        if review and tick and review.tick == tick.id
+        for each in review.findings
+    ]
     for standing in decision.standings[:5]:
+        if tick and standing.directive and standing.last == tick.id and tick.outcome is not Outcome.PASSED:
+            lines.append(Line(f"{standing.unit} is not met: {standing.failure}", Tone.FAILED))
+            continue
+        if tick and tick.purpose and tick.builds:  # it is about no one unit
+            continue
         if standing.status in (*FINISHED, UnitStatus.BLOCKED):
             tone = Tone.FAILED if standing.status is UnitStatus.BLOCKED else Tone.PASSED
             lines.append(Line(f"{standing.unit} is {standing.status}", tone))
@@ -217,6 +251,6 @@ def _command(command: Command) -> str:
             )
         case Retry(unit) | Skip(unit):
             what = f"asked to {type(command.request).__name__.lower()} {unit}"
-        case Pause() | Resume() | Abort():
+        case Pause() | Resume() | Abort() | Promote():
             what = f"asked to {type(command.request).__name__.lower()}"
     return f"{command.who} {what}"

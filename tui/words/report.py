@@ -15,7 +15,7 @@ from loopboard.core.model.state import Run, Tick
 from loopboard.core.model.text import count, listing
 from loopboard.core.store.loop import Loop
 from loopboard.core.workspace.history import History
-from loopboard.tui.words import Line, Tone, progress
+from loopboard.tui.words import Line, Tone, judgements, progress
 from loopboard.tui.words.chain import chain_lines
 
 _GONE = Standing("")
@@ -29,9 +29,9 @@ _BUDGET_FLAGS = {
 def last_tree(run: Run) -> str:
     """The tree as the run last saw it."""
     for tick in reversed(run.ticks):
-        if tick.seen:
+        if tick.seen and tick.lane is None:
             was_taken_back = (
-                tick.outcome is Outcome.FAILED and tick.number and run.standings.get(tick.unit, _GONE).since is None
+                tick.outcome is Outcome.FAILED and tick.builds and run.standings.get(tick.unit, _GONE).since is None
             )
             return tick.base.tree if was_taken_back else tick.before.tree if tick.undone else tick.seen.after.tree
     return run.base.tree
@@ -56,11 +56,14 @@ def run_report(loop: Loop, stale: list[str]) -> Iterator[Line]:
     if run.contract.worktree:
         yield _row("worktree", run.contract.root)
         yield from (_row("branch", branch.name) for branch in loop.state.branches)
-    for result in next((tick.results for tick in reversed(run.ticks) if tick.checks), []):
+    for result in next(
+        (tick.results for tick in reversed(run.ticks) if tick.checks and not run.contract.looks_only), []
+    ):
         yield _row("check", *progress.check_line(result))
     yield _row("logs", str(loop.home.path))
     if run.contract.plan.is_chain:
         yield from (Line(""), *chain_lines(run, loop.unit_status, checks=False, most=30))
+    yield from judgements.sections(run, loop.home.path)
     yield from _remarks(run.remarks)
     if steps := list(next_steps(loop)):
         yield from (Line(""), *steps)
@@ -71,12 +74,12 @@ def tick_report(loop: Loop, tick: Tick) -> Iterator[Line]:
     yield Line(f"{loop.name}, {progress.tick_name(tick)}: {outcome.text}", outcome.tone)
     for worker in tick.workers.values():
         if worker.result:
-            yield progress.worker_line(worker.id, worker.result)
+            yield progress.worker_line(worker, worker.result)
         if worker.spend.tokens:
             yield Line(f"  {worker.spend.model or worker.agent}: {progress.tokens(worker.spend.tokens)}", Tone.MUTED)
     if tick.result and tick.result.delta:
         yield Line(f"change of approach: {tick.result.delta}")
-    if tick.seen and tick.number:
+    if tick.seen and tick.builds:
         changed = list(History(loop.run.contract, loop.home.path).changes(tick.before.tree, tick.seen.after.tree))
         yield Line(f"changed: {listing(changed, 12) or 'nothing'}")
     yield from map(progress.check_line, tick.results)
@@ -99,6 +102,14 @@ def next_steps(loop: Loop) -> Iterator[Line]:
     if not (loop.alive or loop.run.ending):
         then = "Then run" if loop.gates else "No runner is alive. Run"
         yield Line(f"{then} the same command again, or `loopboard resume {name}`, to go on.")
+    elif (
+        loop.run.contract.lanes
+        and not loop.run.contract.chosen.write
+        and any(s.directive for s in loop.run.standings.values())
+    ):
+        yield Line(
+            f"`loopboard promote {name}`, or --write, has a worker take the directives, each behind a merge gate."
+        )
     elif flag := _BUDGET_FLAGS.get(loop.status):
         yield Line(f"A new run goes on from the files as they are. {flag} gives it more room.")
 

@@ -1,10 +1,12 @@
 """`chain`: work through a plan, one unit a tick, each in a fresh context."""
 
+from collections.abc import Sequence
+
 from msgspec.structs import replace
 
 from loopboard.core.missions import gates, prompts
-from loopboard.core.missions.chain import answers, close, order, prompt, verdict
-from loopboard.core.missions.mission import Briefing
+from loopboard.core.missions.chain import answers, close, closing, order, prompt, verdict
+from loopboard.core.missions.mission import Briefing, Mission
 from loopboard.core.model import rails
 from loopboard.core.model.commands import Answer, Order
 from loopboard.core.model.contract import Check, Contract, Critic, Unit
@@ -28,7 +30,7 @@ from loopboard.core.model.text import count, listing
 BLOCKED_IN_A_ROW = 3
 
 
-class Chain:
+class Chain(Mission):
     def opening(self, state: LoopState, contract: Contract) -> tuple[Standing, ...]:
         return order.opening(state, contract)
 
@@ -36,7 +38,7 @@ class Chain:
         run = state.run
         standings = run.standings.values()
         if all(standing.status in FINISHED for standing in standings):
-            return None if close.is_due(run) else Ending(RunStatus.COMPLETED, _how_it_ended(run))
+            return None if close.is_due(run) or closing.is_due(run) else Ending(RunStatus.COMPLETED, _how_it_ended(run))
         if broken := rails.broken_agent(run):
             return broken
         blocked = listing([standing.unit for standing in standings if standing.status is UnitStatus.BLOCKED])
@@ -48,13 +50,13 @@ class Chain:
 
     def pick(self, state: LoopState, briefing: Briefing) -> Assignment | Decision | None:
         run = state.run
-        asked = {(gate.unit, gate.kind) for gate in run.gates.values()}
-        for standing in run.standings.values():
-            if standing.gate and (standing.unit, standing.gate.kind) not in asked:  # left over from an earlier run
-                return Decision(gate=replace(standing.gate, id=state.next_gate_id))
+        if gate := gates.left_over(state):
+            return Decision(gate=gate)
         unit = order.next_unit(run)
         if unit is None:
-            return close.assignment(run, briefing) if close.is_due(run) else None
+            if close.is_due(run):
+                return close.assignment(run, briefing)
+            return closing.assignment(state, briefing) if closing.is_due(run) else None
         standing = run.standings[unit.id]
         if unit.asks_before and not standing.cleared:
             text = f"Before {unit.id}: {' '.join(unit.asks_before)}"
@@ -71,16 +73,24 @@ class Chain:
         standing = replace(standing, tried=True, since=standing.since or str(state.last_number + 1))
         return Assignment(unit.id, checks, job, base=base, standing=standing)
 
-    def critic_prompt(self, unit: Unit, critic: Critic, change: str) -> str:
+    def critic_prompt(self, contract: Contract, unit: Unit, critic: Critic, change: str) -> str:
         goal = f"{unit.title}\n\n{unit.goal}\n\n{prompts.bullets(unit.criteria + unit.group_criteria)}".strip()
-        return prompts.render("critic", goal=goal, instructions=prompts.render("criteria").strip(), change=change)
+        instructions = prompts.render(contract, "criteria").strip()
+        return prompts.render(contract, "critic", goal=goal, instructions=instructions, change=change)
+
+    def consult(self, state: LoopState, tick: Tick, briefing: Briefing) -> Sequence[Job]:
+        return closing.consult(state, tick, briefing) if tick.purpose in closing.PURPOSES else ()
 
     def decide(self, state: LoopState, tick: Tick) -> tuple[Outcome, Decision]:
+        if tick.purpose in closing.PURPOSES:
+            return closing.decide(state, tick)
         if tick.number:
             return verdict.after_worker(state, tick)
         return close.decide(state, tick) if tick.purpose == CLOSE else verdict.after_trial(state, tick)
 
     def undone(self, state: LoopState, tick: Tick) -> Decision:
+        if tick.purpose in closing.PURPOSES:
+            return closing.unmended(state, tick, "it ran out of time")
         was = state.run.standings[tick.unit]
         why = f"{tick.undone.reason if tick.undone else 'it ran out of time'}, and its work was undone"
         return verdict.failed(state, replace(was, attempts=was.attempts + 1, shelf=()), why)
@@ -118,4 +128,5 @@ def _how_it_ended(run: Run) -> str:
         f"{words.count(word)} {word}" for word in ("proven", "done", "skipped", "done before") if word in words
     )
     start = f"The plan is finished after {count(run.iterations, 'tick')}" if run.iterations else "Nothing to build"
-    return f"{start}: {tally}"
+    remains = run.closing.remains if run.closing else ()
+    return f"{start}: {tally}" + (f". The closing review leaves {count(len(remains), 'point')} open" if remains else "")

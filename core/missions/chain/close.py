@@ -17,7 +17,7 @@ def is_due(run: Run) -> bool:
 
 
 def assignment(run: Run, briefing: Briefing) -> Assignment:
-    units = _built(run)
+    units = built(run)
     checks = {check.label: check for unit in units for check in run.checks_of(unit) if check.command}
     return Assignment(units[-1].id, (*checks.values(), *verdict.candidate(run, briefing)), None, CLOSE, audits=False)
 
@@ -26,7 +26,7 @@ def decide(state: LoopState, tick: Tick) -> tuple[Outcome, Decision]:
     run = state.run
     decision, unused = verdict.adoption(run, tick)
     results = list(zip(tick.planned, tick.results[:-1] if unused else tick.results, strict=False))
-    units = _built(run)
+    units = built(run)
     red = {check.label: check for check, result in results if not (result.passed or result.deferred)}
     if red:
         own = {label for label, check in red.items() if not check.project_wide}
@@ -49,7 +49,7 @@ def decide(state: LoopState, tick: Tick) -> tuple[Outcome, Decision]:
     return Outcome.PASSED, replace(decision, standings=standings, gate=gate, closed=True)
 
 
-def _built(run: Run) -> list[Unit]:
+def built(run: Run) -> list[Unit]:
     """The units that this loop passed, in the order in which it did. Others' checks were never seen green."""
     proofs = {unit.id: proof for unit in run.contract.plan.units if (proof := run.standings[unit.id].proof)}
     units = [unit for unit in run.contract.plan.units if unit.id in proofs]

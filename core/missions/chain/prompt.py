@@ -19,6 +19,7 @@ def build(state: LoopState, unit: Unit, briefing: Briefing) -> str:
         for check in run.checks_of(unit)
     ]
     return prompts.render(
+        run.contract,
         "chain-build",
         tick=str(state.last_number + 1),
         loop=run.contract.loop,
@@ -55,7 +56,7 @@ def _last_attempt(state: LoopState, unit: Unit, briefing: Briefing) -> str:
     if standing.since or standing.shelf:
         lines.append("Its half-done work is in the tree.")
     red = [result for result in tick.results if not result.passed] if tick and standing.failure else []
-    return f"{prompts.bullets(lines)}\n\n{prompts.check_output(red, briefing)}"
+    return f"{prompts.bullets(lines)}\n\n{prompts.check_output(red, briefing.output)}"
 
 
 def _rules(run: Run, unit: Unit) -> str:
@@ -64,6 +65,8 @@ def _rules(run: Run, unit: Unit) -> str:
         rules.append(f"The plan expects changes in: {listing(unit.scope, 40)}")
     if unit.forbidden:
         rules.append(f"A change to any of these fails the attempt: {listing(unit.forbidden, 40)}")
+    if run.contract.owns:
+        rules.append(f"Change only these paths; any other change is undone: {listing(run.contract.owns, 20)}")
     if run.contract.assets:
         rules.append(f"These paths are protected, and put back before every check: {listing(run.contract.assets, 20)}")
     rules.append(

@@ -2,9 +2,8 @@
 
 from msgspec.structs import replace
 
-from loopboard.core.missions import gates
+from loopboard.core.missions import attempts, gates
 from loopboard.core.missions.mission import Briefing
-from loopboard.core.model import rails
 from loopboard.core.model.contract import Check, Unit
 from loopboard.core.model.facts import FINISHED, Claim, Decision, Outcome, Standing, UnitStatus, WorkerEnd
 from loopboard.core.model.state import LoopState, Run, Tick
@@ -54,14 +53,14 @@ def after_worker(state: LoopState, tick: Tick) -> tuple[Outcome, Decision]:
     unit, was = run.contract.plan.unit(tick.unit), replace(run.standings[tick.unit], last=tick.id, shelf=(), failure="")
     if result.end is WorkerEnd.UNUSABLE:
         return Outcome.FAILED, Decision((was,))
-    if result.end is WorkerEnd.FINISHED and result.claim in (Claim.SPEC_GAP_FOUND, Claim.IMPLEMENTATION_ESCALATE):
+    if result.claim and attempts.asks(tick):
         return Outcome.FAILED, _question(state, unit, was, result.claim, result.claim_text)
     now = replace(was, attempts=was.attempts + 1)
     if result.claim is Claim.VALIDATION_BLOCKED and all(check.deferred for check in tick.results):
         return Outcome.FAILED, block(
             state, now, f"its work cannot be validated, and it has no check. {result.claim_text}"
         )
-    if why := _why_it_failed(run, tick):
+    if why := attempts.why_it_failed(run, tick):
         return Outcome.FAILED, failed(state, now, why)
     if not seen.unit_files and result.claim is Claim.PASS:
         gate = gates.no_change(state, unit, tick)
@@ -84,28 +83,6 @@ def block(state: LoopState, standing: Standing, why: str) -> Decision:
     gate = gates.blocked(state, state.run.contract.plan.unit(standing.unit), why)
     now = replace(standing, status=UnitStatus.BLOCKED, failure=why, gate=gate, since=None, tried=False, proof=None)
     return Decision((replace(now, unaccepted=()),), gate, undo=f"{standing.unit} is blocked")
-
-
-def _why_it_failed(run: Run, tick: Tick) -> str:
-    result, seen = tick.result, tick.seen
-    assert result and seen
-    suspicious = tick.audit is not None and tick.audit.red is not None
-    red = [
-        check.label
-        for check in tick.results
-        if not (check.looks_green if suspicious else check.passed or check.deferred)
-    ]
-    if result.end is not WorkerEnd.FINISHED:
-        how = {WorkerEnd.CRASHED: "crashed", WorkerEnd.OVERFLOWED: "ran out of context"}.get(result.end, "was stopped")
-        return f"the worker {how}: {one_line(result.words[-200:]) or f'exit {result.exit_code}'}"
-    if seen.forbidden:
-        return f"it changed {listing(seen.forbidden)}, which its scope forbids"
-    if red:
-        return f"{listing([f'`{label}`' for label in red], 3)} {'was' if len(red) == 1 else 'were'} red"
-    if result.claim is Claim.TESTS_FAIL:
-        return f"the worker itself said that tests fail. {one_line(result.claim_text)}".strip()
-    ending = rails.too_many_files(run)
-    return ending.reason if ending else ""
 
 
 def _question(state: LoopState, unit: Unit, was: Standing, claim: Claim, text: str) -> Decision:

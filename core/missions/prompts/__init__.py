@@ -1,24 +1,30 @@
-"""Prompts are the text files in this folder. Values go in as they are and are never expanded again."""
+"""Prompts are the text files in this folder, or the project's own. Values go in as they are, unexpanded."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from importlib.resources import files
 from string import Template
 
-from loopboard.core.missions.mission import Briefing
+from loopboard.core.model.contract import Contract
 from loopboard.core.model.facts import CheckResult
 
 _QUOTED = 12_000  # bytes of check output in a prompt, for all checks together
 
 
 @cache
-def _template(name: str) -> Template:
-    return Template(files(__name__).joinpath(f"{name}.md").read_text(encoding="utf-8"))
+def built_in() -> dict[str, str]:
+    texts = (file for file in files(__name__).iterdir() if file.name.endswith(".md"))
+    return dict(sorted((file.name.removesuffix(".md"), file.read_text(encoding="utf-8")) for file in texts))
 
 
-def render(name: str, **values: str) -> str:
-    return _template(name).substitute(values)
+def placeholders(text: str) -> list[str]:
+    return Template(text).get_identifiers()
+
+
+def render(contract: Contract, name: str, /, **values: str) -> str:
+    # A project's own text may well hold a shell's `$VARIABLE`, which then stays as it is.
+    return Template(contract.prompts.get(name) or built_in()[name]).safe_substitute(values)
 
 
 def section(title: str, body: str) -> str:
@@ -35,12 +41,12 @@ def bullets(lines: Iterable[str]) -> str:
     return "\n".join(f"- {line}" for line in lines)
 
 
-def check_output(results: Sequence[CheckResult], briefing: Briefing) -> str:
+def check_output(results: Sequence[CheckResult], read: Callable[[str, int], str]) -> str:
     parts = []
     for result in results:
         score = "" if result.score is None else f", score {result.score:g}"
         remark = f" ({result.remark})" if result.remark else ""
         parts.append(f"{result.label}: {'passed' if result.passed else 'failed'}{remark}{score}")
-        if output := briefing.output(result.log, max(500, _QUOTED // len(results))).strip():
+        if output := read(result.log, max(500, _QUOTED // len(results))).strip():
             parts.append(fenced(output))
     return "\n\n".join(parts)

@@ -1,0 +1,151 @@
+"""A change as the source of a `review` loop, and the panel that reviews one."""
+
+import os
+import re
+from contextlib import suppress
+from pathlib import Path
+
+from msgspec import structs
+
+from loopboard.core.formats import goal, textfile
+from loopboard.core.formats.source import Source
+from loopboard.core.missions import prompts
+from loopboard.core.model.contract import Check, Contract, Options, Panel, Plan, Unit
+from loopboard.core.model.errors import BadInput
+from loopboard.core.model.text import listing, nearest, one_line
+from loopboard.core.store import logs
+from loopboard.core.workspace import files, survey, worktree
+from loopboard.core.workspace.git import Git
+from loopboard.core.workspace.history import EXCLUDES
+
+NAME = "review"
+_TICKS = 34  # eight cycles of a review and two tries at a fix, and some to spare
+_USUAL = ("correctness", "scope-guardian", "security", "adversarial", "coherence")
+_QUICK = ("correctness", "scope-guardian", "adversarial")
+_GUIDES = ("AGENTS.md", "CLAUDE.md", "CONTRIBUTING.md", "README.md", "README.rst", "README")
+_MANIFESTS = ("package.json", "pyproject.toml", "requirements.txt", "Gemfile", "go.mod", "pom.xml", "pubspec.yaml")
+_FRAMEWORKS = re.compile(
+    r"(?<![\w./-])(?:react|next|vue|nuxt|svelte|@angular/core|express|@nestjs/core|django|flask|fastapi|rails|flutter)"
+    r"""(?=["']\s*[:,\]\n]|\s*[=<>~\[:]|$)|gin-gonic|spring-boot""",
+    re.I | re.M,
+)
+_SPEED = re.compile(r"\b(?:performance|latency|throughput|hot path|p9[59])\b|성능", re.I)
+
+
+def read() -> Source:
+    """What it is about is known only with the settings, so `describe` completes it."""
+    plan = Plan((Unit("cycle-1", "Cycle 1", "Review the change.", ()),), listed=True)
+    return Source("review", plan, _TICKS, defaults=Options(commit=True), finds_assets=False)
+
+
+def describe(contract: Contract) -> Contract:
+    chosen, root = contract.chosen, Path(contract.root)
+    git = Git(root)
+    if not (contract.in_git and worktree.commit_of(git, "HEAD")):
+        raise BadInput(
+            "a review needs a git repository with a commit", "Commit what the change starts from.", file=root
+        )
+    base, against = _base(git, chosen.base)
+    path = Path(chosen.plan) if chosen.plan else _newest_plan(git)
+    document = textfile.decode(textfile.read_bytes(path), path) if path else ""
+    unit, warnings = contract.plan.units[0], list(contract.warnings)
+    found = None if unit.checks else survey.test_command(Path(contract.target))
+    checks = () if chosen.read_only else (Check(found, project_wide=True),) if found else unit.checks
+    if not (checks or chosen.targeted or chosen.read_only):
+        warnings.append("No test command was found, so no check verifies a fix. Give one with --verify.")
+    changed = git.run("diff", "--name-only", base, "--") or git.run("ls-files", "--others", *EXCLUDES)
+    unit = structs.replace(unit, checks=checks, marked=not changed)
+    plan = structs.replace(contract.plan, units=(unit,), document=document, gene=goal.gene(f"{base} {document}"))
+    return structs.replace(
+        contract,
+        plan=plan,
+        source=str(path) if path else None,
+        panel=structs.replace(panel(contract, document), base=base, against=against),
+        looks_only=bool(chosen.read_only),
+        commits=contract.commits and not chosen.read_only,
+        warnings=tuple(warnings),
+    )
+
+
+def panel(contract: Contract, plan: str) -> Panel:
+    chosen, root, target = contract.chosen, Path(contract.root), Path(contract.target)
+    guides = files.inside(
+        root, *(path for top in dict.fromkeys((target, root)) for name in _GUIDES if (path := top / name).is_file())
+    )
+    if chosen.personas:
+        return Panel(_named(contract, chosen.personas), guides)
+    if chosen.quick:
+        return Panel(_QUICK, guides)
+    has_benchmarks = any((target / name).is_dir() for name in ("benchmarks", "benches", "bench"))
+    speed = has_benchmarks or _SPEED.search(plan) or _SPEED.search(logs.head(root / "AGENTS.md", 2**17))
+    framework = any(
+        _FRAMEWORKS.search(logs.head(target / name, 2**17)) for name in _MANIFESTS if (target / name).is_file()
+    )
+    return Panel((*_USUAL, *["performance"] * bool(speed), *["framework"] * framework), guides)
+
+
+def _named(contract: Contract, names: str) -> tuple[str, ...]:
+    known = [
+        name.removeprefix("persona-") for name in prompts.built_in() | contract.prompts if name.startswith("persona-")
+    ]
+    asked = tuple(dict.fromkeys(name.strip() for name in names.split(",")))
+    for name in (name for name in asked if name not in known):
+        remedy = f"Did you mean `{close}`?" if (close := nearest(name, known)) else f"There are {listing(known, 20)}."
+        raise BadInput(f"unknown persona `{one_line(name)}`", f"{remedy} A prompt named persona-NAME.md adds one.")
+    return asked
+
+
+def _base(git: Git, named: str | None) -> tuple[str, str]:
+    """The commit that the change starts from, and that in words."""
+    ref = _default_branch(git) if named is None else named
+    commit = None if ref.startswith("-") or not ref else worktree.commit_of(git, ref)
+    if commit is None:
+        branches = git.text(
+            "for-each-ref", "--format=%(refname:short)", "refs/heads", "refs/remotes", "refs/tags"
+        ).split()
+        remedy = (
+            f"Did you mean `{close}`?" if (close := nearest(ref, branches)) else "Name a branch, a tag or a commit."
+        )
+        raise BadInput(f"--base `{one_line(ref)}` is no commit of this repository", remedy, file=git.root)
+    if not (fork := git.text("merge-base", commit, "HEAD", allow=(1,))):
+        cause = f"--base `{one_line(ref)}` shares no history with HEAD"
+        raise BadInput(
+            cause, "Name a commit that this branch starts from. In a shallow clone, fetch more first.", file=git.root
+        )
+    return fork, f"{ref} ({fork[:7]})" if fork == commit else f"where this branch left {ref} ({fork[:7]})"
+
+
+def _default_branch(git: Git) -> str:
+    remote = git.text("symbolic-ref", "--quiet", "--short", "refs/remotes/origin/HEAD", allow=(1, 128))
+    names = (
+        remote.removeprefix("origin/"),
+        "main",
+        "master",
+        git.text("config", "init.defaultBranch", allow=(1,)),
+        "trunk",
+    )
+    for name in filter(None, names):
+        local, theirs = (worktree.commit_of(git, f"refs/{where}/{name}") for where in ("heads", "remotes/origin"))
+        # On the default branch itself, the change is what has not been pushed. Elsewhere, the newer of the two counts.
+        if theirs and (
+            not local or worktree.current_branch(git) == name or not worktree.commits_beyond(git, local, theirs)
+        ):
+            return f"origin/{name}"
+        if local:
+            return name
+    return "HEAD"
+
+
+def _newest_plan(git: Git) -> Path | None:
+    """By its last commit, since a checkout gives every file the same time. Dated names settle a tie."""
+
+    def age(path: Path) -> tuple[float, str]:
+        name = f":(literal){path.relative_to(git.root)}"
+        with suppress(ValueError):
+            if not git.run("status", "--porcelain", "--", name):
+                return int(git.text("log", "-1", "--no-show-signature", "--format=%ct", "--", name)), path.name
+        return os.path.getmtime(path), path.name
+
+    return max(
+        sorted(path for path in git.root.glob("docs/plans/*.md") if path.is_file())[-200:], key=age, default=None
+    )

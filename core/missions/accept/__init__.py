@@ -1,0 +1,96 @@
+"""`accept`: hold a delivery to its spec, one criterion a tick. Only a merged fix ever changes the person's tree."""
+
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from loopboard.core.missions import gates
+from loopboard.core.missions.accept import answers, close, criteria, deriving, fixes, papers
+from loopboard.core.missions.mission import Briefing, Mission
+from loopboard.core.model import rails
+from loopboard.core.model.commands import Answer, Order
+from loopboard.core.model.contract import Contract
+from loopboard.core.model.facts import (
+    CLOSE,
+    Assignment,
+    Decision,
+    Ending,
+    Gate,
+    Job,
+    Outcome,
+    RunStatus,
+    Standing,
+    UnitStatus,
+)
+from loopboard.core.model.state import LoopState, Tick
+
+
+class Accept(Mission):
+    def opening(self, state: LoopState, contract: Contract) -> tuple[Standing, ...]:
+        """Every criterion is judged anew. Its fixes still count, and one that waits to be merged still waits."""
+        if not state.runs:
+            return ()
+        earlier = {unit.id: (unit.terms, state.run.standings[unit.id]) for unit in state.run.contract.plan.units}
+        kept = (earlier[unit.id][1] for unit in contract.plan.units if earlier.get(unit.id, [None])[0] == unit.terms)
+        return tuple(
+            was
+            if was.offer and contract.chosen.write
+            else Standing(was.unit, attempts=was.attempts, answers=was.answers)
+            for was in kept
+            if was.status is not UnitStatus.PROVEN and not contract.plan.unit(was.unit).provisional
+        )
+
+    def needs_agent(self, contract: Contract) -> bool:
+        return bool(contract.chosen.write) or any(criteria.needs_judge(contract, unit) for unit in contract.plan.units)
+
+    def ending(self, state: LoopState) -> Ending | None:
+        run = state.run
+        if broken := rails.broken_agent(run):
+            return broken
+        if fixes.failed_in_a_row(run) >= fixes.FAILED_IN_A_ROW:
+            return Ending(RunStatus.STALLED, f"{fixes.FAILED_IN_A_ROW} fixes in a row failed")
+        return close.ending(run) if run.closed and not fixes.next_unit(run) else None
+
+    def pick(self, state: LoopState, briefing: Briefing) -> Assignment | Decision | None:
+        run = state.run
+        if gate := gates.left_over(state):
+            return Decision(gate=gate)
+        if decision := fixes.empty_offer(state):
+            return decision
+        if unit := fixes.next_unit(run):
+            return fixes.assignment(state, unit, briefing)
+        for unit in run.contract.plan.units:
+            if run.standings[unit.id].status is UnitStatus.PENDING:
+                return deriving.assignment(unit) if unit.provisional else criteria.assignment(run, unit)
+        waits = any(standing.gate or standing.offer for standing in run.standings.values())
+        return None if waits else close.step(state, briefing)
+
+    def consult(self, state: LoopState, tick: Tick, briefing: Briefing) -> Sequence[Job]:
+        if state.run.contract.plan.unit(tick.unit).provisional:
+            return deriving.jobs(state, tick)
+        return criteria.consult(state, tick, briefing) if tick.reads or fixes.is_worth_judging(state, tick) else ()
+
+    def decide(self, state: LoopState, tick: Tick) -> tuple[Outcome, Decision]:
+        if state.run.contract.plan.unit(tick.unit).provisional:
+            return deriving.decide(state, tick)
+        if tick.purpose in (CLOSE, fixes.TRIAL):
+            green = all(result.passed for result in tick.results)
+            return Outcome.PASSED if green else Outcome.FAILED, Decision(closed=tick.purpose == CLOSE or None)
+        return fixes.decide(state, tick) if tick.builds else criteria.decide(state, tick)
+
+    def papers(self, state: LoopState, tick: Tick, decision: Decision, briefing: Briefing) -> dict[str, str]:
+        return papers.of(state, tick, decision, briefing)
+
+    def undone(self, state: LoopState, tick: Tick) -> Decision:
+        was = state.run.standings[tick.unit]
+        why = tick.undone.reason if tick.undone else "it ran out of time"
+        return criteria.unmet(state, replace(was, attempts=was.attempts + 1, last=tick.id), why, tick)
+
+    def answered(self, state: LoopState, gate: Gate, answer: Answer) -> Decision:
+        return answers.answered(state, gate, answer)
+
+    def ordered(self, state: LoopState, order: Order) -> Decision:
+        return answers.ordered(state, order)
+
+    def woken(self, state: LoopState) -> Decision:
+        return close.reopened(state.run)

@@ -1,0 +1,41 @@
+"""Why a worker's attempt did not pass, for every mission that takes the worker's own ending into account."""
+
+from loopboard.core.model import rails
+from loopboard.core.model.facts import Claim, WorkerEnd
+from loopboard.core.model.state import Run, Tick
+from loopboard.core.model.text import listing, one_line
+
+QUESTIONS = (Claim.SPEC_GAP_FOUND, Claim.IMPLEMENTATION_ESCALATE)
+
+
+def is_suspicious(tick: Tick) -> bool:
+    return tick.audit is not None and tick.audit.red is not None
+
+
+def asks(tick: Tick) -> bool:
+    return tick.result is not None and tick.result.end is WorkerEnd.FINISHED and tick.result.claim in QUESTIONS
+
+
+def red_checks(tick: Tick) -> list[str]:
+    suspicious = is_suspicious(tick)
+    return [c.label for c in tick.results if not (c.looks_green if suspicious else c.passed or c.deferred)]
+
+
+def were_red(labels: list[str]) -> str:
+    return f"{listing([f'`{label}`' for label in labels], 3)} {'was' if len(labels) == 1 else 'were'} red"
+
+
+def why_it_failed(run: Run, tick: Tick) -> str:
+    result, seen = tick.result, tick.seen
+    assert result and seen
+    if result.end is not WorkerEnd.FINISHED:
+        how = {WorkerEnd.CRASHED: "crashed", WorkerEnd.OVERFLOWED: "ran out of context"}.get(result.end, "was stopped")
+        return f"the worker {how}: {one_line(result.words[-200:]) or f'exit {result.exit_code}'}"
+    if seen.forbidden and not tick.purpose:  # a tick with a purpose of its own is about no one unit
+        return f"it changed {listing(seen.forbidden)}, which its scope forbids"
+    if red := red_checks(tick):
+        return were_red(red)
+    if result.claim is Claim.TESTS_FAIL:
+        return f"the worker itself said that tests fail. {one_line(result.claim_text)}".strip()
+    ending = rails.too_many_files(run)
+    return ending.reason if ending else ""

@@ -1,0 +1,115 @@
+"""`review`: review, fix, verify and commit, until two reviews in a row find nothing material."""
+
+import shlex
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from loopboard.core.missions import gates, reviewing
+from loopboard.core.missions.mission import Briefing, Mission
+from loopboard.core.missions.review import answers, cycles, mending
+from loopboard.core.model import rails
+from loopboard.core.model.commands import Answer, Order
+from loopboard.core.model.contract import Check, Contract
+from loopboard.core.model.facts import (
+    CANNOT_START,
+    CLOSE,
+    FINISHED,
+    Assignment,
+    Decision,
+    Ending,
+    Gate,
+    Job,
+    Outcome,
+    RunStatus,
+    Standing,
+    UnitStatus,
+)
+from loopboard.core.model.state import LoopState, Tick
+
+_TRIAL = "checks before the review"
+
+
+class ReviewLoop(Mission):
+    def opening(self, state: LoopState, contract: Contract) -> tuple[Standing, ...]:
+        return tuple(Standing(unit.id, UnitStatus.DONE) for unit in contract.plan.units if unit.marked)
+
+    def ending(self, state: LoopState) -> Ending | None:
+        contract = state.run.contract
+        if contract.plan.units[0].marked and contract.panel:
+            reason = f"Nothing to review: no file differs from {contract.panel.against}. --base names an earlier commit"
+            return Ending(RunStatus.COMPLETED, reason)
+        return rails.broken_agent(state.run) or cycles.ending(state.run)
+
+    def pick(self, state: LoopState, briefing: Briefing) -> Assignment | Decision | None:
+        run = state.run
+        unit = run.contract.plan.units[-1]
+        standing = run.standings[unit.id]
+        if gate := gates.left_over(state):
+            return Decision(gate=gate)
+        if standing.status in FINISHED:
+            return cycles.after(run) or Assignment(
+                unit.id, self._final_checks(state, briefing), None, CLOSE, audits=False
+            )
+        if standing.status is not UnitStatus.PENDING:
+            return None
+        if standing.review:
+            return mending.assignment(state, unit, briefing)
+        if unit.checks and not any(tick.purpose == _TRIAL and tick.checks for tick in run.ticks):
+            return Assignment(unit.id, unit.checks, None, _TRIAL, audits=False, prepares=True)
+        return Assignment(unit.id, (), None, "reviewed", audits=False, reads=True)
+
+    def checks(self, state: LoopState, tick: Tick, work: Sequence[str]) -> tuple[Check, ...] | None:
+        narrow = len(work) < cycles.BROAD or not state.run.contract.plan.units[0].checks
+        if tick.purpose in (CLOSE, _TRIAL) or tick.reads:
+            return None
+        return (_targeted(state.run.contract, work) if narrow and work else ()) or state.run.contract.plan.units[
+            0
+        ].checks
+
+    def consult(self, state: LoopState, tick: Tick, briefing: Briefing) -> Sequence[Job]:
+        return reviewing.jobs(state, tick, briefing, cycles.brief(state)) if tick.reads else ()
+
+    def decide(self, state: LoopState, tick: Tick) -> tuple[Outcome, Decision]:
+        if tick.reads:
+            return cycles.decide(state, tick)
+        if tick.purpose not in (CLOSE, _TRIAL):
+            return mending.decide(state, tick)
+        for check, result in zip(tick.planned, tick.results, strict=True):
+            if tick is state.run.ticks[0] and result.exit_code in CANNOT_START:
+                return Outcome.FAILED, Decision(unusable=check)
+        if all(result.passed for result in tick.results):
+            return Outcome.PASSED, Decision(closed=tick.purpose == CLOSE)
+        remark = "The checks are red before the review. No fix is committed while they stay so."
+        return Outcome.FAILED, Decision(closed=True) if tick.purpose == CLOSE else Decision(remarks=(remark,))
+
+    def undone(self, state: LoopState, tick: Tick) -> Decision:
+        was = state.run.standings[tick.unit]
+        why = tick.undone.reason if tick.undone else "it ran out of time"
+        return mending.failed(state, replace(was, attempts=was.attempts + 1, last=tick.id), why)
+
+    def answered(self, state: LoopState, gate: Gate, answer: Answer) -> Decision:
+        return answers.answered(state, gate, answer)
+
+    def ordered(self, state: LoopState, order: Order) -> Decision:
+        return answers.ordered(state, order)
+
+    def woken(self, state: LoopState) -> Decision:
+        run = state.run
+        again = run.contract.chosen.read_only and run.standings[run.contract.plan.units[-1].id].review
+        return Decision(adds=(cycles.next_cycle(run),) if again else ())
+
+    def _final_checks(self, state: LoopState, briefing: Briefing) -> tuple[Check, ...]:
+        contract = state.run.contract
+        assert contract.panel and contract.panel.base
+        return contract.plan.units[0].checks or _targeted(contract, briefing.changed(contract.panel.base))
+
+
+def _targeted(contract: Contract, paths: Sequence[str]) -> tuple[Check, ...]:
+    command, inside = contract.chosen.targeted, contract.target.removeprefix(contract.root).strip("/")
+    up = "../" * len(inside.split("/")) if inside else "./"
+    named = [
+        f"./{path.removeprefix(f'{inside}/')}" if inside and path.startswith(f"{inside}/") else up + path
+        for path in paths
+    ]
+    return (Check(command.replace("{files}", shlex.join(named))),) if command else ()

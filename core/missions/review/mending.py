@@ -1,0 +1,66 @@
+"""A cycle's fix. Only green is committed, and a fix that stays red is undone."""
+
+from msgspec.structs import replace
+
+from loopboard.core.missions import attempts, fixing, gates, reviewing
+from loopboard.core.missions.mission import Briefing
+from loopboard.core.missions.review.cycles import LOWS
+from loopboard.core.model.contract import Unit
+from loopboard.core.model.facts import Assignment, Decision, Outcome, Standing, UnitStatus, WorkerEnd
+from loopboard.core.model.findings import Finding
+from loopboard.core.model.state import LoopState, Tick
+
+_TRIES = 2
+_MOST_QUESTIONS = 2
+
+
+def assignment(state: LoopState, unit: Unit, briefing: Briefing) -> Assignment:
+    was = state.run.standings[unit.id]
+    base = state.ticks[was.since].before if was.since else None
+    if was.vouched:  # files may have changed while its gate waited
+        return Assignment(unit.id, unit.checks, None, "checks again", base, audits=False)
+    job = fixing.job(state, "fix-findings", reviewing.listed(_findings(was)), unit.checks, was, briefing)
+    return Assignment(
+        unit.id, unit.checks, job, base=base, standing=replace(was, since=was.since or str(state.last_number + 1))
+    )
+
+
+def decide(state: LoopState, tick: Tick) -> tuple[Outcome, Decision]:
+    run, result = state.run, tick.result
+    unit, was = run.contract.plan.unit(tick.unit), replace(run.standings[tick.unit], last=tick.id, vouched=False)
+    if result and result.end is WorkerEnd.UNUSABLE:
+        return Outcome.FAILED, Decision((was,))
+    if result and attempts.asks(tick) and was.questions < _MOST_QUESTIONS and unit.id != LOWS:
+        gate = gates.question(state, unit, result.claim_text)
+        asking = replace(was, status=UnitStatus.AWAITING_APPROVAL, gate=gate, questions=was.questions + 1, since=None)
+        return Outcome.FAILED, Decision((asking,), gate, undo=f"{unit.id} waits for an answer")
+    now, red = replace(was, attempts=was.attempts + tick.builds), attempts.red_checks(tick)
+    if why := attempts.why_it_failed(run, tick) if tick.builds else red and attempts.were_red(red):
+        return Outcome.FAILED, failed(state, now, why)
+    if attempts.is_suspicious(tick):
+        gate = replace(gates.suspicion(state, tick), if_approved="The changes stay, and the fix is committed.")
+        return Outcome.SUSPICIOUS, Decision((replace(now, status=UnitStatus.AWAITING_APPROVAL, gate=gate),), gate)
+    # A worker that changed nothing disputes the findings, and the next reviewer settles that.
+    changed = bool(tick.seen and tick.seen.unit_files)
+    status = UnitStatus.PROVEN if changed and tick.builds and tick.results else UnitStatus.DONE
+    finished = replace(
+        now, status=status, proof=tick.id, since=None, failure="" if changed else "its fix changed nothing"
+    )
+    subject = reviewing.commit_subject(_findings(was)) if changed else None
+    return Outcome.PASSED, Decision((finished,), trusts_judge=True, commit=subject)
+
+
+def failed(state: LoopState, standing: Standing, why: str) -> Decision:
+    now = replace(standing, status=UnitStatus.PENDING, failure=why, gate=None)
+    if now.unit != LOWS and now.attempts < _TRIES:
+        return Decision((now,))
+    now, undo = replace(now, since=None), f"the fix of {now.unit} did not pass"
+    if now.unit == LOWS:  # they never hold up the end
+        return Decision((replace(now, status=UnitStatus.SKIPPED),), undo=undo)
+    gate = gates.blocked(state, state.run.contract.plan.unit(now.unit), f"its fix was undone, because {why}")
+    return Decision((replace(now, status=UnitStatus.BLOCKED, gate=gate),), gate, undo=undo)
+
+
+def _findings(standing: Standing) -> tuple[Finding, ...]:
+    assert standing.review
+    return standing.review.findings if standing.unit == LOWS else standing.review.material

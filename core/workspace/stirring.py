@@ -1,0 +1,58 @@
+"""Noticing that a file in a tree may have changed, without watching dependency folders."""
+
+import asyncio
+import os
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from loopboard.core.workspace import files
+from loopboard.core.workspace.git import Git, GitFailed
+from loopboard.core.workspace.history import EXCLUDES
+
+_MOST_FOLDERS = 2000  # inotify watches are shared with the person's editor
+_FIRST_LOOK, _LATER_LOOKS = 1.0, 10.0  # seconds; events may be lost while it starts, or never come at all
+_QUIET = 300  # milliseconds, since a save or a checkout writes in bursts
+
+
+class Stirring:
+    def __init__(self, git: Git) -> None:
+        self._git = git
+        self._stirred = False
+        self._next_look = time.monotonic() + _FIRST_LOOK
+        self._stop = asyncio.Event()
+        self._task = asyncio.create_task(self._watch())
+
+    @property
+    def is_due(self) -> bool:
+        return self._stirred or time.monotonic() >= self._next_look
+
+    def looked(self) -> None:
+        self._stirred, self._next_look = False, time.monotonic() + _LATER_LOOKS
+
+    async def close(self) -> None:
+        self._stop.set()
+        await self._task
+
+    async def _watch(self) -> None:
+        from watchfiles import awatch
+
+        with suppress(OSError, RuntimeError, GitFailed):
+            while not self._stop.is_set():
+                folders = self._folders()
+                watching = awatch(*folders, recursive=False, step=_QUIET, stop_event=self._stop, watch_filter=_matters)
+                async for changes in watching:
+                    self._stirred = True
+                    if any(os.path.isdir(path) and Path(path) not in folders for _, path in changes):
+                        self._next_look = time.monotonic() + _FIRST_LOOK
+                        break
+
+    def _folders(self) -> set[Path]:
+        listed = self._git.names("ls-files", "-z", "--cached", "--others", *EXCLUDES)
+        names = {"", *(parent for path in listed for parent in files.parents(path))}
+        shallowest = sorted(names, key=lambda name: (name.count("/"), name))[:_MOST_FOLDERS]
+        return {folder for name in shallowest if (folder := self._git.root / name).is_dir()}
+
+
+def _matters(_: object, path: str) -> bool:
+    return os.path.basename(path) not in files.BYPRODUCTS
