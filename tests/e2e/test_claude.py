@@ -1,13 +1,11 @@
 """The real Claude Code CLI, against a scripted model on loopback, with a dummy key and a scratch HOME."""
 
 import json
-import threading
 import time
 
 import pytest
 
-from support.agents import install_claude
-from support.mock_model import MockModel
+from support.agents import scripted
 from support.project import LOOP, is_gone
 
 CHECK = "{run: python -m unittest discover -s tests, assets: [tests]}"
@@ -29,25 +27,13 @@ def calc(project):
     project.write("tests/test_calc.py", TEST)
     project.write("loops/count/critic.md", "Is the code right?")
     project.loop(verify=CHECK).commit()
-    project.env |= {
-        "PATH": f"{install_claude()}:{project.env['PATH']}",
-        "SHELL": f"{project.env['PATH']}/bash",
-        "ANTHROPIC_API_KEY": "dummy-key-for-tests",
-        "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
-        "DISABLE_AUTOUPDATER": "1",
-        "DISABLE_TELEMETRY": "1",
-    }
     return project
 
 
 @pytest.fixture
 def model(calc):
-    server = MockModel([], log_path=calc.out / "requests")
-    threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
-    calc.env["ANTHROPIC_BASE_URL"] = server.url
-    yield server
-    server.shutdown()
-    server.server_close()
+    with scripted(calc, "claude") as claude:
+        yield claude.server
 
 
 def tool(name, **given):
@@ -74,7 +60,7 @@ def test_claude_mends_a_failing_suite_tick_by_tick(calc, model):
     assert "sonnet" in first["model"] and "tests/test_calc.py" in first["verify"]["tampered"]
     activity = calc.cli("log", "--tick", 1).out
     assert all(line in activity for line in (f"read   {source}", f"edit   {source}  +1 -1", "ran    sed", "All done!"))
-    assert "Mended add" in json.dumps(json.loads(calc.said("requests").splitlines()[-1]))
+    assert "Mended add" in json.dumps(json.loads(calc.said("claude-requests").splitlines()[-1]))
     assert "ANTHROPIC_API_KEY" in result.err
     assert calc.sh("grep -rl dummy-key-for-tests .git/loopboard loops || true") == ""
 
