@@ -2,10 +2,19 @@
 
 from loopboard.core.agents.agent import Agent
 from loopboard.core.agents.claude import Claude
+from loopboard.core.agents.codex import Codex
 from loopboard.core.agents.command import ShellCommand
+from loopboard.core.agents.gemini import Gemini
+from loopboard.core.agents.opencode import Opencode
 
 COMMAND = "command"
-AGENTS: dict[str, Agent] = {"claude": Claude(), COMMAND: ShellCommand()}
+AGENTS: dict[str, Agent] = {
+    "claude": Claude(),
+    "codex": Codex(),
+    "gemini": Gemini(),
+    "opencode": Opencode(),
+    COMMAND: ShellCommand(),
+}
 
 
 def adapter(name: str) -> Agent:

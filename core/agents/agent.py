@@ -10,6 +10,9 @@ from loopboard.core.model.activity import Activity
 from loopboard.core.model.contract import AgentChoice, Price
 from loopboard.core.model.facts import Role, Spend, WorkerResult
 
+# For a CLI's shell tool. The engine has its own limits, and a held command may wait all night for the person.
+SHELL_TIMEOUT_MS = str(24 * 3600 * 1000)
+
 
 @dataclass(frozen=True, slots=True)
 class Call:
@@ -46,7 +49,10 @@ class Stream(Protocol):
     """One worker's output, read in chunks of whole lines."""
 
     concluded: bool  # it has given its result, whether or not it has exited
-    hopeless: bool  # waiting for it cannot help
+
+    @property
+    def hopeless(self) -> bool:
+        """Waiting for it cannot help. Silence can make this true, so ask even when it has printed nothing."""
 
     def feed(self, lines: bytes) -> None: ...
 
@@ -64,6 +70,7 @@ class Stream(Protocol):
 
 class Agent(Protocol):
     program: str | None  # looked for on the PATH when no agent is named
+    tested: str  # the version that the tests run
     install_hint: str
 
     def choose(self, named: AgentChoice, env: Mapping[str, str], *, withhold_key: bool) -> AgentChoice:

@@ -1,28 +1,31 @@
 """Claude Code, run headless. Outcomes come from its structured events, never from tool output or prose."""
 
-import json
-import math
+import re
 import signal
+import time
 from collections.abc import Iterator, Mapping
-from datetime import datetime
-from typing import Any
 
-import msgspec
+from msgspec import structs
 
-from loopboard.core.agents import prices
-from loopboard.core.agents.agent import Call, Launch, Reading
-from loopboard.core.model import answers
+from loopboard.core.agents import activities, prices
+from loopboard.core.agents.agent import SHELL_TIMEOUT_MS, Call, Launch, Reading
+from loopboard.core.agents.billing import billed
+from loopboard.core.agents.events import Json, child, children, events, moment, number, text, whole
+from loopboard.core.agents.stream import EventStream
+from loopboard.core.agents.trouble import Cause, Trouble
 from loopboard.core.model.activity import Activity, Verb
 from loopboard.core.model.contract import AgentChoice
-from loopboard.core.model.facts import CANNOT_START, Spend, Tokens, WorkerEnd, WorkerResult
+from loopboard.core.model.facts import Spend, Tokens
 from loopboard.core.model.text import one_line
-
-Json = dict[str, Any]
 
 # Not bypassPermissions: it allows more than a builder needs, and Claude Code refuses it as root.
 _BUILDER = ["--permission-mode", "acceptEdits", "--allowedTools", "Bash"]
 _READER = ["--permission-mode", "dontAsk", "--tools", "Read,Grep,Glob", "--strict-mcp-config"]
-_LOGIN = "Run `claude` and log in, or mend ANTHROPIC_API_KEY."
+_PERMISSIONS = "a builder edits files and runs any shell command (acceptEdits); a reviewer only reads (dontAsk)"
+_TIMEOUTS = ("BASH_DEFAULT_TIMEOUT_MS", "BASH_MAX_TIMEOUT_MS")
+_CLOUDS = ("CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX", "CLAUDE_CODE_USE_FOUNDRY")
+_ERRORS = {"authentication_failed": Cause.LOGIN, "billing_error": Cause.CREDIT, "rate_limit": Cause.LIMIT}
+_LONGEST_RETRY, _MOST_RETRIES = 300, 15  # by default it waits 40 seconds at most, 10 times
 _TOOLS = {
     "Read": (Verb.READ, "file_path"),
     "Grep": (Verb.READ, "pattern"),
@@ -36,202 +39,152 @@ _TOOLS = {
 
 class Claude:
     program: str | None = "claude"
+    tested = "2.1.358"
     install_hint = "Install it with `npm install -g @anthropic-ai/claude-code`, or use --agent-cmd."
 
     def choose(self, named: AgentChoice, env: Mapping[str, str], *, withhold_key: bool) -> AgentChoice:
-        key = env.get("ANTHROPIC_API_KEY")
-        return AgentChoice(
-            "claude",
-            model=named.model,
-            permissions="a builder edits files and runs any shell command; a critic only reads",
-            billing="the API key in ANTHROPIC_API_KEY, not a subscription" if key else "Claude Code's own login",
-        )
+        keys = ("ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_API_KEY")
+        choice = billed(named, env, withhold_key, permissions=_PERMISSIONS, keys=keys, login="Claude Code's own login")
+        cloud = next((name for name in _CLOUDS if env.get(name, "").lower() in ("1", "true")), None)
+        return structs.replace(choice, billing=f"the cloud account that {cloud} selects") if cloud else choice
 
     def launch(self, call: Call) -> Launch:
-        choice, role, allowance = call.choice, call.role, call.allowance
         argv = ["claude", "-p", "--output-format", "stream-json", "--verbose", "--include-partial-messages"]
-        argv += [
-            "--max-budget-usd",
-            f"{max(allowance, 1e-6):.6f}",
-            *(["--model", choice.model] if choice.model else []),
-        ]
-        argv += _BUILDER if role.writes else _READER
-        # A background task keeps the process alive after its result. SIGINT, unlike SIGTERM, still gives the cost.
-        return Launch(argv, {"CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1"}, signal.SIGINT)
+        argv += ["--max-budget-usd", f"{max(call.allowance, 1e-6):.6f}"]
+        argv += ["--model", call.choice.model] if call.choice.model else []
+        argv += _BUILDER if call.role.writes else _READER
+        env = {"CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1"}  # one would keep the process alive after its result
+        if not any(call.env.get(name) for name in _TIMEOUTS):
+            env |= dict.fromkeys(_TIMEOUTS, SHELL_TIMEOUT_MS)
+        return Launch(argv, env, signal.SIGINT)  # SIGINT, unlike SIGTERM, still gives the cost
 
     def stream(self, reading: Reading) -> "ClaudeStream":
-        return ClaudeStream()
+        return ClaudeStream(reading)
 
     def activity(self, lines: bytes) -> list[Activity]:
-        return [activity for event in _events(lines) for activity in _activity(event)]
+        return [activity for event in events(lines) for activity in _activity(event)]
 
 
-class ClaudeStream:
-    def __init__(self) -> None:
-        self.concluded = False
-        self.hopeless = False
+class ClaudeStream(EventStream):
+    title = "Claude Code"
+    login_hint = "Run `claude` and log in, or mend ANTHROPIC_API_KEY."
+    install_hint = Claude.install_hint
+
+    def __init__(self, reading: Reading) -> None:
+        super().__init__(reading)
         self._result: Json = {}
         self._model: str | None = None
-        self._error = ""
+        self._cause: Cause | None = None
         self._resets_at: float | None = None
-        self._said = ""
         self._settled = Tokens()
         self._open: dict[str, Tokens] = {}  # by message id: every block of a message repeats its usage
         self._latest = ""
-        self._stderr = ""
 
-    def feed_errors(self, lines: bytes) -> None:
-        self._stderr = (self._stderr + lines[-2000:].decode(errors="replace"))[-2000:]
+    def _take(self, event: Json) -> None:
+        match event.get("type"):
+            case "stream_event":
+                self._stream_event(event)
+            case "system" if event.get("subtype") == "init":
+                self._model, self.concluded = one_line(text(event, "model")) or None, False
+            case "system" if event.get("subtype") == "api_retry":
+                self._retry(event)
+            case "rate_limit_event":
+                limit = child(event, "rate_limit_info")
+                self._resets_at = number(limit, "resetsAt") if limit.get("status") == "rejected" else None
+            case "assistant":
+                self._count(child(event, "message"))
+                if not event.get("parent_tool_use_id"):
+                    self._cause = _ERRORS.get(text(event, "error"))
+                    if said := "\n".join(filter(None, (text(block, "text") for block in _blocks(event)))):
+                        self._say(said)
+            case "user":
+                for block in _blocks(event):  # a tool that it was not given is missing from `permission_denials`
+                    absent = r"<tool_use_error>Error: No such tool available: (\w+)"
+                    if block.get("is_error") and (tool := re.match(absent, text(block, "content"))):
+                        self._deny(tool[1])
+            case "result":
+                self._result, self.concluded = event, True
+                if said := text(event, "result"):
+                    self._say(said)
+                for denial in children(event, "permission_denials"):
+                    self._deny(text(denial, "tool_name"))
 
-    def feed(self, lines: bytes) -> None:
-        for event in _events(lines):
-            match event:
-                case {"type": "system", "subtype": "init", "model": str(model)}:
-                    self._model, self.concluded = model, False
-                case {"type": "system", "subtype": "api_retry", "error_status": 401}:
-                    self.hopeless = True  # it would retry for three minutes
-                case {"type": "rate_limit_event", "rate_limit_info": {"status": "rejected"} as info}:
-                    self._error, self._resets_at = "usage_limit", _number(info.get("resetsAt"))
-                case {"type": "assistant", "message": dict(message)}:
-                    self._count(message)
-                    self._error = str(event.get("error") or "") or self._error
-                    if not event.get("parent_tool_use_id"):
-                        self._said = next((_text(block, "text") for block in _blocks(event)), "") or self._said
-                case {"type": "stream_event", "event": {"type": "message_start", "message": dict(message)}}:
-                    self._count(message)
-                case {"type": "stream_event", "event": {"type": "message_delta", "usage": dict(usage)}}:
-                    key = _text(event, "api_message_id") or self._latest
-                    output = _tokens(usage, "", "output_tokens", "", "").output
-                    self._open[key] = msgspec.structs.replace(self._open.get(key, Tokens()), output=output)
-                case {"type": "result"}:
-                    self._result, self.concluded = event, True
+    def _stream_event(self, event: Json) -> None:
+        inner = child(event, "event")
+        if inner.get("type") == "message_start":
+            self._count(child(inner, "message"))
+        elif inner.get("type") == "message_delta":
+            key = text(event, "api_message_id") or self._latest
+            if key in self._open:
+                self._open[key] = structs.replace(self._open[key], output=whole(child(inner, "usage"), "output_tokens"))
 
-    def message(self) -> str:
-        return _text(self._result, "result") or self._said
-
-    def spend(self) -> Spend:
-        streamed = sum(self._open.values(), self._settled)
-        cost = _number(self._result.get("total_cost_usd"))
-        if cost is None or (not cost and streamed.total):
-            estimate = prices.estimate(self._model, streamed)
-            return Spend(estimate, estimate is not None, streamed if streamed.total else None, self._model)
-        # `usage` leaves out subagents and compaction; `modelUsage` does not.
-        by_model = [usage for usage in _object(self._result, "modelUsage").values() if isinstance(usage, dict)]
-        keys = ("inputTokens", "outputTokens", "cacheReadInputTokens", "cacheCreationInputTokens")
-        return Spend(cost, False, sum((_tokens(usage, *keys) for usage in by_model), Tokens()), self._model)
-
-    def result(self, exit_code: int | None) -> WorkerResult:
-        message = self.message()
-        end, words = self._ending(exit_code, self._stderr)
-        labelled = answers.labelled(message) if end is WorkerEnd.FINISHED else {}
-        claim, claim_text = answers.claim(message)
-        return WorkerResult(
-            end,
-            exit_code,
-            spend=self.spend(),
-            action=labelled.get("ACTION", ""),
-            delta=labelled.get("DELTA", ""),
-            verdict=answers.verdict(message),
-            claim=claim,
-            claim_text=claim_text,
-            words=words,
-            resets_at=self._resets_at if end is WorkerEnd.LIMITED else None,
-        )
-
-    def _ending(self, exit_code: int | None, stderr: str) -> tuple[WorkerEnd, str]:
-        result = self._result
-        if result and not result.get("is_error"):
-            return WorkerEnd.FINISHED if exit_code in (0, None) else WorkerEnd.CRASHED, ""
-        words = one_line(_text(result, "result") or str(result.get("errors") or "") or stderr[-600:] or self._said, 600)
-        status = _number(result.get("api_error_status"))
-        if self.hopeless:
-            return WorkerEnd.UNUSABLE, f"Claude Code's login was refused (HTTP 401). {_LOGIN}"
-        if self._error == "authentication_failed" or status == 401:
-            return WorkerEnd.UNUSABLE, f"Claude Code is not logged in: {words}. {_LOGIN}"
-        if self._error == "billing_error":
-            return WorkerEnd.UNUSABLE, f"Claude Code cannot be billed: {words}. Add credit, then run again."
-        if not result and exit_code in CANNOT_START:
-            return WorkerEnd.UNUSABLE, f"Claude Code could not start: {words}. {Claude.install_hint}"
-        if result.get("subtype") == "error_max_budget_usd":
-            return WorkerEnd.OVER_BUDGET, "it reached the cost cap"
-        if result.get("api_error") == "usage_limit_reached" or status == 429:
-            return WorkerEnd.LIMITED, words
-        if result.get("terminal_reason") == "api_error" and (status is None or status >= 500):
-            return WorkerEnd.OUTAGE, words
-        return WorkerEnd.CRASHED, words or "it gave no result"
+    def _retry(self, event: Json) -> None:
+        status, delay = whole(event, "error_status"), whole(event, "retry_delay_ms") / 1000
+        if status == 401:  # it would retry for three minutes
+            self._stuck = Trouble(Cause.LOGIN, "HTTP 401")
+        elif delay > _LONGEST_RETRY or whole(event, "attempt") > _MOST_RETRIES:
+            resets_at = self._resets_at or (time.time() + delay if delay > _LONGEST_RETRY else None)
+            words = f"it keeps retrying after {f'HTTP {status}' if status else 'a failed connection'}"
+            self._stuck = Trouble(Cause.LIMIT if status == 429 else Cause.OUTAGE, words, resets_at)
 
     def _count(self, message: Json) -> None:
-        self._latest = _text(message, "id")
+        self._latest = text(message, "id")
         if self._latest not in self._open:
             keys = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
-            self._open[self._latest] = _tokens(_object(message, "usage"), *keys)
+            self._open[self._latest] = Tokens(*(whole(child(message, "usage"), key) for key in keys))
         if len(self._open) > 64:  # keeps memory flat; so old a message has no more blocks to come
             self._settled += self._open.pop(next(iter(self._open)))
 
+    def spend(self) -> Spend:
+        streamed = sum(self._open.values(), self._settled)
+        cost = number(self._result, "total_cost_usd")
+        if cost is None or (not cost and streamed.total):
+            return prices.estimate(self._reading, {self._model: streamed})
+        # `usage` leaves out subagents and compaction; `modelUsage` does not.
+        by_model = child(self._result, "modelUsage")
+        keys = ("inputTokens", "outputTokens", "cacheReadInputTokens", "cacheCreationInputTokens")
+        tokens = (Tokens(*(whole(child(by_model, model), key) for key in keys)) for model in by_model)
+        return Spend(cost, False, sum(tokens, Tokens()), self._model)
 
-def _events(lines: bytes) -> Iterator[Json]:
-    for line in lines.split(b"\n"):
-        if not line.startswith(b"{"):
-            continue
-        try:
-            try:
-                yield msgspec.json.decode(line)
-            except (msgspec.DecodeError, UnicodeError):  # half a character must not cost the whole event
-                yield json.loads(line.decode(errors="replace"))
-        except (ValueError, RecursionError):
-            continue
+    def _trouble(self, exit_code: int | None) -> Trouble | None:
+        result, reason = self._result, text(self._result, "terminal_reason")
+        if not result:
+            return self._crash(exit_code)
+        if reason == "tool_deferred":
+            return Trouble(Cause.OTHER, "a hook deferred one of its tools, which ends the work")
+        if not result.get("is_error"):
+            return None if exit_code in (0, None) else self._crash(exit_code)
+        if result.get("subtype") == "error_max_budget_usd":
+            return Trouble(Cause.CAP, "it reached the cost cap")
+        errors = result.get("errors")
+        words = text(result, "result") or ("; ".join(map(str, errors)) if isinstance(errors, list) else "")
+        if reason == "prompt_too_long":
+            return Trouble(Cause.OVERFLOW, one_line(words, 600))
+        status = whole(result, "api_error_status")
+        if reason != "api_error" and not status and not self._cause:
+            # Its words may be the model's. If it was stopped while retrying, that is the reason.
+            return self._stuck or Trouble(Cause.OTHER, one_line(words, 600) or "it gave no reason")
+        error = self._error(words, status)
+        cause = Cause.LIMIT if result.get("api_error") == "usage_limit_reached" else self._cause or error.cause
+        if cause is Cause.OTHER and not status:  # no reply came
+            cause = Cause.OUTAGE
+        return Trouble(cause, error.words, self._resets_at or error.resets_at)
 
 
 def _activity(event: Json) -> Iterator[Activity]:
-    at = _time(_text(event, "timestamp"))
     if event.get("subtype") == "api_retry":
-        why = f"HTTP {event['error_status']}" if event.get("error_status") else "no connection"
-        yield Activity(Verb.FAILED, f"{why}, retry {event.get('attempt')} of {event.get('max_retries')}", at)
+        why = f"HTTP {status}" if (status := whole(event, "error_status")) else "no connection"
+        attempt = f"{whole(event, 'attempt')} of {whole(event, 'max_retries')}"
+        yield Activity(Verb.FAILED, f"{why}, retry {attempt}", moment(event))
     for block in _blocks(event):
         match event.get("type"), block.get("type"):
             case "assistant", "text":
-                yield from (Activity(Verb.SAID, line, at) for line in _text(block, "text").split("\n") if line.strip())
+                yield from activities.said(text(block, "text"), moment(event))
             case "assistant", "tool_use":
-                yield _tool_use(_text(block, "name"), _object(block, "input"), at)
+                yield activities.used(_TOOLS, text(block, "name"), child(block, "input"), moment(event))
             case "user", "tool_result" if block.get("is_error"):
-                first, *rest = _text(block, "content").strip().split("\n")  # the exit code, and a runner's total
-                yield Activity(Verb.FAILED, one_line(": ".join([first, *rest[-1:]])) or "the tool failed", at)
-
-
-def _tool_use(name: str, given: Json, at: float | None) -> Activity:
-    if name not in _TOOLS:
-        return Activity(Verb.USED, one_line(f"{name} {_text(given, 'description') or _text(given, 'url')}"), at)
-    verb, key = _TOOLS[name]
-    text = one_line(_text(given, key), 500)
-    if verb is Verb.EDITED:
-        added = (_text(given, "new_string") or _text(given, "content")).splitlines()
-        text += f"  +{len(added)} -{len(_text(given, 'old_string').splitlines())}"
-    return Activity(verb, text, at)
+                yield activities.failed(text(block, "content"), moment(event))
 
 
 def _blocks(event: Json) -> list[Json]:
-    content = _object(event, "message").get("content")
-    return [block for block in content if isinstance(block, dict)] if isinstance(content, list) else []
-
-
-def _object(parent: Json, key: str) -> Json:
-    return value if isinstance(value := parent.get(key), dict) else {}
-
-
-def _text(parent: Json, key: str) -> str:
-    return value if isinstance(value := parent.get(key), str) else ""
-
-
-def _number(value: object) -> float | None:
-    return float(value) if isinstance(value, int | float) and 0 <= value < 1e15 and math.isfinite(value) else None
-
-
-def _tokens(usage: Json, *keys: str) -> Tokens:
-    return Tokens(*(int(_number(usage.get(key)) or 0) for key in keys))
-
-
-def _time(stamp: str) -> float | None:
-    try:
-        return datetime.fromisoformat(stamp).timestamp()
-    except ValueError:
-        return None
+    return children(child(event, "message"), "content")

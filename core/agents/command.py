@@ -1,8 +1,17 @@
-"""`--agent-cmd`: any shell command as the agent. Its stdout, less any copy of the prompt, is its final message."""
+"""`--agent-cmd`, or a CLI that the settings declare. Its stdout, less any copy of the prompt, is its final message."""
 
+import time
 from collections.abc import Mapping
 
+from msgspec import structs
+
 from loopboard.core.agents.agent import Call, Launch, Reading
+from loopboard.core.agents.billing import billed
+from loopboard.core.agents.echo import Echo
+from loopboard.core.agents.last_words import diagnose
+from loopboard.core.agents.resets import reset_time
+from loopboard.core.agents.tail import ERRORS, MESSAGE, Tail
+from loopboard.core.agents.trouble import ENDS, Cause, Trouble
 from loopboard.core.model import answers
 from loopboard.core.model.activity import Activity, Verb
 from loopboard.core.model.contract import AgentChoice
@@ -14,17 +23,34 @@ _ENDING = 8192  # characters of stdout that are kept for the verdict and the las
 
 class ShellCommand:
     program: str | None = None
+    tested = ""
     install_hint = "Check the command given to --agent-cmd."
 
     def choose(self, named: AgentChoice, env: Mapping[str, str], *, withhold_key: bool) -> AgentChoice:
-        return AgentChoice(named.name, named.command, named.model, permissions="whatever the command allows")
+        declared, permissions = named.declared, "whatever the command allows"
+        if declared and declared.read_only:
+            permissions = "whatever its command allows; a reviewer gets its read-only command"
+        if not declared or not declared.keys:
+            return structs.replace(named, permissions=permissions)
+        login = f"{named.name}'s own login"
+        return billed(
+            named,
+            env,
+            withhold_key,
+            permissions=permissions,
+            keys=declared.keys,
+            login=login,
+            by_key="the API key in {}",
+        )
 
     def launch(self, call: Call) -> Launch:
-        choice = call.choice
-        return Launch(["bash", "-c", choice.command or ""], {"LOOPBOARD_MODEL": choice.model} if choice.model else {})
+        choice, command = call.choice, call.choice.command
+        if choice.declared:
+            command = (None if call.role.writes else choice.declared.read_only) or choice.declared.command
+        return Launch(["bash", "-c", command or ""], {"LOOPBOARD_MODEL": choice.model} if choice.model else {})
 
     def stream(self, reading: Reading) -> "CommandStream":
-        return CommandStream(reading.prompt)
+        return CommandStream(reading)
 
     def activity(self, lines: bytes) -> list[Activity]:
         return [Activity(Verb.SAID, line) for line in lines.decode(errors="replace").split("\n")[:-1]]
@@ -34,40 +60,36 @@ class CommandStream:
     concluded = False
     hopeless = False
 
-    def __init__(self, prompt: str) -> None:
-        self._prompt = [line.strip() for line in prompt.split("\n") if line.strip()]
-        self._echoed = 0  # how many lines of the prompt have just been repeated
+    def __init__(self, reading: Reading) -> None:
+        self._reading = reading
+        self._said = Tail(MESSAGE)
+        self._echo = Echo(reading.prompt)
         self._labelled: dict[str, str] = {}
         self._ending = ""
         self._claim: tuple[Claim | None, str] = (None, "")
-        self._stderr = ""
+        self._stderr = Tail(ERRORS)
 
     def feed_errors(self, lines: bytes) -> None:
-        self._stderr = (self._stderr + lines[-2000:].decode(errors="replace"))[-2000:]
+        self._stderr.add(lines[-ERRORS:].decode(errors="replace"))
 
     def feed(self, lines: bytes) -> None:
-        text = self._without_echo(lines.decode(errors="replace"))
+        text = self._echo.dropped_from(lines.decode(errors="replace"))
         if any(label in text for label in answers.LABELS):
             self._labelled.update(answers.labelled(text))
+        self._said.add(text)
         self._ending = (self._ending + text)[-_ENDING:]
         if "RESULT" in text or self._claim[0]:  # its free text may go on in the next chunk
             claims = (answers.claim(self._ending), answers.claim(text) if "RESULT" in text else (None, ""))
             self._claim = next((claim for claim in claims if claim[0]), self._claim)
 
     def message(self) -> str:
-        return self._ending
+        return str(self._said)
 
     def spend(self) -> Spend:
         return Spend(answers.amount(self._labelled.get("COST", "")))
 
     def result(self, exit_code: int | None) -> WorkerResult:
-        words = (self._stderr.strip() or self._ending.strip())[-1000:]
-        end = WorkerEnd.FINISHED if exit_code == 0 else WorkerEnd.CRASHED
-        if exit_code in CANNOT_START:
-            end = WorkerEnd.UNUSABLE
-            words = (
-                f"the agent could not start (exit {exit_code}): {one_line(words[-300:])}. {ShellCommand.install_hint}"
-            )
+        end, words, resets_at = (WorkerEnd.FINISHED, "", None) if exit_code == 0 else self._failure(exit_code)
         return WorkerResult(
             end,
             exit_code,
@@ -77,25 +99,25 @@ class CommandStream:
             claim=self._claim[0],
             claim_text=self._claim[1],
             verdict=answers.verdict(self._ending),
-            words="" if end is WorkerEnd.FINISHED else words,
+            words=words,
+            resets_at=resets_at,
         )
 
-    def _without_echo(self, text: str) -> str:
-        """A copy starts at the prompt's first line, and lasts while the lines keep to the prompt's order.
-
-        Dropping every line that also stands in the prompt would drop a real verdict that a critic's file quotes.
-        """
-        if not self._prompt or (not self._echoed and self._prompt[0] not in text):
-            return text
-        kept = []
-        for line in text.split("\n")[:-1]:
-            expected = self._prompt[self._echoed]
-            if line.rstrip().endswith(expected):  # the copy may be quoted or numbered
-                self._echoed = (self._echoed + 1) % len(self._prompt)
-            elif self._echoed == len(self._prompt) - 1 and line.startswith(expected):
-                self._echoed = 0
-                kept.append(line.removeprefix(expected))  # the copy lost its last line end
-            elif any(character.isalpha() for character in line) or not self._echoed:
-                self._echoed = 0
-                kept.append(line)
-        return "".join(f"{line}\n" for line in kept)
+    def _failure(self, exit_code: int | None) -> tuple[WorkerEnd, str, float | None]:
+        choice, stderr = self._reading.choice, str(self._stderr)
+        words = (stderr.strip() or self._ending.strip())[-1000:]
+        if exit_code in CANNOT_START:
+            hint = f"Check the command of `{choice.name}` in the settings." if choice.declared else ""
+            words = f"the agent could not start (exit {exit_code}): {one_line(words[-300:])}."
+            return WorkerEnd.UNUSABLE, f"{words} {hint or ShellCommand.install_hint}", None
+        # A CLI may repeat its prompt on stderr too, and the prompt may quote the last tick's failure.
+        own = Echo(self._reading.prompt).dropped_from(stderr)
+        trouble = diagnose(self._ending, own, exit_code, choice.declared)
+        if trouble is None:
+            return WorkerEnd.CRASHED, words, None
+        limited = trouble.cause is Cause.LIMIT
+        resets_at = reset_time(trouble.words, self._reading.started_at, time.time()) if limited else None
+        told = Trouble(trouble.cause, one_line(trouble.words, 600)).told(
+            choice.name if choice.declared else "the agent", "Have it log in again, or mend its API key."
+        )
+        return ENDS[trouble.cause], told, resets_at

@@ -1,17 +1,44 @@
-"""What tokens cost. Used only for a worker that has not yet said, or never will say, what it cost."""
+"""What tokens cost, for a worker that has not yet said, or never will say, what it cost."""
 
-from loopboard.core.model.facts import Tokens
+import re
+import tomllib
+from collections.abc import Mapping
+from functools import cache
+from importlib import resources
 
-# US dollars per million input tokens, as Claude Code 2.1.358 reckons them for each family's current model.
-_INPUT_PRICE = {"haiku": 0.1, "sonnet": 2.0, "opus": 4.0}
-_OUTPUT, _CACHE_READ, _CACHE_WRITE = 5.0, 0.1, 1.25  # as multiples of it, rounded up
+from loopboard.core.agents.agent import Reading
+from loopboard.core.model.contract import Price
+from loopboard.core.model.facts import Spend, Tokens
 
 
-def estimate(model: str | None, tokens: Tokens) -> float | None:
-    price = next((price for family, price in _INPUT_PRICE.items() if family in (model or "")), None)
-    if price is None or not tokens.total:
-        return None
-    weighed = (
-        tokens.input + _OUTPUT * tokens.output + _CACHE_READ * tokens.cache_read + _CACHE_WRITE * tokens.cache_write
-    )
-    return round(price * weighed / 1e6, 8)
+def price_of(model: str | None, agent: str, overrides: Mapping[str, Price]) -> Price | None:
+    model = (model or "").lower()
+    parts = [key for key in overrides if key != agent and key.lower() in model]
+    if parts or agent in overrides:
+        return overrides[max(parts, key=len, default=agent)]
+    # Only a whole name counts here, less its provider and date: gpt-5.5-pro costs six times what gpt-5.5 does.
+    name = re.sub(r"^.*(?:/|anthropic\.)|(?:[-@]\d{8}|-\d{4}-\d\d-\d\d)?(?:-v\d:\d)?(?:\[\w+\])?$", "", model[:200])
+    family = next((price for part, price in _table("families").items() if name.startswith(part)), None)
+    return _table("models").get(name, family)
+
+
+def estimate(reading: Reading, by_model: Mapping[str | None, Tokens]) -> Spend:
+    """If one model's price is unknown, so is the sum."""
+    used = {model: tokens for model, tokens in by_model.items() if tokens.total}
+    main = max(by_model, key=lambda model: by_model[model].total, default=None)
+    if not used:
+        return Spend(model=main)
+    total, usd = sum(used.values(), Tokens()), 0.0
+    for model, tokens in used.items():
+        price = price_of(model, reading.choice.name, reading.prices)
+        if price is None:
+            return Spend(None, False, total, main)
+        usd += tokens.input * price.input + tokens.output * price.output
+        usd += tokens.cache_read * price.cache_read + tokens.cache_write * price.cache_write
+    return Spend(round(usd / 1e6, 8), True, total, main)
+
+
+@cache
+def _table(section: str) -> dict[str, Price]:
+    rows = tomllib.loads(resources.files(__package__).joinpath("prices.toml").read_text("utf-8"))[section]
+    return {name: Price(*map(float, row)) for name, row in rows.items()}

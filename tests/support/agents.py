@@ -10,6 +10,7 @@ Each CLI's model is set in its own configuration, so several can share one run w
 import fcntl
 import json
 import os
+import shlex
 import subprocess
 import threading
 from contextlib import contextmanager
@@ -90,6 +91,9 @@ class Claude(Scripted):
     def shell(self, command):
         return self.tool("Bash", {"command": command})
 
+    def read(self, path):
+        return self.tool("Read", {"file_path": str(path)})
+
     def write(self, path, text):
         return self.tool("Write", {"file_path": str(path), "content": text})
 
@@ -117,6 +121,9 @@ class Codex(Scripted):
         # Codex hands control back to the model after this long, and lets the command run on.
         return self.tool("exec_command", {"cmd": command, "yield_time_ms": 30_000})
 
+    def read(self, path):
+        return self.shell(f"cat {shlex.quote(str(path))}")
+
     def write(self, path, text):
         added = "".join(f"+{line}\n" for line in text.splitlines())
         return self.tool("apply_patch", f"*** Begin Patch\n*** Add File: {path}\n{added}*** End Patch\n")
@@ -141,6 +148,9 @@ class Gemini(Scripted):
 
     def shell(self, command):
         return self.tool("run_shell_command", {"command": command})
+
+    def read(self, path):
+        return self.tool("read_file", {"file_path": str(path)})
 
     def write(self, path, text):
         return self.tool("write_file", {"file_path": str(path), "content": text})
@@ -170,6 +180,9 @@ class Opencode(Scripted):
 
     def shell(self, command):
         return self.tool("bash", {"command": command, "description": "Run a command"})
+
+    def read(self, path):
+        return self.tool("read", {"filePath": str(path)})
 
     def write(self, path, text):
         return self.tool("write", {"filePath": str(path), "content": text})

@@ -1,0 +1,98 @@
+"""What the readers of the CLIs' event streams share. Each adds its own events, spend and sign of success."""
+
+import time
+from abc import ABC, abstractmethod
+from typing import ClassVar
+
+from loopboard.core.agents.agent import Reading
+from loopboard.core.agents.events import Json, events
+from loopboard.core.agents.resets import reset_time
+from loopboard.core.agents.tail import ERRORS, MESSAGE, Tail, last_lines
+from loopboard.core.agents.trouble import ENDS, Cause, Trouble, cause_of
+from loopboard.core.model import answers
+from loopboard.core.model.facts import CANNOT_START, Spend, WorkerEnd, WorkerResult
+from loopboard.core.model.text import one_line
+
+_MOST_DENIED = 20
+
+
+class EventStream(ABC):
+    title: ClassVar[str]
+    login_hint: ClassVar[str]
+    install_hint: ClassVar[str]
+
+    def __init__(self, reading: Reading) -> None:
+        self.concluded = False
+        self._reading = reading
+        self._stuck: Trouble | None = None  # what it is still retrying, in vain
+        self._said = Tail(MESSAGE)
+        self._stderr = Tail(ERRORS)
+        self._denied: dict[str, None] = {}
+
+    @abstractmethod
+    def _take(self, event: Json) -> None: ...
+
+    @abstractmethod
+    def _trouble(self, exit_code: int | None) -> Trouble | None:
+        """What kept it from finishing, or None if it finished."""
+
+    @abstractmethod
+    def spend(self) -> Spend: ...
+
+    @property
+    def hopeless(self) -> bool:
+        return self._stuck is not None and not self.concluded
+
+    def feed(self, lines: bytes) -> None:
+        for event in events(lines):
+            self._take(event)
+
+    def feed_errors(self, lines: bytes) -> None:
+        self._stderr.add(lines[-ERRORS:].decode(errors="replace"))
+
+    def message(self) -> str:
+        return str(self._said)
+
+    def result(self, exit_code: int | None) -> WorkerResult:
+        trouble = (None if self.concluded else self._stuck) or self._trouble(exit_code)
+        end, words = WorkerEnd.FINISHED, ""
+        if trouble:
+            end, words = ENDS[trouble.cause], trouble.told(self.title, self.login_hint)
+        if end is WorkerEnd.CRASHED and exit_code in CANNOT_START and not self.concluded:
+            end, words = WorkerEnd.UNUSABLE, f"{self.title} could not start: {words}. {self.install_hint}"
+        message = self.message()
+        labelled = {} if trouble else answers.labelled(message)
+        claim, claim_text = answers.claim(message)
+        return WorkerResult(
+            end,
+            exit_code,
+            spend=self.spend(),
+            action=labelled.get("ACTION", ""),
+            delta=labelled.get("DELTA", ""),
+            verdict=answers.verdict(message),
+            claim=claim,
+            claim_text=claim_text,
+            words=words,
+            resets_at=trouble.resets_at if trouble and end is WorkerEnd.LIMITED else None,
+            denied=tuple(self._denied),
+        )
+
+    def _say(self, message: str) -> None:
+        self._said.clear()
+        self._said.add(message)
+
+    def _deny(self, tool: str) -> None:
+        if tool and len(self._denied) < _MOST_DENIED:
+            self._denied[one_line(tool, 80)] = None
+
+    def _error(self, words: str, status: int = 0, *, details: str = "", at: float | None = None) -> Trouble:
+        """An error that the CLI reports as its own. The details help to read it, and are not shown."""
+        known = f"{words[:2000]}\n{details[:2000]}"
+        cause = cause_of(known, status)
+        resets_at = reset_time(known, self._reading.started_at, at or time.time()) if cause is Cause.LIMIT else None
+        return Trouble(cause, one_line(words, 600) or (f"HTTP {status}" if status else "it gave no reason"), resets_at)
+
+    def _crash(self, exit_code: int | None) -> Trouble:
+        what = f"it exited {exit_code} after its result" if self.concluded else "it gave no result"
+        last = one_line(" ".join(last_lines(str(self._stderr), 6))[-500:], 500)
+        return Trouble(Cause.OTHER, f"{what}: {last}" if last else what)
