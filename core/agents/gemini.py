@@ -12,7 +12,6 @@ from loopboard.core.agents.agent import Call, Launch, Reading
 from loopboard.core.agents.billing import billed
 from loopboard.core.agents.events import Json, child, events, moment, text, whole
 from loopboard.core.agents.stream import EventStream
-from loopboard.core.agents.tail import last_lines
 from loopboard.core.agents.trouble import Cause, Trouble
 from loopboard.core.agents.usage_file import UsageFile
 from loopboard.core.model.activity import Activity, Verb
@@ -90,6 +89,7 @@ class GeminiStream(EventStream):
     title = "Gemini CLI"
     login_hint = "Run `gemini` and log in, or mend GEMINI_API_KEY."
     install_hint = Gemini.install_hint
+    chatter = ("YOLO mode", "Warning: 256-color", "Ripgrep is not", "[STARTUP]")
 
     def __init__(self, reading: Reading) -> None:
         super().__init__(reading)
@@ -150,7 +150,7 @@ class GeminiStream(EventStream):
             return None if exit_code in (0, None) else self._crash(exit_code)
         words = text(child(self._result, "error"), "message") or self._warning
         if exit_code == _NO_LOGIN:
-            return Trouble(Cause.LOGIN, one_line(words or " ".join(last_lines(str(self._stderr), 1)), 600))
+            return Trouble(Cause.LOGIN, one_line(words, 600) or self._last_words())
         if not self._result:
             return self._crash(exit_code)
         # The status and the time of a reset are in the report on stderr, and not in the result.

@@ -35,6 +35,8 @@ _KEYS = {
 _OVERFLOWS = 3  # in a row, each after compacting: it would go on for ever
 _SILENCE = 90.0  # seconds after a refused request; unless the service asks for more, it tries again within about 40
 _REFUSED = r'^timestamp=(\S+) level=ERROR .*message="stream error" .*small=false .*mode=primary error\S*="?(.*?)"?$'
+_LOGGED = r'^timestamp=\S+ level=ERROR .*?\berror="((?:[^"\\]|\\.)+)"'
+_DENIALS = ("The user rejected permission", "The user has specified a rule", "Model tried to call unavailable tool")
 _TOOLS = {
     "read": (Verb.READ, "filePath"),
     "list": (Verb.READ, "path"),
@@ -93,6 +95,7 @@ class OpencodeStream(EventStream):
         self._model = _model(reading.choice, reading.env)
         self._tokens, self._usd = Tokens(), 0.0
         self._failure: Trouble | None = None
+        self._unknown = False  # the failure only says to see the log
         self._overflows = 0  # since the last reply that was not a summary
         self._compacting = self._compacted = False
         self._called = self._rejected = False  # in the latest step
@@ -120,10 +123,10 @@ class OpencodeStream(EventStream):
 
     def _tool(self, name: str, state: Json) -> None:
         self._called = True
-        given = child(state, "input")
-        if name == "invalid" and "unavailable tool" in text(given, "error"):
-            self._deny(text(given, "tool"))
-        elif text(state, "error").startswith(("The user rejected permission", "The user has specified a rule")):
+        given, error = child(state, "input"), text(state, "error")
+        if name == "invalid":  # it stands in for a tool that is not on offer
+            name, error = text(given, "tool"), text(given, "error")
+        if error.startswith(_DENIALS):
             self._deny(name)
             self._rejected = True
 
@@ -135,7 +138,7 @@ class OpencodeStream(EventStream):
         if self._compacting:
             self._compacting = False
         elif text(part, "reason") != "error":
-            self._overflows, self._failure, self._stuck = 0, None, None
+            self._overflows, self._failure, self._stuck, self._unknown = 0, None, None, False
             self.concluded = not self._called and text(part, "reason") not in ("tool-calls", "unknown", "")
 
     def _fail(self, error: Json) -> None:
@@ -156,6 +159,7 @@ class OpencodeStream(EventStream):
             failure = Trouble(Cause.OUTAGE, failure.words)
         if not (self.concluded and self._failure):  # a vaguer error can follow the first
             self._failure, self.concluded = failure, True
+            self._unknown = name == "UnknownError" and failure.cause is Cause.OTHER
 
     def feed_errors(self, lines: bytes) -> None:
         super().feed_errors(lines)
@@ -181,6 +185,8 @@ class OpencodeStream(EventStream):
         return prices.estimate(self._reading, {self._model: self._tokens})  # it says 0 when it knows no price
 
     def _trouble(self, exit_code: int | None) -> Trouble | None:
+        if self._unknown and (logged := re.findall(_LOGGED, str(self._stderr), re.M)):
+            return self._error(logged[-1].partition("\\n")[0])
         if trouble := self._stuck or self._failure or (self._waiting() if exit_code is None else None):
             return trouble
         if self.concluded and (exit_code in (0, None) or (exit_code == 1 and self._compacted)):

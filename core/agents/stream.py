@@ -20,6 +20,7 @@ class EventStream(ABC):
     title: ClassVar[str]
     login_hint: ClassVar[str]
     install_hint: ClassVar[str]
+    chatter: ClassVar[tuple[str, ...]] = ()  # how the lines start that it prints on stderr when nothing is wrong
 
     def __init__(self, reading: Reading) -> None:
         self.concluded = False
@@ -94,5 +95,9 @@ class EventStream(ABC):
 
     def _crash(self, exit_code: int | None) -> Trouble:
         what = f"it exited {exit_code} after its result" if self.concluded else "it gave no result"
-        last = one_line(" ".join(last_lines(str(self._stderr), 6))[-500:], 500)
+        last = self._last_words()
         return Trouble(Cause.OTHER, f"{what}: {last}" if last else what)
+
+    def _last_words(self) -> str:
+        lines = [line for line in last_lines(str(self._stderr), 60) if not line.startswith(("at ", *self.chatter))]
+        return one_line(" ".join(lines[-6:])[-500:], 500)

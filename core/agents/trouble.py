@@ -37,9 +37,9 @@ class Trouble:
     def told(self, title: str, login: str) -> str:
         """Its words, with the remedy where only the person can help."""
         if self.cause is Cause.LOGIN:
-            return f"{title}'s login failed: {self.words.rstrip('.')}. {login}"
+            return f"{title}'s login failed: {self.words.rstrip('.!')}. {login}"
         if self.cause is Cause.CREDIT:
-            return f"{title} cannot be billed: {self.words.rstrip('.')}. Add credit, then run again."
+            return f"{title} cannot be billed: {self.words.rstrip('.!')}. Add credit, then run again."
         return self.words
 
 
