@@ -17,7 +17,7 @@ _SECTIONS = {
     "Control": dict.fromkeys(
         ("approve", "reject", "pause", "resume", "abort", "steer", "extend", "retry", "skip"), "controls"
     ),
-    "Look after": {"clean": "clean", "completion": "completion"},
+    "Look after": {"doctor": "doctor", "clean": "clean", "completion": "completion"},
 }
 MODULES = {name: module for section in _SECTIONS.values() for name, module in section.items()}
 

@@ -1,0 +1,175 @@
+"""What this machine has of the things that loopboard needs. A program is asked for its version, and nothing else."""
+
+import asyncio
+import os
+import re
+import shutil
+import signal
+import subprocess
+import tempfile
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import aclosing, suppress
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+
+from watchfiles import awatch
+
+from loopboard.core.agents import AGENTS
+from loopboard.core.formats.settings import read_settings
+from loopboard.core.model.contract import AgentChoice, Options
+from loopboard.core.model.errors import BadInput
+from loopboard.core.model.text import one_line
+from loopboard.core.store.home import Project
+
+VERSION_PATIENCE = 15.0  # seconds; Gemini CLI needs several on a busy machine
+_EVENT_PATIENCE = 3.0
+_OLDEST_GIT = "2.25"  # for --pathspec-from-file
+_INSTALL = "Install it with your system's package manager."
+
+
+class Health(StrEnum):
+    OK = "ok"
+    ABSENT = "absent"  # and not needed
+    WARNING = "warning"
+    FAILED = "failed"  # no run can start
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    name: str
+    health: Health
+    detail: str
+    remedy: str = ""
+    version: str | None = None
+    tested: str | None = None
+    billing: str | None = None
+
+
+def examine(project: Project) -> list[Finding]:
+    settings, options = _settings(project.root)
+    names = [name for name, agent in AGENTS.items() if agent.program]
+    with ThreadPoolExecutor(len(names) + 4) as pool:
+        basics = [pool.submit(look) for look in (_git, _bash, _tmux, lambda: _file_events(project))]
+        agents = list(pool.map(lambda name: _agent(name, options, os.environ), names))
+        findings = [*(basic.result() for basic in basics), settings, *agents]
+    if options.agent_cmd is None and options.agent is None and all(one.health is Health.ABSENT for one in agents):
+        remedy = "Install one of them, or use --agent-cmd. `loopboard demo` needs none."
+        findings.append(Finding("agents", Health.WARNING, "none is installed", remedy))
+    return findings
+
+
+def _git() -> Finding:
+    version, problem = _version("git", "--version")
+    if version is None:
+        return Finding("git", Health.FAILED, problem, _INSTALL)
+    if _numbers(version) < _numbers(_OLDEST_GIT):
+        return Finding("git", Health.FAILED, f"{version} is too old", f"Install {_OLDEST_GIT} or later.", version)
+    return Finding("git", Health.OK, version, version=version)
+
+
+def _bash() -> Finding:
+    version, problem = _version("bash", "--version")
+    if version is None:
+        return Finding("bash", Health.FAILED, f"{problem}; it runs every check", _INSTALL)
+    return Finding("bash", Health.OK, version, version=version)
+
+
+def _tmux() -> Finding:
+    version, problem = _version("tmux", "-V")
+    if version is None:
+        return Finding("tmux", Health.WARNING, f"{problem}; the board works without it, in any terminal", _INSTALL)
+    return Finding("tmux", Health.OK, version, version=version)
+
+
+def _settings(root: Path) -> tuple[Finding, Options]:
+    try:
+        settings = read_settings(root)
+    except BadInput as error:
+        detail, _, remedy = str(error).partition("\n")
+        return Finding("settings", Health.FAILED, detail, remedy.strip() or "Mend that file."), Options()
+    files = ", ".join(dict.fromkeys(str(path) for path, _ in settings.places.values()))
+    return Finding("settings", Health.OK, files or "none, so the defaults apply"), settings.options
+
+
+def _file_events(project: Project) -> Finding:
+    """Tried beside the ledgers, since it is the file system that decides."""
+    beside = project.state.parent
+    try:
+        with tempfile.TemporaryDirectory(
+            prefix=".loopboard-", dir=beside if os.access(beside, os.W_OK) else None
+        ) as at:
+            problem = "" if asyncio.run(_hears_a_write(Path(at))) else "none arrive here"
+    except (OSError, RuntimeError) as error:
+        problem = one_line(str(error))
+    if not problem:
+        return Finding("file events", Health.OK, "they arrive")
+    remedy = "Keep the project on a local disk. On Linux, raise fs.inotify.max_user_watches and max_user_instances."
+    return Finding("file events", Health.WARNING, f"{problem}; the board will be slower to follow", remedy)
+
+
+async def _hears_a_write(folder: Path) -> bool:
+    # Without force_polling=False, watchfiles would poll on WSL and the answer would always be yes.
+    watch = awatch(folder, watch_filter=None, force_polling=False, rust_timeout=100, yield_on_timeout=True)
+    with suppress(TimeoutError):
+        async with asyncio.timeout(_EVENT_PATIENCE), aclosing(watch):
+            async for changes in watch:
+                if changes:
+                    return True
+                (folder / "probe").write_text("probe")
+    return False
+
+
+def _agent(name: str, options: Options, env: Mapping[str, str]) -> Finding:
+    agent, tested = AGENTS[name], AGENTS[name].tested
+    wanted = name in re.split(r"[, ]+", options.agent or "")
+    if not shutil.which(agent.program or name):
+        detail = "not installed, and the settings name it" if wanted else "not installed"
+        return Finding(name, Health.FAILED if wanted else Health.ABSENT, detail, agent.install_hint, tested=tested)
+    named = AgentChoice(name, model=options.model if wanted else None)
+    billing = agent.choose(named, env, withhold_key=False).billing
+    version, problem = _version(agent.program or name, "--version")
+    if version is None:
+        return Finding(name, Health.WARNING, problem, agent.install_hint, None, tested, billing)
+    if version == tested:
+        return Finding(name, Health.OK, f"{version}, as tested", "", version, tested, billing)
+    older = _numbers(version) < _numbers(tested)
+    detail = f"{version}, {'older' if older else 'newer'} than the tested {tested}"
+    remedy = f"Update it to {tested}." if older else f"If its workers are misread, install {tested}."
+    return Finding(name, Health.WARNING, detail, remedy, version, tested, billing)
+
+
+def _version(program: str, flag: str) -> tuple[str | None, str]:
+    """Its version, or why there is none."""
+    path = shutil.which(program)
+    if path is None:
+        return None, "not installed"
+    # Away from the project, whose configuration a CLI might run, and into a file, which no stray child can hold up.
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as away, tempfile.TemporaryFile() as out:
+        try:
+            process = subprocess.Popen(
+                [os.path.abspath(path), flag],
+                cwd=away,
+                stdin=subprocess.DEVNULL,
+                stdout=out,
+                stderr=subprocess.DEVNULL,
+                start_new_session=True,
+            )
+        except OSError as error:
+            return None, f"it cannot start: {error.strerror}"
+        try:
+            code = process.wait(VERSION_PATIENCE)
+        except subprocess.TimeoutExpired:
+            os.killpg(process.pid, signal.SIGKILL)
+            process.wait()
+            return None, f"`{program} {flag}` did not answer in {VERSION_PATIENCE:g} seconds"
+        out.seek(0)
+        match = re.search(rb"\d{1,9}(?:\.\d{1,9})+", out.read(4096))
+    if code or not match:
+        return None, f"`{program} {flag}` {f'exited {code}' if code else 'gave no version'}"
+    return match[0].decode(), ""
+
+
+def _numbers(version: str) -> list[int]:
+    return [int(part) for part in version.split(".")]

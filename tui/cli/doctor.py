@@ -1,0 +1,34 @@
+"""`loopboard doctor`."""
+
+from dataclasses import asdict
+
+import click
+
+from loopboard.tui.cli.output import say, say_json
+from loopboard.tui.cli.project import current_project
+from loopboard.tui.words import Tone
+
+_TONES = {"ok": Tone.PASSED, "absent": Tone.MUTED, "warning": Tone.WARNING, "failed": Tone.FAILED}
+
+
+@click.command()
+@click.option("--json", "as_json", is_flag=True, help="Print the findings as JSON.")
+def doctor(as_json: bool) -> int:
+    """Say what is missing on this machine, and how to mend it.
+
+    It asks each agent for its version only, so it spends no tokens and cannot tell whether a login works. The exit
+    code is 1 if something that every run needs is missing, and 0 otherwise.
+    """
+    from loopboard.core.doctor import Health, examine  # late, since `--help` imports every command
+
+    findings = examine(current_project())
+    failed = [finding.name for finding in findings if finding.health is Health.FAILED]
+    if as_json:
+        say_json({"ok": not failed, "findings": [asdict(finding) for finding in findings]})
+        return int(bool(failed))
+    for finding in findings:
+        say(f"{finding.health:<8} {finding.name:<12} {finding.detail}", _TONES[finding.health])
+        for line in filter(None, (finding.billing and f"Billed to {finding.billing}.", finding.remedy)):
+            say(f"{'':<22}{line}")
+    say(f"\nMend this first: {', '.join(failed)}." if failed else "\nNothing essential is missing.")
+    return int(bool(failed))
