@@ -7,7 +7,6 @@ import shutil
 import signal
 import subprocess
 import tempfile
-from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import aclosing, suppress
 from dataclasses import dataclass
@@ -16,7 +15,7 @@ from pathlib import Path
 
 from watchfiles import awatch
 
-from loopboard.core.agents import AGENTS
+from loopboard.core.agents import AGENTS, adapter
 from loopboard.core.formats.settings import read_settings
 from loopboard.core.model.contract import AgentChoice, Options
 from loopboard.core.model.errors import BadInput
@@ -52,9 +51,12 @@ def examine(project: Project) -> list[Finding]:
     names = [name for name, agent in AGENTS.items() if agent.program]
     with ThreadPoolExecutor(len(names) + 4) as pool:
         basics = [pool.submit(look) for look in (_git, _bash, _tmux, lambda: _file_events(project))]
-        agents = list(pool.map(lambda name: _agent(name, options, os.environ), names))
+        agents = list(pool.map(lambda name: _agent(name, options), names))
         findings = [*(basic.result() for basic in basics), settings, *agents]
-    if options.agent_cmd is None and options.agent is None and all(one.health is Health.ABSENT for one in agents):
+    for name, declared in options.agents.items():  # its command may come from the project, so it is not tried
+        billing = _billing(AgentChoice(name, declared=declared), options) or None
+        findings.append(Finding(name, Health.OK, "declared in the settings, and not tried", billing=billing))
+    if not (options.agent_cmd or options.agents) and all(agent.health is Health.ABSENT for agent in agents):
         remedy = "Install one of them, or use --agent-cmd. `loopboard demo` needs none."
         findings.append(Finding("agents", Health.WARNING, "none is installed", remedy))
     return findings
@@ -121,14 +123,16 @@ async def _hears_a_write(folder: Path) -> bool:
     return False
 
 
-def _agent(name: str, options: Options, env: Mapping[str, str]) -> Finding:
+def _agent(name: str, options: Options) -> Finding:
     agent, tested = AGENTS[name], AGENTS[name].tested
-    wanted = name in re.split(r"[, ]+", options.agent or "")
+    lineup = [spelt.strip().partition(":")[::2] for spelt in (options.agent or "").split(",")]
+    models, first = dict(lineup), lineup[0][0] == name
     if not shutil.which(agent.program or name):
-        detail = "not installed, and the settings name it" if wanted else "not installed"
-        return Finding(name, Health.FAILED if wanted else Health.ABSENT, detail, agent.install_hint, tested=tested)
-    named = AgentChoice(name, model=options.model if wanted else None)
-    billing = agent.choose(named, env, withhold_key=False).billing
+        # A run does without a fallback that is missing.
+        health = Health.FAILED if first else Health.WARNING if name in models else Health.ABSENT
+        detail = "not installed, and the settings name it" if name in models else "not installed"
+        return Finding(name, health, detail, agent.install_hint, tested=tested)
+    billing = _billing(AgentChoice(name, model=(options.model if first else None) or models.get(name) or None), options)
     version, problem = _version(agent.program or name, "--version")
     if version is None:
         return Finding(name, Health.WARNING, problem, agent.install_hint, None, tested, billing)
@@ -138,6 +142,10 @@ def _agent(name: str, options: Options, env: Mapping[str, str]) -> Finding:
     detail = f"{version}, {'older' if older else 'newer'} than the tested {tested}"
     remedy = f"Update it to {tested}." if older else f"If its workers are misread, install {tested}."
     return Finding(name, Health.WARNING, detail, remedy, version, tested, billing)
+
+
+def _billing(named: AgentChoice, options: Options) -> str:
+    return adapter(named.name).choose(named, os.environ, withhold_key=bool(options.withhold_key)).billing
 
 
 def _version(program: str, flag: str) -> tuple[str | None, str]:

@@ -95,3 +95,14 @@ def test_a_cli_that_hangs_and_a_watch_that_fails_are_reported(project, programs,
     assert "did not answer" in found["codex"].detail
     assert found["file events"].health == "warning" and "inotify" in found["file events"].remedy
     until(lambda: is_gone(project.pid()))
+
+
+def test_it_follows_the_settings_and_runs_no_declared_command(project, programs):
+    stub(programs, "claude", "echo 2.1.358")
+    declared = "agents: {mine: {command: touch $OUT/ran, keys: [MY_KEY]}}"
+    project.write("loopboard.yaml", f'agent: [claude, "codex:gpt-5.5"]\nwithhold-key: true\n{declared}\n')
+    project.env |= {"ANTHROPIC_API_KEY": KEY, "MY_KEY": KEY}
+    code, found = findings(project)
+    assert (code, found["codex"]["health"], found["gemini"]["health"]) == (0, "warning", "absent")
+    assert all(found[name]["billing"].endswith("_KEY is withheld") for name in ("claude", "mine"))
+    assert not (project.out / "ran").exists()
