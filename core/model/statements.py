@@ -22,7 +22,7 @@ _ANY = "|".join(sorted(_SEVERITY, key=len, reverse=True))
 _RATED = re.compile(rf"{_D}(?:(\[){_D}({_ANY}){_D}\]|\(?({_ANY})\b\)?)[\s*:—–-]*(.*)", re.I)
 _PLACE = re.compile(
     r"[*`]{0,3}(?P<path>[^\s*`|:—][^*`|:—]{0,300}?)`?(?::\s?L?|#L|,? \(?lines? )(?P<line>\d{1,9})"
-    r"(?:\s?[-–~]\s?L?(?P<last>\d{1,9})\b|(?:[:,]\d{1,9})*)\)?(?![\w.])[*`]*"
+    r"(?:[-–~]L?(?P<last>\d{1,9})\b|(?:[:,]\d{1,9})*)\)?(?![\w.])[*`]*"
 )
 _FILE = re.compile(r"[*`]{0,3}(?P<path>[^\s*`|:—]{1,300})[*`]*(?=:|\s+[—–-])")
 _EXPECTED = re.compile(rf"(?:^|\|)(?:{_D})(?:expected(?: behaviou?r)?|기대(?: ?동작| ?결과)?|예상){_D}[:：]\**", re.I)

@@ -31,7 +31,7 @@ def test_a_finding_is_read_however_it_is_dressed(line):
     ("line", "place"),
     [
         ("[low] a.py:3-9 — x", "a.py:3-9"),
-        ("[low] a.py:3 - 2 rows are lost", "a.py:3-3"),
+        ("[low] a.py:3 - 2 rows are lost", "a.py:3"),
         ("[low] my 작업/a b.py:3 — x", "my 작업/a b.py:3"),
         ("[low] README.md — see a.py:3", "README.md"),
         ("[low] README.md - see a.py:3", "README.md"),
@@ -40,7 +40,7 @@ def test_a_finding_is_read_however_it_is_dressed(line):
 )
 def test_places(line, place):
     [found] = statement(line).findings
-    assert found.place == place.replace("3-3", "3") and found.problem.endswith(line[-1])
+    assert found.place == place and found.problem.endswith(line[-1])
     assert "2 rows" in found.problem or "2 rows" not in line
 
 
