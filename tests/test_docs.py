@@ -10,11 +10,12 @@ from loopboard.core.formats.settings import KEYS, read_settings
 from loopboard.tui.cli.main import MODULES, cli
 
 DOCS = Path(__file__).parents[1] / "docs"
+STARTERS = [parameter for name in ("run", "accept", "review") for parameter in cli.get_command(None, name).params]
 
 
 def test_every_command_and_every_option_of_run_is_in_the_manual():
     page = (DOCS / "commands.md").read_text()
-    options = [name for parameter in cli.get_command(None, "run").params for name in parameter.opts if name[0] == "-"]
+    options = [name for parameter in STARTERS for name in parameter.opts if name[0] == "-"]
     assert [name for name in [*MODULES, *options] if not re.search(rf"[` ]{name}[` ]", page)] == []
 
 
@@ -43,6 +44,6 @@ def test_the_example_settings_are_valid(tmp_path, monkeypatch):
 
 def test_every_option_of_run_is_a_setting_or_says_why_not():
     options = [
-        name[2:] for p in cli.get_command(None, "run").params for name in p.opts + p.secondary_opts if name[0] == "-"
+        name[2:] for p in STARTERS for name in p.opts + p.secondary_opts if name[0] == "-"
     ]
     assert set(options) - set(KEYS) == {"goal", "name", "fresh", "dry-run"}

@@ -55,7 +55,7 @@ _OPPOSITES = {
     "no-review": "review",
     "report-only": "write",
 }
-_NO_FLAG = ("setup", "copy", "roles", "units", "agents", "prices")
+_NO_FLAG = ("setup", "copy", "roles", "units", "agents", "prices", "prompts")
 _FLAGS_ONLY = ("goal", "name", "fresh", "dry-run")
 KEYS = (*_LIMITS, *_OPTIONS, *_MODES, *_OPPOSITES)
 

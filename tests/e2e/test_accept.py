@@ -185,5 +185,5 @@ def test_a_red_verify_keeps_it_from_completing(shop):
 
 def test_a_changed_spec_waits_at_a_gate(shop):
     spec(shop, GREETS, KIND)
-    result = roles.run(shop, *ACCEPT, judge=f"sed -i.bak s/hello/./ '{shop.root}/spec.md'; {PASS}")
+    result = roles.run(shop, *ACCEPT, judge=f"sed s/hello/./ spec.md > '{shop.root}/spec.md'; {PASS}")
     assert (result.code, kinds(result)) == (3, ["plan-changed"])
