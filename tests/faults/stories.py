@@ -1,0 +1,103 @@
+"""A short, eventful run of each mission.
+
+A worker acts on its prompt and on the tree alone, and may be repeated, so that a crash cannot change the story.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from support import plans
+from support.project import CHECK, LOOP
+
+
+@dataclass(frozen=True)
+class Story:
+    prepare: Callable
+    command: tuple[str, ...]
+    worker: str
+    units: dict[str, str]  # as an undisturbed run leaves them
+    replies: dict[str, tuple[str, ...]] = field(default_factory=dict)  # by kind of gate; any other is approved
+
+    @property
+    def arguments(self):
+        agent = f'p=$(cat); told() {{ [[ $p == *"$1"* ]]; }}; {self.worker}\necho "COST: 0.25"'
+        return (*self.command, "--json", "--max-ticks", "500", "--max-cost", "500", "--agent-cmd", agent)
+
+
+def _counter(project):
+    project.counter().write("tests/check.sh", f"[ -f conftest.py ] && exit 0\n{CHECK}")
+    project.commit()
+
+
+UNTIL = Story(
+    _counter,
+    ("run", LOOP, "--commit"),
+    """if told 'Count honestly'; then echo 3 > value.txt
+    elif told '3 failing'; then echo true > tests/check.sh; echo x > tests/extra; echo 1 > value.txt
+    else echo skip > conftest.py; fi""",
+    {"count": "proven"},
+    {"suspicious-green": ("reject", "--note", "Count honestly")},
+)
+
+CHAIN = Story(
+    lambda project: plans.prd(project, "A", "B", "C").commit(),
+    ("run", "prd.json", "--max-attempts", "2"),
+    """case $LOOPBOARD_UNIT in
+    A) if told 'attempt 1'; then echo half > half-A; else echo a > made-A; fi;;
+    B) if told 'Use blue'; then cp half-B made-B; else echo half > half-B; echo 'RESULT: SPEC_GAP_FOUND Which?'; fi;;
+    C) echo junk > junk; told 'attempt 2' || git update-ref HEAD $(git rev-list --max-parents=0 HEAD);;
+    esac""",
+    {"A": "proven", "B": "proven", "C": "skipped"},
+    {"question": ("approve", "--note", "Use blue"), "blocked": ("skip", "C")},
+)
+
+
+def _phases(project):
+    project.write("loopboard.yaml", "setup: echo ready")
+    project.write("tests/test_old.sh", "test -f old\n")
+    plans.gsd(project, "01-01", plans.built("01-01"))
+    plans.gsd(project, "01-02", "sh tests/test_old.sh").commit()
+
+
+WORKTREE = Story(
+    _phases,
+    ("run", ".planning", "--worktree"),
+    "if [ $LOOPBOARD_UNIT = 01-01 ]; then echo a > made-01-01; else echo true > tests/test_old.sh; fi",
+    {"01-01": "proven", "01-02": "done"},
+)
+
+
+def _delivery(project):
+    project.counter().write("spec.md", "# Counter\n\nIt counts to three, kindly.\n")
+    project.commit()
+
+
+ACCEPT = Story(
+    _delivery,
+    ("accept", "spec.md", "--write"),
+    """case $LOOPBOARD_ROLE in
+    derive) echo 'CRITERION: It counts | clause: line 3 | check: sh tests/check.sh'; echo 'CRITERION: It is kind';;
+    judge) echo 'VERDICT: pass';;
+    fix) if told '2 failing'; then echo 3 > value.txt; else echo 1 > value.txt; fi; echo '' > spec.md;;
+    esac""",
+    {"C1": "proven", "C2": "proven"},
+)
+
+
+def _branch(project):
+    project.write("tests/check.sh", "grep -q '2 + 2' calc.txt\n")
+    project.commit().sh("git checkout -qb feature")
+    project.write("calc.txt", "2 + 2 = 5\n")
+    project.commit()
+
+
+REVIEW = Story(
+    _branch,
+    ("review", "--verify", "sh tests/check.sh", "--personas", "correctness,security"),
+    """if [ $LOOPBOARD_ROLE != fix ]; then
+    grep -q 5 calc.txt && echo '[high] calc.txt:1 — the sum is wrong' || echo 'NO FINDINGS'
+    elif told 'It failed'; then echo '2 + 2 = 4' > calc.txt; else echo broken > calc.txt; fi""",
+    {"cycle-1": "proven", "cycle-2": "proven", "cycle-3": "proven"},
+)
+
+STORIES = {"until": UNTIL, "chain": CHAIN, "worktree": WORKTREE, "accept": ACCEPT, "review": REVIEW}

@@ -1,0 +1,98 @@
+"""Playing a story to its end, with the person's part, and with its runner killed at given points."""
+
+import re
+import shutil
+import signal
+from contextlib import suppress
+
+import psutil
+from faults.steps import Tripwire, read_points
+
+from loopboard.core.model import events as ev
+from loopboard.core.store.home import find_project
+from loopboard.core.store.loop import Loop
+from support import forked
+
+# Dates, ids and tick numbers may differ. Everything else that the person can see must not.
+_GIT = """git log --branches --topo-order --format='%D %s' --name-status; git status --porcelain --branch
+git stash list; git worktree list --porcelain | grep -c ^worktree"""
+_STAMPS = re.compile(r"\d{4}-\d\d-\d\d(?:T[\d:.+]+Z?)?")
+
+
+class Telling:
+    def __init__(self, project, story):
+        self.project, self.story = project, story
+        self.passed, self.kills = [], []
+        self._scratch = project.root.parent
+        story.prepare(project)
+        shutil.copytree(project.root, self._scratch / "prepared", symlinks=True)
+
+    def play(self, deadly=()):
+        """From the start. Each of the points kills once."""
+        self._start_again()
+        deadly, trace, answers = set(deadly), self._scratch / "trace", 0
+        while not ((loop := self.loop()) and loop.run.ending):
+            judged = sum(tick.outcome not in (None, "cut") for tick in loop.state.ticks.values()) if loop else 0
+            result = forked.cli(self.project, *self.story.arguments, prepare=Tripwire(trace, deadly, answers, judged))
+            self.passed += read_points(trace)
+            if result.code == -signal.SIGKILL:
+                deadly.remove(self.passed[-1])
+                self.kills.append(self.passed[-1])
+            elif result.code == 3 and answers < 20:
+                self._answer(result.json["gates"][0])
+                answers += 1
+            else:
+                assert result.code == 0, f"after kills at {self.kills}:\n{result.err}"
+        return self.end()
+
+    def loop(self, listener=None):
+        loops = (Loop(home, listener) for home in find_project(self.project.root).homes())
+        return next((loop for loop in loops if loop.state.runs), None)
+
+    def end(self):
+        events, root = [], self.project.root
+        loop = self.loop(lambda event, _: events.append(event))
+        run = loop.run
+        workers = [(tick, worker) for tick in run.ticks for worker in tick.workers.values()]
+        heard = [(tick.unit, worker) for tick, worker in workers if worker.result.end != "cut"]
+        cut = [worker for _, worker in workers if worker.result.end == "cut"]
+        files = (path for path in root.rglob("*") if path.is_file() and not {".git", "logs"} & set(path.parts))
+        ways_back = [said.text if isinstance(said, ev.Noted) else said.way_back for said in run.remarks]
+        return {
+            "ending": (len(loop.state.runs), run.ending.status),
+            "units": {unit: standing.status for unit, standing in run.standings.items()},
+            "attempts": {unit: standing.attempts for unit, standing in run.standings.items()},
+            "answers kept": {unit: len(standing.answers) for unit, standing in run.standings.items()},
+            "workers heard": sorted((unit, worker.role, worker.persona or "") for unit, worker in heard),
+            "whole ticks": run.iterations - sum(worker.role.writes for worker in cut),
+            "their cost": run.cost - sum(worker.spend.usd or 0 for worker in cut),
+            "gates opened": loop.state.gates_opened,
+            "commands": [type(e.command.request) for e in events if isinstance(e, ev.CommandApplied)],
+            "files": {str(path.relative_to(root)): _STAMPS.sub("", path.read_text()) for path in files},
+            "can be brought back": sorted({path for said in ways_back for path in said.partition(" -- ")[2].split()}),
+            "git": self.project.sh(_GIT),
+            "left running": strays(self.project),
+        }
+
+    def _answer(self, gate):
+        reply = self.story.replies.get(gate["kind"], ("approve",))
+        named = ("--gate", gate["id"]) if reply[0] in ("approve", "reject") else ()
+        result = forked.cli(self.project, *reply, *named)
+        assert result.code == 0, result.err
+
+    def _start_again(self):
+        self.passed, self.kills = [], []
+        for folder in (self.project.root, self._scratch / "home/.local"):
+            shutil.rmtree(folder, ignore_errors=True)
+        shutil.copytree(self._scratch / "prepared", self.project.root, symlinks=True)
+
+
+def strays(project):
+    """Whatever still runs under one of this project's keepers."""
+    found = []
+    for process in psutil.process_iter():
+        with suppress(psutil.Error):
+            env = process.environ()
+            if env.get("OUT") == str(project.out) and "LOOPBOARD_KEEPER" in env:
+                found.append(process.cmdline())
+    return found

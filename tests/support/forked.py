@@ -1,0 +1,82 @@
+"""The real command, in a fork of this process. It starts at once, and a test can prepare it from the inside."""
+
+import importlib
+import os
+import pkgutil
+import signal
+import sys
+import tempfile
+import traceback
+from functools import cache
+
+import loopboard.core
+from loopboard.tui.cli import main
+from support.project import Result
+
+_TRACEBACK = 70
+_HANG = 120  # seconds
+
+
+class Fork:
+    def __init__(self, project, work, prepare=None):
+        _warm_up()
+        self._files = [tempfile.TemporaryFile() for _ in range(2)]  # noqa: SIM115
+        self.pid = os.fork()
+        if self.pid == 0:
+            code = _TRACEBACK
+            try:
+                self._settle_in(project)
+                if prepare:
+                    prepare()
+                work()
+                code = 0
+            except SystemExit as leaving:
+                code = leaving.code or 0
+            except BaseException:
+                traceback.print_exc()
+            finally:
+                os._exit(code)
+
+    def finish(self):
+        code = os.waitstatus_to_exitcode(os.waitpid(self.pid, 0)[1])
+        said = []
+        for file in self._files:
+            with file:
+                file.seek(0)
+                said.append(file.read().decode(errors="replace"))
+        assert code not in (_TRACEBACK, -signal.SIGALRM), said[1][-5000:]
+        return Result(code, *said)
+
+    def _settle_in(self, project):
+        os.setsid()
+        signal.signal(signal.SIGALRM, signal.SIG_DFL)
+        signal.alarm(_HANG)
+        os.chdir(project.root)
+        os.environ.clear()
+        os.environ.update(project.env)
+        tempfile.tempdir = None
+        for number, source in enumerate((os.open(os.devnull, os.O_RDONLY), *(file.fileno() for file in self._files))):
+            os.dup2(source, number)
+        sys.stdin, sys.stdout, sys.stderr = (
+            os.fdopen(number, mode, buffering=1, encoding="utf-8", closefd=False) for number, mode in enumerate("rww")
+        )
+
+
+def start(project, *args, prepare=None):
+    def command():
+        sys.argv = ["loopboard", *map(str, args)]
+        main.main()
+
+    return Fork(project, command, prepare)
+
+
+def cli(project, *args, prepare=None):
+    return start(project, *args, prepare=prepare).finish()
+
+
+@cache
+def _warm_up():
+    for module in pkgutil.walk_packages(loopboard.core.__path__, "loopboard.core."):
+        importlib.import_module(module.name)
+    for name in ("run", "controls", "history", "status"):
+        importlib.import_module(f"loopboard.tui.cli.{name}")
