@@ -140,7 +140,7 @@ class Field:
 
 def parse(name: str, text: str, file: Path, offset: int = 0) -> Field:
     if len(text) > MOST_CHARACTERS:
-        cause = f"the {name} is longer than the limit of {MOST_CHARACTERS} characters"
+        cause = f"the {name} is longer than the limit of {MOST_CHARACTERS:,} characters"
         raise BadInput(cause, "Move long text out of it.", file=file, line=offset + 1)
     try:
         _check_size(text, file, offset)

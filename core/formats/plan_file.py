@@ -56,6 +56,7 @@ class PlanFile:
         finally:
             if was_collecting:
                 gc.enable()
+        _require_storable(reading.units, paths[0])
         # From the repository's root, so that a file's name is the same in a worktree, and differs between epics.
         root = next((up for up in (reading.folder, *reading.folder.parents) if (up / ".git").exists()), reading.folder)
         names = {file: os.path.relpath(reading.folder / file, root) for file in {unit.file for unit in reading.units}}
@@ -83,3 +84,13 @@ class PlanFile:
 
     def unmark(self, paths: Sequence[Path], units: Sequence[Unit]) -> list[Path]:
         return self._reader.unmark(paths, units)
+
+
+def _require_storable(units: Sequence[Unit], path: Path) -> None:
+    """A check that all units share is stored once for each, so a small file could make a huge contract."""
+    from loopboard.core.formats.plans import limits
+
+    total = 0
+    for unit in units:
+        total += sum(len(check.label) for check in unit.checks)
+        limits.at_most(limits.MOST_BYTES, total, "characters in the checks of all its units", path)

@@ -66,7 +66,8 @@ def digest(output: str) -> str:
 
 def score_by_pattern(pattern: str, output: str) -> float | None:
     """The last match counts, because test runners print their totals last."""
-    matches = list(re.finditer(pattern, output, re.M))
+    # On a long run of digits, the usual `(\d+) failing` would take quadratic time. No score has so many.
+    matches = list(re.finditer(pattern, re.sub(r"\d{400,}", "…", output), re.M))
     if not matches:
         return None
     return _number(next((group for group in matches[-1].groups() if group is not None), matches[-1].group()))

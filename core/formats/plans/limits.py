@@ -6,6 +6,7 @@ from loopboard.core.model.errors import BadInput
 
 MOST_BYTES = 16 * 2**20
 MOST_LINES = 250_000
+LONGEST_LINE = 2**20  # of Markdown; JSON may well be on one line
 MOST_UNITS = 20_000
 MOST_CHECKS = 200
 DEEPEST = 32

@@ -20,19 +20,20 @@ def localised(steps: Sequence[Step], target: Path, scope: Sequence[str]) -> list
     """Starts from the target instead. It asks nothing of the target's files, which change during a run."""
     found: list[Step] = []
     roots = [str(target)]
+    moved = False
     for step in steps:
+        moved = moved or bool(found and found[-1].program in ("cd", "pushd"))
         match = _CD.fullmatch(step.text)
         if match and (split := _split(match[2], target, scope)):
             root, inside = split
             roots.append(root)
-            moved = any(earlier.program in ("cd", "pushd") for earlier in found)
             if moved:  # a relative path would now start from somewhere else
                 found.append(step)
             elif inside:
                 found.append(Step(step.join, f'cd "{inside}"' if " " in inside else f"cd {inside}"))
             continue
         text = step.text
-        if not any(earlier.program in ("cd", "pushd") for earlier in found):
+        if not moved:
             for root in roots[:8]:
                 text = re.sub(rf"""(?<![^\s"'=]){re.escape(root)}/""", "./", text)
         if found or step.join != "||":  # the `|| exit` of a dropped `cd` goes with it

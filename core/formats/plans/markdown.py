@@ -72,6 +72,8 @@ def leading_code(text: str) -> tuple[str, str] | None:
 
 def outline(lines: Sequence[str], path: Path, skip: int = 0) -> Outline:
     """`skip` is the number of lines of frontmatter."""
+    longest = max(lines, key=len)
+    limits.at_most(limits.LONGEST_LINE, len(longest), "characters in one line", path, lines.index(longest) + 1)
     found = Outline(lines)
     # Pasted text brings colour codes and no-break spaces, which would hide a heading or a bullet.
     source = plain("\n".join(lines[skip:])).replace("\xa0", " ")

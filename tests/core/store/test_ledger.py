@@ -63,7 +63,15 @@ def test_a_follower_hands_out_whole_lines_and_cuts_endless_ones(tmp_path):
     assert (lines[0], len(lines[1]) < 5000, lines[2:]) == ("한", True, ["last"])
 
 
-@pytest.mark.parametrize(("name", "ticks", "usd", "tampered"), [("until-1", 4, 0.56, "2"), ("chain-1", 5, 0.58, "3")])
+@pytest.mark.parametrize(
+    ("name", "ticks", "usd", "tampered"),
+    [
+        ("until-1", 4, 0.56, ["2"]),
+        ("chain-1", 5, 0.58, ["3"]),
+        ("accept-1", 5, 1.25, ["2", "3"]),
+        ("review-1", 5, 1.75, []),
+    ],
+)
 def test_a_ledger_of_format_1_opens_whole(name, ticks, usd, tampered):
     ledger, events = Ledger(Path(__file__).parents[2] / f"fixtures/ledgers/{name}.jsonl"), []
     ledger.catch_up(lambda event, _: events.append(event))
@@ -71,4 +79,4 @@ def test_a_ledger_of_format_1_opens_whole(name, ticks, usd, tampered):
     assert len(events) == len(ledger.path.read_bytes().splitlines())
     assert (run.ending.status, run.iterations, run.cost) == ("completed", ticks, usd)
     assert {standing.status for standing in run.standings.values()} == {"proven"}
-    assert [tick.id for tick in run.ticks if tick.tampered] == [tampered]
+    assert [tick.id for tick in run.ticks if tick.tampered] == tampered
