@@ -100,6 +100,8 @@ async def conclude(context: Context, tick: Tick) -> None:
     end = result.end if result else WorkerEnd.CUT if tick.builds else WorkerEnd.FINISHED
     if tick.seen is None:
         guard.see_tree(context, tick)
+    elif tick.settled:
+        pass  # its files are half undone
     elif tick.reads and tick.workers:
         pass  # what they said is about the tree that they were given, and is not paid for twice
     elif end not in _UNJUDGED and end is not WorkerEnd.TIMED_OUT and not (tick.undone or context.run.aborted_by):
@@ -109,10 +111,13 @@ async def conclude(context: Context, tick: Tick) -> None:
     why = result.words if result and end is WorkerEnd.TIMED_OUT else undoing.dropped_commits(context, tick)
     if why or tick.undone:
         if tick.undone is None:
+            _settle(context, tick)
             undoing.undo_tick(context, tick, why)
         outcome, decision = Outcome.UNDONE, context.mission.undone(context.state, tick)
     elif end in _UNJUDGED:
         outcome, decision = _UNJUDGED[end], Decision()
+    elif tick.settled:
+        outcome, decision = context.mission.decide(context.state, tick)
     else:
         outcome, decision = await _judge(context, tick)
     if decision.unusable:
@@ -121,6 +126,7 @@ async def conclude(context: Context, tick: Tick) -> None:
         context.append(ev.RunRefused(str(error)))
         raise Refused(error.cause, error.remedy, file=error.file, line=error.line)
     if decision.undo:
+        _settle(context, tick)
         await undoing.take_back(context, decision.standings[0].unit, decision.undo)
     if not decision.commit:
         marks.settle(context, decision.standings)
@@ -128,6 +134,11 @@ async def conclude(context: Context, tick: Tick) -> None:
         context.keep(name, text)
     context.append(ev.TickRecorded(tick.id, outcome, decision))
     context.write_back()
+
+
+def _settle(context: Context, tick: Tick) -> None:
+    if not tick.settled:
+        context.append(ev.UndoStarted(tick.id))
 
 
 async def _judge(context: Context, tick: Tick) -> tuple[Outcome, Decision]:

@@ -93,6 +93,10 @@ def _undo_open_work(context: Context, unit: str, reason: str) -> None:
     if [head.head for head in heads] != [snapshot.head for snapshot in (*(tick.before for tick in ticks[1:]), now)]:
         before = structs.replace(before, head=now.head, branch=now.branch)  # the person has committed in between
     only = {path for path in context.state.work.get(unit, ()) if not context.contract.is_bookkeeping(path)}
+    if (last := ticks[-1].seen) and not ticks[-1].undone:  # an earlier runner may have died halfway through this
+        work = only & snapshots.changes(before.tree, last.after.tree).keys()
+        if way_back := snapshots.way_back(last.after, work - snapshots.changes(before.tree, now.tree).keys()):
+            context.note(f"The files as the worker of tick {last.tick} left them come back with: {way_back}", last.tick)
     paths, commits = undo.undo(snapshots, before, now, since, only)
     if context.contract.in_git and (marks := context.state.work.get(unit, set()) - only):
         unstage(snapshots.git, marks)  # or the person's next commit would hold the worker's ticks

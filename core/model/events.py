@@ -231,6 +231,12 @@ class WorkCommitted(Event, frozen=True):
     commit: str
 
 
+class UndoStarted(Event, frozen=True):
+    """The tick's outcome is settled. What a crash leaves of its files from here on is not judged again."""
+
+    tick: str
+
+
 class WorkUndone(Event, frozen=True):
     paths: tuple[str, ...]
     kept: Snapshot
@@ -300,6 +306,13 @@ class BranchesLanded(Event, frozen=True):
     how: str
 
 
+class Pruned(Event, frozen=True):
+    """These ticks have lost their logs, and those their snapshots."""
+
+    logs: tuple[str, ...] = ()
+    snapshots: tuple[str, ...] = ()
+
+
 KINDS: tuple[type[Event], ...] = (
     RunStarted,
     RunRefused,
@@ -326,6 +339,7 @@ KINDS: tuple[type[Event], ...] = (
     JudgeSetAside,
     JudgeAudited,
     WorkCommitted,
+    UndoStarted,
     WorkUndone,
     TickRecorded,
     GateOpened,
@@ -338,4 +352,5 @@ KINDS: tuple[type[Event], ...] = (
     BranchStarted,
     BranchPublished,
     BranchesLanded,
+    Pruned,
 )

@@ -177,8 +177,15 @@ def _apply_to_tick(state: LoopState, run: Run, event: ev.Event) -> None:
             tick.processes.clear()
         case ev.WorkCommitted():
             ticks[event.tick].commit = event.commit
+        case ev.UndoStarted():
+            ticks[event.tick].settled = True
         case ev.WorkUndone(tick=str(tick_id)):
             ticks[tick_id].undone = event
+        case ev.Pruned():
+            for name in event.logs:
+                ticks[name].logs_pruned = True
+            for name in event.snapshots:
+                ticks[name].snapshots_pruned = True
         case ev.TickRecorded():
             _record(state, run, event)
 

@@ -88,6 +88,9 @@ class Tick:
     paced: bool = False
     lane: int | None = None
     baseline: str | None = None
+    settled: bool = False
+    logs_pruned: bool = False
+    snapshots_pruned: bool = False
 
     @property
     def builds(self) -> bool:

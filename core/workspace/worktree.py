@@ -118,11 +118,7 @@ def start_branch(git: Git, name: str) -> tuple[str, str]:
     taken = git.text("for-each-ref", "--format=%(refname)", "refs/heads/loopboard").split("\n")
     names = (name if number == 1 else f"{name}-{number}" for number in range(1, len(taken) + 2))
     # One that a crash left before it was recorded is taken up again.
-    free = next(
-        each
-        for each in names
-        if f"refs/heads/{each}" not in taken or (current_branch(git) == each and not _has_work(git))
-    )
+    free = next(each for each in names if f"refs/heads/{each}" not in taken or _is_unused(git, each, head))
     git.run("update-ref", "-m", "loopboard: start", f"refs/heads/{free}", head)
     git.run("symbolic-ref", "HEAD", f"refs/heads/{free}")
     return free, head
@@ -138,5 +134,7 @@ def return_to(git: Git, branch: str) -> None:
         git.run("reset", "--quiet", allow=(1, 128))
 
 
-def _has_work(git: Git) -> bool:
-    return len(git.text("reflog", "--format=%H", f"refs/heads/{current_branch(git)}", allow=(128,)).split()) > 1
+def _is_unused(git: Git, branch: str, head: str) -> bool:
+    """Has it never been anywhere but at this commit?"""
+    ref = f"refs/heads/{branch}"
+    return commit_of(git, ref) == head and len(git.text("reflog", "--format=%H", ref, allow=(128,)).split()) <= 1
