@@ -7,7 +7,7 @@ from pathlib import Path
 
 from msgspec import Struct, structs
 
-from loopboard.core.engine import casting, checks, prepare, recovery, sharing, sources, worktrees
+from loopboard.core.engine import casting, checks, prepare, pruning, recovery, sharing, sources, worktrees
 from loopboard.core.engine.context import Context
 from loopboard.core.formats.settings import Settings
 from loopboard.core.missions import MISSIONS
@@ -64,6 +64,7 @@ def open_run(start: Start, locks: ExitStack, listener: Listener | None) -> Conte
         context = _begin(home, ledger, contract, start, locks, listener)
     if torn:
         context.note(f"The ledger's last line was torn. It was set aside in {torn}.")
+    pruning.prune(context)
     return context
 
 

@@ -40,6 +40,10 @@ def log(name: str | None, number: int | None, follow: bool, prompt: bool) -> Non
     """
     loop = _loop(name)
     tick = _tick(loop, number)
+    if tick.logs_pruned:
+        raise BadInput(
+            f"the logs of tick {tick.id} were pruned", "`loopboard report --tick N` still tells what it did."
+        )
     for worker in list(tick.workers.values()):
         say(f"-- {progress.tick_name(tick)}, {worker.persona or worker.role} ({worker.agent})", Tone.ACCENT)
         if prompt:
@@ -85,6 +89,8 @@ def diff(name: str | None, number: int | None, whole_run: bool, gate: str | None
         if tick.seen is None:
             say(f"Tick {tick.id} has no snapshot of its changes yet.", err=True)
             return
+        if tick.snapshots_pruned:
+            raise BadInput(f"the snapshots of tick {tick.id} were pruned", "What it committed is still in `git log`.")
         run, trees = _run_of(loop, tick), (tick.before.tree, tick.seen.after.tree)
         if tick.tampered:
             say(f"Not shown, because they were put back: {listing(tick.tampered)}", Tone.WARNING, err=True)
