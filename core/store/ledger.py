@@ -20,6 +20,7 @@ class _Head(msgspec.Struct):
 
 
 _EVENTS: msgspec.json.Decoder[Event] = msgspec.json.Decoder(reduce(or_, KINDS))
+LONGEST_LINE = 128 * 2**20  # the first line of a run holds its whole plan
 _KNOWN = {kind.__struct_config__.tag for kind in KINDS}
 Listener = Callable[[Event, LoopState], None]
 
@@ -41,7 +42,9 @@ class Ledger:
                 if os.fstat(file.fileno()).st_size < self._offset:  # it was replaced
                     self.state, self._offset, self._lines = LoopState(), 0, 0
                 file.seek(self._offset)
-                for line in file:
+                while line := file.readline(LONGEST_LINE):
+                    if len(line) == LONGEST_LINE:
+                        raise self._damage(f"this line is longer than the limit of {LONGEST_LINE // 2**20} MiB")
                     if not line.endswith(b"\n") or (not file.peek(1) and _is_torn(line)):
                         break  # still being written, or torn by a crash
                     event = self._fold(line)
@@ -75,6 +78,8 @@ class Ledger:
     def append(self, event: Event) -> Event:
         """Write one event and fold it in. Returns it as any later reader will see it."""
         line = _encode(event) + b"\n"
+        if len(line) >= LONGEST_LINE:
+            raise BadInput(f"the plan is too large to record in {LONGEST_LINE // 2**20} MiB", "Split it up.")
         stored = _EVENTS.decode(line)
         # Opened anew each time: if the folder was deleted, the runner must stop and not write to a lost file.
         with open(os.open(self.path, os.O_WRONLY | os.O_APPEND), "wb") as file:
