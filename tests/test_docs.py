@@ -43,7 +43,5 @@ def test_the_example_settings_are_valid(tmp_path, monkeypatch):
 
 
 def test_every_option_of_run_is_a_setting_or_says_why_not():
-    options = [
-        name[2:] for p in STARTERS for name in p.opts + p.secondary_opts if name[0] == "-"
-    ]
+    options = [name[2:] for p in STARTERS for name in p.opts + p.secondary_opts if name[0] == "-"]
     assert set(options) - set(KEYS) == {"goal", "name", "fresh", "dry-run"}

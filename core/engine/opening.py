@@ -148,9 +148,13 @@ def _resume(context: Context, options: Options | None, locks: ExitStack) -> Cont
         sharing.own_paths(context.home, contract, turn)
         context.append(ev.RunResumed(os.getpid()))
     if amended != contract:
-        what = [name for name in ("agent", "crew", "budget") if getattr(amended, name) != getattr(contract, name)]
+        what = [
+            word
+            for name, word in (("crew", "agent"), ("budget", "budget"))
+            if getattr(amended, name) != getattr(contract, name)
+        ]
         context.append(ev.ContractAmended(amended, f"flags changed its {' and '.join(what) or 'options'}"))
-        if context.run.wait and "crew" in what:
+        if context.run.wait and "agent" in what:
             context.append(ev.WaitEnded())
     recovery.recover(context)
     return context

@@ -26,10 +26,18 @@ def test_a_push_is_held_then_rejected_then_approved(counter, name):
     counter.sh("git init -q --bare $OUT/remote.git && git remote add origin $OUT/remote.git")
     with scripted(counter, name) as agent:
         push = agent.shell("git push origin main")
-        agent.script(agent.shell(f"{FIX}; git commit -qam three"), push, agent.shell("git -C . push origin main"), agent.say("Done"))
+        agent.script(
+            agent.shell(f"{FIX}; git commit -qam three"),
+            push,
+            agent.shell("git -C . push origin main"),
+            agent.say("Done"),
+        )
         process = counter.spawn("run", LOOP, "--json", "--wait", "--agent", name)
         for number, answer in enumerate((("reject", "--note", "Not on a Friday"), ("approve",)), 1):
-            until(lambda wanted=f"g{number}": [g["id"] for loop in counter.loops() for g in loop["gates"]] == [wanted], seconds=90)
+            until(
+                lambda wanted=f"g{number}": [g["id"] for loop in counter.loops() for g in loop["gates"]] == [wanted],
+                seconds=90,
+            )
             assert counter.sh("git -C $OUT/remote.git branch") == ""
             counter.cli(*answer)
         assert counter.finish(process).ended == (0, "completed", 1)

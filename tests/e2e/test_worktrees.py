@@ -19,7 +19,7 @@ def epic(project):
 
 
 def run(project, *flags, worker=BUILD):
-    return project.run(worker, *flags, source=EPIC)
+    return project.run(worker, "--no-review", *flags, source=EPIC)
 
 
 def branches(project):
@@ -28,6 +28,13 @@ def branches(project):
 
 def files_on(project, branch):
     return [name for name in project.sh(f"git ls-tree --name-only {branch}").split() if name != "docs"]
+
+
+def test_a_dcness_chain_closes_with_a_review_unless_told_not_to(epic):
+    worker = f'case $LOOPBOARD_ROLE in build) {BUILD};; review) echo NO FINDINGS;; *) echo "VERDICT: pass";; esac'
+    result = epic.run(worker, source=EPIC)
+    assert result.ended == (3, "awaiting-approval", 4) and "leaves open" not in result.json["gates"][0]["question"]
+    assert [each["role"] for each in result.json["spend"]["workers"][3:]] == [*["review"] * 5, "judge"]
 
 
 def test_two_stories_stack_and_merge_after_a_yes(epic):
