@@ -9,7 +9,8 @@ demo: $(READY)
 	$(BIN)/loopboard demo $(ARGS)
 
 test: $(READY)
-	@sh .ci/need-tmux
+	@sh .ci/need tmux tmux
+	@[ "$$(uname)" != Linux ] || sh .ci/need bwrap bubblewrap
 	$(BIN)/pytest -n 4 -q $(ARGS)
 
 lint: $(READY)

@@ -4,7 +4,7 @@ import os
 import time
 
 from loopboard.core.engine.context import Context
-from loopboard.core.model.commands import Abort, Answer, Command, Promote, Retry, Skip, Steer
+from loopboard.core.model.commands import Abort, Answer, Command, Promote, Retry, Rewind, Skip, Steer
 from loopboard.core.model.events import CommandApplied
 from loopboard.core.model.state import Run
 from loopboard.core.store import inbox
@@ -27,6 +27,8 @@ def _refusal(run: Run, command: Command) -> str:
     request = command.request
     if command.run != run.id and not isinstance(request, Steer | Retry | Skip | Promote):
         return "it was meant for an earlier run"
+    if isinstance(request, Rewind) and run.live:
+        return "a tick is running"
     if isinstance(request, Answer):
         gate = run.gates.get(request.gate)
         if gate is None or gate.id in run.answers:

@@ -5,17 +5,24 @@ import os
 import subprocess
 import tempfile
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 
-from loopboard.core.engine.supervise import Site, environment, supervise
+from msgspec import structs
+
+from loopboard.core.engine import enclosing
+from loopboard.core.engine.context import Context
+from loopboard.core.engine.supervise import Site, site_for, supervise
 from loopboard.core.model import output
 from loopboard.core.model.contract import Check, Contract
 from loopboard.core.model.errors import BadInput
-from loopboard.core.model.facts import CANNOT_START, CheckResult
+from loopboard.core.model.events import FORMAT, RunStarted
+from loopboard.core.model.facts import CANNOT_START, CheckResult, Snapshot
 from loopboard.core.model.text import one_line, plain
 from loopboard.core.process.kept import Program
 from loopboard.core.store import logs
 from loopboard.core.store.home import LoopHome
+from loopboard.core.store.ledger import Ledger
 
 _READ = 2**19  # bytes of output that are searched for a score, and compared for progress
 _PARSED = 300  # commands; each takes a process
@@ -49,7 +56,7 @@ async def run_program(
     """Its exit code, its time, and what went wrong. `apart` keeps stderr out of the log."""
     home = site.home
     err = home.log(log, "err") if apart else None
-    program = Program(argv, site.target, site.env, home.log(log), home.log(log, "exit"), err)
+    program = Program(argv, site.target, site.env, home.log(log), home.log(log, "exit"), err, walls=site.walls)
     ended, stop = await supervise(site, program, log, label, timeout)
     return ended.code, ended.seconds, stop.why if stop else f"exit {ended.code}" if ended.code else ""
 
@@ -95,9 +102,16 @@ def cannot_start(contract: Contract, check: Check, words: str) -> BadInput:
 def try_once(contract: Contract) -> list[tuple[CheckResult, str]]:
     """Each command's result and the end of its output, outside any loop. Nothing is recorded."""
     require_valid_shell(contract)
-    target, tried = Path(contract.target), []
-    with tempfile.TemporaryDirectory(prefix="loopboard-") as scratch:
-        site = Site(LoopHome(Path(scratch)), target, environment(contract), os.urandom(8).hex())
+    enclosing.require(contract)
+    tried = []
+    with tempfile.TemporaryDirectory(prefix="loopboard-") as scratch, ExitStack() as after:
+        home, name = LoopHome(Path(scratch)), os.urandom(8).hex()
+        home.ledger.touch()
+        # A run that lives in that folder alone, so that the checks get the sandbox and launcher that a real one would.
+        context = Context(home, Ledger(home.ledger), None, new=structs.replace(contract, loop=name))
+        context.append(RunStarted(FORMAT, name, contract, Snapshot("", ""), "", os.getpid()))
+        after.callback(context.clear_scratch)
+        site = site_for(context, None)
         for check in _open_checks(contract):
             result = asyncio.run(run_check(site, check, "check", lambda: contract.budget.check_timeout))
             words = logs.tail(site.home.log(result.log), 2000)

@@ -3,14 +3,17 @@
 import os
 from collections.abc import Collection, Iterable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
+from loopboard.core.engine import enclosing
 from loopboard.core.engine.checks import run_program
 from loopboard.core.engine.context import Context
 from loopboard.core.engine.supervise import Site, site_for
 from loopboard.core.model import events as ev
 from loopboard.core.model.facts import CheckResult
 from loopboard.core.model.state import Tick
+from loopboard.core.process.sandbox import Walls
 from loopboard.core.workspace import commits, files, worktree
 
 
@@ -18,7 +21,7 @@ async def commit(context: Context, site: Site, tick: Tick, subject: str, marks: 
     """Returns the refusal, if there is one. Repeating it after a crash commits nothing twice."""
     snapshots, unit = context.snapshots, context.contract.plan.unit(tick.unit)
     branch = (tick.base if tick.base.head == tick.before.head else tick.before).branch
-    if context.contract.worktree and context.state.branches:
+    if context.contract.worktree and context.state.branches and context.lane is None:
         branch = f"refs/heads/{context.state.branches[-1].name}"
     if branch and tick.seen and tick.seen.after.branch != branch:
         worktree.return_to(snapshots.git, branch)
@@ -26,11 +29,13 @@ async def commit(context: Context, site: Site, tick: Tick, subject: str, marks: 
             f"The worker had left {branch.removeprefix('refs/heads/')}, so the commit goes back there.", tick.id
         )
     # With no marks of its own, a plan is known to be merged by the commits that name its files.
-    message = commits.message(subject, tick.unit, tick.id, "" if context.contract.keeps_marks else unit.file)
+    message = commits.message(
+        subject, tick.unit, tick.brings or tick.id, "" if context.contract.keeps_marks else unit.file
+    )
     paths = [*context.state.work.get(tick.unit, ()), *marks]
     if refusal := await _commit_paths(context, site, paths, message, f"ticks/{tick.id}/commit"):
         return refusal
-    made = commits.find(snapshots.git, tick.id, tick.before.head)
+    made = commits.find(snapshots.git, tick.brings or tick.id, tick.before.head)
     if made is None and (head := snapshots.head()[0]) != tick.base.head and tick.builds:
         made = head  # the worker committed all of it
     if made and made != tick.commit:
@@ -62,7 +67,10 @@ async def _commit_paths(
     text.write_text(message, encoding="utf-8")
     timeout = contract.budget.check_timeout
     argv = commits.script(listed, text)
-    code, seconds, remark = await run_program(replace(site, target=git.root), argv, log, "git commit", lambda: timeout)
+    # Hooks run the project's code, so they stay inside a sandbox.
+    enclose = partial(enclosing.enclosed, context, wrapped=False)
+    site = replace(site, target=git.root, enclose=enclose, walls=Walls(read_only=(listed, text)))
+    code, seconds, remark = await run_program(site, argv, log, "git commit", lambda: timeout)
     if code == 0:
         return None
     commits.unstage(git, paths)

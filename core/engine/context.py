@@ -106,17 +106,23 @@ class Context:
     def scratch(self) -> Path:
         """For throwaway checkouts and the like. An agent's own sandbox lets it write there."""
         if not (self.runner.scratch and self.runner.scratch.is_dir()):
-            self.runner.scratch = Path(tempfile.mkdtemp(prefix=f"loopboard-{self.run.id}-")).resolve()
+            # Behind a launcher, the system's temporary folder is another one.
+            shared = self.home.path if self.run.contract.chosen.wrap else None
+            self.runner.scratch = Path(tempfile.mkdtemp(prefix=f"loopboard-{self.run.id}-", dir=shared)).resolve()
         return self.runner.scratch
 
     def clear_scratch(self) -> None:
         """This runner's, or a dead one's."""
-        for leftover in Path(tempfile.gettempdir()).glob(f"loopboard-{self.run.id}-*") if self.state.runs else ():
-            shutil.rmtree(leftover, ignore_errors=True)
+        for folder in (Path(tempfile.gettempdir()), self.home.path) if self.state.runs else ():
+            for leftover in folder.glob(f"loopboard-{self.run.id}-*"):
+                shutil.rmtree(leftover, ignore_errors=True)
 
     def waits_in(self, tick: Tick, waiting: bool) -> None:
         """The run's clock stands still while every live tick waits for something."""
         self.runner.waiting = self.runner.waiting | {tick.id} if waiting else self.runner.waiting - {tick.id}
+        self.rest_if_all_wait()
+
+    def rest_if_all_wait(self) -> None:
         if (rests := self.runner.waiting >= self.run.live.keys()) != self.run.resting:
             self.append(ev.Rested() if rests else ev.Woke())
 

@@ -9,10 +9,11 @@ from contextlib import ExitStack
 from msgspec import structs
 
 from loopboard.core.model import secrets
-from loopboard.core.model.commands import Abort, Answer, Extend, Order, Pause, Promote, Request, Resume, Steer
+from loopboard.core.model.commands import Abort, Answer, Extend, Order, Pause, Promote, Request, Resume, Rewind, Steer
 from loopboard.core.model.contract import Limits
 from loopboard.core.model.durations import format_duration
 from loopboard.core.model.errors import BadInput
+from loopboard.core.model.events import RunnerLeft
 from loopboard.core.model.facts import Ending, Gate, RunStatus
 from loopboard.core.process import tree
 from loopboard.core.store import inbox
@@ -117,6 +118,47 @@ def abort(loop: Loop) -> None:
             if context.state.unfinished:
                 attend(context)
                 recovery.abandon(context, Ending(RunStatus.ABORTED, f"stopped by {_who()}"))
+
+
+def rewind(loop: Loop, tick: str | None) -> None:
+    """Returns once the files are back. A run that has not ended is then paused."""
+    from loopboard.core.engine import recovery, rewinding, sharing
+    from loopboard.core.engine.context import Context
+
+    refuse_while_working(loop)
+    watched = Loop(loop.home)
+    if watched.alive:
+        command = inbox.send(loop.home, loop.run.id, _who(), Rewind(tick))
+
+        def is_over() -> bool:
+            state = watched.state
+            return command.id in state.applied and not (state.run.rewind or state.rewinding)
+
+        if not _wait(watched, lambda: is_over() or not watched.alive, _GONE_WITHIN) or not is_over():
+            inbox.remove(loop.home, command)
+            raise BadInput(
+                f"the runner of {loop.name} did not finish the rewind", "Look at `loopboard status`, then try again."
+            )
+        refusal = watched.state.refusal
+    else:
+        with ExitStack() as locks:  # with no runner alive, this process is the runner for a moment
+            context = Context(loop.home, sharing.open_ledger(loop.home, locks)[0], None)
+            if recovery.has_moved(context):
+                raise BadInput(f"{loop.name} ran in {context.contract.root}, and the project has been moved or copied")
+            sharing.own_tree(loop.home, structs.replace(context.contract, looks_only=False), locks)
+            recovery.cut_short(context)
+            rewinding.carry_out(context, tick)
+            if context.state.unfinished:
+                context.append(RunnerLeft())
+            refusal = context.state.refusal
+    if refusal:
+        raise BadInput(f"nothing was rewound: {refusal}")
+
+
+def refuse_while_working(loop: Loop) -> None:
+    if loop.alive and loop.run.live:
+        remedy = f"`loopboard pause {loop.name}` lets it end, and `loopboard abort {loop.name}` ends it now."
+        raise BadInput(f"a tick of {loop.name} is running", remedy)
 
 
 def _send(loop: Loop, request: Request) -> None:

@@ -3,7 +3,7 @@
 import math
 import os
 
-from loopboard.core.engine import mishaps
+from loopboard.core.engine import lanes, mishaps
 from loopboard.core.engine.context import Context
 from loopboard.core.engine.suspicion import judge_of
 from loopboard.core.formats import settings
@@ -35,11 +35,12 @@ def restore_assets(context: Context, tick: Tick | None, before: float = math.inf
 
 def see_tree(context: Context, tick: Tick, before: float = math.inf) -> None:
     """Put the assets back, and record the tree that is left."""
+    conflicts = lanes.bring(context, tick) if tick.brings and tick.seen is None else []
     restore_assets(context, tick if tick.builds else None, before)
     snapshots, contract = context.snapshots, context.contract
     strayed = _keep_to_owned_paths(context, tick) if tick.builds and contract.owns and before == math.inf else ()
     after = snapshots.take(f"{tick.id}-after")
-    changed = list(snapshots.changes(tick.before.tree, after.tree)) if tick.builds else []
+    changed = list(snapshots.changes(tick.before.tree, after.tree)) if tick.changes_the_tree else []
     files.forget_bytecode(snapshots.root, changed)
     # If a worker committed a weakened asset, the unit's commit must hold the mended one.
     paths = changed + ([*tick.tampered, *strayed] if after.head != tick.before.head else [])
@@ -63,10 +64,13 @@ def see_tree(context: Context, tick: Tick, before: float = math.inf) -> None:
             wrote_tests=any(is_test(path) and whole[path] != "D" for path in work),
             outside=outside,
             forbidden=forbidden,
-            checks=context.mission.checks(context.state, tick, work),
+            checks=() if conflicts else context.mission.checks(context.state, tick, work),
+            # Of the plan's own files, only a summary that the worker wrote is worth bringing.
+            work=tuple(path for path in sorted(touched) if path in in_work or whole[path] == "A") if tick.lane else (),
+            conflicts=tuple(conflicts),
         )
     )
-    if settings.NAME in changed:
+    if settings.NAME in changed and tick.builds:
         context.note(
             f"Tick {tick.id} changed {settings.NAME}. This run keeps its settings; the next would read it.", tick.id
         )

@@ -3,6 +3,7 @@
 import re
 import shutil
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 
@@ -200,7 +201,7 @@ def _describe(context: Context, branch: Branch) -> tuple[str, str]:
 
 async def _run(context: Context, folder: Path, argv: Sequence[str]) -> str | None:
     """What went wrong, if anything did. The person's hooks and credentials apply, but there is no terminal."""
-    site = replace(site_for(context, None, bounded=False), target=folder)
+    site = replace(site_for(context, None, bounded=False), target=folder, enclose=nullcontext)
     timeout = context.contract.budget.check_timeout
     code, _, remark = await run_program(site, argv, "landing/last", argv[0], lambda: timeout)
     words = one_line(logs.tail(context.home.log("landing/last"), 600), 600).rstrip(".")

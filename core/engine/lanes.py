@@ -6,50 +6,84 @@ from msgspec import structs
 
 from loopboard.core.engine import worktrees
 from loopboard.core.engine.context import Context
+from loopboard.core.model import events as ev
 from loopboard.core.model.contract import Contract, Lanes
 from loopboard.core.model.errors import BadInput
 from loopboard.core.model.facts import Assignment
+from loopboard.core.model.state import Tick
 from loopboard.core.store.home import LoopHome
-from loopboard.core.workspace import files, worktree
+from loopboard.core.workspace import files, merging, undo, worktree
 from loopboard.core.workspace.git import Git
 
 
-def for_fixes(contract: Contract, home: LoopHome, copy_at: tuple[Path, int] | None) -> Contract:
-    """A loop that only looks at its tree gets a lane if it can, since it may be promoted at any time."""
+def plan(contract: Contract, home: LoopHome, copy_at: tuple[Path, int] | None) -> Contract:
+    """The contract with its lanes. A loop that only looks gets one if it can, since it may be promoted at any time."""
     origin, chosen = Path(contract.origin), contract.chosen
     if not (contract.in_git and worktree.commit_of(Git(origin), "HEAD")):
-        if chosen.write:
-            cause = "a fix is made in a worktree, which needs a git repository with a commit"
-            raise BadInput(cause, "Commit first, or leave out --write.", file=origin)
+        if chosen.write or not contract.looks_only:
+            flag = "--write" if contract.looks_only else "--lanes"
+            cause = f"{flag} works in worktrees, which need a git repository with a commit"
+            raise BadInput(cause, f"Commit first, or leave out {flag}.", file=origin)
         return contract
-    if chosen.write and contract.options.worktree is False:
+    if contract.looks_only and chosen.write and contract.options.worktree is False:
         raise BadInput("a fix always waits in a worktree for your yes", "Leave out --in-place.")
     folder = worktree.place(origin, f"{home.name}-lanes").parent
+    lockfiles = worktree.lockfiles(Path(contract.origin_target), origin)
+    lanes = Lanes(str(folder), chosen.lanes or 1, *worktrees.furnishings(contract, copy_at), lockfiles)
+    if not contract.looks_only:
+        alone = "No unit says what it depends on (a wave, [P], a dependency list), so they run one at a time."
+        warnings = () if any(unit.independent for unit in contract.plan.units) else (alone,)
+        return structs.replace(contract, lanes=lanes, warnings=contract.warnings + warnings)
     source = () if chosen.no_assets else files.inside(origin, *map(Path, contract.sources))  # it is the judge
-    lanes = Lanes(str(folder), 1, *worktrees.furnishings(contract, copy_at))
     return structs.replace(contract, lanes=lanes, assets=tuple(dict.fromkeys(contract.assets + source)))
 
 
 def enter(context: Context, assignment: Assignment) -> Assignment:
     """Make the lane a copy of the run's tree as it now is, unless the assignment goes on with work that is there."""
-    lane, origin = Path(context.contract.root), Path(context.contract.origin)
+    contract = context.contract
+    lane, origin = Path(contract.root), Path(contract.origin)
     if context.lane is None or (assignment.base and worktree.exists(lane)):
         return assignment
-    now = context.main.snapshots.take("lane")
-    assert now.head
-    if worktree.exists(lane):
-        context.snapshots.take("lane-cleared")
-        worktree.clear(lane, now.head)
-    else:
+    # Work that is being landed is not on the tip until it has passed there.
+    landings = (tick.before for tick in context.run.live.values() if tick.lane is None)
+    tip = next(landings, None) or context.main.snapshots.take("tip")
+    assert tip.head
+    if is_new := not worktree.exists(lane):
         worktrees.forget_setup(context.folder)
         vars(context).pop("snapshots", None)
-        worktree.add_at(origin, lane, now.head)
-    # What is not committed is part of the delivery too.
-    context.snapshots.put_back(now.tree, context.snapshots.changes(now.head, now.tree))
-    worktree.copy_in(origin, lane, [*context.contract.chosen.copy, *context.contract.assets])
-    Path(context.contract.target).mkdir(parents=True, exist_ok=True)
-    begun = assignment.standing and structs.replace(assignment.standing, since=str(context.state.last_number + 1))
-    return structs.replace(assignment, base=None, standing=begun)
+        worktree.add_at(origin, lane, tip.head)
+    snapshots = context.snapshots
+    now = snapshots.take("lane-cleared")
+    if (now.tree, now.head, now.branch) != (tip.tree, tip.head, None):
+        snapshots.put_back(tip.tree, snapshots.changes(now.tree, tip.tree))  # with whatever is not committed
+        worktree.detach_at(snapshots.git, snapshots.git_dir, tip.head)
+    if is_new or contract.looks_only:
+        worktree.copy_in(origin, lane, contract.assets if not is_new else [*contract.chosen.copy, *contract.assets])
+    Path(contract.target).mkdir(parents=True, exist_ok=True)
+    standing = assignment.standing
+    if standing and standing.since:
+        standing = structs.replace(standing, since=str(context.state.last_number + 1))
+    return structs.replace(assignment, base=None, standing=standing)
+
+
+def bring(context: Context, tick: Tick) -> list[str]:
+    """Put the work that a landing is about on the run's own tree. Returns the paths that conflict."""
+    built = context.state.ticks[tick.brings or ""]
+    assert built.seen
+    trees = (tick.before.tree, built.base.tree, built.seen.after.tree)
+    return merging.bring(context.snapshots, *trees, built.seen.work)
+
+
+def take_off(context: Context, tick: Tick) -> None:
+    """Undo a landing that did not pass. The work itself stays in its lane's snapshots."""
+    built, snapshots = context.state.ticks[tick.brings or ""], context.snapshots
+    assert built.seen
+    now = snapshots.take(f"{tick.id}-undone")
+    before = tick.before if tick.commit else structs.replace(tick.before, head=now.head, branch=now.branch)
+    paths, commits = undo.undo(snapshots, before, now, tick.id, set(built.seen.work))
+    if paths and not tick.undone:
+        reason = "it did not land"
+        context.append(ev.WorkUndone(tuple(paths), now, snapshots.way_back(now, paths), reason, tick.id, commits))
 
 
 def baseline(context: Context, assignment: Assignment) -> str | None:

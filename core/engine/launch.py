@@ -6,18 +6,21 @@ import signal
 import subprocess
 import sys
 from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from contextlib import AsyncExitStack, ExitStack, suppress
 from pathlib import Path
 
 import msgspec
 
 from loopboard.core.engine import runner
 from loopboard.core.engine.context import Context
+from loopboard.core.engine.notifying import Notifier
 from loopboard.core.engine.opening import Start, open_run
 from loopboard.core.engine.tick import Refused
 from loopboard.core.model import events as ev
 from loopboard.core.model.errors import BadInput
+from loopboard.core.model.facts import RunStatus
 from loopboard.core.model.state import LoopState
+from loopboard.core.process.awake import Awake
 from loopboard.core.store.home import LoopHome
 from loopboard.core.store.ledger import Listener
 
@@ -50,29 +53,44 @@ def foreground(
 
 async def _run(start: Start, listener: Listener | None, opened: Callable[[Context], None] | None) -> LoopHome:
     context: Context | None = None
-    early: list[str] = []
+    notifier: Notifier | None = None
+    awake, early = Awake(), list[str]()
 
     def on_signal(number: int, _: object) -> None:
         early.append("Ctrl-C" if number == signal.SIGINT else "SIGTERM")
         if context:
             context.runner.signal = early[0]
 
-    with ExitStack() as held:
+    def listen(event: ev.Event, state: LoopState) -> None:
+        if listener:
+            listener(event, state)
+        if notifier and state.runs:
+            notifier.listen(event)
+            run = state.run  # a timer must be able to fire, but a gate or a file can wait for the morning
+            awake.keep(not (run.resting or run.ending) or bool(run.wait and not (run.wait.watches or run.paused)))
+
+    async with AsyncExitStack() as whole:
         for number in (signal.SIGINT, signal.SIGTERM):
-            held.callback(signal.signal, number, signal.signal(number, on_signal))
-        context = open_run(start, held, listener)
-        context.runner.signal = early[0] if early else None
-        held.callback(context.clear_scratch)
-        try:
-            if opened:
-                opened(context)
-            await runner.drive(context, wait=start.wait)
-        except Refused:
-            raise
-        except (BadInput, OSError) as error:
-            with suppress(OSError, BadInput):
-                context.note(f"The runner had to stop: {' '.join(str(error).split())}")
-            raise RunnerFailed(context.home, str(error)) from None
+            whole.callback(signal.signal, number, signal.signal(number, on_signal))
+        whole.callback(awake.keep, False)
+        with ExitStack() as held:
+            context = open_run(start, held, listen)
+            context.runner.signal = early[0] if early else None
+            held.callback(context.clear_scratch)
+            notifier = Notifier(context)
+            whole.push_async_callback(notifier.close)
+            try:
+                if opened:
+                    opened(context)
+                await runner.drive(context, wait=start.wait)
+            except Refused:
+                raise
+            except (BadInput, OSError) as error:
+                why = f"The runner had to stop: {' '.join(str(error).split())}"
+                notifier.send("end", RunStatus.INTERRUPTED, why)
+                with suppress(OSError, BadInput):
+                    context.note(why)
+                raise RunnerFailed(context.home, str(error)) from None
     return context.home
 
 

@@ -62,7 +62,11 @@ def by_the_person(context: Context) -> list[Standing]:
         return []
     was, context.trusted = context.trusted, {unit.id: unit for unit in source.plan.units}
     changed = []
+    live = {tick.unit for tick in context.run.live.values()}
     for unit in (unit for unit in source.plan.units if unit.id in context.run.standings):
+        if unit.id in live:  # its mark is looked at again once its tick has ended
+            context.trusted[unit.id] = was.get(unit.id, unit)
+            continue
         standing = context.run.standings[unit.id]
         if unit.marked and standing.status not in BUILT and not (unit.id in was and was[unit.id].marked):
             changed.append(Standing(unit.id, UnitStatus.DONE, standing.attempts))

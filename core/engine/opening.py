@@ -7,7 +7,18 @@ from pathlib import Path
 
 from msgspec import Struct, structs
 
-from loopboard.core.engine import casting, checks, prepare, recovery, sharing, sources, worktrees
+from loopboard.core.engine import (
+    casting,
+    checks,
+    enclosing,
+    notifying,
+    prepare,
+    recovery,
+    rewinding,
+    sharing,
+    sources,
+    worktrees,
+)
 from loopboard.core.engine.context import Context
 from loopboard.core.formats.settings import Settings
 from loopboard.core.missions import MISSIONS
@@ -22,7 +33,7 @@ from loopboard.core.workspace import commits
 from loopboard.core.workspace.git import Git
 
 # What a resume may change, and what only --fresh may.
-_OPEN = ("agent", "agent_cmd", "model", "retry_model", "withhold_key", "hold", "every", "on_change", "write")
+_OPEN = ("agent", "agent_cmd", "model", "retry_model", "withhold_key", "hold", "every", "on_change", "write", "wrap")
 _FIXED = (
     "commit",
     "worktree",
@@ -37,6 +48,8 @@ _FIXED = (
     "quick",
     "personas",
     "targeted",
+    "lanes",
+    "sandbox",
 )
 
 
@@ -55,6 +68,11 @@ def open_run(start: Start, locks: ExitStack, listener: Listener | None) -> Conte
     if home is None:
         contract, home = _draft(start.options)
     ledger, torn = sharing.open_ledger(home, locks)
+    if ledger.state.rewinding:
+        with ExitStack() as for_now:
+            sharing.own_tree(home, ledger.state.run.contract, for_now)
+            rewinding.finish(Context(home, ledger, None))
+        contract = contract and _draft(start.options)[0]
     earlier = Context(home, ledger, listener) if ledger.state.unfinished else None
     if earlier and not start.fresh:
         context = _resume(earlier, None if start.home else start.options, locks)
@@ -84,6 +102,7 @@ def _draft(options: Options) -> tuple[Contract, LoopHome]:
     if not contract.crew and MISSIONS[contract.mission].needs_agent(contract):
         raise casting.none_installed()
     checks.require_valid_shell(contract)
+    enclosing.require(contract)
     if contract.commits or (contract.lanes and contract.chosen.write):
         commits.require_identity(Git(Path(contract.origin)))
     return contract, draft.home
@@ -121,6 +140,7 @@ def _begin(
         context.assets.capture(() if contract.looks_only else contract.assets),
         context.snapshots.take("start"),
     )
+    notifying.freeze(home, prepare.settings_for(start.options).notify)
     run_id = f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(3).hex()}"
     with ExitStack() as turn:
         sharing.own_paths(home, contract, turn)
@@ -143,6 +163,7 @@ def _resume(context: Context, options: Options | None, locks: ExitStack) -> Cont
     if not os.path.isdir(contract.target):
         raise BadInput("the unfinished run's target is gone", "Start anew with --fresh.", file=contract.target)
     amended = _amended(contract, options) if options else contract
+    enclosing.require(amended)
     sharing.own_tree(context.home, contract, locks)
     with ExitStack() as turn:
         sharing.own_paths(context.home, contract, turn)

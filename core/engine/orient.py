@@ -1,6 +1,17 @@
 """Orient: take the person's commands, act on their answers and orders, and see whether the source has changed."""
 
-from loopboard.core.engine import committing, consent, guard, landing, marks, rereading, sleeping, suspicion, undoing
+from loopboard.core.engine import (
+    committing,
+    consent,
+    guard,
+    landing,
+    marks,
+    rereading,
+    rewinding,
+    sleeping,
+    suspicion,
+    undoing,
+)
 from loopboard.core.engine.attend import attend
 from loopboard.core.engine.context import Context
 from loopboard.core.model import events as ev
@@ -9,9 +20,14 @@ from loopboard.core.model.facts import BUILT, Decision, Ending, Gate, GateKind, 
 from loopboard.core.model.text import listing
 
 
-async def orient(context: Context) -> None:
+async def orient(context: Context) -> bool:
+    """Returns false while something has to wait for live ticks to end, so that no other may start."""
     run = context.run
     attend(context)
+    if any(tick.lane is None for tick in run.live.values()):  # the tree and its marks are that tick's for now
+        return True
+    if run.rewind and not run.live:
+        rewinding.carry_out(context, run.rewind.tick)
     if standings := marks.by_the_person(context):
         units = [standing.unit for standing in standings]
         _withdraw_gates(context, units)
@@ -19,10 +35,12 @@ async def orient(context: Context) -> None:
             ev.Decided(Decision(tuple(standings)), f"the plan's marks were changed by hand: {listing(units)}")
         )
     context.has_oriented = True
-    while run.answers:
-        answer = next(iter(run.answers.values()))
-        await _act_on(context, run.gates[answer.gate], answer)
-    while run.orders:
+    # A live worker takes its own answer.
+    while gates := [gate for gate in map(run.gates.__getitem__, run.answers) if gate.tick not in run.live]:
+        if run.live and gates[0].plan:
+            return False
+        await _act_on(context, gates[0], run.answers[gates[0].id])
+    while run.orders and not any(tick.unit == run.orders[0].unit for tick in run.live.values()):
         order = run.orders[0]
         decision = context.mission.ordered(context.state, order)
         gate = next((gate for gate in run.gates.values() if gate.unit == order.unit and gate.originals), None)
@@ -30,6 +48,7 @@ async def orient(context: Context) -> None:
         _withdraw_gates(context, [standing.unit for standing in decision.standings])
         context.append(ev.Decided(decision, obeys=True))
     rereading.ask_about_changes(context)
+    return run.rewind is None
 
 
 async def _act_on(context: Context, gate: Gate, answer: Answer) -> None:

@@ -7,7 +7,17 @@ from pathlib import Path
 
 from msgspec import structs
 
-from loopboard.core.engine import casting, change, lanes, own_prompts, protection, rereading, sources, worktrees
+from loopboard.core.engine import (
+    casting,
+    change,
+    lanes,
+    notifying,
+    own_prompts,
+    protection,
+    rereading,
+    sources,
+    worktrees,
+)
 from loopboard.core.engine.sources import Located
 from loopboard.core.formats import CHANGE
 from loopboard.core.formats.settings import Settings, read_settings
@@ -62,9 +72,12 @@ def draft(options: Options) -> Draft:
     home = _project_of(target).home(sources.loop_name(options, located))
     contract = casting.cast(_in_place(home.name, options, chosen, settings, source, located, target), settings)
     state = Loop(home).state
+    notifies, warnings = notifying.describe(settings.notify)
+    contract = structs.replace(contract, notifies=notifies, warnings=(*contract.warnings, *warnings))
     contract = _completed(contract, state, _project_near(options, located).root)
+    if source.looks_only or (chosen.lanes or 1) > 1:
+        contract = lanes.plan(contract, home, settings.places.get("copy"))
     if contract.looks_only:
-        contract = lanes.for_fixes(contract, home, settings.places.get("copy")) if source.looks_only else contract
         return Draft(contract, home, state, [])
     if worktree := worktrees.plan(contract, source, home, state, settings.places.get("copy")):
         return Draft(worktree, home, state, [])
@@ -73,8 +86,9 @@ def draft(options: Options) -> Draft:
         why = (
             f"tracked files have uncommitted changes ({listing(uncommitted)})" if uncommitted else "this is not in git"
         )
-        warnings = (*contract.warnings, f"No commits will be made: {why}.")
-        contract = structs.replace(contract, commits=False, warnings=warnings)
+        contract = structs.replace(
+            contract, commits=False, warnings=(*contract.warnings, f"No commits will be made: {why}.")
+        )
     return Draft(contract, home, state, uncommitted)
 
 
@@ -108,7 +122,9 @@ def _choose(options: Options, settings: Settings, source: Source) -> Options:
     if source.has_own_checks:
         lower = structs.replace(lower, verify=(), assets=() if source.plan.assets else lower.assets)
     if not source.many_units:
-        lower = structs.replace(lower, critic=None, optional=None, review=None)
+        lower = structs.replace(lower, critic=None, optional=None, review=None, lanes=None)
+        if (options.lanes or 1) > 1:
+            raise BadInput("--lanes runs the units of a plan side by side, and this is no plan", "Leave it out.")
         if options.critic or options.optional or options.review or options.limits.max_attempts:
             cause = "--critic, --review, --optional and --max-attempts are for the units of a plan"
             raise BadInput(cause, "Leave them out. A LOOP.md names its critics under `verify`.")

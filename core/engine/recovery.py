@@ -4,7 +4,7 @@ import math
 from contextlib import suppress
 from pathlib import Path
 
-from loopboard.core.engine import guard, marks, rereading, runner, suspicion, workers
+from loopboard.core.engine import guard, lanes, marks, rereading, runner, suspicion, workers
 from loopboard.core.engine.context import Context
 from loopboard.core.model import events as ev
 from loopboard.core.model.errors import BadInput
@@ -13,6 +13,7 @@ from loopboard.core.model.state import Tick
 from loopboard.core.model.text import count, listing
 from loopboard.core.process import tree
 from loopboard.core.store.home import find_project
+from loopboard.core.workspace import commits
 
 _SWEEP = 4.0  # the most seconds that a keeper takes to end a tree, after it has written its record
 
@@ -25,8 +26,14 @@ def recover(context: Context, *, spare_later_changes: bool = False) -> None:
         if ended := tree.end_survivors(run.id, keepers):
             context.append(ev.Noted(f"Ended {count(ended, 'process', 'processes')} that the last runner left behind."))
         context.clear_scratch()
-    for tick in run.live.values():
+    for tick in list(run.live.values()):
         context = context.in_lane(tick.lane)
+        if tick.brings and not commits.find(context.snapshots.git, tick.brings, tick.before.head):
+            suspicion.return_set_aside(context, tick)
+            lanes.take_off(context, tick)  # it costs only its checks to land again
+            marks.settle(context)
+            context.append(ev.TickRecorded(tick.id, Outcome.CUT, Decision()))
+            continue
         for worker in list(tick.workers.values()):
             if worker.result is None:
                 workers.recover_worker(context, tick, worker)
@@ -71,6 +78,14 @@ def abandon(context: Context, ending: Ending) -> None:
         context.append(ev.RunEnded(ending))
     else:
         runner.end(context, ending)
+
+
+def cut_short(context: Context) -> None:
+    """Close the ticks that a dead runner left open, and leave the run unfinished."""
+    if context.run.live:
+        make_safe(context)
+    for tick in list(context.run.live):
+        context.append(ev.TickRecorded(tick, Outcome.CUT, Decision()))
 
 
 def has_moved(context: Context) -> bool:

@@ -1,5 +1,6 @@
 """The runner's loop: orient, test the rails, run a tick, pace. It is the same for every mission."""
 
+import asyncio
 import time
 from dataclasses import dataclass
 
@@ -14,6 +15,8 @@ from loopboard.core.model.contract import AgentChoice
 from loopboard.core.model.facts import Assignment, Decision, Ending, Gate, GateKind, RunStatus
 from loopboard.core.model.text import count, money
 
+_REORIENT = 1.0  # seconds between looks at answers and at the source, while lanes work
+
 
 @dataclass(frozen=True, slots=True)
 class _Go:
@@ -26,29 +29,75 @@ _Next = Ending | Decision | ev.WaitStarted | _Go | None
 
 async def drive(context: Context, *, wait: bool) -> None:
     """Go on until the run ends, or until only gates are left and `wait` is false."""
-    run, context.runner.waits, sleeper = context.run, wait, sleeping.Sleeper(context)
+    run, context.runner.waits, sleeper, ticks = context.run, wait, sleeping.Sleeper(context), _Ticks(context)
     attend(context)
-    for cut in list(run.live.values()):
-        await tick.conclude(context.in_lane(cut.lane), cut)
     try:
+        for cut in list(run.live.values()):
+            await tick.conclude(context.in_lane(cut.lane), cut)
         while not (run.ending or run.left):
-            await orient(context)
+            may_go_on = await orient(context)
             await sleeper.look()
-            match _next(context):
-                case Ending() as ending:
-                    end(context, ending)
+            match _next(context) if may_go_on else None:
                 case Decision() as decision:
                     context.append(ev.Decided(decision))
                 case ev.WaitStarted() as waiting:
                     context.append(waiting)
                 case _Go() as go:
-                    await _start(context.in_lane(go.assignment.lane), go)
+                    await ticks.start(go)
+                case Ending() | None if ticks.running:
+                    await ticks.attend()
+                case Ending() as ending:
+                    end(context, ending)
                 case None if not (wait or run.paused or run.wait):
                     context.append(ev.RunnerLeft())
                 case None:
                     await sleeper.rest()
     finally:
+        await ticks.cancel()
         await sleeper.close()
+
+
+class _Ticks:
+    """The live ticks. Without several lanes there is one at a time, and the runner simply waits for it."""
+
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self.running: set[asyncio.Task[None]] = set()
+
+    async def start(self, go: _Go) -> None:
+        context = self._context.in_lane(go.assignment.lane)
+        if context.run.resting:
+            context.append(ev.Woke())
+        assignment = lanes.enter(context, go.assignment)
+        failure = await worktrees.set_up(context)
+        if context.run.aborted_by:
+            return
+        if failure:
+            context.append(ev.Decided(Decision(ending=failure)))
+        elif context.contract.lanes and context.contract.lanes.count > 1:
+            self.running.add(asyncio.create_task(tick.run_tick(context, assignment, go.choice)))
+            await asyncio.sleep(0)  # it is in the ledger before it first waits, so the next pick sees it
+            self._collect()
+        else:
+            await tick.run_tick(context, assignment, go.choice)
+
+    async def attend(self) -> None:
+        if not self._collect():
+            self._context.rest_if_all_wait()
+            await asyncio.wait(self.running, timeout=_REORIENT, return_when=asyncio.FIRST_COMPLETED)
+            self._collect()
+
+    async def cancel(self) -> None:
+        for task in self.running:
+            task.cancel()
+        await asyncio.gather(*self.running, return_exceptions=True)
+
+    def _collect(self) -> bool:
+        done = {task for task in self.running if task.done()}
+        self.running -= done
+        for task in done:
+            task.result()
+        return bool(done)
 
 
 def end(context: Context, ending: Ending) -> None:
@@ -56,22 +105,13 @@ def end(context: Context, ending: Ending) -> None:
     context.write_back()
 
 
-async def _start(context: Context, go: _Go) -> None:
-    if context.run.resting:
-        context.append(ev.Woke())
-    assignment = lanes.enter(context, go.assignment)
-    failure = await worktrees.set_up(context)
-    if failure and not context.run.aborted_by:
-        context.append(ev.Decided(Decision(ending=failure)))
-    elif not context.run.aborted_by:
-        await tick.run_tick(context, assignment, go.choice)
-
-
 def _next(context: Context) -> _Next:
     run = context.run
     ending = run.verdict or context.mission.ending(context.state)
     finished = ending is not None and ending.status is RunStatus.COMPLETED
     sleeps = ending is not None and ending.lapses and run.contract.is_paced
+    if run.live and (ending or run.aborted_by):  # the other lanes end first
+        return None
     if finished and not run.gates and (gate := landing.gate(context)):
         return Decision(gate=gate)
     if run.aborted_by and (ending is None or sleeps or (finished and run.gates)):
@@ -88,7 +128,8 @@ def _next(context: Context) -> _Next:
     if isinstance(assignment, Decision):
         return assignment
     # The next worker would only ask for the same command again.
-    if assignment is None or run.paused or any(gate.kind is GateKind.CONSENT for gate in run.gates.values()):
+    asked = any(gate.kind is GateKind.CONSENT and gate.tick not in run.live for gate in run.gates.values())
+    if assignment is None or ((run.paused or asked) and not assignment.brings):
         return rails.out_of_time(run, context.worked, time.time())
     return _within_the_rails(context, assignment)
 

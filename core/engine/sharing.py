@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import re
 import time
 from contextlib import ExitStack, suppress
 from pathlib import Path
@@ -11,11 +10,11 @@ from loopboard.core.engine import recovery
 from loopboard.core.engine.context import Context
 from loopboard.core.model.contract import Contract
 from loopboard.core.model.errors import BadInput
+from loopboard.core.model.paths import may_share
 from loopboard.core.store import lock
 from loopboard.core.store.home import LoopHome, Project
 from loopboard.core.store.ledger import Ledger
 from loopboard.core.store.loop import Loop
-from loopboard.core.workspace.assets import covers
 
 
 def open_ledger(home: LoopHome, locks: ExitStack) -> tuple[Ledger, Path | None]:
@@ -71,7 +70,7 @@ def own_paths(home: LoopHome, contract: Contract, until_recorded: ExitStack) -> 
     until_recorded.callback(os.close, held)
     for loop in (loop for loop in _others(home) if loop.alive):
         pairs = (
-            (ours, theirs) for ours in contract.owns for theirs in loop.run.contract.owns if _may_share(ours, theirs)
+            (ours, theirs) for ours in contract.owns for theirs in loop.run.contract.owns if may_share(ours, theirs)
         )
         for ours, theirs in pairs:
             cause = f"the running loop {loop.name} owns {theirs}" + (
@@ -83,17 +82,6 @@ def own_paths(home: LoopHome, contract: Contract, until_recorded: ExitStack) -> 
 def _others(home: LoopHome) -> list[Loop]:
     loops = (Loop(other) for other in Project(home.path, home.path.parent).homes() if other != home)
     return [loop for loop in loops if loop.state.unfinished]
-
-
-def _may_share(one: str, other: str) -> bool:
-    """Two globs are taken to overlap if their plain beginnings do and their endings can."""
-    if covers([one], other) or covers([other], one):
-        return True
-    (start, *rest), (other_start, *other_rest) = (re.split(r"[*?\[\]]", path) for path in (one, other))
-    ends = sorted((rest[-1] if rest else "", other_rest[-1] if other_rest else ""), key=len)
-    return bool((rest and other_start.startswith(start)) or (other_rest and start.startswith(other_start))) and ends[
-        1
-    ].endswith(ends[0])
 
 
 def _overlap(one: str, other: str) -> bool:

@@ -3,9 +3,12 @@
 import os
 import time
 from collections.abc import Callable, Collection
-from dataclasses import dataclass
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
+from loopboard.core.engine import enclosing
 from loopboard.core.engine.attend import attend
 from loopboard.core.engine.context import Context
 from loopboard.core.model import crew
@@ -16,6 +19,7 @@ from loopboard.core.model.facts import WorkerEnd
 from loopboard.core.model.state import Tick
 from loopboard.core.process import tree
 from loopboard.core.process.kept import Exit, Kept, Program
+from loopboard.core.process.sandbox import Walls
 from loopboard.core.store import logs
 from loopboard.core.store.home import LoopHome
 from loopboard.core.workspace.git import clean_environment
@@ -42,6 +46,8 @@ class Site:
     interruption: Callable[[], Stop | None] = lambda: None
     started: Callable[[str, str, int], None] = lambda log, label, pid: None
     secrets: Collection[str] = ()
+    enclose: Callable[[Program], AbstractContextManager[Program]] = nullcontext
+    walls: Walls = field(default_factory=Walls)
 
 
 def environment(contract: Contract) -> dict[str, str]:
@@ -60,13 +66,15 @@ def environment(contract: Contract) -> dict[str, str]:
     return env | {"PWD": str(target)}
 
 
-_OURS = {f"LOOPBOARD_{name}" for name in ("RUN", "TICK", "UNIT", "ROLE", "PERSONA", "MODEL", "HOLD")}
+_OURS = {f"LOOPBOARD_{name}" for name in ("RUN", "TICK", "UNIT", "ROLE", "PERSONA", "MODEL", "HOLD", "LANE")}
 
 
 def site_for(context: Context, tick: Tick | None, *, bounded: bool = True) -> Site:
     """`bounded` is false where the run's time limit must not cut the program short."""
     target = Path(context.contract.target)
     ours = {"LOOPBOARD_RUN": context.run.id} | ({"LOOPBOARD_UNIT": tick.unit} if tick else {})
+    if context.contract.lanes:
+        ours["LOOPBOARD_LANE"] = str(context.lane or 0)
     if tick and tick.number:
         ours["LOOPBOARD_TICK"] = str(tick.number)
 
@@ -83,7 +91,8 @@ def site_for(context: Context, tick: Tick | None, *, bounded: bool = True) -> Si
             context.append(ProcessStarted(tick.id, log, pid, tree.born(pid), label))
 
     env = environment(context.contract) | ours
-    return Site(context.home, target, env, context.run.id, interruption, started, context.secrets)
+    enclose = partial(enclosing.enclosed, context, wrapped=True)
+    return Site(context.home, target, env, context.run.id, interruption, started, context.secrets, enclose)
 
 
 async def supervise(
@@ -98,20 +107,21 @@ async def supervise(
     """Returns only when the whole tree is gone. The timeout is asked for anew, since `extend` can raise it."""
     began = time.monotonic()
     outputs = [path for path in (program.out, program.err) if path]
-    kept = Kept(program, f"{site.marker}/{log}")
-    stop = None
-    try:
-        site.started(log, label, kept.pid)
-        while stop is None and not await kept.ended_within(POLL):
-            if max(map(logs.size, outputs)) > logs.MOST_BYTES:
-                stop = Stop(WorkerEnd.CRASHED, f"it printed more than the limit of {logs.MOST_BYTES // 2**20} MiB")
-            elif time.monotonic() - began >= timeout():
-                stop = Stop(WorkerEnd.TIMED_OUT, f"it timed out after {format_duration(timeout())}")
-            else:
-                stop = site.interruption() or watch(kept.pid)
-    finally:
-        before_the_end()
-        ended = await kept.close()
+    with site.enclose(program) as enclosed:
+        kept = Kept(enclosed, f"{site.marker}/{log}")
+        stop = None
+        try:
+            site.started(log, label, kept.pid)
+            while stop is None and not await kept.ended_within(POLL):
+                if max(map(logs.size, outputs)) > logs.MOST_BYTES:
+                    stop = Stop(WorkerEnd.CRASHED, f"it printed more than the limit of {logs.MOST_BYTES // 2**20} MiB")
+                elif time.monotonic() - began >= timeout():
+                    stop = Stop(WorkerEnd.TIMED_OUT, f"it timed out after {format_duration(timeout())}")
+                else:
+                    stop = site.interruption() or watch(kept.pid)
+        finally:
+            before_the_end()
+            ended = await kept.close()
     for path in outputs:
         if logs.size(path) > logs.MOST_BYTES:
             os.truncate(path, logs.MOST_BYTES)

@@ -3,6 +3,8 @@
 import shutil
 import time
 
+from msgspec import structs
+
 from loopboard.core.engine import (
     checks,
     committing,
@@ -58,15 +60,19 @@ async def run_tick(context: Context, assignment: Assignment, choice: AgentChoice
         )
     number = state.last_number + 1 if has_workers else None
     name = str(number) if number else f"check-{len(state.ticks) + 1}"
-    if job and context.lane is None:
+    if assignment.brings:
+        name = f"{assignment.brings}-landing" + (
+            f"-{len(state.ticks) + 1}" * (f"{assignment.brings}-landing" in state.ticks)
+        )
+    if (job or assignment.brings) and context.lane is None:
         worktrees.ensure_branch(context, context.contract.plan.unit(assignment.unit))
-    if choice:
+    if choice and (context.lane is None or assignment.base):  # else the lane has just been cleared
         undoing.before_another_agent(context, choice.name)
     baseline = lanes.baseline(context, assignment)
     if baseline is None:
         guard.restore_assets(context, None)
     before = context.snapshots.take(f"{name}-before")
-    if job and context.contract.in_git:
+    if (job or assignment.brings) and context.contract.in_git:
         undo.remember_index(context.snapshots)
     context.append(
         ev.TickStarted(
@@ -84,6 +90,7 @@ async def run_tick(context: Context, assignment: Assignment, choice: AgentChoice
             paced=assignment.paced,
             lane=context.lane,
             baseline=baseline,
+            brings=assignment.brings,
         )
     )
     tick = state.ticks[name]
@@ -107,7 +114,9 @@ async def conclude(context: Context, tick: Tick) -> None:
     marks.mend_plan(context, tick)
     marks.settle(context, spare=tick.unit)
     why = result.words if result and end is WorkerEnd.TIMED_OUT else undoing.dropped_commits(context, tick)
-    if why or tick.undone:
+    if tick.brings and tick.undone:  # a crash came between taking it off and saying why; it lands anew
+        outcome, decision = Outcome.CUT, Decision()
+    elif why or tick.undone:
         if tick.undone is None:
             undoing.undo_tick(context, tick, why)
         outcome, decision = Outcome.UNDONE, context.mission.undone(context.state, tick)
@@ -120,13 +129,16 @@ async def conclude(context: Context, tick: Tick) -> None:
         error = checks.cannot_start(context.contract, decision.unusable, logs.tail(context.home.log(failed.log), 2000))
         context.append(ev.RunRefused(str(error)))
         raise Refused(error.cause, error.remedy, file=error.file, line=error.line)
+    if tick.brings and not decision.commit:
+        lanes.take_off(context, tick)
     if decision.undo:
         await undoing.take_back(context, decision.standings[0].unit, decision.undo)
-    if not decision.commit:
-        marks.settle(context, decision.standings)
+    marked = [] if decision.commit else marks.settle(context, decision.standings)
     for name, text in context.mission.papers(context.state, tick, decision, briefing(context)).items():
         context.keep(name, text)
-    context.append(ev.TickRecorded(tick.id, outcome, decision))
+    moved = marked or decision.undo or tick.undone or (decision.commit and not context.contract.commits)
+    left = context.snapshots.take(f"{tick.id}-left") if moved else context.snapshots.last
+    context.append(ev.TickRecorded(tick.id, outcome, _renumbered(context, decision), left))
     context.write_back()
 
 
@@ -199,6 +211,17 @@ def _see_again_if_changed(context: Context, tick: Tick) -> bool:
             return False
     guard.see_tree(context, tick)
     return True
+
+
+def _renumbered(context: Context, decision: Decision) -> Decision:
+    """Another lane may have opened a gate while this tick was committing."""
+    if decision.gate is None or decision.gate.id == context.state.next_gate_id:
+        return decision
+    gate = structs.replace(decision.gate, id=context.state.next_gate_id)
+    standings = tuple(
+        structs.replace(each, gate=gate) if each.gate == decision.gate else each for each in decision.standings
+    )
+    return structs.replace(decision, gate=gate, standings=standings)
 
 
 def _go_on(site: Site) -> None:

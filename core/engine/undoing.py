@@ -27,7 +27,7 @@ def undo_tick(context: Context, tick: Tick, reason: str) -> None:
 
 def before_another_agent(context: Context, agent: str) -> None:
     """Undo what an agent had half done when it was turned away. Only that agent could make sense of it."""
-    worked = (tick for tick in reversed(context.run.ticks) if tick.builder and tick.lane == context.lane)
+    worked = (tick for tick in reversed(context.run.worked_ticks) if tick.builder and tick.lane == context.lane)
     ticks = list(takewhile(lambda tick: tick.outcome is Outcome.TURNED_AWAY and not tick.undone, worked))
     ticks = list(takewhile(lambda tick: tick.builder and tick.builder.agent != agent, ticks))
     for tick in ticks:
@@ -56,6 +56,7 @@ def dropped_commits(context: Context, tick: Tick) -> str:
 async def take_back(context: Context, unit: str, reason: str) -> None:
     """Undo a unit's open work, and its work that was committed and then not accepted."""
     _undo_open_work(context, unit, reason)
+    context = context.main
     standing, snapshots, contract = context.run.standings[unit], context.snapshots, context.contract
     ticks = [tick for tick in context.state.ticks.values() if tick.unit == unit] if standing.unaccepted else []
     theirs = {path for tick in ticks if tick.seen for path in tick.seen.paths if not contract.is_bookkeeping(path)}

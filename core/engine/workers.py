@@ -11,7 +11,7 @@ from msgspec import structs
 
 from loopboard.core.agents import adapter
 from loopboard.core.agents.agent import Call, Reading, Stream
-from loopboard.core.engine import consent
+from loopboard.core.engine import consent, enclosing
 from loopboard.core.engine.context import Context
 from loopboard.core.engine.supervise import Site, Stop, supervise
 from loopboard.core.model import crew, rails, secrets, statements
@@ -23,6 +23,7 @@ from loopboard.core.model.state import Tick, Worker
 from loopboard.core.process import tree
 from loopboard.core.process.desk import Desk
 from loopboard.core.process.kept import Exit, Program, read_exit
+from loopboard.core.process.sandbox import Walls
 from loopboard.core.store import logs
 
 LINGER = 10.0  # seconds that an agent may stay alive after its result
@@ -64,6 +65,7 @@ async def run_worker(
             err=home.log(log, "err"),
             stdin=home.log(log, "prompt"),
             stop_signal=launch.stop_signal,
+            walls=_walls(context, call, desk) if context.contract.chosen.sandbox else Walls(),
         )
         worker, asking = tick.workers[name], consent.Consent(context, tick, job.role, desk)
         watch = _Watch(context, tick, worker, asking)
@@ -75,6 +77,16 @@ async def run_worker(
     reader = watch.reader if logs.size(program.out) > _REREAD else _Reader(context, worker)
     ended = Exit(ended.code, round(max(0.0, ended.seconds - asking.waited), 3))
     return _record(context, tick, worker, reader.read(final=True), ended, stop, patched())
+
+
+def _walls(context: Context, call: Call, desk: Desk) -> Walls:
+    within = call.cwd.relative_to(context.scratch).parts[:1] if call.cwd.is_relative_to(context.scratch) else ()
+    # A throwaway checkout borrows its objects, which outside git lie in the loop's own folder.
+    borrowed = (context.snapshots.private / "objects",) if within and context.snapshots.private else ()
+    ours = Walls(
+        (desk.folder, *map(context.scratch.joinpath, within)), (call.folder, context.home.path / "shims", *borrowed)
+    )
+    return ours + enclosing.for_agent(call.choice.name, dict(call.env))
 
 
 def recover_worker(context: Context, tick: Tick, worker: Worker) -> None:

@@ -117,7 +117,9 @@ def why_to_keep(contract: Contract) -> str | None:
 async def set_up(context: Context) -> Ending | None:
     """Run `setup:` once in a new worktree. A failure ends the run, and uses no attempt."""
     setup = context.contract.worktree.setup if context.contract.worktree else ()
-    record, stamp = context.folder / _SET_UP, hashlib.sha256(repr(setup).encode()).hexdigest()
+    names = context.contract.lanes.lockfiles if context.contract.lanes and context.lane and setup else ()
+    locked = [logs.head(Path(context.contract.root, name), 2**25) for name in names]
+    record, stamp = context.folder / _SET_UP, hashlib.sha256(repr((*setup, *locked)).encode()).hexdigest()
     if not setup or logs.head(record, 64) == stamp:
         return None
     timeout = context.contract.budget.tick_timeout

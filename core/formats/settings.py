@@ -11,7 +11,7 @@ from platformdirs import user_config_path
 
 from loopboard.core.formats import crew_settings, fields, textfile
 from loopboard.core.formats.fields import Field
-from loopboard.core.model.contract import Limits, Options
+from loopboard.core.model.contract import MOST_LANES, Limits, Options, Record
 from loopboard.core.model.errors import BadInput
 from loopboard.core.model.text import nearest, one_line
 
@@ -35,11 +35,12 @@ _OPTIONS: dict[str, Callable[[Field], Any]] = {
     **dict.fromkeys(("model", "target", "base", "plan", "prompts"), Field.text),
     **dict.fromkeys(("agent", "retry-model", "personas"), crew_settings.names),
     **dict.fromkeys(("no-assets", "commit", "worktree", "critic", "optional", "withhold-key"), Field.boolean),
-    **dict.fromkeys(("write", "judge-all", "read-only", "quick", "review", "on-change"), Field.boolean),
+    **dict.fromkeys(("write", "judge-all", "read-only", "quick", "review", "on-change", "sandbox"), Field.boolean),
     **dict.fromkeys(("verify", "setup", "hold"), _commands),
-    **dict.fromkeys(("assets", "copy", "owns"), _paths),
-    **dict.fromkeys(("agent-cmd", "targeted"), Field.command),
+    **dict.fromkeys(("assets", "copy", "owns", "writable"), _paths),
+    **dict.fromkeys(("agent-cmd", "targeted", "wrap"), Field.command),
     "every": Field.duration,
+    "lanes": lambda setting: setting.integer(MOST_LANES),
     "roles": crew_settings.roles,
     "units": crew_settings.units,
     "agents": crew_settings.agents,
@@ -54,15 +55,22 @@ _OPPOSITES = {
     "no-wait": "wait",
     "no-review": "review",
     "report-only": "write",
+    "no-sandbox": "sandbox",
 }
-_NO_FLAG = ("setup", "copy", "roles", "units", "agents", "prices", "prompts")
+_NO_FLAG = ("setup", "copy", "roles", "units", "agents", "prices", "prompts", "writable", "notify")
 _FLAGS_ONLY = ("goal", "name", "fresh", "dry-run")
-KEYS = (*_LIMITS, *_OPTIONS, *_MODES, *_OPPOSITES)
+KEYS = (*_LIMITS, *_OPTIONS, *_MODES, *_OPPOSITES, "notify")
+
+
+class Notify(Record, frozen=True):
+    command: str | None = None
+    urls: tuple[str, ...] = ()
 
 
 @dataclass(slots=True)
 class Settings:
     options: Options = field(default_factory=Options)
+    notify: Notify = field(default_factory=Notify)
     modes: dict[str, bool] = field(default_factory=dict)  # how the command runs; no part of the contract
     places: dict[str, tuple[Path, int]] = field(default_factory=dict)  # where each key was set
 
@@ -99,6 +107,9 @@ def _read(path: Path, project: Path, settings: Settings) -> None:
                 else f"The keys are the long options of `run`, and {', '.join(_NO_FLAG)}."
             )
             raise setting.error(f"unknown setting `{one_line(key)}`", remedy)
+        if key == "notify":
+            settings.notify = _notify(setting)
+            continue
         name = _OPPOSITES.get(key, key)
         if name in values or {name, *values} >= {"agent", "agent-cmd"}:
             raise setting.error(f"`{key}` contradicts or repeats an earlier setting", "Keep one of them.")
@@ -107,7 +118,18 @@ def _read(path: Path, project: Path, settings: Settings) -> None:
         settings.places[name] = (path, setting.line)
     for key in values.keys() & {"target", "plan", "prompts"}:
         values[key] = os.path.normpath(project / values[key])
+    if "writable" in values:
+        values["writable"] = tuple(os.path.normpath(project / os.path.expanduser(path)) for path in values["writable"])
     limits = Limits(**{key.replace("-", "_"): values[key] for key in values.keys() & _LIMITS.keys()})
     stated = Options(**{key.replace("-", "_"): values[key] for key in values.keys() & _OPTIONS.keys()}, limits=limits)
     settings.options = stated.over(settings.options)
     settings.modes.update((key, values[key]) for key in values.keys() & set(_MODES))
+
+
+def _notify(setting: Field) -> Notify:
+    if not setting.is_map:
+        return Notify(None if setting.is_null else setting.command())
+    given = setting.only(("command", "urls"))
+    return Notify(
+        given["command"].command() if "command" in given else None, _paths(given["urls"]) if "urls" in given else ()
+    )

@@ -37,5 +37,5 @@ def why_it_failed(run: Run, tick: Tick) -> str:
         return were_red(red)
     if result.claim is Claim.TESTS_FAIL:
         return f"the worker itself said that tests fail. {one_line(result.claim_text)}".strip()
-    ending = rails.too_many_files(run)
+    ending = rails.too_many_files(run, tick)
     return ending.reason if ending else ""

@@ -22,6 +22,7 @@ class Briefing:
     paper: Callable[[str], str]  # one that the mission has had written
     change: Callable[[str, str], str]  # between two trees, as a prompt holds it
     changed: Callable[[str], list[str]]  # the paths that are no longer as that tree has them
+    patch: Callable[[str, str], str] = lambda old, new: ""  # or its start, for a worker that has git for the rest
 
 
 class Mission(ABC):

@@ -70,7 +70,7 @@ class Until(Mission):
                     return Outcome.FAILED, Decision(unusable=check)
         suspicious = tick.audit is not None and tick.audit.red is not None
         green = all(result.looks_green if suspicious else result.passed for result in tick.results)
-        green = green and not (tick.number and rails.too_many_files(run))
+        green = green and not (tick.number and rails.too_many_files(run, tick))
         now = _after_worker(unit, was, tick, green) if tick.number else _after_trial(unit, was, tick, green)
         if not green:
             return Outcome.FAILED, Decision((now,))

@@ -42,8 +42,12 @@ class Promote(Record, frozen=True, tag="promote"):
     """From now on a loop that only reported may fix what it finds."""
 
 
+class Rewind(Record, frozen=True, tag="rewind"):
+    tick: str | None  # None undoes the last rewind
+
+
 Order = Retry | Skip
-Request = Answer | Pause | Resume | Abort | Steer | Extend | Retry | Skip | Promote
+Request = Answer | Pause | Resume | Abort | Steer | Extend | Retry | Skip | Promote | Rewind
 
 
 class Command(Record, frozen=True):

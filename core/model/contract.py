@@ -7,6 +7,8 @@ from msgspec import Struct, structs
 
 from loopboard.core.model.paths import is_under
 
+MOST_LANES = 64
+
 
 class Record(Struct, frozen=True, rename="kebab"):
     """A stored value."""
@@ -64,6 +66,9 @@ class Unit(Record, frozen=True):
     file: str = ""  # where it is written, from the root of its repository; empty for a lone goal
     clause: str = ""  # where in the spec it comes from
     provisional: bool = False  # it stands in for units that a worker has yet to propose
+    independent: bool = False  # the plan says what it waits for, so it may run beside others
+    files: tuple[str, ...] = ()  # that it names, where those are not its scope
+    wave: int | None = None  # its stage when there are lanes, if that differs
 
     @property
     def terms(self) -> object:
@@ -241,6 +246,10 @@ class Options(Record, frozen=True):
     on_change: bool | None = None
     owns: tuple[str, ...] = ()
     prompts: str | None = None
+    lanes: int | None = None
+    sandbox: bool | None = None
+    writable: tuple[str, ...] = ()
+    wrap: str | None = None
 
     def over(self, lower: "Options") -> "Options":
         """These, with what they leave open taken from the settings below them."""
@@ -288,6 +297,7 @@ class Lanes(Record, frozen=True):
     count: int = 1
     setup: tuple[str, ...] = ()
     copy: tuple[str, ...] = ()
+    lockfiles: tuple[str, ...] = ()  # when one changes, the setup runs again
 
 
 class Panel(Record, frozen=True):
@@ -330,6 +340,7 @@ class Contract(Record, frozen=True):
     panel: Panel | None = None
     owns: tuple[str, ...] = ()  # the only paths that it may change; no other live loop may own them
     prompts: dict[str, str] = {}  # the project's own, by name
+    notifies: str = ""  # in words; the addresses hold tokens, so they are kept out of the ledger
 
     @property
     def is_paced(self) -> bool:
@@ -340,8 +351,8 @@ class Contract(Record, frozen=True):
         assert self.lanes
         root = f"{self.lanes.folder}/{lane}/{self.origin.rpartition('/')[2]}"
         tree = Worktree(self.origin, "", self.lanes.setup, self.lanes.copy)
-        target = root + self.target.removeprefix(self.root)
-        return structs.replace(self, root=root, target=target, worktree=tree, commits=True, looks_only=False)
+        there = structs.replace(self, root=root, target=root + self.target.removeprefix(self.root), worktree=tree)
+        return structs.replace(there, commits=True, looks_only=False, keeps_marks=False)
 
     @property
     def origin(self) -> str:

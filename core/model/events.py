@@ -13,6 +13,7 @@ from loopboard.core.model.facts import (
     Decision,
     Ending,
     Gate,
+    Moment,
     Outcome,
     Role,
     Snapshot,
@@ -120,6 +121,7 @@ class TickStarted(Event, frozen=True):
     paced: bool = False
     lane: int | None = None
     baseline: str | None = None  # of the assets in that lane
+    brings: str | None = None
 
 
 class StepEntered(Event, frozen=True):
@@ -193,6 +195,8 @@ class TreeSeen(Event, frozen=True):
     outside: tuple[str, ...] = ()  # the unit's scope
     forbidden: tuple[str, ...] = ()
     checks: tuple[Check, ...] | None = None  # in place of those that were planned
+    work: tuple[str, ...] = ()  # in a lane: the paths that its landing will bring
+    conflicts: tuple[str, ...] = ()  # that kept a lane's work from being put on this tree
 
 
 class CheckEnded(Event, frozen=True):
@@ -244,6 +248,7 @@ class TickRecorded(Event, frozen=True):
     tick: str
     outcome: Outcome
     decision: Decision
+    left: Snapshot | None = None  # its tree, as it left it
 
 
 class GateOpened(Event, frozen=True):
@@ -300,6 +305,21 @@ class BranchesLanded(Event, frozen=True):
     how: str
 
 
+class RewindStarted(Event, frozen=True):
+    """The files follow. If a crash comes first, the next runner finishes it."""
+
+    tick: str | None  # None if it undoes the last rewind
+    to: Moment
+    was: Moment
+    paths: tuple[str, ...] = ()
+    commits: str | None = None  # the ref that keeps those that were taken off
+    reverts: bool = False  # they had been pushed, so a new commit reverts them instead
+
+
+class RewindEnded(Event, frozen=True):
+    refusal: str = ""
+
+
 KINDS: tuple[type[Event], ...] = (
     RunStarted,
     RunRefused,
@@ -338,4 +358,6 @@ KINDS: tuple[type[Event], ...] = (
     BranchStarted,
     BranchPublished,
     BranchesLanded,
+    RewindStarted,
+    RewindEnded,
 )

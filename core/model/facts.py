@@ -250,12 +250,26 @@ class Standing(Record, frozen=True):
     evidence: str | None = None  # a file, relative to the loop's folder
     directive: str | None = None  # likewise
     review: Review | None = None
+    lands: str | None = None  # the tick whose work has passed in its lane, and waits to be put on the tip
+    superseded: str | None = None  # the tick whose work could not be
 
 
 class Ending(Record, frozen=True):
     status: RunStatus
     reason: str
     lapses: bool = False  # with a change to the tree, which a paced loop waits for
+
+
+class Moment(Record, frozen=True):
+    """All that a rewind puts back."""
+
+    snapshot: Snapshot
+    standings: tuple[Standing, ...]
+    plan: Plan | None = None  # where the run adds units as it goes
+    work: dict[str, tuple[str, ...]] = {}
+    suspects: dict[str, str] = {}
+    branches: tuple[Branch, ...] = ()
+    ending: Ending | None = None
 
 
 class Closing(Record, frozen=True):
@@ -291,6 +305,7 @@ class Assignment(Record, frozen=True):
     reads: bool = False  # its workers are those that the mission consults
     paced: bool = False  # it is a step of the work, although it starts no worker
     lane: int | None = None
+    brings: str | None = None  # the tick in a lane whose work it lands
 
     @property
     def needs_budget(self) -> bool:

@@ -6,7 +6,19 @@ from msgspec import structs
 
 from loopboard.core.model import events as ev
 from loopboard.core.model import rails
-from loopboard.core.model.commands import Abort, Answer, Command, Extend, Pause, Promote, Resume, Retry, Skip, Steer
+from loopboard.core.model.commands import (
+    Abort,
+    Answer,
+    Command,
+    Extend,
+    Pause,
+    Promote,
+    Resume,
+    Retry,
+    Rewind,
+    Skip,
+    Steer,
+)
 from loopboard.core.model.contract import Check, Contract
 from loopboard.core.model.facts import (
     FINISHED,
@@ -81,6 +93,10 @@ def _apply_to_run(state: LoopState, run: Run, event: ev.Event) -> None:
         case ev.AnswerFailed():
             run.gates[event.gate.id] = event.gate
             del run.answers[event.gate.id]
+        case ev.RewindStarted():
+            _rewind(state, run, event)
+        case ev.RewindEnded():
+            run.rewind, state.rewinding, state.refusal = None, False, event.refusal
         case ev.RunnerLeft():
             run.left = True
         case ev.RunEnded():
@@ -90,6 +106,7 @@ def _apply_to_run(state: LoopState, run: Run, event: ev.Event) -> None:
             run.gates.clear()
         case ev.CommandApplied():
             state.applied.add(event.command.id)
+            state.refusal = event.refusal
             if not event.refusal:
                 _obey(state, run, event.command)
         case ev.Noted() | ev.WorkUndone() | ev.AssetsRestored():
@@ -127,6 +144,7 @@ def _apply_to_tick(state: LoopState, run: Run, event: ev.Event) -> None:
             tick.notes, tick.planned, tick.purpose = event.notes, event.checks, event.purpose
             tick.audits, tick.step_at = event.audits, event.at
             tick.reads, tick.paced, tick.lane, tick.baseline = event.reads, event.paced, event.lane, event.baseline
+            tick.brings, tick.notes_before = event.brings, state.notes_heard
             if event.lane is not None and event.base is None:
                 state.lane_suspects[event.lane] = {}
             if event.standing:
@@ -188,11 +206,15 @@ def _record(state: LoopState, run: Run, event: ev.TickRecorded) -> None:
     run.iterations -= tick.is_iteration
     tick.outcome, tick.ended_at, tick.step, tick.step_at = event.outcome, event.at, Step.PACE, event.at
     run.iterations += tick.is_iteration
-    tick.failure = next((standing.failure for standing in event.decision.standings if tick.number), "")
+    tick.failure = next((standing.failure for standing in event.decision.standings if tick.number or tick.brings), "")
     tick.processes.clear()
     # A note that went into work that was thrown away, or never done, has not been heard yet.
     if event.outcome in (Outcome.PASSED, Outcome.FAILED, Outcome.SUSPICIOUS):
-        del state.notes[: tick.notes]
+        unheard = max(0, tick.notes_before + tick.notes - state.notes_heard)  # another lane may have had them too
+        del state.notes[:unheard]
+        state.notes_heard += unheard
+    tick.left = event.left
+    run.worked_ticks += [tick] * bool(tick.workers)
     if (tick.number or tick.paced) and event.outcome not in (Outcome.CUT, Outcome.TURNED_AWAY):
         run.last_paced = tick
     _follow(state, run, event.decision)
@@ -210,6 +232,21 @@ def _apply_to_branches(state: LoopState, run: Run, event: ev.Event) -> None:
         case ev.BranchesLanded():
             run.landing = event.how
             state.branches.clear()
+
+
+def _rewind(state: LoopState, run: Run, event: ev.RewindStarted) -> None:
+    """What was spent stays spent, so the counters are left alone."""
+    then = event.to
+    state.rewinds.append(event)
+    state.rewinding, state.suspects, state.branches = True, dict(then.suspects), list(then.branches)
+    state.work = {unit: set(paths) for unit, paths in then.work.items()}
+    run.contract = structs.replace(run.contract, plan=then.plan or run.contract.plan)
+    run.standings = {standing.unit: standing for standing in then.standings}
+    run.gates = {key: gate for key, gate in run.gates.items() if gate.kind is GateKind.PLAN_CHANGED}
+    run.answers = {key: answer for key, answer in run.answers.items() if key in run.gates}
+    run.rewind, run.closing, run.verdict, run.last_paced = None, None, None, None
+    run.closed, run.blocked_in_a_row, run.landing, run.wait = False, 0, "", None
+    run.ending, run.paused = then.ending if run.ending else None, run.ending is None
 
 
 def _follow(state: LoopState, run: Run, decision: Decision) -> None:
@@ -290,6 +327,8 @@ def _obey(state: LoopState, run: Run, command: Command) -> None:
             run.orders.append(order)
         case Steer(text):
             state.notes.append(text)
+        case Rewind():
+            run.rewind = command.request
         case Promote():
             state.promoted = True
             run.contract = structs.replace(run.contract, chosen=structs.replace(run.contract.chosen, write=True))

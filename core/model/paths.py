@@ -1,7 +1,22 @@
 """Paths as text, relative to a tree's root."""
 
+import re
 from collections.abc import Iterable
 
 
 def is_under(path: str, folders: Iterable[str]) -> bool:
     return any(folder in (".", path) or path.startswith(f"{folder}/") for folder in folders)
+
+
+def may_share(one: str, other: str) -> bool:
+    """Could these paths or globs cover the same file? Globs do if their plain beginnings and their endings can."""
+    (start, *rest), (other_start, *other_rest) = (re.split(r"[*?\[\]]", path.rstrip("/")) for path in (one, other))
+    if not (rest or other_rest):
+        return is_under(start, [other_start]) or is_under(other_start, [start])
+    if not rest:
+        return may_share(other, one)
+    if not other_rest:  # a plain name may be a folder, unless it has an extension
+        could_end = other_start.endswith(rest[-1]) or "." not in other_start.rpartition("/")[2]
+        return is_under(start, [other_start]) or (other_start.startswith(start) and could_end)
+    short, long = sorted((rest[-1], other_rest[-1]), key=len)
+    return (start.startswith(other_start) or other_start.startswith(start)) and long.endswith(short)

@@ -1,7 +1,7 @@
 """The rules that end or hold up a run, whatever its mission."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from itertools import takewhile
 
 from loopboard.core.model.durations import format_duration
@@ -44,33 +44,31 @@ def out_of_time(run: Run, worked: float, now: float) -> Ending | None:
 def breached(run: Run, worked: float, now: float) -> Ending | None:
     """Why no further worker may start, if there is a reason."""
     budget = run.contract.budget
-    ending = broken_agent(run) or _overspent(run) or too_many_files(run) or out_of_time(run, worked, now)
+    over = (_overspent(run, tick) or too_many_files(run, tick) for tick in _latest(run))
+    ending = broken_agent(run) or _spent(run) or next(filter(None, over), None) or out_of_time(run, worked, now)
     if not ending and run.iterations >= budget.max_ticks:
         return Ending(RunStatus.MAX_ITERATIONS, f"the limit of {count(budget.max_ticks, 'tick')} was reached")
     return ending
 
 
 def broken_agent(run: Run) -> Ending | None:
-    last = next(_worked_ticks(run), None)
-    if last is None:
-        return None
-    for worker in last.workers.values():
+    for worker in (worker for tick in _latest(run) for worker in tick.workers.values()):
         if worker.result and worker.result.end is WorkerEnd.UNUSABLE:
             return Ending(RunStatus.STALLED, worker.result.words)
     crashes = _in_a_row(run, lambda result: result.end in (WorkerEnd.CRASHED, WorkerEnd.OVERFLOWED))
-    if len(crashes) >= CRASHES_IN_A_ROW and last.builds and last.outcome is not Outcome.PASSED:
+    last = run.worked_ticks[-1] if len(crashes) >= CRASHES_IN_A_ROW else None
+    if last and last.builds and last.outcome is not Outcome.PASSED:
         words = one_line(crashes[0].words[-400:], 400) or "none"
         reason = f"the worker crashed {len(crashes)} times in a row (exit {crashes[0].exit_code}). Last words: {words}"
         return Ending(RunStatus.STALLED, reason)
     return None
 
 
-def too_many_files(run: Run) -> Ending | None:
+def too_many_files(run: Run, tick: Tick) -> Ending | None:
     most = run.contract.budget.max_files
-    last = next((tick for tick in _worked_ticks(run) if tick.builds), None)
-    if most is None or last is None or last.undone or last.seen is None or last.seen.unit_files <= most:
+    if most is None or tick.undone or tick.seen is None or tick.seen.unit_files <= most:
         return None
-    return Ending(RunStatus.BUDGET_EXCEEDED, f"{count(last.seen.unit_files, 'file')} changed, over the limit of {most}")
+    return Ending(RunStatus.BUDGET_EXCEEDED, f"{count(tick.seen.unit_files, 'file')} changed, over the limit of {most}")
 
 
 def check_in_due(run: Run) -> bool:
@@ -94,17 +92,21 @@ def retry_at(refusals: list[WorkerResult], now: float) -> float | None:
     return now + delay
 
 
-def _overspent(run: Run) -> Ending | None:
+def _spent(run: Run) -> Ending | None:
+    cap = run.contract.budget.max_cost
+    if run.cost is None or run.cost < cap:
+        return None
+    return Ending(RunStatus.BUDGET_EXCEEDED, f"{money(run.cost)} was spent, against a cap of {money(cap)}")
+
+
+def _overspent(run: Run, last: Tick) -> Ending | None:
     budget = run.contract.budget
-    last = next(_worked_ticks(run), None)
-    results = [worker.result for worker in last.workers.values() if worker.result] if last else []
-    if run.cost is not None and run.cost >= budget.max_cost:
-        reason = f"{money(run.cost)} was spent, against a cap of {money(budget.max_cost)}"
-    elif last and budget.max_tick_cost is not None and (last.cost or 0.0) > budget.max_tick_cost:
+    results = [worker.result for worker in last.workers.values() if worker.result]
+    if budget.max_tick_cost is not None and (last.cost or 0.0) > budget.max_tick_cost:
         reason = f"tick {last.id} cost {money(last.cost or 0.0)}, over the cap of {money(budget.max_tick_cost)} a tick"
     elif any(result.end is WorkerEnd.OVER_BUDGET for result in results):
         reason = "the worker was stopped at the cost cap"
-    elif budget.cost_is_capped and last and last.cost is None and last.outcome in _ANSWERABLE:
+    elif budget.cost_is_capped and last.cost is None and last.outcome in _ANSWERABLE:
         reason = "a cost cap is set, but the agent reported no cost, so the cap cannot be kept. " + (
             "Give its model a price under `prices` in loopboard.yaml, or drop the cap"
             if any(worker.spend.tokens for worker in last.workers.values())
@@ -119,12 +121,13 @@ def _overspent(run: Run) -> Ending | None:
 _ANSWERABLE = (Outcome.PASSED, Outcome.FAILED, Outcome.SUSPICIOUS, Outcome.UNDONE)
 
 
-def _worked_ticks(run: Run) -> Iterator[Tick]:
-    return (tick for tick in reversed(run.ticks) if tick.workers)
+def _latest(run: Run) -> list[Tick]:
+    """The last tick that had workers; with lanes, any that may have ended since the rails were last tested."""
+    return run.worked_ticks[-(run.contract.lanes.count if run.contract.lanes else 1) :]
 
 
 def _in_a_row(run: Run, matches: Callable[[WorkerResult], bool]) -> list[WorkerResult]:
     # A tick that was cut or turned away neither counts nor breaks the row: a restart must not reset a breaker.
     unheard = (WorkerEnd.CUT, *FIRST_BACKOFF)
-    results = (tick.result for tick in _worked_ticks(run) if tick.result and tick.result.end not in unheard)
+    results = (tick.result for tick in reversed(run.worked_ticks) if tick.result and tick.result.end not in unheard)
     return list(takewhile(matches, results))

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from loopboard.core.model import events as ev
-from loopboard.core.model.commands import Answer, Order
+from loopboard.core.model.commands import Answer, Order, Rewind
 from loopboard.core.model.contract import Check, Contract, Plan, Unit
 from loopboard.core.model.facts import (
     FINISHED,
@@ -88,6 +88,13 @@ class Tick:
     paced: bool = False
     lane: int | None = None
     baseline: str | None = None
+    brings: str | None = None
+    left: Snapshot | None = None
+    notes_before: int = 0  # how many notes had been heard when it started
+
+    @property
+    def changes_the_tree(self) -> bool:
+        return self.builds or self.brings is not None
 
     @property
     def builds(self) -> bool:
@@ -149,6 +156,8 @@ class Run:
     closing: Closing | None = None
     written: set[str] = field(default_factory=set)  # by its checks, in its own tree
     last_paced: Tick | None = None  # the tick that a pause is still owed after
+    worked_ticks: list[Tick] = field(default_factory=list)  # those that had workers, as they were recorded
+    rewind: Rewind | None = None  # asked for, and not yet begun
     idle: int = 0  # ticks in a row with nothing to do
     blocked_in_a_row: int = 0
     setup: ev.SetupStarted | None = None  # while it runs
@@ -208,6 +217,10 @@ class LoopState:
     published: dict[str, str] = field(default_factory=dict)
     lane_suspects: dict[int, dict[str, str]] = field(default_factory=dict)
     promoted: bool = False
+    notes_heard: int = 0
+    rewinds: list[ev.RewindStarted] = field(default_factory=list)
+    rewinding: bool = False
+    refusal: str = ""  # of the latest command
 
     def suspects_in(self, lane: int | None) -> dict[str, str]:
         return self.suspects if lane is None else self.lane_suspects.get(lane, {})

@@ -7,10 +7,11 @@ import subprocess
 import sys
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from loopboard.core.process import tree
+from loopboard.core.process.sandbox import Walls
 
 _KEEPER = str(Path(__file__).with_name("keeper.py"))
 
@@ -25,6 +26,7 @@ class Program:
     err: Path | None = None  # None joins it with `out`
     stdin: Path | None = None
     stop_signal: int = signal.SIGTERM
+    walls: Walls = field(default_factory=Walls)  # what it needs besides its tree, if there is a sandbox
 
 
 @dataclass(frozen=True, slots=True)

@@ -57,6 +57,10 @@ def exists(root: Path, pattern: str) -> bool:
     return any(_matching(root, pattern)) if is_glob(root, pattern) else os.path.lexists(root / pattern)
 
 
+def present(root: Path, pattern: str) -> list[str]:
+    return [path for path, _ in _matching(root, pattern)] if is_glob(root, pattern) else [pattern]
+
+
 def covers(patterns: Sequence[str], path: str) -> bool:
     return is_under(path, patterns) or any(_MAGIC.search(p) and _spec(p).match_file(path) for p in patterns)
 

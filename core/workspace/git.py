@@ -81,6 +81,11 @@ class Git:
             env[f"GIT_CONFIG_VALUE_{number}"] = "false" if name.endswith(".required") else ""
         return env
 
+    def hooks_folder(self) -> str:
+        """As the person has it. Our own setting is the last of those listed."""
+        listed = self.names("config", "-z", "--path", "--get-all", "core.hooksPath", allow=(1,))[:-1]
+        return listed[-1] if listed else f"{self.text('rev-parse', '--git-common-dir')}/hooks"
+
     def ignored(self, paths: list[str]) -> set[str]:
         if not paths:
             return set()

@@ -58,6 +58,10 @@ class Snapshots(History):
         self._last = Snapshot(tree, ref, *self.head())
         return self._last
 
+    @property
+    def last(self) -> Snapshot | None:
+        return self._last
+
     def take_vanished(self) -> list[str]:
         """Ignored files and folders that have gone since the last call. Nothing can bring them back."""
         ours = (*self.own_paths, *(parent for path in self.own_paths for parent in files.parents(path)))

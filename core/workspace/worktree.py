@@ -41,6 +41,10 @@ def usual_setup(target: Path) -> tuple[str, ...]:
     return tuple(command for lockfile, command in _SETUP.items() if (target / lockfile).exists())
 
 
+def lockfiles(target: Path, root: Path) -> tuple[str, ...]:
+    return files.inside(root, *(target / name for name in (*_SETUP, "requirements.txt")))
+
+
 def exists(path: Path) -> bool:
     return (path / ".git").is_file()
 
@@ -82,13 +86,13 @@ def add_at(origin: Path, path: Path, commit: str) -> None:
     Git(origin).run("worktree", "add", "--quiet", "--force", "--force", "--detach", str(path), commit)
 
 
-def clear(path: Path, commit: str) -> None:
-    """Put a worktree on this commit, with nothing else in it but what git ignores and what `setup:` has made."""
-    git = Git(path)
-    (path / git.text("rev-parse", "--git-path", "index.lock")).unlink(missing_ok=True)
-    git.run("rebase", "--quit", allow=(1, 128))
-    git.run("checkout", "--quiet", "--force", "--detach", commit)
-    git.run("clean", "--quiet", "--force", "--force", "-d", *(f"--exclude={name}" for name in files.BYPRODUCTS))
+def detach_at(git: Git, git_dir: Path, commit: str) -> None:
+    """Put HEAD and the index of a worktree on this commit, whatever a worker was in the middle of. Files stay."""
+    (git_dir / "index.lock").unlink(missing_ok=True)
+    for name in ("rebase-merge", "rebase-apply", "sequencer"):
+        shutil.rmtree(git_dir / name, ignore_errors=True)
+    (git_dir / "HEAD").write_text(f"{commit}\n")
+    git.run("reset", "--quiet")
 
 
 def free_branch(git: Git, name: str, commit: str) -> str:

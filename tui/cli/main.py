@@ -17,7 +17,13 @@ _SECTIONS = {
     "Control": dict.fromkeys(
         ("approve", "reject", "pause", "resume", "abort", "steer", "extend", "retry", "skip", "promote"), "controls"
     ),
-    "Look after": {"doctor": "doctor", "clean": "clean", "prompts": "prompts", "completion": "completion"},
+    "Look after": {
+        "doctor": "doctor",
+        "clean": "clean",
+        "rewind": "rewind",
+        "prompts": "prompts",
+        "completion": "completion",
+    },
 }
 MODULES = {name: module for section in _SECTIONS.values() for name, module in section.items()}
 

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import click
 
 from loopboard.core.model import secrets
-from loopboard.core.model.contract import Limits, Options
+from loopboard.core.model.contract import MOST_LANES, Limits, Options
 from loopboard.core.model.durations import EXAMPLES, parse_duration
 from loopboard.core.model.errors import BadInput
 from loopboard.core.model.text import one_line
@@ -104,6 +104,14 @@ def loop_options(function: F) -> F:
         budget_options,
         pace_options,
         click.option("--worktree/--in-place", default=None, help="Work in a worktree, up to a merge gate; or here."),
+        click.option(
+            "--lanes",
+            type=click.IntRange(1, MOST_LANES),
+            metavar="N",
+            help="Run a plan's independent units side by side.",
+        ),
+        click.option("--sandbox/--no-sandbox", default=None, help="Let workers and checks write only to their tree."),
+        click.option("--wrap", metavar="CMD", help="A launcher for workers and checks, such as 'docker exec -i dev'."),
         click.option(
             "--headless", is_flag=True, help="Run in the foreground with plain lines. Default with no terminal."
         ),

@@ -39,7 +39,7 @@ def contract_rows(contract: Contract) -> list[tuple[str, str]]:
         "prompts": listing(list(contract.prompts), 12),
         "pace": _pace(contract),
     }
-    rows += [(label, text) for label, text in given.items() if text]
+    rows += [(label, text) for label, text in (_places(contract) | given).items() if text]
     rows += _crew(contract)
     rows += [
         ("budget", budget_in_words(contract.budget)),
@@ -88,6 +88,18 @@ def _change(contract: Contract) -> list[tuple[str, str]]:
 
 
 _INTENT = {"until": _goal, "accept": _spec, "review": _change}
+
+
+def _places(contract: Contract) -> dict[str, str]:
+    chosen, lanes = contract.chosen, None if contract.looks_only else contract.lanes
+    setup = f"; each runs {', '.join(lanes.setup)}" if lanes and lanes.setup else ""
+    writable = listing(["their tree", "a scratch folder", "the agent's own files", *chosen.writable], 12)
+    return {
+        "lanes": f"{lanes.count}, under {lanes.folder}{setup}" if lanes else "",
+        "sandbox": f"workers and checks write only to {writable}" if chosen.sandbox else "",
+        "wrap": chosen.wrap or "",
+        "notify": contract.notifies,
+    }
 
 
 def _pace(contract: Contract) -> str:

@@ -3,7 +3,19 @@
 from datetime import datetime
 
 from loopboard.core.model import events as ev
-from loopboard.core.model.commands import Abort, Answer, Command, Extend, Pause, Promote, Resume, Retry, Skip, Steer
+from loopboard.core.model.commands import (
+    Abort,
+    Answer,
+    Command,
+    Extend,
+    Pause,
+    Promote,
+    Resume,
+    Retry,
+    Rewind,
+    Skip,
+    Steer,
+)
 from loopboard.core.model.durations import format_duration
 from loopboard.core.model.facts import (
     FINISHED,
@@ -77,6 +89,8 @@ def waiting(wait: ev.WaitStarted, now: float) -> str:
 
 
 def tick_name(tick: Tick) -> str:
+    if tick.brings:
+        return f"landing of tick {tick.brings}"
     return f"tick {tick.number}" if tick.number else tick.purpose.partition(":")[0] or "checks only"
 
 
@@ -120,7 +134,7 @@ def narrate(event: ev.Event, state: LoopState) -> list[Line]:
     lines = _about_the_run(event) or (_about_a_tick(event, tick) if tick else [])
     if isinstance(event, ev.WorkerStarted):
         lines = _stand_in(event, state.run)
-    prefix = f"tick {tick.number}  " if tick and tick.number else ""
+    prefix = f"tick {tick.number or tick.brings}  " if tick and (tick.number or tick.brings) else ""
     return [Line(prefix + line.text, line.tone) for line in lines]
 
 
@@ -167,6 +181,11 @@ def _about_the_run(event: ev.Event) -> list[Line]:
             return [Line(event.reason)] * bool(event.reason) + _decision(event.decision, None)
         case ev.GateClosed():
             return _decision(event.decision, None)
+        case ev.RewindStarted():
+            where = f"after tick {event.tick}" if event.tick else "before the last rewind"
+            return [Line(f"rewound to {where}: {count(len(event.paths), 'file')} put back", Tone.WARNING)]
+        case ev.RewindEnded() if event.refusal:
+            return [Line(f"nothing was rewound: {event.refusal}", Tone.WARNING)]
         case ev.GrantUsed():
             return [Line(f"the command that you approved at {event.gate} goes on")]
         case ev.AnswerFailed():
@@ -187,7 +206,9 @@ def _about_a_tick(event: ev.Event, tick: Tick) -> list[Line]:
         case ev.TickStarted():
             return [
                 Line(
-                    f"started on {tick.unit}" if tick.builds and not tick.purpose else f"{tick.unit}: {tick.purpose}",
+                    f"started on {tick.unit}" + (f", in lane {tick.lane}" if tick.lane else "")
+                    if tick.builds and not tick.purpose
+                    else f"{tick.unit}: {tick.purpose}",
                     Tone.MUTED,
                 )
             ]
@@ -230,7 +251,9 @@ def _decision(decision: Decision, tick: Tick | None) -> list[Line]:
         if standing.status in (*FINISHED, UnitStatus.BLOCKED):
             tone = Tone.FAILED if standing.status is UnitStatus.BLOCKED else Tone.PASSED
             lines.append(Line(f"{standing.unit} is {standing.status}", tone))
-        elif tick and tick.number and standing.failure and all(result.passed for result in tick.results):
+        elif (
+            tick and (tick.number or tick.brings) and standing.failure and all(result.passed for result in tick.results)
+        ):
             lines.append(Line(f"no pass: {standing.failure}", Tone.FAILED))
     return lines + ([_gate(decision.gate)] if decision.gate else [])
 
@@ -251,6 +274,6 @@ def _command(command: Command) -> str:
             )
         case Retry(unit) | Skip(unit):
             what = f"asked to {type(command.request).__name__.lower()} {unit}"
-        case Pause() | Resume() | Abort() | Promote():
+        case Pause() | Resume() | Abort() | Promote() | Rewind():
             what = f"asked to {type(command.request).__name__.lower()}"
     return f"{command.who} {what}"

@@ -29,6 +29,8 @@ _BUDGET_FLAGS = {
 def last_tree(run: Run) -> str:
     """The tree as the run last saw it."""
     for tick in reversed(run.ticks):
+        if tick.left and tick.brings:
+            return tick.left.tree
         if tick.seen and tick.lane is None:
             was_taken_back = (
                 tick.outcome is Outcome.FAILED and tick.builds and run.standings.get(tick.unit, _GONE).since is None

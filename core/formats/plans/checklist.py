@@ -54,8 +54,18 @@ def _task(family: list[Box]) -> Task:
         label, title = match["label"], title[match.end() :]
         if match["bold"] and not match["end"]:
             title = title.replace("**", "", 1)
+    tags = _TAGS.match(title)
     title = _TAGS.sub("", title, count=1) or title
     required = [own, *(box for box in family[1:] if not box.optional)]
     return Task(
-        label, title, boxes.quoted(family), own.item.start, own.item.end, family, required, own.ticked, own.optional
+        label,
+        title,
+        boxes.quoted(family),
+        own.item.start,
+        own.item.end,
+        family,
+        required,
+        own.ticked,
+        own.optional,
+        parallel=bool(tags and "[P]" in tags[0]),
     )

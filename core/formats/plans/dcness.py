@@ -66,7 +66,7 @@ class Dcness:
             )
             for entry, name, story in zip(entries, names, _stories(entries, len(homes) > 1, warnings), strict=True)
         )
-        return Reading(units, folder, (*files, root / dcness_epic.WORK), tuple(warnings))
+        return Reading(_in_waves(units), folder, (*files, root / dcness_epic.WORK), tuple(warnings))
 
     def mark(self, paths: Sequence[Path], unit: Unit, summary: str) -> list[Path]:
         return []
@@ -100,6 +100,16 @@ def _known(homes: Sequence[Path]) -> dict[tuple[Path | None, str], Path]:
             known[None, file.stem] = known[home, file.stem] = file
             known.setdefault((home, file.stem.partition("-")[0].lstrip("0")), file)
     return known
+
+
+def _in_waves(units: Sequence[Unit]) -> tuple[Unit, ...]:
+    """Adjacent tasks of one story that say what they need may share a wave. One that covers the story comes last."""
+    found: list[Unit] = []
+    for unit in units:
+        last = found[-1] if found else None
+        joins = last and last.group == unit.group and last.independent and unit.independent and not unit.group_criteria
+        found.append(structs.replace(unit, wave=last.wave if last and joins else unit.stage))
+    return tuple(found)
 
 
 def _needs(

@@ -47,6 +47,7 @@ def read(path: Path, target: Path, warnings: list[str]) -> Entry:
         needs=tuple(head.texts("depends_on")),
         asks_before=_design_choice(outline) if head.text("design").lower() == "required" else (),
         scope=allowed,
+        independent="depends_on" in head.keys and not head.keys["depends_on"].is_null,  # empty is unknown; [] is none
         forbidden=forbidden,
     )
     return Entry(unit, path, head.line("depends_on" if unit.needs else "story"))

@@ -58,6 +58,7 @@ def read(path: Path, target: Path, warnings: list[str]) -> Entry:
         asks_before=tuple(before),
         asks_after=tuple(after),
         scope=files,
+        independent=not head.keys.keys().isdisjoint(("wave", "depends_on")),
     )
     wave = head.text("wave")
     return Entry(unit, path, head.line("depends_on"), wave=int(wave) if re.fullmatch(r"[0-9]{1,9}", wave) else None)

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from loopboard.core.formats.plans import boxes, frontmatter, limits, markdown, naming
+from loopboard.core.formats.plans import boxes, frontmatter, limits, markdown, naming, scope
 from loopboard.core.formats.plans.boxes import Box
 from loopboard.core.formats.plans.document import Document
 from loopboard.core.formats.plans.markdown import Heading, Outline
@@ -36,6 +36,7 @@ class Task:
     required: Sequence[Box]  # those that a mark ticks
     marked: bool
     optional: bool = False
+    parallel: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,6 +78,8 @@ class ListFile(ABC):
                 marked=task.marked,
                 marks=boxes.marks(task.boxes),
                 optional=task.optional,
+                independent=task.parallel,
+                files=scope.mentioned(task.goal) if task.parallel else (),
                 file=path.name,
             )
             for name, task, place, group in zip(_ids(tasks, places), tasks, places, groups, strict=True)

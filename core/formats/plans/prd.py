@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from loopboard.core.formats.plans import folders, jsontree, limits, naming, ordering, prd_marks
+from loopboard.core.formats.plans import folders, jsontree, limits, naming, ordering, prd_marks, scope
 from loopboard.core.formats.plans.document import Document
 from loopboard.core.formats.plans.jsontree import Node
 from loopboard.core.formats.plans.ordering import Entry
@@ -21,6 +21,7 @@ _PHASES = ("phases", "epics", "milestones")
 _TITLES = ("title", "name")
 _TEXTS = ("description", "story", "task", "text")
 _NEEDS = ("dependsOn", "depends_on", "dependencies", "blockedBy", "blocked_by")
+_FILES = ("files", "files_modified", "filesModified")
 _COMMANDS = ("testCommand", "test_command", "verifyCommand", "suggested_tests")
 _MAYBE_COMMANDS = ("verify", "verification", "verificationCommands", "validation")
 _BOOKKEEPING = {"id", "priority", "status", "started", "labels", *prd_marks.FLAGS, *prd_marks.CRITERIA}
@@ -157,6 +158,10 @@ def _unit(document: Document, story: _Story, vetting: Vetting, names: dict[str, 
         criteria=tuple(filter(None, map(_criterion, criteria))),
         group=story.group,
         needs=tuple(names.get(need, need) for need in needs if need),
+        independent=any(
+            isinstance(node.members[key].value, list) or node.members[key].text for key in _NEEDS if key in node.members
+        ),
+        files=scope.paths(item.text for item in node.items_of(*_FILES)),
         marked=prd_marks.is_done(node),
         marks=prd_marks.marks(node),
         file=document.path.name,

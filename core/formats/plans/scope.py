@@ -24,6 +24,12 @@ def paths(entries: Iterable[str], *, exact: bool = False) -> tuple[str, ...]:
     return tuple(dict.fromkeys(found))
 
 
+def mentioned(text: str) -> tuple[str, ...]:
+    """The files that a sentence names, as spec-kit's "Create the model in src/user.py" does."""
+    words = (word.strip("`'\"(),;:*").rstrip(".").removeprefix("./") for word in text[:2000].split())
+    return tuple(dict.fromkeys(word for word in words if re.search(r"\w/|\w\w\.[a-z]", word) and _is_path(word)))
+
+
 def _is_path(name: str) -> bool:
     if not _PATH.fullmatch(name) or ".." in name.split("/") or name.lower() == "n/a" or name.endswith("()"):
         return False

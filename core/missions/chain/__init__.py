@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from loopboard.core.missions import gates, prompts
-from loopboard.core.missions.chain import answers, close, closing, order, prompt, verdict
+from loopboard.core.missions.chain import answers, close, closing, lanes, order, prompt, verdict
 from loopboard.core.missions.mission import Briefing, Mission
 from loopboard.core.model import rails
 from loopboard.core.model.commands import Answer, Order
@@ -52,7 +52,11 @@ class Chain(Mission):
         run = state.run
         if gate := gates.left_over(state):
             return Decision(gate=gate)
-        unit = order.next_unit(run)
+        if landing := lanes.landing(state):
+            return landing
+        unit, lane = lanes.next_unit(state) or (None, None)
+        if unit is None and run.live:
+            return None
         if unit is None:
             if close.is_due(run):
                 return close.assignment(run, briefing)
@@ -67,11 +71,14 @@ class Chain(Mission):
             standing, trial = _before_the_work(run, standing, checks, briefing)
             if trial:
                 purpose = "checks before the work"
-                return Assignment(unit.id, trial, None, purpose, standing=standing, audits=False, prepares=True)
+                return Assignment(
+                    unit.id, trial, None, purpose, standing=standing, audits=False, prepares=True, lane=lane
+                )
         job = Job(Role.BUILD, prompt.build(state, unit, briefing))
         base = state.ticks[standing.since].before if standing.since else None
         standing = replace(standing, tried=True, since=standing.since or str(state.last_number + 1))
-        return Assignment(unit.id, checks, job, base=base, standing=standing)
+        # The judge is tried where the work lands.
+        return Assignment(unit.id, checks, job, base=base, standing=standing, audits=lane is None, lane=lane)
 
     def critic_prompt(self, contract: Contract, unit: Unit, critic: Critic, change: str) -> str:
         goal = f"{unit.title}\n\n{unit.goal}\n\n{prompts.bullets(unit.criteria + unit.group_criteria)}".strip()
@@ -84,6 +91,8 @@ class Chain(Mission):
     def decide(self, state: LoopState, tick: Tick) -> tuple[Outcome, Decision]:
         if tick.purpose in closing.PURPOSES:
             return closing.decide(state, tick)
+        if tick.brings:
+            return lanes.decide(state, tick)
         if tick.number:
             return verdict.after_worker(state, tick)
         return close.decide(state, tick) if tick.purpose == CLOSE else verdict.after_trial(state, tick)
@@ -106,10 +115,11 @@ def _before_the_work(
     run: Run, standing: Standing, checks: tuple[Check, ...], briefing: Briefing
 ) -> tuple[Standing, tuple[Check, ...]]:
     """What is known of the unit's commands already, and those that must still be run to know it."""
-    last = run.ticks[-1] if run.ticks and not standing.last else None  # a unit that comes back finds another tree
+    on_the_tip = (tick for tick in reversed(run.ticks) if tick.lane is None and tick.outcome)
+    last = None if standing.last else next(on_the_tip, None)  # a unit that comes back finds another tree
     known = (
         {result.label: result for result in last.results}
-        if last and last.number and last.outcome is Outcome.PASSED
+        if last and last.changes_the_tree and last.outcome is Outcome.PASSED
         else {}
     )
     commands = [check for check in checks if check.command]

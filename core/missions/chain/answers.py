@@ -76,6 +76,7 @@ def _afresh(was: Standing) -> Standing:
         gate=None,
         earned=None,
         proof=None,
+        lands=None,
         reopened=False,
     )
 

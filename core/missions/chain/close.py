@@ -53,4 +53,4 @@ def built(run: Run) -> list[Unit]:
     """The units that this loop passed, in the order in which it did. Others' checks were never seen green."""
     proofs = {unit.id: proof for unit in run.contract.plan.units if (proof := run.standings[unit.id].proof)}
     units = [unit for unit in run.contract.plan.units if unit.id in proofs]
-    return sorted(units, key=lambda unit: int(proofs[unit.id]) if proofs[unit.id].isdigit() else 0)
+    return sorted(units, key=lambda unit: int(number) if (number := proofs[unit.id].partition("-")[0]).isdigit() else 0)

@@ -1,5 +1,7 @@
 """Which unit comes next, and what a new run remembers of earlier ones."""
 
+from collections.abc import Iterator
+
 from msgspec.structs import replace
 
 from loopboard.core.missions import gates
@@ -9,14 +11,21 @@ from loopboard.core.model.state import LoopState, Run
 
 
 def next_unit(run: Run) -> Unit | None:
-    units, standings = run.contract.plan.units, run.standings
-    holding = {unit.id: unit.stage for unit in units if _holds_up_others(standings[unit.id])}
-    stage = min(holding.values(), default=0)
-    pending = [unit for unit in units if standings[unit.id].status is UnitStatus.PENDING]
     # Half-done work is in the tree, and must not end up in another unit's commit.
-    begun = (unit for unit in pending if standings[unit.id].since)
-    ready = (unit for unit in pending if unit.stage <= stage and holding.keys().isdisjoint(unit.needs))
-    return next(begun, None) or next(ready, None)
+    begun = (each.unit for each in run.standings.values() if each.since and each.status is UnitStatus.PENDING)
+    return run.contract.plan.unit(unit) if (unit := next(begun, None)) else next(ready(run), None)
+
+
+def ready(run: Run) -> Iterator[Unit]:
+    units, standings, has_lanes = run.contract.plan.units, run.standings, run.contract.lanes is not None
+    holding = {
+        unit.id: unit.wave if has_lanes and unit.wave is not None else unit.stage
+        for unit in units
+        if _holds_up_others(standings[unit.id])
+    }
+    stage = min(holding.values(), default=0)
+    pending = (unit for unit in units if standings[unit.id].status is UnitStatus.PENDING)
+    return (unit for unit in pending if holding[unit.id] <= stage and holding.keys().isdisjoint(unit.needs))
 
 
 def _holds_up_others(standing: Standing) -> bool:
@@ -49,4 +58,8 @@ def _carried(state: LoopState, contract: Contract, unit: Unit, run: Run | None) 
         return replace(was, gate=gates.blocked(state, unit, was.failure))
     if not same_tree:
         return Standing(unit.id, was.status if was.status in FINISHED else UnitStatus.PENDING, was.attempts)
+    if was.since in state.ticks and state.ticks[was.since].lane is not None:  # this run may have other lanes, or none
+        seen = [tick.id for tick in state.ticks.values() if tick.unit == unit.id and tick.seen and tick.builds]
+        shelf = tuple(sorted(state.work.get(unit.id, ()))) if seen else ()
+        return replace(was, since=None, tried=False, shelf=shelf, last=seen[-1] if seen else was.last)
     return was if was.since else replace(was, tried=False)

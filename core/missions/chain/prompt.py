@@ -56,7 +56,11 @@ def _last_attempt(state: LoopState, unit: Unit, briefing: Briefing) -> str:
     if standing.since or standing.shelf:
         lines.append("Its half-done work is in the tree.")
     red = [result for result in tick.results if not result.passed] if tick and standing.failure else []
-    return f"{prompts.bullets(lines)}\n\n{prompts.check_output(red, briefing.output)}"
+    earlier, diff = state.ticks.get(standing.superseded or ""), ""
+    if earlier and earlier.seen and not standing.since:
+        lines.append("You start again from the tree as it now is. The diff of that attempt is below.")
+        diff = prompts.fenced(briefing.patch(earlier.base.tree, earlier.seen.after.tree), "diff")
+    return f"{prompts.bullets(lines)}\n\n{prompts.check_output(red, briefing.output)}\n\n{diff}"
 
 
 def _rules(run: Run, unit: Unit) -> str:

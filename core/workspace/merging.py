@@ -1,0 +1,42 @@
+"""Putting the change between two trees on top of a third, file by file. It touches nothing unless all of it fits."""
+
+import tempfile
+from collections.abc import Collection
+from pathlib import Path
+
+from loopboard.core.workspace import files
+from loopboard.core.workspace.snapshots import Snapshots
+
+
+def bring(snapshots: Snapshots, tip: str, base: str, work: str, paths: Collection[str]) -> list[str]:
+    """The working tree is at `tip`. Returns the paths that conflict."""
+    ours, theirs = snapshots.changes(base, tip), snapshots.changes(base, work)
+    both = [path for path in paths if path in ours]
+    differing = snapshots.changes(tip, work) if both else {}
+    merged = {
+        path: _merged(snapshots, path, tip, base, work) if ours[path] == theirs[path] == "M" else None
+        for path in both
+        if path in differing
+    }
+    conflicts = {path for path, content in merged.items() if content is None}
+    # A file on one side may be a folder on the other.
+    added, arrived = ({path for path in among if side[path] == "A"} for side, among in ((theirs, paths), (ours, ours)))
+    for one, other in ((added, arrived), (arrived, added)):
+        conflicts.update(parent for path in one for parent in files.parents(path) if parent in other)
+    if not conflicts:
+        snapshots.put_back(work, [path for path in paths if path not in ours or path in merged])
+        for path, content in merged.items():
+            (snapshots.root / path).write_bytes(content or b"")
+    return sorted(conflicts)
+
+
+def _merged(snapshots: Snapshots, path: str, *trees: str) -> bytes | None:
+    if (snapshots.root / path).is_symlink():
+        return None
+    with tempfile.TemporaryDirectory() as folder:
+        sides = [Path(folder, name) for name in ("tip", "base", "work")]
+        for side, tree in zip(sides, trees, strict=True):
+            side.write_bytes(snapshots.git.run("cat-file", "--filters", f"{tree}:{path}"))
+        process = snapshots.git.start("merge-file", "--stdout", *map(str, sides))
+        content, _ = process.communicate()
+    return None if process.returncode else content

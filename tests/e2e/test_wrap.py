@@ -1,0 +1,69 @@
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from support import far_launcher
+from support.plans import BUILD, prd
+from support.project import FIX, HANG, LOOP, is_gone, until
+
+
+@pytest.fixture
+def far(counter):
+    with tempfile.TemporaryDirectory() as folder:  # a socket's path must be short
+        env = {"PATH": counter.env["PATH"], "WHERE": "far", "OUT": counter.env["OUT"]}
+        server = subprocess.Popen([sys.executable, far_launcher.__file__, "serve", f"{folder}/s"], env=env)
+        until(Path(folder, "s").exists)
+        yield f"python {far_launcher.__file__} {folder}/s"
+        server.kill()
+        server.wait()
+
+
+@pytest.fixture(params=["env", "unshare", "far"])
+def launcher(request):
+    if request.param == "unshare" and sys.platform == "linux":
+        return f"{shutil.which('unshare')} --map-root-user --pid --fork --mount-proc env WHERE=far"
+    return request.getfixturevalue("far") if request.param == "far" else "env -i WHERE=far"
+
+
+def test_stdin_the_environment_the_folder_and_exit_codes_pass_through(counter, launcher):
+    counter.loop(body="It's $HOME `date` 한글\n" + "filler\n" * 40_000 + "THE END")
+    counter.env |= {"WHERE": "near", "MINE": "a 'b'\n$c"}
+    tells = 'cat > $OUT/prompt; echo "$WHERE $LOOPBOARD_ROLE $MINE $PWD" > $OUT/env'
+    worker = f"{tells}; [ $LOOPBOARD_TICK = 2 ] || {{ echo oops >&2; exit 7; }}; {FIX}; echo ACTION: done"
+    result = counter.run(worker, "--wrap", launcher, "--verify", 'test "$WHERE" = far')
+    assert result.ended == (0, "completed", 2), result.err
+    assert counter.said("env") == f"far build a 'b'\n$c {counter.root}"
+    assert counter.said("prompt") == counter.cli("log", "--prompt").out.partition("\n")[2].strip()
+    first, second = (event["result"] for event in counter.events("worker-exited"))
+    assert (first["exit-code"], first["words"], second["action"]) == (7, "oops", "done")
+
+
+@pytest.mark.parametrize("end", ["abort", "kill"])
+def test_the_far_side_ends_with_an_abort_or_a_dead_runner(counter, far, end):
+    stray = "python -c 'import os, time; os.setsid(); time.sleep(600)' & echo $! > $OUT/stray"
+    process = counter.start(f"trap '' TERM; {stray}; {HANG}", "--wrap", far)
+    pids = [counter.pid(), counter.pid("stray")]
+    process.kill() if end == "kill" else counter.cli("abort")
+    assert end == "kill" or is_gone(pids[0])
+    until(lambda: all(map(is_gone, pids)))
+
+
+def test_each_lane_can_have_a_place_of_its_own_and_a_push_is_still_held(counter, far):
+    prd(counter, "A", A={"dependsOn": []}).commit().sh("git init -q --bare $OUT/r.git")
+    worker = f"echo $NODE > $OUT/node; git push $OUT/r.git HEAD:refs/heads/x; {BUILD}"
+    process = counter.start(
+        worker, "--lanes", 2, "--wait", "--wrap", f"{far} env NODE=n$LOOPBOARD_LANE", source="prd.json"
+    )
+    assert counter.reaches("awaiting-approval")["gates"][0]["kind"] == "consent"
+    counter.cli("approve")
+    assert counter.finish(process).code == 0
+    assert (counter.said("node"), counter.sh("git -C $OUT/r.git branch")) == ("n1", "  x")
+
+
+def test_a_launcher_that_is_missing_is_bad_input(counter):
+    result = counter.cli("run", LOOP, "--agent-cmd", FIX, "--wrap", "srunn -N1")
+    assert result.code == 2 and "`srunn` is not installed" in result.err

@@ -1,0 +1,44 @@
+"""`loopboard rewind`."""
+
+import click
+
+from loopboard.core.engine import controls, rewinding
+from loopboard.core.model.errors import BadInput
+from loopboard.core.store.loop import Loop
+from loopboard.core.watch import loops
+from loopboard.tui.cli.output import has_terminal, say, say_all
+from loopboard.tui.cli.project import complete_loop, current_project
+from loopboard.tui.words.rewind import preview_lines
+
+
+@click.command()
+@click.argument("tick", type=click.IntRange(1), required=False)
+@click.option("--loop", "name", metavar="LOOP", shell_complete=complete_loop, help="Which loop, if several fit.")
+@click.option("--undo", is_flag=True, help="Go back to just before the last rewind.")
+@click.option("--yes", "-y", is_flag=True, help="Do not ask.")
+def rewind(tick: int | None, name: str | None, undo: bool, yes: bool) -> int:
+    """Put files and unit statuses back as they were after a tick.
+
+    The branch and the plan's marks go back too. Later commits stay under a ref, and pushed ones are reverted instead.
+    It shows what will change, and asks.
+    """
+    if (tick is None) != undo:
+        raise BadInput("name a tick, or pass --undo", "`loopboard report --tick N` tells what a tick did.")
+    found = loops.read_loops(current_project())
+    controls.refuse_inside_a_worker(found)
+    loop = loops.choose(found, name, lambda loop: loop.state.rewinds if undo else str(tick) in loop.state.ticks)
+    controls.refuse_while_working(loop)
+    wanted = None if undo else str(tick)
+    preview = rewinding.preview(loop.home, loop.state, wanted)
+    say(f"{loop.name} goes back to {'before its last rewind' if undo else f'after tick {tick}'}:")
+    say_all(preview_lines(preview))
+    if not (yes or has_terminal()):
+        raise BadInput("nothing was changed, since there is no terminal to ask on", "Add --yes.")
+    if not (yes or click.confirm("Rewind?")):
+        return 1
+    controls.rewind(loop, wanted)
+    now = Loop(loop.home)
+    kept = f" The later commits are under {ref}." if (ref := now.state.rewinds[-1].commits) and preview.commits else ""
+    then = "`loopboard resume`" if now.state.unfinished else "The command that started it"
+    say(f"Rewound.{kept} {then} goes on from here.")
+    return 0
