@@ -16,6 +16,7 @@ from pathlib import Path
 from watchfiles import awatch
 
 from loopboard.core.agents import AGENTS, adapter
+from loopboard.core.engine import casting
 from loopboard.core.formats.settings import read_settings
 from loopboard.core.model.contract import AgentChoice, Options
 from loopboard.core.model.errors import BadInput
@@ -88,6 +89,7 @@ def _tmux() -> Finding:
 def _settings(root: Path) -> tuple[Finding, Options]:
     try:
         settings = read_settings(root)
+        casting.lineups(settings.options, settings)
     except BadInput as error:
         detail, _, remedy = str(error).partition("\n")
         return Finding("settings", Health.FAILED, detail, remedy.strip() or "Mend that file."), Options()

@@ -41,6 +41,7 @@ _ERRORS = {
         rf"overloaded(?:_?error)?|{_HTTP}?(?:502 bad gateway|503 service unavailable|504 gateway time-?out)"
         rf"|{_API}5\d\d(?: .*)?|api error: (?:connection error|request timed out)|unable to connect to api"
         r"|apiconnectionerror|stream disconnected before completion|selected model is at capacity"
+        r"|(?:connect|read|getaddrinfo) E(?:CONNREFUSED|CONNRESET|TIMEDOUT|NOTFOUND|AI_AGAIN)(?: .*)?|fetch failed"
         r"|we['’]re currently experiencing high demand"
     ),
     Cause.LOGIN: (

@@ -17,11 +17,18 @@ BUILT_IN = [name for name, agent in AGENTS.items() if agent.program]
 
 def cast(contract: Contract, settings: Settings) -> Contract:
     """The contract with its crew. That is empty if no agent is named and none is installed."""
-    chosen, casting = contract.chosen, _Casting(contract.chosen)
+    by_flag = bool(contract.options.agent) or contract.options.agent_cmd is not None
+    crew, warnings = lineups(contract.chosen, settings, by_flag=by_flag)
+    agent = crew[""].agents[0] if "" in crew else None
+    return replace(contract, agent=agent, crew=crew, warnings=tuple(dict.fromkeys((*contract.warnings, *warnings))))
+
+
+def lineups(chosen: Options, settings: Settings, *, by_flag: bool = False) -> tuple[dict[str, Lineup], list[str]]:
+    casting = _Casting(chosen)
     if taken := chosen.agents.keys() & AGENTS.keys():
         with settings.blamed("agents"):
             raise BadInput(f"`{min(taken)}` is the name of a built-in agent", "Declare yours under another name.")
-    with settings.blamed("" if contract.options.agent or contract.options.agent_cmd is not None else "agent"):
+    with settings.blamed("" if by_flag else "agent"):
         usual = casting.usual()
     crew = {"": usual} if usual.agents else {}
     with settings.blamed("roles"):
@@ -29,8 +36,7 @@ def cast(contract: Contract, settings: Settings) -> Contract:
     with settings.blamed("units"):
         builders = crew.get("role build", usual)
         crew |= {f"unit {unit}": casting.over(builders, given) for unit, given in chosen.units.items()}
-    warnings = tuple(dict.fromkeys((*contract.warnings, *casting.warnings)))
-    return replace(contract, agent=usual.agents[0] if usual.agents else None, crew=crew, warnings=warnings)
+    return crew, casting.warnings
 
 
 def none_installed() -> BadInput:

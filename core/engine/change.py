@@ -14,7 +14,7 @@ from loopboard.core.model.contract import Check, Contract, Options, Panel, Plan,
 from loopboard.core.model.errors import BadInput
 from loopboard.core.model.text import listing, nearest, one_line
 from loopboard.core.store import logs
-from loopboard.core.workspace import files, survey, worktree
+from loopboard.core.workspace import commits, files, survey, worktree
 from loopboard.core.workspace.git import Git
 from loopboard.core.workspace.history import EXCLUDES
 
@@ -46,6 +46,10 @@ def describe(contract: Contract) -> Contract:
             "a review needs a git repository with a commit", "Commit what the change starts from.", file=root
         )
     base, against = _base(git, chosen.base)
+    untracked = git.names("ls-files", "-z", "--others", *EXCLUDES)
+    if chosen.worktree and not chosen.read_only and (left := commits.uncommitted(git, untracked=False) + untracked):
+        cause = f"a worktree would leave out of the review what is not committed: {listing(left)}"
+        raise BadInput(cause, "Commit it first, or pass --in-place.")
     path = Path(chosen.plan) if chosen.plan else _newest_plan(git)
     document = textfile.decode(textfile.read_bytes(path), path) if path else ""
     unit, warnings = contract.plan.units[0], list(contract.warnings)
@@ -53,7 +57,7 @@ def describe(contract: Contract) -> Contract:
     checks = () if chosen.read_only else (Check(found, project_wide=True),) if found else unit.checks
     if not (checks or chosen.targeted or chosen.read_only):
         warnings.append("No test command was found, so no check verifies a fix. Give one with --verify.")
-    changed = git.run("diff", "--name-only", base, "--") or git.run("ls-files", "--others", *EXCLUDES)
+    changed = git.run("diff", "--name-only", base, "--") or untracked
     unit = structs.replace(unit, checks=checks, marked=not changed)
     plan = structs.replace(contract.plan, units=(unit,), document=document, gene=goal.gene(f"{base} {document}"))
     return structs.replace(

@@ -1,6 +1,7 @@
 """Workers that only read: each gets a throwaway checkout, and one that has been heard is never paid for twice."""
 
 import asyncio
+import re
 import tempfile
 import time
 from collections.abc import Sequence
@@ -17,6 +18,7 @@ from loopboard.core.model.facts import Ending, Job, RunStatus
 from loopboard.core.model.state import Tick
 from loopboard.core.model.text import count, listing
 from loopboard.core.workspace.git import Git, GitFailed
+from loopboard.core.workspace.history import EXCLUDES
 
 _INLINE_DIFF = 200_000
 _DIFF_FILE = "loopboard-change.diff"
@@ -62,16 +64,22 @@ async def _ask(context: Context, site: Site, tick: Tick, job: Job, choice: Agent
             (cwd / _DIFF_FILE).unlink(missing_ok=True)
             with (cwd / _DIFF_FILE).open("wb") as file:
                 file.writelines(snapshots.patch(job.since, after.tree))
-        result = await workers.run_worker(context, site, tick, job, choice, cwd, lambda: _patched(copy, after.tree))
+        result = await workers.run_worker(
+            context, site, tick, job, choice, cwd, lambda: _patched(copy, after.tree, job.prompt)
+        )
     if result.patched:
         context.note(
             f"A {job.role} worker changed {listing(result.patched)} in its throwaway copy. None of it lasts.", tick.id
         )
 
 
-def _patched(copy: Git, tree: str) -> tuple[str, ...]:
+def _patched(copy: Git, tree: str, prompt: str) -> tuple[str, ...]:
+    """A new file is most likely its own scratch, unless it is one that it was asked about."""
     try:
-        return tuple(copy.names("diff", "--name-only", "-z", "--no-renames", "--ignore-submodules", tree, "--")[:20])
+        changed = copy.names("diff", "--name-only", "-z", "--no-renames", "--ignore-submodules", tree, "--")
+        added = [path for path in copy.names("ls-files", "-z", "--others", *EXCLUDES)[:1000] if path != _DIFF_FILE]
+        named = [path for path in added if re.search(rf"(?<![\w.-]){re.escape(Path(path).name)}(?![\w-])", prompt)]
+        return tuple([*changed, *(path for path in named if not path.isalpha() or not path.islower())][:20])
     except GitFailed:
         return (".git",)
 

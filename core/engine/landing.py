@@ -103,7 +103,10 @@ async def land(context: Context, gate: Gate) -> bool:
     try:
         if gate.branch:
             git = Git(Path(context.contract.origin))
-            await _merge(context, gate.commit, gate.branch, gate.into or worktree.current_branch(git) or "HEAD")
+            into = worktree.current_branch(git)
+            if into is None or into != (gate.into or into):  # it is judged again on the tree that is checked out
+                raise _Failed(f"check out {gate.into or 'a branch'}, then approve again.")
+            await _merge(context, gate.commit, gate.branch, into)
             git.run("update-ref", "-d", f"refs/heads/{gate.branch}", gate.commit, allow=(1, 128))
         elif settings and context.state.branches:  # else it landed just before a crash
             if settings.pull_requests:

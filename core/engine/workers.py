@@ -135,6 +135,9 @@ def _record(
     was_killed = ended.code is None or ended.code < 0
     if was_killed and result.spend.usd is None and context.home.log(worker.log).exists():
         costs = [other.cost for other in context.run.ticks if other.cost is not None and other is not tick]
+        if not worker.role.writes:  # one of several, so a whole tick would be too much
+            peers = (each for other in context.run.ticks for each in other.workers.values() if each.role is worker.role)
+            costs = [each.spend.usd for each in peers if each.spend.usd is not None] or costs
         if costs:
             result = structs.replace(result, spend=structs.replace(result.spend, usd=max(costs), estimated=True))
     context.append(ev.WorkerExited(tick.id, worker.id, result))

@@ -19,7 +19,8 @@ _COLUMNS = {
     "text": re.compile(r".*(?:criteri|기준).*", re.I),
     "check": re.compile(r".*(?:check|command|verif|proof|test|검증|명령).*", re.I),
 }
-_CHECK = re.compile(r"[\s(—–|,;.*_-]{0,12}\b(?:check|검증)[*_]{0,2}:[*_]{0,2}\s*(?=`)", re.I)
+_ABOUT_WORK = re.compile(r"acceptance|status|evidence|수용|인수|상태", re.I)
+_CHECK = re.compile(r"[\s(—–|,;.*_-]{0,12}\b(?:check|검증|확인)[*_]{0,2}:[*_]{0,2}\s*(?=`)", re.I)
 _OWN_ID = re.compile(
     r"[*_`\[]{0,3}([A-Z]{1,6}[-_]?\d{1,5}(?:[.-]\d{1,3})*[a-z]?)(?:[*_`\]]{1,3}[:.)]?|[:.)][*_]*| [—–-])\s+"
 )
@@ -73,6 +74,10 @@ def _rows(outline: Outline, within: set[int]) -> Iterator[_Found]:
             for at, title in enumerate(cells):
                 kind = next((kind for kind, name in _COLUMNS.items() if name.fullmatch(title.strip("*_` "))), None)
                 columns.setdefault(kind or "other", at)
+            # One that compares vendors by criteria has no ids, proofs or statuses.
+            is_about_work = len(cells) == 1 or {"id", "check"} & columns.keys() or _ABOUT_WORK.search(" ".join(cells))
+            if line not in within and not is_about_work:
+                columns = {}
             if "text" not in columns and line in within and "other" in columns:
                 columns["text"] = columns["other"]
         elif "text" in columns:
@@ -110,8 +115,10 @@ def _parted(line: int, text: str) -> _Found:
     for mark in reversed(list(_CHECK.finditer(text[-2 * limits.LONGEST_COMMAND :]))[-20:]):
         tail = mark.string[mark.end() :]
         code = markdown.leading_code(tail.replace("\n", " ").strip())
-        if code and not code[1].strip(" .)*_"):
-            text, command = text[: len(text) - len(mark.string) + mark.start()], code[0]
+        # A remark in brackets may follow it, and so may bullets of detail.
+        if code and re.fullmatch(r"[ .)*_]*(?:\([^`()]*\)\.?)? *(?:[-*+] .*)?", code[1]):
+            start = text[: len(text) - len(mark.string) + mark.start()]
+            text, command = f"{start} {code[1].lstrip(' .)*_')}", code[0]
             break
     own = _OWN_ID.match(text)
     return _Found(line, own[1] if own else "", text[own.end() if own else 0 :].strip(), command)
@@ -140,6 +147,10 @@ def _is_a_kind(code: str) -> bool:
 
 def _checks(found: _Found, path: Path, warnings: list[str]) -> tuple[Check, ...]:
     if not found.command:
+        if _CHECK.search(found.text[:4000]):
+            warnings.append(
+                f"{path.name}:{found.line + 1}: it does not end in one `check:` command, so a judge decides."
+            )
         return ()
     command, place = found.command, f"{path.name}:{found.line + 1}: `{one_line(found.command, 70)}`"
     limits.at_most(limits.LONGEST_COMMAND, len(command), "characters in one command", path, found.line + 1)

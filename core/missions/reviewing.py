@@ -1,5 +1,6 @@
 """One review: personas side by side, their duplicates merged, and one triage."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
@@ -10,11 +11,13 @@ from loopboard.core.missions.mission import Briefing
 from loopboard.core.missions.seats import Seat
 from loopboard.core.model.contract import Contract
 from loopboard.core.model.facts import Job, Role, WorkerResult
-from loopboard.core.model.findings import Finding, Review, same_symptom
+from loopboard.core.model.findings import Finding, Review, likeness, same_symptom
 from loopboard.core.model.state import LoopState, Tick
 from loopboard.core.model.statements import place_in
 from loopboard.core.model.text import count, listing, one_line
 
+_SURE = 0.75
+_ON_SCOPE = re.compile(r"scope|\bplan|defer|later|non-goal|not (?:asked|required|part)|범위|계획", re.I)
 GUARDIAN = "scope-guardian"
 FOLLOW_UP, WHOLE = "follow-up", "whole-change"
 
@@ -60,7 +63,7 @@ def outcome(tick: Tick, brief: Brief) -> Review:
     findings = candidates
     if triage.worker:
         findings = merged(replace(each, personas=_who_saw(each, candidates)) for each in triage.statement.findings)
-        notes += triage.statement.notes
+        notes += [note for note in triage.statement.notes if not any(each.startswith(note) for each in notes)]
     elif candidates and _is_triaged(brief):
         notes.append(f"Triage {triage.why_empty}, so the candidates stand as the reviewers gave them.")
     ruled_out = _seat(tick, GUARDIAN).statement.notes
@@ -73,6 +76,7 @@ def outcome(tick: Tick, brief: Brief) -> Review:
         tuple(f"the {seat.holder} reviewer {seat.why_empty}" for seat in seats if seat.worker is None),
         len(candidates),
         narrow=FOLLOW_UP in brief.personas,
+        dropped=tuple(each for each in candidates if not any(each.is_near(kept) for kept in findings)),
     )
 
 
@@ -86,7 +90,12 @@ def merged(findings: Iterable[Finding]) -> list[Finding]:
             kept.append(finding)
         else:
             personas = tuple(dict.fromkeys(kept[at].personas + finding.personas))
-            kept[at] = replace(kept[at], personas=personas, expected=kept[at].expected or finding.expected)
+            # If they only might be one, triage still gets to read both.
+            unsure = likeness(kept[at].problem, finding.problem) < _SURE and len(kept[at].problem) < 1000
+            problem = f"{kept[at].problem}; also: {finding.problem}" if unsure else kept[at].problem
+            kept[at] = replace(
+                kept[at], problem=problem, personas=personas, expected=kept[at].expected or finding.expected
+            )
     return sorted((finding for kept in by_path.values() for finding in kept), key=lambda each: each.severity.rank)
 
 
@@ -151,4 +160,6 @@ def _who_saw(finding: Finding, candidates: Sequence[Finding]) -> tuple[str, ...]
 def _rules_out(note: str, finding: Finding) -> bool:
     """A mere suggestion that happens to be about the same lines must not hide a fault."""
     about = place_in(note)
-    return bool(about and about.is_near(finding) and same_symptom(about.problem, finding.problem))
+    return bool(
+        about and _ON_SCOPE.search(note) and about.is_near(finding) and same_symptom(about.problem, finding.problem)
+    )

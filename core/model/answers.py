@@ -10,7 +10,9 @@ LABELS = ("ACTION", "DELTA", "COST", "RESULT")
 _DRESS = r"[ \t*_`]*"
 _LEAD = r"[ \t*_`#>+•-]{0,12}"
 _LABELLED = re.compile(rf"^{_LEAD}({'|'.join(LABELS)}){_DRESS}:(.*)$", re.M)
-_VERDICT = re.compile(rf"{_LEAD}VERDICT{_DRESS}:{_DRESS}(?:(pass)[ \t*_`.!]*|fail\b.*)", re.I)
+_VERDICT = re.compile(
+    rf"{_LEAD}(?:VERDICT|판정){_DRESS}:{_DRESS}[✅❌✓✗]? ?(?:(pass|통과)[ \t*_`.!✅✓✔\ufe0f]*|(?:fail\b|실패).*)", re.I
+)
 _CLAIM = re.compile(
     rf"^{_LEAD}RESULT{_DRESS}:{_DRESS}((?i:{'|'.join(word.replace('_', '[_ ]') for word in Claim)}))\b(?! *\|)", re.M
 )

@@ -9,6 +9,7 @@ NEAR = 3  # lines
 _FILLER = re.compile(
     r"the|an?|is|are|was|be|its?|this|that|to|of|in|on|for|with|and|or|not?|when|if|as|at|by|from|but|so"
     r"|does|do|can|will|should|would|has|have|which|than|instead"
+    r"|missing|lacks?|check(?:s|ed)?|errors?|wrong|incorrect|bugs?|issue|handled?|handling|fails?|returns?|function"
 )
 
 
@@ -72,10 +73,11 @@ class Statement(Record, frozen=True):
     scope: str = ""
     test: str = ""
     reason: str = ""
+    chats: bool = False  # its notes are all prose that merely starts with "Note:"
 
     @property
     def is_a_review(self) -> bool:
-        return bool(self.findings or self.notes or self.no_findings)
+        return bool(self.findings or (self.notes and not self.chats) or self.no_findings)
 
 
 class Review(Record, frozen=True):
@@ -87,6 +89,7 @@ class Review(Record, frozen=True):
     unheard: tuple[str, ...] = ()  # personas that never gave an answer, each with why
     candidates: int = 0
     narrow: bool = False
+    dropped: tuple[Finding, ...] = ()  # candidates that triage left out
 
     @property
     def material(self) -> tuple[Finding, ...]:
@@ -97,11 +100,16 @@ class Review(Record, frozen=True):
         return not (self.material or self.unheard)
 
 
-def same_symptom(one: str, other: str) -> bool:
-    """Do they share at least half the words of the shorter? Merging too little is safe, since triage reads them."""
+def likeness(one: str, other: str) -> float:
+    """The share of the shorter one's telling words that the other has too."""
     ours, theirs = _words(one), _words(other)
     shared, shorter = len(ours & theirs), min(len(ours), len(theirs))
-    return one == other or (shared >= min(2, max(1, shorter)) and 2 * shared >= shorter)
+    return 1.0 if one == other else shared / shorter if shorter and shared >= min(2, shorter) else 0.0
+
+
+def same_symptom(one: str, other: str) -> bool:
+    """Merging too little is safe, since triage reads them."""
+    return likeness(one, other) >= 0.5
 
 
 def _words(text: str) -> set[str]:

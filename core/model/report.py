@@ -57,7 +57,8 @@ def summary(run: Run, status: RunStatus, gates: list[Gate]) -> str:
     reason = run.ending.reason.rstrip(".") + "."
     if status is RunStatus.COMPLETED:
         return f"{reason} {run.landing}." if run.landing else reason
-    return f"{'Aborted' if status is RunStatus.ABORTED else 'Stopped short'} after {ticks}: {reason}"
+    after = "" if run.contract.looks_only and not run.iterations else f" after {ticks}"
+    return f"{'Aborted' if status is RunStatus.ABORTED else 'Stopped short'}{after}: {reason}"
 
 
 def report_json(run: Run, status: RunStatus, gates: list[Gate], ledger: str) -> dict[str, Any]:

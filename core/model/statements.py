@@ -9,6 +9,7 @@ from loopboard.core.model.text import one_line, plain
 
 MOST = 200  # of each kind, from one worker
 _LONGEST_LINE = 4000
+_MORE_LINES = 4  # in which a finding may go on
 _SEVERITIES = {
     Severity.CRITICAL: "critical blocker p0 치명 치명적 심각",
     Severity.HIGH: "high major error p1 높음",
@@ -16,10 +17,11 @@ _SEVERITIES = {
     Severity.LOW: "low minor nit p3 낮음",
 }
 _SEVERITY = {word: severity for severity, words in _SEVERITIES.items() for word in words.split()}
-_LEAD = re.compile(r"(?:[\s>#•+-]|\*(?!\*)|\d{1,3}[.)]\s|[^\w\s\[(*`]\ufe0f?\s)*")
+_LEAD = re.compile(r"(?:[\s>#•+-]|\*(?!\*)|\d{1,3}[.)]\s|[^\w\s\[(*`|]\ufe0f?\s)*")
 _D = r"[\s*_`]{0,8}"
 _ANY = "|".join(sorted(_SEVERITY, key=len, reverse=True))
 _RATED = re.compile(rf"{_D}(?:(\[){_D}({_ANY}){_D}\]|\(?({_ANY})\b\)?)[\s*:—–-]*(.*)", re.I)
+_INNER = re.compile(rf"\[{_D}({_ANY}){_D}\]", re.I)
 _PLACE = re.compile(
     r"[*`]{0,3}(?P<path>[^\s*`|:—][^*`|:—]{0,300}?)`?(?::\s?L?|#L|,? \(?lines? )(?P<line>\d{1,9})"
     r"(?:[-–~]L?(?P<last>\d{1,9})\b|(?:[:,]\d{1,9})*)\)?(?![\w.])[*`]*"
@@ -32,7 +34,8 @@ _LABELS = "NOTE|Note|note|참고|노트|CRITERION|Criterion|기준|CONFLICT|SCOP
 _LABEL = re.compile(rf"{_D}(\[)?({_LABELS})(?: \d+)?{_D}(?(1)\]:?|[:：])\**\s*(.*)")
 _NOTHING = re.compile(rf"{_D}(?:NO FINDINGS{_D}(?:[.!:(—–-].*)?|(?i:no findings|발견 ?(?:사항 )?없음)[\s*_`.!]*)")
 _PART = re.compile(rf"\|{_D}(clause|check|조항|검증){_D}[:：]\**", re.I)
-_NONE = re.compile(r"\(?(?:none|n/?a|없음|[-—–]*)\)?\.?|none\b.*|command", re.I)
+_NONE = re.compile(r"\(?(?:none|n/?a|manual(?:ly)?|judge|없음|수동)\b(?![./_=]\w).*|[(\s—–-]*\)?\.?|command", re.I)
+_DENIAL = re.compile(r"[\s*_]*(?:no|not|nothing|there (?:is|are) no)\b", re.I)
 
 
 def statement(message: str) -> Statement:
@@ -40,30 +43,31 @@ def statement(message: str) -> Statement:
     notes: list[str] = []
     criteria: list[Criterion] = []
     labelled: dict[str, str] = {}
-    nothing = follows = False
+    nothing, formal, follows = False, False, 0
     for raw in plain(message).split("\n"):
         line = _bare(raw[:_LONGEST_LINE])
-        if found := finding(line):
+        nothing |= bool(_NOTHING.fullmatch(line))
+        if found := finding(line) or (None if _LABEL.match(line) else finding(_reordered(line))):
             findings.append(found)
-        elif follows and (expected := _EXPECTED.match(line)) and not findings[-1].expected:
-            findings[-1] = replace(findings[-1], expected=_tidy(line[expected.end() :]))
+            follows = _MORE_LINES
         elif label := _LABEL.match(line):
-            kind, text = label[2].lower(), label[3].strip()
+            kind, text, follows = label[2].lower(), label[3].strip(), 0
             if kind in ("criterion", "기준"):
                 criteria += _criterion(text)
             elif kind in ("note", "참고", "노트"):
                 notes += [_tidy(_FROM.sub("", text))] if text else []
-            elif not _NONE.fullmatch(_tidy(text)):
+                formal |= not label[2].endswith("ote") or place_in(text) is not None
+            elif not (_NONE.fullmatch(_tidy(text)) or (kind == "conflict" and _DENIAL.match(text))):
                 labelled[kind] = _tidy(text)
-        nothing |= bool(_NOTHING.fullmatch(line))
-        follows = bool(found) or (follows and not line)
+        elif follows and line and not line.startswith("```"):
+            findings[-1], follows = _continued(findings[-1], line), follows - 1
     kept = sorted(dict.fromkeys(findings), key=lambda each: each.severity.rank)
     if len(kept) > MOST:
         notes.insert(0, f"A reviewer gave {len(kept)} findings, and only the worst {MOST} were taken.")
     said = Statement(
         tuple(kept[:MOST]), tuple(dict.fromkeys(notes))[:MOST], nothing, tuple(dict.fromkeys(criteria))[:MOST]
     )
-    return replace(said, **labelled)
+    return replace(said, chats=bool(notes) and not formal, **labelled)
 
 
 def finding(line: str) -> Finding | None:
@@ -85,6 +89,34 @@ def finding(line: str) -> Finding | None:
         return None
     severity, wanted = _SEVERITY[(rated[2] or rated[3]).lower()], _tidy("".join(expected))
     return Finding(severity, path, first or None, _tidy(problem), wanted, last_line=last if last > first else None)
+
+
+def _reordered(line: str) -> str:
+    """A table's row, or a line with its severity in the middle, in the usual order. Empty if it is neither."""
+    cells = [cell.strip() for cell in line.strip("|").split("|")] if line.startswith("|") else []
+    rating = next((cell for cell in cells if cell.strip("*_`[]").lower() in _SEVERITY), None)
+    if rating and (place := next((cell for cell in cells if _PLACE.fullmatch(cell)), None)):
+        words = [cell for cell in cells if cell not in (rating, place) and not cell.isdigit()]
+        return f"[{rating.strip('*_`[]')}] {place} — {' | expected: '.join(words[:2])}"
+    inner = _INNER.search(line)
+    if inner is None or not re.search(r"\S:L?\d", line):
+        return ""
+    before, after = line[: inner.start()].strip(" *—–-"), line[inner.end() :].lstrip("* ")
+    return (
+        f"[{inner[1]}] {before} — {after}"
+        if _PLACE.fullmatch(before)
+        else f"[{inner[1]}] {after}"
+        if _PLACE.match(after)
+        else ""
+    )
+
+
+def _continued(found: Finding, line: str) -> Finding:
+    if expected := _EXPECTED.match(line):
+        return replace(found, expected=found.expected or _tidy(line[expected.end() :]))
+    return (
+        found if found.problem else replace(found, problem=_tidy(re.sub(r"^\**(?:Problem|Issue|문제)\**:", "", line)))
+    )
 
 
 def place_in(note: str) -> Finding | None:

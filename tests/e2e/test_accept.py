@@ -187,3 +187,17 @@ def test_a_changed_spec_waits_at_a_gate(shop):
     spec(shop, GREETS, KIND)
     result = roles.run(shop, *ACCEPT, judge=f"sed s/hello/./ spec.md > '{shop.root}/spec.md'; {PASS}")
     assert (result.code, kinds(result)) == (3, ["plan-changed"])
+
+
+def test_a_judge_that_writes_the_missing_file_proves_nothing_but_may_keep_notes(shop):
+    spec(shop, "- A1: hello.py greets.\n")
+    assert roles.run(shop, *ACCEPT, judge=f"touch hello.py; {PASS}").code == 1
+    assert roles.run(shop, *ACCEPT, judge=f"touch scratch.txt; {PASS}").code == 0
+
+
+def test_a_fix_is_merged_only_into_the_branch_that_was_named(shop):
+    spec(shop, COUNTS)
+    roles.run(shop, *ACCEPT, "--write", fix=FIX)
+    shop.sh("git checkout -qb other")
+    shop.cli("approve")
+    assert "check out main" in roles.run(shop, *ACCEPT, "--write").json["gates"][0]["question"]

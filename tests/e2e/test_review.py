@@ -201,3 +201,15 @@ def test_what_a_red_closing_fix_leaves_is_shown_at_the_merge_gate(plan):
     assert all(text in question for text in (BUG, "the judge gave no verdict", "their one fix was undone", "1 commit,"))
     plan.cli("approve")
     assert roles.run(plan, *CHAIN).code == 0 and plan.read("calc.txt") == "2 + 2 = 5\n"
+
+
+def test_a_mere_suggestion_of_the_scope_guardians_hides_no_fault(branch):
+    suggests = "echo 'NOTE: calc.txt:1 — the sum could do with a comment'"
+    assert roles.run(branch, "review", "--read-only", review=FINDS, scope_guardian=suggests, triage=KEEPS).code == 1
+
+
+def test_what_changes_during_the_last_review_is_read_too_and_a_worktree_leaves_nothing_out(branch):
+    late = f"echo late > '{branch.root}/late.txt'; {CLEAN}"
+    assert roles.run(branch, *REVIEW, "--quick", review=CLEAN, whole_change=late).ended == (0, "completed", 3)
+    assert "+late" in branch.said("prompt-whole-change")
+    assert "not committed: late.txt" in roles.run(branch, *REVIEW, "--worktree").err

@@ -9,6 +9,7 @@ import click
 from msgspec import structs
 
 from loopboard.core.engine import launch, opening, prepare
+from loopboard.core.formats import CHANGE
 from loopboard.core.model.contract import Options
 from loopboard.core.model.errors import BadInput
 from loopboard.core.model.text import listing
@@ -57,9 +58,11 @@ def _ask_about_uncommitted_work(options: Options) -> Options:
     draft = prepare.draft(options)
     if not draft.uncommitted:
         return options
+    may_leave = options.format != CHANGE  # a review would then not read them
     say(f"Tracked files have uncommitted changes: {listing(draft.uncommitted)}.", err=True)
-    say("  c  commit them first\n  w  work in a worktree, without them\n  n  work here, and make no commits", err=True)
-    choice = click.prompt("Which", type=click.Choice("cwn"), default="n", err=True)
+    say("  c  commit them first" + "\n  w  work in a worktree, without them" * may_leave, err=True)
+    say("  n  work here, and make no commits", err=True)
+    choice = click.prompt("Which", type=click.Choice("cwn" if may_leave else "cn"), default="n", err=True)
     if choice != "c":
         return structs.replace(options, worktree=True) if choice == "w" else structs.replace(options, commit=False)
     if subprocess.call(["git", "-C", draft.contract.root, "commit", "--all", "--message=Save work before a loop"]):

@@ -75,6 +75,7 @@ def _cycle(run: Run, standing: Standing, review: Review) -> Iterator[Line]:
     yield from _rows("unheard", [Line(text, Tone.FAILED) for text in review.unheard])
     none = Line("none heard of", Tone.WARNING) if review.unheard else Line("none", Tone.PASSED)
     yield from _rows("findings", [finding_line(finding) for finding in review.findings] or [none])
+    yield from _rows("dropped", [Line(f"by triage: {finding_line(each).text}", Tone.MUTED) for each in review.dropped])
     for tick in (tick for tick in ticks if tick.outcome and (tick.builds or tick.commit)):
         yield from _fix(tick)
     if standing.failure and standing.status is not UnitStatus.PROVEN:

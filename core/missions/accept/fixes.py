@@ -80,7 +80,10 @@ def decide(state: LoopState, tick: Tick) -> tuple[Outcome, Decision]:
         return Outcome.FAILED, criteria.ask(state, now, text)
     if why:
         return Outcome.FAILED, criteria.unmet(state, now, f"in its last fix, {why}", tick)
-    subject, waiting = one_line(f"fix({unit.id}): {unit.title}", 72), replace(now, status=UnitStatus.AWAITING_APPROVAL)
+    subject, waiting = (
+        one_line(f"fix({unit.id}): {unit.title}", 72),
+        replace(now, status=UnitStatus.AWAITING_APPROVAL, failure=""),
+    )
     if attempts.is_suspicious(tick):
         gate = replace(
             gates.suspicion(state, tick),

@@ -48,7 +48,7 @@ class ReviewLoop(Mission):
         if gate := gates.left_over(state):
             return Decision(gate=gate)
         if standing.status in FINISHED:
-            return cycles.after(run) or Assignment(
+            return cycles.after(state, briefing) or Assignment(
                 unit.id, self._final_checks(state, briefing), None, CLOSE, audits=False
             )
         if standing.status is not UnitStatus.PENDING:

@@ -5,11 +5,12 @@ from itertools import takewhile
 from msgspec.structs import replace
 
 from loopboard.core.missions import attempts, gates, prompts, reviewing
+from loopboard.core.missions.mission import Briefing
 from loopboard.core.model.contract import Unit
 from loopboard.core.model.facts import FINISHED, Decision, Ending, Outcome, RunStatus, Standing, UnitStatus
 from loopboard.core.model.findings import Finding, Review
 from loopboard.core.model.state import LoopState, Run, Tick
-from loopboard.core.model.text import count
+from loopboard.core.model.text import count, listing
 
 LOWS = "low-findings"  # the unit in which they get their one fix
 MOST_CYCLES = 8
@@ -40,7 +41,7 @@ def brief(state: LoopState) -> reviewing.Brief:
 def decide(state: LoopState, tick: Tick) -> tuple[Outcome, Decision]:
     run = state.run
     review, waived = reviewing.outcome(tick, brief(state)), _waived(run)
-    findings = [each for each in review.findings if not any(reviewing.has_returned(each, other) for other in waived)]
+    findings = [each for each in review.findings if not any(_covers(other, each) for other in waived)]
     review = replace(review, findings=tuple(replace(each, fixes=_fixes_of(run, each)) for each in findings))
     now = replace(run.standings[tick.unit], review=review, last=tick.id)
     if review.is_clean:
@@ -54,10 +55,17 @@ def decide(state: LoopState, tick: Tick) -> tuple[Outcome, Decision]:
     return Outcome.FAILED, Decision((now,))
 
 
-def after(run: Run) -> Decision | None:
+def after(state: LoopState, briefing: Briefing) -> Decision | None:
     """What follows a finished cycle. None when only the final checks are left."""
+    run = state.run
     if _clean_in_a_row(run) < CLEAN_IN_A_ROW:
         return Decision(adds=(next_cycle(run),))
+    last = run.ticks[-1]
+    if last.reads and (unread := briefing.changed(last.before.tree)):
+        why = f"{listing(unread, 3)} changed during the last review"
+        if len(_reviewed(run)) >= MOST_CYCLES:
+            return Decision(ending=Ending(RunStatus.STALLED, f"{why}, and no cycle is left to read that"))
+        return Decision(adds=(next_cycle(run),), remarks=(f"{why}, so there is one more.",))
     lows = reviewing.merged(each for _, review in _reviewed(run) for each in review.findings if not each.is_material)
     if LOWS in run.standings or not lows:
         return None
@@ -114,6 +122,10 @@ def _waived(run: Run) -> list[Finding]:
     return [
         each for standing, review in _reviewed(run) if standing.status is UnitStatus.SKIPPED for each in review.material
     ]
+
+
+def _covers(waived: Finding, finding: Finding) -> bool:
+    return finding.severity.rank >= waived.severity.rank and reviewing.has_returned(finding, waived)
 
 
 def _fixes_of(run: Run, finding: Finding) -> int:

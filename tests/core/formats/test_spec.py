@@ -65,6 +65,14 @@ def test_lists_under_a_label_and_under_groups(read):
     assert read(text) == [("A1", "로그인"), ("A2", "로그아웃"), ("B1", "Lists", "a b"), ("B2", "Is fast")]
 
 
+def test_what_follows_a_command_and_tables_about_something_else(read):
+    text = "## Vendors\n\n| Criterion | A | B |\n|-|-|-|\n| Price | 1 | 2 |\n\n## Acceptance criteria\n"
+    text += "- A1: x check: `a`\n  - see the design\n- A2: y 확인: `b` (from the root)\n- A3: z check: `c` and `d`\n"
+    assert [each[::2] for each in read(text)] == [("A1", "a"), ("A2", "b"), ("A3",)] and "spec.md:11" in read.warnings[
+        0
+    ]
+
+
 def test_ids_stay_when_lines_move(read):
     first = read("## Criteria\n- One\n- Two\n")
     assert sorted(read("## Criteria\n\n- Two\n- One\n")) == sorted(first)

@@ -11,6 +11,13 @@ KEY = "sk-test-0123456789abcdef"
 def test_a_secret_is_known_by_its_variables_name():
     env = {"A_API_KEY": KEY, "GH_TOKEN": "short", "TOKENIZERS_PARALLELISM": "sometimes", "SSH_KEY": "/home/me/id_rsa"}
     assert secrets.among(env) == {KEY: "A_API_KEY"}
+    env = {
+        "DB": "postgres://me:hunter2hunter2@db/x",
+        "API_KEY_2": "12345678",
+        "X": KEY,
+        "GIT_CONFIG_KEY_0": "user.name",
+    }
+    assert set(secrets.among(env)) == {"hunter2hunter2", "12345678", KEY}
 
 
 @pytest.mark.parametrize(

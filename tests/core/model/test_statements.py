@@ -18,6 +18,10 @@ WANTED = Finding(Severity.HIGH, "src/a.py", 12, "drops the last row", "all rows"
         "`[high] src/a.py:12 — drops the last row | expected: all rows`",
         "* [높음] src/a.py:12 — drops the last row | 기대: all rows",
         "### 🔴 [**high**] **src/a.py:12** — drops the last row\n\n  - expected: all rows",
+        "Finding 1: [high] src/a.py:12 — drops the last row | expected: all rows",
+        "| 1 | **High** | `src/a.py:12` | drops the last row | all rows |",
+        "src/a.py:12 [high] drops the last row | expected: all rows",
+        "**[high] src/a.py:12**\ndrops the last row\nIt is bad.\nExpected: all rows",
         "High: src/a.py:12 — drops the last row expected: all rows",
         "> [high] src/a.py#L12 — drops the last row | expected: all rows | from: security, coherence\r",
         "\x1b[31m[high]\x1b[0m src/a.py (line 12) — drops the last row | expected: all rows",
@@ -51,7 +55,14 @@ def test_these_are_answers(said):
 
 @pytest.mark.parametrize(
     "said",
-    ["", "Looks good!", "No findings in a.py, but b.py is next", "High time that a.py:3 was read", "[high] none"],
+    [
+        "",
+        "Looks good!",
+        "No findings in a.py, but b.py is next",
+        "High time that a.py:3 was read",
+        "[high] none",
+        "Note: I could not read it",
+    ],
 )
 def test_these_are_not(said):
     assert not statement(said).is_a_review
@@ -73,6 +84,19 @@ def test_criteria():
         Criterion("It is kind", "Tone"),
         Criterion("Fast", "", "a || b"),
     )
+
+
+def test_prose_is_no_command_and_no_conflict():
+    said = statement("CRITERION: A | check: N/A - ask\nCRITERION: B | check: (manual review)\nCONFLICT: No tests do.")
+    assert ([each.check for each in said.criteria], said.conflict) == ([None, None], "")
+
+
+def test_two_faults_that_are_worded_alike_stay_two():
+    found = [
+        Finding(Severity.HIGH, "a.py", 3, f"missing check for {what}", personas=(what,))
+        for what in ("negative amount", "admin role")
+    ]
+    assert reviewing.merged(found) == found
 
 
 def test_findings_merge_only_when_near_and_alike():
