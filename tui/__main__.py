@@ -1,3 +1,3 @@
-from loopboard.tui.cli.main import main
+from loopboard.tui.cli.entry import main
 
 main()

@@ -18,6 +18,7 @@ from loopboard.core.engine.tick import Refused
 from loopboard.core.model import events as ev
 from loopboard.core.model.errors import BadInput
 from loopboard.core.model.state import LoopState
+from loopboard.core.store import registry
 from loopboard.core.store.home import LoopHome
 from loopboard.core.store.ledger import Listener
 
@@ -61,6 +62,7 @@ async def _run(start: Start, listener: Listener | None, opened: Callable[[Contex
         for number in (signal.SIGINT, signal.SIGTERM):
             held.callback(signal.signal, number, signal.signal(number, on_signal))
         context = open_run(start, held, listener)
+        registry.register(context.home, context.contract.origin)
         context.signal = early[0] if early else None
         try:
             if opened:

@@ -4,32 +4,32 @@ import asyncio
 from collections.abc import AsyncIterator, Collection
 from pathlib import Path
 
-from watchfiles import awatch
 
+async def folder_changes(folders: Collection[Path], stop: asyncio.Event, *, step: int = 25) -> AsyncIterator[set[Path]]:
+    """Yields no paths once the folders are being watched, so that nothing falls in a gap, and then those that change.
 
-async def folder_changes(folders: Collection[Path], stop: asyncio.Event, *, poll: bool = False) -> AsyncIterator[None]:
-    """Yields once the folders are being watched, so that nothing falls in a gap, and then on every change.
-
-    Only files directly in the folders count. Whole trees are never watched: they can be huge.
+    Only files directly in the folders count. Whole trees are never watched: they can be huge. A change arrives
+    within two `step`s, in milliseconds, and each step wakes a thread.
     """
+    from watchfiles import awatch
+
     changes = awatch(
         *folders,
         watch_filter=None,  # the default drops everything under .git, which is where ledgers are
         recursive=False,
-        debounce=100,
-        step=40,
+        debounce=step,
+        step=step,
         stop_event=stop,
-        force_polling=poll or None,
         ignore_permission_denied=True,
     )
     first = asyncio.ensure_future(anext(changes, None))
     try:
         await asyncio.sleep(0)  # the watch begins in that task's first step
-        yield
-        if await first is not None:
-            yield
-            async for _ in changes:
-                yield
+        yield set()
+        batch = await first
+        while batch is not None:
+            yield {Path(path) for _, path in batch}
+            batch = await anext(changes, None)
     finally:
         stop.set()
         first.cancel()

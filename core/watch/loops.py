@@ -3,26 +3,17 @@
 from collections.abc import Callable
 
 from loopboard.core.model.errors import BadInput
-from loopboard.core.model.facts import Gate, RunStatus
+from loopboard.core.model.facts import Gate
 from loopboard.core.model.text import nearest, one_line
 from loopboard.core.store.home import Project
 from loopboard.core.store.loop import Loop
+from loopboard.core.watch.foreign import ForeignLoop
+from loopboard.core.watch.project import Watch
 
 
 def read_loops(project: Project) -> list[Loop]:
-    return ordered([Loop(home) for home in project.homes()])
-
-
-def ordered(loops: list[Loop]) -> list[Loop]:
-    """Those that need the person come first, then those at work, then the newest."""
-
-    def urgency(loop: Loop) -> tuple[int, float]:
-        if not loop.state.runs:
-            return 0, 0.0
-        needs_person = loop.gates or loop.status is RunStatus.INTERRUPTED
-        return 0 if needs_person else 2 if loop.run.ending else 1, -loop.run.started_at
-
-    return sorted((loop for loop in loops if loop.state.runs or loop.damage), key=urgency)
+    """Other tools' loops too. Pass the list through `candidates` before acting on any."""
+    return Watch(project).loops
 
 
 def named(loops: list[Loop], name: str) -> Loop:
@@ -35,13 +26,15 @@ def named(loops: list[Loop], name: str) -> Loop:
 
 
 def candidates(loops: list[Loop], name: str | None) -> list[Loop]:
-    """The named loop, or all. One with a damaged ledger is never acted on."""
+    """The named loop, or all. Another tool's, and one with a damaged ledger, is never acted on."""
     meant = loops if name is None else [named(loops, name)]
     if not meant:
         raise BadInput("this project has no loops", "Start one with `loopboard run`, or change to its folder.")
-    sound = [loop for loop in meant if not loop.damage]
-    if not sound and meant[0].damage:
-        raise meant[0].damage
+    sound = [loop for loop in meant if not (loop.damage or isinstance(loop, ForeignLoop))]
+    if not sound and (damage := next((loop.damage for loop in meant if loop.damage), None)):
+        raise damage
+    if not sound and isinstance(meant[0], ForeignLoop):
+        raise meant[0].refusal()
     return sound
 
 

@@ -1,83 +1,104 @@
-"""Keeping a project's loops fresh for a board."""
+"""The loops of one project or of all, ours and other tools', kept fresh. Only what changed is read again."""
 
-import asyncio
 import os
-from collections import defaultdict, deque
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Collection
 from pathlib import Path
 
-from loopboard.core.model.events import Event
+from loopboard.core.model.errors import BadInput
+from loopboard.core.store import registry
 from loopboard.core.store.home import LoopHome, Project
 from loopboard.core.store.loop import Loop
-from loopboard.core.watch.changes import folder_changes
-from loopboard.core.watch.loops import ordered
-
-_RECENT = 1000
-_MISSES = 3  # changes in a row that no event announced
-_BEATS_AT_REST = 5
+from loopboard.core.watch.order import ordered
+from loopboard.core.watch.outside import Heartbeats, Outside
 
 
-class ProjectWatch:
-    def __init__(self, project: Project) -> None:
-        self.project = project
-        self.loops: list[Loop] = []
-        self.recent: defaultdict[str, deque[Event]] = defaultdict(lambda: deque(maxlen=_RECENT))
-        self.polling = False
-        self._known: dict[LoopHome, Loop] = {}
-        self._folders: list[Path] = []
-        self._restart = asyncio.Event()
-        self._missed = self._beats = 0
+class Watch:
+    def __init__(self, project: Project, *, everywhere: bool = False, clock: Callable[[], float] = time.time) -> None:
+        self.project, self.everywhere, self.clock = project, everywhere, clock
+        self.loops: list[Loop] = []  # those that need the person first
+        self.projects: dict[Loop, Project] = {}
+        self.revisions: dict[Loop, int] = {}  # a loop's goes up whenever its state changes
+        self._own: dict[Path, Loop] = {}
+        self._outside: dict[Project, Outside] = {}
+        self._heartbeats = Heartbeats()
+        self._homes: list[Path] = []
         self.refresh()
 
+    @property
+    def problems(self) -> list[BadInput]:
+        return [problem for outside in self._outside.values() for problem in outside.problems]
+
     def refresh(self) -> bool:
-        homes = self.project.homes()
-        changed = any([self._known[home].refresh() for home in homes if home in self._known])  # noqa: C419 (all must)
-        changed |= homes != list(self._known)
-        self._known = {home: self._known.get(home) or self._open(home) for home in homes}
-        self.loops = ordered(list(self._known.values()))
-        if (folders := self._folders_that_matter()) != self._folders:
-            self._folders = folders
-            self._restart.set()
+        """Look everywhere, and say whether anything changed."""
+        self._heartbeats.look()
+        projects = self._projects()
+        self._outside = {project: self._outside.get(project) or Outside(project, self.clock) for project in projects}
+        changed, known, before = self.update(list(self._own.values())), self._own, self.projects
+        self._own, self._homes, self.projects = {}, [], {}
+        for project, outside in self._outside.items():
+            homes = [LoopHome(path) for path in _folders_in(project.state)]
+            own = {home.path: known.get(home.path) or Loop(home) for home in homes if os.path.isfile(home.ledger)}
+            if outside.look(own.values(), self._heartbeats):
+                changed = self._revise(outside.loops)
+            self._own |= own
+            self._homes += [home.path for home in homes]
+            self.projects |= dict.fromkeys([*own.values(), *outside.loops], project)
+        self.revisions = {loop: self.revisions.get(loop, 0) for loop in self.projects}
+        self.loops = ordered(self.projects)
+        return changed or self.projects != before
+
+    def update(self, loops: Collection[Loop]) -> bool:
+        """Read what is new in these loops alone."""
+        if changed := self._revise([loop for loop in loops if loop.refresh()]):
+            self.loops = ordered(self.projects)
         return changed
 
-    def beat(self) -> bool:
-        """Call it once a second. A runner's death makes no file event, and on some drives nothing does."""
-        self._beats += 1
-        at_work = any(loop.alive for loop in self.loops)
-        changed = (at_work or self._beats % _BEATS_AT_REST == 0) and self.refresh()
-        self._missed += changed
-        if self._missed >= _MISSES and not self.polling:
-            self.polling = True
-            self._restart.set()
+    def changed(self, paths: Collection[Path]) -> bool:
+        """Take in changes to these files."""
+        owners = [self._own.get(path.parent) or self._own.get(path.parent.parent) for path in paths]
+        rest = [path for path, owner in zip(paths, owners, strict=True) if not (owner or self.is_log(path))]
+        loops = set(filter(None, owners))
+        # A run that starts may write a file that was another tool's until now.
+        runs = [len(loop.state.runs) for loop in loops]
+        changed = self.update(loops)
+        if rest or runs != [len(loop.state.runs) for loop in loops]:
+            changed |= self.refresh()
         return changed
 
-    async def follow(self, changed: Callable[[], None]) -> None:
-        """Refresh on every file event, until cancelled."""
-        while True:
-            self._restart, watching = asyncio.Event(), False
-            try:
-                async for _ in folder_changes(self._folders, self._restart, poll=self.polling):
-                    self._missed, watching = 0 if watching else self._missed, True
-                    self.refresh()
-                    changed()
-            except (OSError, RuntimeError) as error:  # a folder went, or no inotify watches are left
-                self.polling |= not isinstance(error, FileNotFoundError)
-                await asyncio.sleep(0.5)
+    def is_log(self, path: Path) -> bool:
+        return path.parent.parent.name == "ticks" and path.parent.parent.parent in self._own
 
-    def _open(self, home: LoopHome) -> Loop:
-        self.recent.pop(home.name, None)
-        return Loop(home, lambda event, _: self.recent[home.name].append(event))
+    def folders(self) -> set[Path]:
+        """Those in which a change to any loop, or a new one, would show."""
+        found = {*self._homes, *(home / "inbox" for home in self._homes), *self._heartbeats.folders}
+        for project, outside in self._outside.items():
+            found |= outside.folders | {project.state, project.state.parent}
+        if self.everywhere:
+            found.add(next(filter(os.path.isdir, (registry.folder() / "any").parents)))
+        return set(filter(os.path.isdir, found))
 
-    def _folders_that_matter(self) -> list[Path]:
-        state = self.project.state
-        try:
-            loops = sorted(Path(entry.path) for entry in os.scandir(state) if entry.is_dir())
-        except OSError:
-            return [state.parent]
-        ticks = [
-            loop.home.path / "ticks" / tick
-            for loop in self.loops
-            if loop.alive and loop.state.runs
-            for tick in loop.run.live
-        ]
-        return [state, *loops, *(folder for folder in (*(loop / "inbox" for loop in loops), *ticks) if folder.is_dir())]
+    def files(self) -> set[Path]:
+        """Those that the state was read from."""
+        found = {loop.home.ledger for loop in self._own.values()} | self._heartbeats.paths
+        return found.union(*(outside.paths for outside in self._outside.values()))
+
+    def _projects(self) -> list[Project]:
+        others = [*registry.projects(), *(held[0] for _, held in self._heartbeats.found)] if self.everywhere else []
+        found: dict[Path, Project] = {}
+        for project in (self.project, *others):
+            found.setdefault(project.state, project)
+        return list(found.values())
+
+    def _revise(self, loops: Collection[Loop]) -> bool:
+        for loop in loops:
+            self.revisions[loop] = self.revisions.get(loop, 0) + 1
+        return bool(loops)
+
+
+def _folders_in(folder: Path) -> list[Path]:
+    try:
+        with os.scandir(folder) as entries:
+            return sorted(folder / entry.name for entry in entries if entry.is_dir())
+    except OSError:
+        return []

@@ -40,7 +40,7 @@ async def follow_proof(loop: Loop) -> AsyncIterator[list[str]]:
     from loopboard.core.watch.changes import folder_changes
 
     with suppress(BadInput, OSError, RuntimeError):
-        async for _ in folder_changes(await asyncio.to_thread(_folders, loop), asyncio.Event()):
+        async for _ in folder_changes(await asyncio.to_thread(_folders, loop), asyncio.Event(), step=250):
             yield await asyncio.to_thread(changed_since_proof, loop)
             await asyncio.sleep(0.5)  # a build writes in bursts
     yield await asyncio.to_thread(changed_since_proof, loop)  # with no watches left, one answer must do

@@ -1,34 +1,36 @@
-"""The Textual app. It only composes: the watch, the themes and the screen."""
+"""The Textual app. It only composes: the watch, the preferences and the screen."""
+
+import time
+from collections.abc import Callable
 
 from textual.app import App
 
-from loopboard import themes
 from loopboard.core.store.home import Project
-from loopboard.core.watch.project import ProjectWatch
-from loopboard.tui.board import look
+from loopboard.core.watch.project import Watch
+from loopboard.tui.board.preferences import Preferences
 from loopboard.tui.board.screen import BoardScreen
 
 
-class Board(App[None]):
+class Board(App[list[str]]):
+    """It ends with nothing, or with the arguments of a command that is to take the terminal over."""
+
     CSS_PATH = "board.tcss"
     TITLE = "loopboard"
-    ENABLE_COMMAND_PALETTE = False
+    ENABLE_COMMAND_PALETTE = False  # the board has its own, which can be drawn in ASCII and in 30 columns
 
-    def __init__(self, project: Project, chosen: str | None = None, label: str = "") -> None:
-        super().__init__()
-        self._palettes = themes.palettes()
-        for palette in self._palettes.values():
-            self.register_theme(look.textual_theme(palette))
-        palette = self._palettes.get(look.remembered_theme(), self._palettes["dark"])
-        self.theme = palette.name
-        self.board = BoardScreen(ProjectWatch(project), look.Look(palette), chosen, label)
+    def __init__(
+        self,
+        project: Project,
+        chosen: str | None = None,
+        label: str = "",
+        *,
+        everywhere: bool = False,
+        clock: Callable[[], float] = time.time,
+    ) -> None:
+        preferences = Preferences()
+        super().__init__(ansi_color=preferences.colourless or None)
+        self.board = BoardScreen(Watch(project, everywhere=everywhere, clock=clock), preferences, chosen, label)
+        self.board.dress(self)
 
     def get_default_screen(self) -> BoardScreen:
         return self.board
-
-    def action_next_theme(self) -> None:
-        names = list(self._palettes)
-        self.theme = names[(names.index(self.theme) + 1) % len(names)]
-        look.remember_theme(self.theme)
-        self.board.look = look.Look(self._palettes[self.theme])
-        self.board.draw()

@@ -1,36 +1,176 @@
-"""The one table of keys. The footer and the help are drawn from it."""
+"""The one table of keys. The footer, the help, the palette, the manual and rebinding all come from it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from textual.binding import Binding
+from textual.keys import key_to_character
+
+from loopboard.core.model.facts import FINISHED, UnitStatus
+
+if TYPE_CHECKING:
+    from loopboard.tui.board.view import View
+
+Test = Callable[["View"], object]
+PAGES = ("Activity", "Checks", "Diff", "Ledger", "Contract")
+CONTROL, LOOK, MOVE, BOARD = "Control", "Look", "Move", "Board"
+_ARROWS = ("left", "right", "up", "down")
+_SHORT = {
+    "escape": "esc",
+    "pageup": "pgup",
+    "pagedown": "pgdn",
+    "slash": "/",
+    "plus": "+",
+    "minus": "-",
+    "backslash": "\\",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Key:
+    id: str  # names it in `board.toml`, and the method that carries it out
+    keys: str
+    section: str
+    help: str
+    label: str = ""  # in the footer; one with none is not shown there
+    when: Test | None = None  # None: at any time, also with no loop
+    otherwise: str = ""  # what to say if it is pressed at another time
+
+    def applies(self, view: "View | None") -> bool:
+        return self.when is None or (view is not None and bool(self.when(view)))
+
+
+def _any(view: "View") -> bool:
+    return True
+
+
+def _open(view: "View") -> bool:
+    return not (view.foreign or view.run.ending)
+
+
+def _can_pause(view: "View") -> bool:
+    return _open(view) and view.loop.alive and not view.run.paused
+
+
+def _can_resume(view: "View") -> bool:
+    return _open(view) and (view.run.paused or not (view.loop.alive or view.loop.gates))
+
+
+def _can_retry(view: "View") -> bool:
+    status = view.unit_to_order and view.outline.statuses[view.unit_to_order.id]
+    return bool(status) and status not in (UnitStatus.PENDING, UnitStatus.RUNNING, UnitStatus.AWAITING_APPROVAL)
+
+
+def _can_skip(view: "View") -> bool:
+    return view.unit_to_order is not None and view.outline.statuses[view.unit_to_order.id] not in FINISHED
+
+
+def _searching(view: "View") -> bool:
+    return view.choice.focus == "details" and bool(view.choice.query("details"))
+
+
+_NO_GATE, _ENDED = "No gate is open.", "The run has ended."
 
 # In the footer's order: what matters most comes first, and what does not fit is left off.
-KEYS = [
-    Binding("a", "approve", "approve", tooltip="See what a yes at the gate will do; Enter confirms"),
-    Binding("r", "reject", "reject", tooltip="Say no at the gate, with a note if you like"),
-    Binding("c", "resume", "continue", tooltip="Go on after a pause, or resume a run that has no runner"),
-    Binding("x", "abort", "abort", tooltip="End the worker and the run; it asks first"),
-    Binding("p", "pause", "pause", tooltip="Let the tick end, and start no other"),
-    Binding("s", "steer", "steer", tooltip="Add a note to the next prompt"),
-    Binding("d", "page('Diff')", "diff", tooltip="Show what the tick changed"),
-    Binding("left,h", "walk(-1)", "ticks", key_display="←→", tooltip="Walk through the ticks (also h and l)"),
-    Binding("right,l", "walk(1)", show=False),
-    Binding("escape", "follow", "latest", key_display="esc", tooltip="Follow the latest tick again"),
-    Binding("tab,right_square_bracket", "turn(1)", "details", key_display="tab", tooltip="Next page (also [ and ])"),
-    Binding("shift+tab,left_square_bracket", "turn(-1)", show=False),
-    Binding("n", "next_loop", "next loop", tooltip="Show the next loop"),
-    Binding(
-        "up,k", "scroll('up')", "scroll", False, "↑↓", tooltip="Scroll the details (also j, k, Page Up, Home, End)"
-    ),
-    Binding("down,j", "scroll('down')", show=False),
-    Binding("pageup", "scroll('page_up')", show=False),
-    Binding("pagedown", "scroll('page_down')", show=False),
-    Binding("home", "scroll('home')", show=False),
-    Binding("end", "scroll('end')", show=False),
-    Binding("y", "copy_path", "copy", False, tooltip="Copy the path of the tick's logs"),
-    Binding("t", "app.next_theme", "theme", False, tooltip="Switch between dark and light"),
-    Binding("q,ctrl+c", "app.quit", "close", key_display="q", tooltip="Close the board; the loop goes on"),
-    Binding("question_mark", "help", "help", key_display="?", tooltip="Show this list"),
-]
+KEYS = (
+    Key("approve", "a", CONTROL, "Approve or answer the gate; it first shows what will happen", "approve",
+        lambda view: view.gate, _NO_GATE),
+    Key("reject", "r", CONTROL, "Reject the gate, with a note if you like", "reject", lambda view: view.gate, _NO_GATE),
+    Key("resume", "c", CONTROL, "Go on after a pause, or resume a run that has no runner", "resume", _can_resume,
+        "There is nothing to resume."),
+    Key("abort", "x", CONTROL, "End the worker and the run; it asks first", "abort", _open, _ENDED),
+    Key("next-match", "n", LOOK, "Go to the next match of the search", "next match", _searching),
+    Key("previous-match", "N", LOOK, "Go to the match before", "", _searching),
+    Key("back", "escape", MOVE, "Leave the zoom, then the search, then follow the latest tick again", "back",
+        lambda view: view.choice.has_wandered),
+    Key("pause", "p", CONTROL, "Let the tick end, and start no other", "pause", _can_pause, "Nothing is running."),
+    Key("steer", "s", CONTROL, "Add a note to the next prompt", "steer", _open, _ENDED),
+    Key("retry", "R", CONTROL, "Give the chosen unit new attempts", "retry", _can_retry,
+        "Choose a unit of a plan that is blocked, skipped or finished."),
+    Key("skip", "S", CONTROL, "Go on without the chosen unit", "skip", _can_skip,
+        "Choose a unit of a plan that is not finished."),
+    Key("next-gate", "g", CONTROL, "Show the next open gate", "next gate", lambda view: len(view.gates) > 1),
+    Key("diff", "d 3", LOOK, "Diff: what the tick changed, or what the gate asks about", "diff",
+        lambda view: not view.foreign),
+    Key("earlier", "left h", LOOK, "Show the tick before", "ticks", lambda view: view.run.ticks),
+    Key("later", "right l", LOOK, "Show the tick after", "", lambda view: view.run.ticks),
+    Key("next-pane", "tab", MOVE, "Go to the next pane or page", "pane", _any),
+    Key("previous-pane", "shift+tab", MOVE, "Go to the pane or page before", "", _any),
+    Key("next-loop", "n", MOVE, "Show the next loop", "next loop", lambda view: len(view.loops) > 1),
+    Key("previous-loop", "N", MOVE, "Show the loop before", "", lambda view: len(view.loops) > 1),
+    Key("next-worker", "w", LOOK, "Show one worker of the tick at a time", "worker",
+        lambda view: view.tick and len(view.tick.workers) > 1),
+    Key("find", "slash", LOOK, "Search the page, or filter the chain or the loops", "find", _any),
+    Key("extend", "e", CONTROL, "Raise the budget", "extend", _open, _ENDED),
+    Key("start", "o", CONTROL, "Start a plan or a loop of this project; it first shows the contract", "start"),
+    Key("activity", "1", LOOK, "Activity: what the workers did", "", _any),
+    Key("checks", "2", LOOK, "Checks: what they printed", "", lambda view: not view.foreign),
+    Key("ledger", "4", LOOK, "Ledger: everything that happened", "", _any),
+    Key("contract", "5", LOOK, "Contract: scope, permissions, budget and stop rules", "", _any),
+    Key("next-page", "right_square_bracket", LOOK, "Turn to the next page", "", _any),
+    Key("previous-page", "left_square_bracket", LOOK, "Turn to the page before", "", _any),
+    Key("zoom", "z plus", LOOK, "Give the pane the whole screen", "zoom", _any),
+    Key("copy-path", "y", LOOK, "Copy the path of the logs", "", _any),
+    Key("copy-page", "Y", LOOK, "Copy the text of the page", "", _any),
+    Key("up", "up k", MOVE, "Move or scroll up"),
+    Key("down", "down j", MOVE, "Move or scroll down"),
+    Key("page-up", "pageup ctrl+u", MOVE, "Move a screen up"),
+    Key("page-down", "pagedown ctrl+d", MOVE, "Move a screen down"),
+    Key("top", "home", MOVE, "Go to the start"),
+    Key("bottom", "end G", MOVE, "Go to the end; a log then follows again"),
+    Key("details-up", "K", MOVE, "Scroll the page up, from any pane", "", _any),
+    Key("details-down", "J", MOVE, "Scroll the page down, from any pane", "", _any),
+    Key("open", "enter space", MOVE, "Fold or unfold what is chosen, or go into it"),
+    Key("theme", "t", BOARD, "Switch to the next theme; the choice is remembered"),
+    Key("palette", "colon ctrl+p", BOARD, "Find any command, loop or theme by name", "commands"),
+    Key("close", "q ctrl+c", BOARD, "Close the board; the loops go on", "close"),
+    Key("help", "question_mark f1", BOARD, "List the keys and the glyphs", "help"),
+)  # fmt: skip
+BY_ID = {key.id: key for key in KEYS}
 
 
-def shown_as(binding: Binding) -> str:
-    return binding.key_display or binding.key
+class Keymap:
+    """The table, with the person's own keys in place of ours."""
+
+    def __init__(self, own: object = None) -> None:
+        self.problems: list[str] = []
+        chosen: dict[str, list[str]] = {}
+        if not isinstance(own, dict | None):
+            self.problems.append("`keys` must be a table")
+        for name, value in own.items() if isinstance(own, dict) else ():
+            keys = [value] if isinstance(value, str) else value
+            if name not in BY_ID:
+                self.problems.append(f"`{name}` under [keys] is no command of the board's")
+            elif not (isinstance(keys, list) and all(isinstance(key, str) and _is_key(key) for key in keys)):
+                self.problems.append(f'`{name}` under [keys] must be like "A", "ctrl+a" or ["A", "f2"]')
+            else:
+                chosen[name] = [_named(key) for key in keys]
+        taken = {key for keys in chosen.values() for key in keys}
+        self.keys = {key.id: chosen.get(key.id, [k for k in key.keys.split() if k not in taken]) for key in KEYS}
+
+    def bound_to(self, pressed: str) -> list[Key]:
+        return [key for key in KEYS if pressed in self.keys[key.id]]
+
+    def spelt(self, name: str, arrows: str) -> list[str]:
+        """Its keys, as a person would write them."""
+        return [_spelt(key, arrows) for key in self.keys[name]]
+
+    def first(self, name: str, arrows: str) -> str:
+        return next(iter(self.spelt(name, arrows)), "")
+
+
+def _is_key(key: str) -> bool:
+    return key.isprintable() and (len(key) == 1 or key.replace("+", "").replace("_", "").isalnum())
+
+
+def _named(key: str) -> str:
+    """As Textual calls it."""
+    return {",": "comma", " ": "space", "esc": "escape"}.get(key) or next(iter(Binding.make_bindings([(key, "")]))).key
+
+
+def _spelt(key: str, arrows: str) -> str:
+    if key in _ARROWS:
+        return arrows[_ARROWS.index(key)]
+    character = key_to_character(key) or ""
+    return character if character.isprintable() and character.strip() else _SHORT.get(key, key)

@@ -1,17 +1,17 @@
-"""The theme in use: a style for each meaning, and a glyph for each state."""
+"""The theme in use: a style for each meaning, and a glyph for each state. Every row on the board is made here."""
 
-from contextlib import suppress
-from pathlib import Path
+from dataclasses import replace
 
-from platformdirs import user_config_path
+from rich.color import Color
 from rich.style import Style
-from rich.text import Text
-from textual.theme import Theme
+from textual.theme import BUILTIN_THEMES, Theme
 
 from loopboard import themes
 from loopboard.core.model.facts import Outcome, RunStatus
 from loopboard.core.model.state import Tick
 from loopboard.core.model.text import plain
+from loopboard.tui.board import rows
+from loopboard.tui.board.rows import Row, Span, cells
 from loopboard.tui.words import Tone, progress
 
 _RUNS = {
@@ -23,85 +23,105 @@ _RUNS = {
     RunStatus.COMPLETED: "passed",
 }
 _TICKS = {Outcome.SUSPICIOUS: "gate", Outcome.ABORTED: "stopped"}
+_LONGEST = 4000  # characters of one text; no row is that wide, and measuring costs
 
 
 class Look:
-    def __init__(self, palette: themes.Palette) -> None:
-        self.palette = palette
-        self.glyphs = themes.glyphs()
+    def __init__(self, palette: themes.Palette, glyphs: dict[str, str]) -> None:
+        self.palette, self.glyphs = palette, glyphs
+        self._styles: dict[tuple[str, bool, str], Style] = {}
 
-    def style(self, tone: str, *, bold: bool = False, on: str | None = None) -> Style:
-        colours = self.palette.colours
-        return Style(color=colours[tone], bgcolor=colours[on] if on else None, bold=bold or None)
+    def style(self, tone: str, bold: bool = False, on: str = "background") -> Style:
+        if (style := self._styles.get((tone, bold, on))) is None:
+            colour = self.palette.colours[tone]
+            style = Style(color=_colour(colour), dim=colour == "dim" or None, bold=bold or None) + self.ground(on)
+            self._styles[tone, bold, on] = style
+        return style
 
-    def text(self, text: str, tone: str = Tone.TEXT, *, bold: bool = False, on: str | None = None) -> Text:
-        """One line of text. Everything on the board is made here, so nothing is ever read as markup or escape."""
-        line = plain(text).replace("\n", " ").expandtabs(4)
-        return Text.assemble((line, self.style(tone, bold=bold, on=on)), end="")
+    def ground(self, meaning: str) -> Style:
+        return Style(bgcolor=_colour(self.palette.colours[meaning]))
 
-    def glyph(self, name: str, tone: str) -> Text:
-        return self.text(self.glyphs[name], tone)
+    def text(self, text: str, tone: str = Tone.TEXT, *, bold: bool = False, on: str = "background") -> Row:
+        """Nothing in it is ever read as markup or as an escape."""
+        line = text[:_LONGEST]
+        if not line.isprintable():
+            line = plain(line).replace("\n", " ").expandtabs(4)
+        return [Span(line.replace("…", self.glyphs["more"]), self.style(tone, bold, on))] if line else []
 
-    def run_glyph(self, status: RunStatus) -> Text:
-        return self.glyph(_RUNS.get(status, "stopped"), progress.status_tone(status))
+    def muted(self, text: str) -> Row:
+        return self.text(text, Tone.MUTED)
 
-    def tick_glyph(self, tick: Tick, alive: bool) -> Text:
+    def gap(self, width: int = 1) -> Row:
+        return self.text(" " * width)
+
+    def pill(self, text: str, tone: str) -> Row:
+        """Reversed, so that it stands out without colour too."""
+        return rows.styled(self.text(f" {text} ", tone, bold=True), Style(reverse=True))
+
+    def glyph(self, name: str, tone: str) -> Row:
+        return self.text(self.glyphs.get(name, self.glyphs["not-needed"]), tone)
+
+    def run_glyph(self, status: RunStatus) -> str:
+        return self.glyphs[_RUNS.get(status, "stopped")]
+
+    def tick_mark(self, tick: Tick, alive: bool) -> tuple[str, Tone]:
         if tick.outcome is None:
-            return self.glyph("live", Tone.ACCENT) if alive else self.glyph("interrupted", Tone.FAILED)
-        return self.glyph(_TICKS.get(tick.outcome, tick.outcome), progress.OUTCOMES[tick.outcome].tone)
+            return ("live", Tone.ACCENT) if alive else ("interrupted", Tone.FAILED)
+        return _TICKS.get(tick.outcome, tick.outcome), progress.OUTCOMES[tick.outcome].tone
 
-    def dotted(self, *parts: Text | str | None) -> Text:
-        texts = [self.text(part, Tone.MUTED) if isinstance(part, str) else part for part in parts if part]
-        return self.text(f" {self.glyphs['dot']} ", Tone.MUTED).join(texts)
+    def spaced(self, *parts: Row, gap: int = 1) -> Row:
+        return rows.join(self.gap(gap), parts)
+
+    def dotted(self, *parts: Row | str | None) -> Row:
+        made = (self.muted(part) if isinstance(part, str) else part for part in parts if part)
+        return rows.join(self.text(f" {self.glyphs['dot']} ", Tone.MUTED), made)
+
+    def cut(self, row: Row, width: int) -> Row:
+        if cells(row) <= width:
+            return row
+        kept = rows.part(row, 0, rows.fitting(rows.words(row), width - 1))
+        return [*kept, (kept or row)[-1]._replace(text=self.glyphs["more"])] if width > 0 else []
+
+    def fit(self, row: Row, width: int) -> Row:
+        used = cells(row)
+        if used > width:
+            used = cells(row := self.cut(row, width))
+        return row + self.gap(width - used)
+
+    def spread(self, left: Row, right: Row, width: int) -> Row:
+        """Both on one row. The left gives way, down to a third of it."""
+        right = self.cut(right, width - min(cells(left) + 1, width // 3))
+        return self.fit(left, width - cells(right) - 1) + self.gap() + right if right else self.fit(left, width)
+
+    def first_that_fits(self, width: int, *choices: Row) -> Row:
+        return next((row for row in choices if cells(row) <= width), choices[-1])
+
+    def on(self, row: Row, ground: str) -> Row:
+        """On another ground. What is reversed keeps its own, which is the colour of its letters."""
+        style = self.ground(ground)
+        return [span if span.style.reverse else Span(span.text, span.style + style, span.act) for span in row]
 
 
-def spread(left: Text, right: Text, width: int) -> Text:
-    """Both on one line. The left gives way, and columns are counted in cells, so that wide text lines up."""
-    line = left.copy()
-    room = width - right.cell_len - (1 if right else 0)
-    line.truncate(max(room, 1), overflow="ellipsis")
-    line.pad_right(max(0, width - line.cell_len - right.cell_len))
-    line.append_text(right)
-    line.truncate(width, overflow="ellipsis")
-    return line
+def _colour(value: str) -> str:
+    return "default" if value == "dim" else value
 
 
 def textual_theme(palette: themes.Palette) -> Theme:
-    colours = palette.colours
-    scrollbars = {
-        "scrollbar": colours["border"],
-        "scrollbar-hover": colours["muted"],
-        "scrollbar-active": colours["accent"],
+    """For what Textual draws itself: the screen's ground, and the lines to type in."""
+    name = f"loopboard-{sum(map(hash, palette.colours.items())) % 2**32:x}"
+    if _colour(palette.colours["background"]) == "default":
+        base = BUILTIN_THEMES["ansi-dark" if palette.dark else "ansi-light"]
+        return replace(base, name=name, variables=base.variables | {"input-cursor-text-style": "reverse"})
+    colours = {
+        meaning: Color.parse(_colour(palette.colours[meaning])).get_truecolor().hex
+        for meaning in ("accent", "text", "background", "selection", "muted")
     }
-    tracks = {f"scrollbar-background{state}": colours["background"] for state in ("", "-hover", "-active")}
     return Theme(
-        palette.name,
+        name,
         primary=colours["accent"],
-        accent=colours["gate"],
-        success=colours["passed"],
-        warning=colours["warning"],
-        error=colours["failed"],
         foreground=colours["text"],
         background=colours["background"],
-        surface=colours["surface"],
-        panel=colours["surface"],
+        surface=colours["selection"],
         dark=palette.dark,
-        variables={"border-blurred": colours["border"], "text-muted": colours["muted"], **scrollbars, **tracks},
+        variables={"text-disabled": colours["muted"]},
     )
-
-
-def remembered_theme() -> str:
-    try:
-        return _memory().read_text().strip()
-    except (OSError, ValueError):
-        return ""
-
-
-def remember_theme(name: str) -> None:
-    with suppress(OSError):
-        _memory().parent.mkdir(parents=True, exist_ok=True)
-        _memory().write_text(f"{name}\n")
-
-
-def _memory() -> Path:
-    return user_config_path("loopboard") / "theme"

@@ -1,186 +1,200 @@
-"""The board's one screen: it keeps what is chosen, and hands a fresh view to every pane."""
+"""The board's one screen. It draws whenever a loop or the choice changes, and hands keys and clicks to the actions."""
 
+import asyncio
 import time
-from typing import ClassVar
+from collections.abc import Awaitable, Callable
+from functools import cached_property
+from typing import Any, TypeVar
 
-from textual import events
-from textual.app import ComposeResult
-from textual.binding import BindingType
-from textual.containers import Container
+from textual.app import App, ComposeResult
+from textual.binding import Binding, BindingsMap
+from textual.geometry import Region
 from textual.screen import Screen
+from textual.timer import Timer
 
-from loopboard.core.engine import controls
-from loopboard.core.model.facts import Snapshot
-from loopboard.core.model.text import plain
-from loopboard.core.store.loop import Loop
-from loopboard.core.watch.project import ProjectWatch
-from loopboard.core.watch.proof import follow_proof, proven_tree
-from loopboard.tui.board import asking
-from loopboard.tui.board.dialogs import help_dialog
-from loopboard.tui.board.keys import KEYS
-from loopboard.tui.board.look import Look
+from loopboard.core.model.errors import BadInput
+from loopboard.core.watch.following import Following
+from loopboard.core.watch.project import Watch
+from loopboard.tui.board.actions import Actions
+from loopboard.tui.board.alerts import Alerts
+from loopboard.tui.board.choice import Choice
+from loopboard.tui.board.look import textual_theme
+from loopboard.tui.board.notices import Notices
+from loopboard.tui.board.offers import Offer, offers
+from loopboard.tui.board.painting import Painted, Painter
+from loopboard.tui.board.pane import Pane
+from loopboard.tui.board.panes.banner import banner
+from loopboard.tui.board.panes.footer import footer
+from loopboard.tui.board.panes.welcome import welcome
+from loopboard.tui.board.preferences import Preferences
 from loopboard.tui.board.view import View
-from loopboard.tui.board.widgets.bars import Banner, Header, LoopList, LoopTabs
-from loopboard.tui.board.widgets.budget import Budget
-from loopboard.tui.board.widgets.chain import Chain
-from loopboard.tui.board.widgets.details import PAGES, Details
-from loopboard.tui.board.widgets.footer import Footer
-from loopboard.tui.board.widgets.pane import NARROW, WIDE, Lines
-from loopboard.tui.board.widgets.timeline import Timeline
-from loopboard.tui.board.widgets.welcome import Welcome
+from loopboard.tui.board.viewing import Viewer
+from loopboard.tui.words import Tone
+
+T = TypeVar("T")
+_PANES = ("header", "tabs", "loops", "chain", "trend", "budget", "tick", "details", "welcome", "banner", "footer")
+_BETWEEN_OUTPUT = 0.15  # seconds; a flood of output must leave the processor to the worker
 
 
-class BoardScreen(Screen[None]):
-    BINDINGS: ClassVar[list[BindingType]] = list(KEYS)
-    HORIZONTAL_BREAKPOINTS = [(0, "narrow"), (NARROW, "medium"), (WIDE, "wide")]  # noqa: RUF012
-
-    def __init__(self, watch: ProjectWatch, look: Look, chosen: str | None, label: str) -> None:
+class BoardScreen(Screen[None], inherit_bindings=False):
+    def __init__(self, watch: Watch, preferences: Preferences, chosen: str | None, label: str) -> None:
         super().__init__()
-        self.look = look
+        self.loops, self.preferences, self.look = watch, preferences, preferences.look()
+        self.choice, self.painter, self.notices = Choice(wanted=chosen), Painter(label), Notices()
         self.view: View | None = None
-        self._watch, self._label = watch, label
-        self._chosen = chosen
-        self._tick: str | None = None
-        self._proof: Snapshot | None = None
-        self._stale: list[str] = []
-        self._told: set[object] = set()
+        self.panes = {name: Pane(name) for name in _PANES}
+        self._viewer, self._actions, self._alerts = Viewer(watch, self.choice), Actions(self), Alerts(self._write)
+        self._following = Following(watch, self.draw, self._draw_soon)
+        self._pending: Timer | None = None
+        self._drawn_at = 0.0
+        self._proof: object = None
+        self._opening: Awaitable[object] | None = None
+        # With priority, each key is dealt with before the next is read: what follows `s` is then text, not commands.
+        self._keys = list(dict.fromkeys(key for keys in preferences.keys.keys.values() for key in keys))
+        self._bindings = BindingsMap(Binding(key, f"press({at})", priority=True) for at, key in enumerate(self._keys))
+
+    @cached_property
+    def offers(self) -> list[Offer]:
+        return offers(self.loops.project.root)
+
+    def dress(self, app: App[Any]) -> None:
+        app.register_theme(theme := textual_theme(self.look.palette))
+        app.theme = theme.name
 
     def compose(self) -> ComposeResult:
-        yield Header("header", self._watch.project.root.name, self._label)
-        yield LoopTabs("tabs")
-        with Container(id="body"):
-            yield LoopList("loops")
-            with Container(id="overview"):
-                yield Chain("chain")
-                yield Budget("budget")
-            with Container(id="tick"):
-                yield Timeline("timeline")
-                yield Details("details")
-        yield Banner("banner")
-        yield Welcome("welcome")
-        yield Footer("footer")
+        yield from self.panes.values()
 
     def on_mount(self) -> None:
         self.draw()
-        self.run_worker(self._watch.follow(self.draw))
-        self.set_interval(1.0, self._beat)
+        self.call_after_refresh(self._go_live)
+
+    def on_unmount(self) -> None:
+        self._alerts.close()
 
     def on_resize(self) -> None:
         self.draw()
 
+    def on_pane_clicked(self, event: Pane.Clicked) -> None:
+        self._actions.click(event.pane, event.act)
+        self.draw()
+
+    def on_pane_wheeled(self, event: Pane.Wheeled) -> None:
+        self._actions.wheel(event.pane, event.rows)
+        self.draw()
+
+    async def action_press(self, index: int) -> None:
+        self._actions.press(self._keys[index])
+        self.draw()
+        if opening := self._opening:
+            self._opening = None
+            await opening
+
     def draw(self) -> None:
-        loops = [loop for loop in self._watch.loops if not loop.damage]
-        loop = next((loop for loop in loops if loop.name == self._chosen), loops[0] if loops else None)
-        self.set_class(loop is None, "empty").set_class(len(loops) > 1, "several")
-        if loop is None:
-            self.view = None
-            self.query_one(Welcome).show(self.look, self._watch.project, self._watch.loops)
+        look, keys, (width, height) = self.look, self.preferences.keys, self.app.size
+        self.view = view = self._viewer.view(look, keys)
+        self.notices.gather(self.loops, self.preferences, polling=self._following.polling)
+        said = (self.notices.rows(look, width) + (banner(view, width) if view else []))[: max(1, height // 3)]
+        area = Region(0, 0, width, max(0, height - len(said) - 1))
+        if view:
+            painted: Painted = self.painter.paint(view, area)
         else:
-            self._chosen = loop.name
-            if self._tick and not any(tick.id == self._tick for tick in loop.run.ticks):
-                self._tick = None
-            self._mind_proof(loop)
-            self.view = view = View(self.look, loops, loop, self._tick, time.time(), self._stale)
-            for pane in self.query(Lines):
-                pane.show(view)
-            self.query_one(Chain).show(view)
-            self.query_one(Details).show(view, self._watch.recent[loop.name])
-        offered = [key for key in KEYS if key.show and asking.applies(key.action.partition("(")[0], self.view)]
-        self.query_one(Footer).offer(self.look, offered)
-        self._announce(loops)
+            self.choice.offer = min(self.choice.offer, len(self.offers) - 1)
+            window = self.painter.windows["welcome"]
+            painted = {"welcome": (area, welcome(look, self.loops, self.offers, self.choice.offer, window, *area.size))}
+        painted["banner"] = Region(0, area.bottom, width, len(said)), said
+        painted["footer"] = Region(0, height - 1, width, 1), [footer(look, keys, view, width)]
+        for name, pane in self.panes.items():
+            pane.show(*painted.get(name, (Region(), [])))
+        self._drawn_at = time.monotonic()
+        if self.painter.measures:
+            self._mind(view)
 
-    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return asking.applies(action, self.view)
-
-    def on_click(self, event: events.Click) -> None:
-        meta = event.style.meta
-        self._chosen, self._tick = meta.get("loop", self._chosen), meta.get("tick", self._tick)
-        self.action_page(meta.get("page", self.query_one(Details).page))
-
-    def action_approve(self) -> None:
-        asking.answer(self, self._shown, approved=True)
-
-    def action_reject(self) -> None:
-        asking.answer(self, self._shown, approved=False)
-
-    def action_abort(self) -> None:
-        asking.abort(self, self._shown)
-
-    def action_steer(self) -> None:
-        asking.steer(self, self._shown)
-
-    def action_pause(self) -> None:
-        asking.act(self, self._shown, controls.pause)
-
-    def action_resume(self) -> None:
-        asking.act(self, self._shown, controls.resume)
-
-    def action_walk(self, step: int) -> None:
-        ids, shown = [tick.id for tick in self._shown.run.ticks], self._shown.tick
-        index = max(0, ids.index(shown.id) + step) if shown else 0
-        self._tick = ids[index] if index < len(ids) - (0 if self._shown.run.ending else 1) else None
+    def tell(self, text: str, tone: Tone = Tone.TEXT) -> None:
+        self.notices.add(text, tone)
         self.draw()
 
-    def action_follow(self) -> None:
-        self._tick = None
-        self.draw()
-
-    def action_page(self, page: str) -> None:
-        self.query_one(Details).page = page
-        self.draw()
-
-    def action_turn(self, step: int) -> None:
-        self.action_page(PAGES[(PAGES.index(self.query_one(Details).page) + step) % len(PAGES)])
-
-    def action_next_loop(self) -> None:
-        loops = self._shown.loops
-        self._chosen, self._tick = loops[(loops.index(self._shown.loop) + 1) % len(loops)].name, None
-        self.draw()
-
-    def action_scroll(self, where: str) -> None:
-        getattr(self.query_one(Details), f"scroll_{where}")(animate=False)
-
-    def action_copy_path(self) -> None:
-        tick = self._shown.tick
-        self.app.copy_to_clipboard(str(self._shown.loop.home.path / (f"ticks/{tick.id}" if tick else "")))
-        self.notify("The path of the logs went to your terminal's clipboard.", timeout=3)
-
-    def action_help(self) -> None:
-        self.app.push_screen(help_dialog(self.look))
-
-    @property
-    def _shown(self) -> View:
-        assert self.view
-        return self.view
-
-    def _beat(self) -> None:
-        if self._watch.beat() or any(loop.state.unfinished for loop in self._watch.loops):
+    def ask(
+        self, dialog: Screen[T | None], then: Callable[[T], object], otherwise: Callable[[], object] = tuple
+    ) -> None:
+        def answered(result: T | None) -> None:
+            otherwise() if result is None else then(result)
             self.draw()
 
-    def _mind_proof(self, loop: Loop) -> None:
-        proof = proven_tree(loop)
-        if proof is self._proof:
+        self._opening = self.app.push_screen(dialog, answered)
+
+    def in_thread(
+        self, work: Callable[[], T], then: Callable[[T], object], failed: Callable[[str], object] | None = None
+    ) -> None:
+        """For what waits on a runner or a program. A mistake of the person's is told, and not raised."""
+
+        async def run() -> None:
+            try:
+                result = await asyncio.to_thread(work)
+            except (BadInput, OSError) as error:
+                failed(str(error)) if failed else self.tell(str(error), Tone.FAILED)
+            else:
+                then(result)
+            self.loops.refresh()
+            self.draw()
+
+        self.run_worker(run())
+
+    def in_background(self, work: Callable[[], Any], group: str) -> None:
+        """`work` is called only when its turn comes, so one that is cancelled before then leaves nothing behind."""
+        self.run_worker(work, group=group)
+
+    def _go_live(self) -> None:
+        self.painter.measures = True
+        self.run_worker(self._following.run())
+        self.set_interval(1.0, self._beat)
+        self.draw()
+
+    def _beat(self) -> None:
+        changed = self._following.beat()
+        if self.view is None and self._following.has_looked:
+            self.offers = offers(self.loops.project.root)
+            changed = True
+        has_clocks = any(loop.alive or loop.state.unfinished for loop in self.loops.loops) or bool(
+            self.view and self.view.foreign
+        )
+        if changed or has_clocks or self.notices.are_showing:
+            self.draw()
+
+    def _draw_soon(self) -> None:
+        def due() -> None:
+            self._pending = None
+            self.draw()
+
+        if self._pending is None:
+            self._pending = self.set_timer(max(0.001, self._drawn_at + _BETWEEN_OUTPUT - time.monotonic()), due)
+
+    def _mind(self, view: View | None) -> None:
+        """Follow what is on screen: its live logs, and the tree that its proof is of."""
+        from loopboard.core.watch.proof import follow_proof, proven_tree
+
+        own = view.loop if view and not view.foreign else None
+        self._alerts.update(view)
+        self._following.show_logs(
+            [own.home.path / "ticks" / tick for tick in own.run.live] if own and own.alive else []
+        )
+        if self.painter.pages.pager.unfinished:
+            self._draw_soon()
+        if (proof := own and proven_tree(own)) is self._proof:
             return
-        self._proof, self._stale = proof, []
+        self._proof, was_stale, self._viewer.stale = proof, self._viewer.stale, []
         self.workers.cancel_group(self, "proof")
 
         async def follow() -> None:
-            async for self._stale in follow_proof(loop):
+            assert own
+            await asyncio.sleep(0.2)  # not for a loop that is only passed on the way to another
+            async for self._viewer.stale in follow_proof(own):
                 self.draw()
 
         if proof:
-            self.run_worker(follow(), group="proof")
+            self.in_background(follow, "proof")
+        if was_stale:
+            self.draw()
 
-    def _announce(self, loops: list[Loop]) -> None:
-        gates = {(loop.name, gate.id) for loop in loops for gate in loop.gates}
-        if gates - self._told:
-            self.app.bell()
-        self._told |= gates
-        notices = [
-            f"{loop.name}: its ledger is damaged. See `loopboard status`." for loop in self._watch.loops if loop.damage
-        ]
-        if self._watch.polling:
-            notices.append("File events do not arrive here, so the board polls instead.")
-        for notice in set(notices) - self._told:
-            self._told.add(notice)
-            self.notify(plain(notice), severity="warning", markup=False, timeout=10)
+    def _write(self, sequence: str) -> None:
+        if self.app._driver and not self.app.is_headless:  # Textual has no call that sets the title
+            self.app._driver.write(sequence)

@@ -1,19 +1,29 @@
-"""What the panes draw: one loop, one of its ticks, and the time."""
+"""What the panes draw: one loop among the others, what is chosen of it, and the time."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
-from loopboard.core.model.facts import Gate
+from loopboard.core.model.contract import Unit
+from loopboard.core.model.facts import Gate, GateKind, UnitStatus
 from loopboard.core.model.state import Run, Tick
 from loopboard.core.store.loop import Loop
+from loopboard.core.watch.foreign import ForeignLoop
+from loopboard.core.watch.project import Watch
+from loopboard.tui.board.choice import Choice
+from loopboard.tui.board.keys import PAGES, Keymap
 from loopboard.tui.board.look import Look
+from loopboard.tui.board.outline import Outline
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class View:
     look: Look
+    keys: Keymap
+    watch: Watch
+    choice: Choice
     loops: list[Loop]
     loop: Loop
-    chosen_tick: str | None  # None follows the latest
+    outline: Outline
     now: float
     stale: list[str]  # files that have changed since the proof
 
@@ -22,17 +32,83 @@ class View:
         return self.loop.run
 
     @property
-    def tick(self) -> Tick | None:
-        ticks = self.run.ticks
-        if self.chosen_tick in self.loop.state.ticks:
-            return self.loop.state.ticks[self.chosen_tick]
-        # Once it is over, the last worker says more than the checks that confirmed its work.
-        worked = (tick for tick in reversed(ticks) if tick.number or not self.run.ending)
-        return next(worked, ticks[-1] if ticks else None)
+    def foreign(self) -> ForeignLoop | None:
+        return self.loop if isinstance(self.loop, ForeignLoop) else None
 
     @property
-    def gate(self) -> Gate | None:
-        return next(iter(self.loop.gates), None)
+    def pages(self) -> tuple[str, ...]:
+        return tuple(page for page in PAGES if not self.foreign or page not in ("Checks", "Diff"))
+
+    @property
+    def page(self) -> str:
+        return self.choice.page if self.choice.page in self.pages else PAGES[0]
+
+    @cached_property
+    def latest(self) -> Tick | None:
+        run = self.run
+        # Once it is over, the last worker says more than the checks that confirmed its work.
+        ticks = list(run.live.values()) or (run.ending and self.outline.worked) or run.ticks
+        return ticks[-1] if ticks else None
+
+    @cached_property
+    def tick(self) -> Tick | None:
+        match self.choice.spot:
+            case ("tick", key):
+                return self.loop.state.ticks[key]
+            case ("unit", key):
+                ticks = self.outline.ticks.get(key, [])
+                return next((tick for tick in reversed(ticks) if tick.number), ticks[-1] if ticks else None)
+            case ("group", _):
+                return None
+        return self.latest
+
+    @cached_property
+    def unit(self) -> Unit | None:
+        spot = self.choice.spot
+        if spot and spot.kind == "unit":
+            return self.outline.units[spot.key]
+        return self.outline.units.get(self.outline.unit_of(self.tick)) if self.tick else None
+
+    @cached_property
+    def unit_to_order(self) -> Unit | None:
+        """What retry and skip act on: the chosen unit, or else one that is blocked."""
+        if self.foreign or not self.outline.is_chain:
+            return None
+        if self.choice.spot:
+            return self.unit
+        asked = (
+            self.gate[1].unit
+            if self.gate and self.gate[0] is self.loop and self.gate[1].kind is GateKind.BLOCKED
+            else None
+        )
+        return self.outline.units.get(asked or self.outline.first(UnitStatus.BLOCKED) or "")
+
+    @cached_property
+    def gates(self) -> list[tuple[Loop, Gate]]:
+        """Every loop's, this one's first."""
+        loops = [self.loop, *(loop for loop in self.loops if loop is not self.loop)]
+        return [(loop, gate) for loop in loops for gate in loop.gates]
+
+    @cached_property
+    def gate(self) -> tuple[Loop, Gate] | None:
+        """The one on screen."""
+        spot = self.choice.spot
+        picked = [each for each in self.gates if (each[0], each[1].id) == self.choice.gate]
+        pointed = [each for each in self.gates if each[0] is self.loop and spot == ("unit", each[1].unit)]
+        return next(iter(picked + pointed + self.gates), None)
+
+    @cached_property
+    def listed(self) -> list[Loop]:
+        """The loops that pass the filter."""
+        query, projects = self.choice.query("loops"), self.watch.projects
+        return [
+            loop
+            for loop in self.loops
+            if not query or query in f"{projects[loop].root.name} {loop.name} {loop.status}".lower()
+        ]
 
     def is_live(self, tick: Tick) -> bool:
         return tick.outcome is None and self.loop.alive
+
+    def key(self, name: str) -> str:
+        return self.keys.first(name, self.look.glyphs["arrows"]) or f"`{name}` in the palette"

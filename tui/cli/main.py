@@ -14,6 +14,7 @@ from loopboard.tui.words import Tone
 _SECTIONS = {
     "Start": {"demo": "demo", "init": "init", "check": "check", "run": "run"},
     "Look": {"status": "status", "report": "history", "log": "history", "diff": "history"},
+    "In tmux": {"panel": "panel"},
     "Control": dict.fromkeys(
         ("approve", "reject", "pause", "resume", "abort", "steer", "extend", "retry", "skip"), "controls"
     ),
@@ -58,23 +59,27 @@ class _Commands(click.Group):
     epilog="Exit codes: 0 completed, 1 stopped short, 2 bad input, 3 waiting for you, 130 aborted.",
 )
 @click.version_option(package_name="loopboard", message="loopboard %(version)s")
+@click.option("--all", "everywhere", is_flag=True, help="Open the board for every project in which a loop has run.")
 @click.pass_context
-def cli(context: click.Context) -> None:
+def cli(context: click.Context, everywhere: bool) -> None:
     """Run a coding agent in a loop until a check proves the work, and watch it live.
 
     With no command, it opens the board for this project. New here? Try `loopboard demo`.
     """
     if context.invoked_subcommand:
+        if everywhere:
+            context.fail("--all goes alone, or after `status` or `panel`.")
         return
     from loopboard.tui.cli.project import current_project
-    from loopboard.tui.cli.status import status
 
     if has_terminal():
         from loopboard.tui.cli.watching import watch
 
-        watch(current_project())
+        watch(current_project(), everywhere=everywhere)
     else:
-        context.invoke(status)
+        from loopboard.tui.cli.status import status
+
+        context.invoke(status, everywhere=everywhere)
 
 
 def main() -> None:

@@ -9,73 +9,80 @@ from loopboard.core.model.errors import BadInput
 from loopboard.core.model.report import summary
 from loopboard.core.model.text import count, listing, one_line
 from loopboard.core.store.loop import Loop
-from loopboard.core.watch.loops import named, read_loops
+from loopboard.core.watch.foreign import ForeignLoop
+from loopboard.core.watch.loops import named
+from loopboard.core.watch.project import Watch
+from loopboard.tui.cli import line_cache
 from loopboard.tui.cli.output import say, say_all, say_json
 from loopboard.tui.cli.project import current_project, loop_argument
 from loopboard.tui.words import Tone, progress
+from loopboard.tui.words.glance import status_line
 
 
 @click.command()
 @loop_argument
 @click.option("--json", "as_json", is_flag=True, help="For scripts.")
 @click.option("--line", is_flag=True, help="One short line, for a tmux status bar or a prompt.")
-def status(name: str | None, as_json: bool, line: bool) -> int:
-    """Print the state of this project's loops."""
+@click.option("--all", "everywhere", is_flag=True, help="Every project in which a loop has run.")
+def status(name: str | None, as_json: bool, line: bool, everywhere: bool) -> int:
+    """Print the state of this project's loops, and of other tools' loops in it."""
     if as_json and line:
         raise BadInput("--json and --line contradict each other", "Give one.")
-    loops = read_loops(current_project())
-    loops = [named(loops, name)] if name is not None else loops
+    began = time.time()
+    watch = Watch(current_project(), everywhere=everywhere)
+    loops = watch.loops
+    if name is not None:
+        named(loops, name)
+        loops = [loop for loop in loops if loop.name == name]  # several projects may each have one
+    if line:
+        say(text := status_line(loops))
+        _keep(text, watch, began)
+        return 0
     if as_json:
-        say_json({"loops": [loop.status_json() for loop in loops]})
-    elif line:
-        say(_line(loops))
+        say_json({"loops": [loop.status_json() | {"project": str(watch.projects[loop].root)} for loop in loops]})
     elif not loops:
-        say("No loops in this project yet. `loopboard init` writes one, and `loopboard demo` shows one at work.")
-    else:
-        for loop in loops:
-            _describe(loop)
+        where = "any project" if everywhere else "this project"
+        say(f"No loops in {where} yet. `loopboard init` writes one, and `loopboard demo` shows one at work.")
+    for loop in () if as_json else loops:
+        title = f"{loop.name} in {watch.projects[loop].root}" if everywhere else loop.name
+        _describe_foreign(loop, title) if isinstance(loop, ForeignLoop) else _describe(loop, title)
     for loop in loops:
-        if loop.damage and not line:
+        if loop.damage:
             say(f"loopboard: {loop.damage}", Tone.FAILED, err=True)
-    return 2 if loops and not line and all(loop.damage for loop in loops) else 0
+    for problem in watch.problems if name is None else ():
+        say(f"loopboard: not shown: {problem}", Tone.WARNING, err=True)
+    return 2 if loops and all(loop.damage for loop in loops) else 0
 
 
-def _line(loops: list[Loop]) -> str:
-    """It holds no text from a plan or worker, and a name has nothing that tmux or a prompt would expand."""
-    if not loops:
-        return ""
-    loop = loops[0]
-    name = "".join(character for character in loop.name if character.isalnum() or character in "-_")[:24]
-    if loop.damage:
-        return f"{name} damaged"
-    run = loop.run
-    units = len(run.standings)
-    parts = [
-        name,
-        loop.status,
-        f"{run.finished_units}/{units}" if units > 1 else f"{run.iterations}/{run.contract.budget.max_ticks}",
-    ]
-    if run.cost is not None:
-        parts.append(progress.cost(run.cost, run.estimates > 0))
-    if gates := sum(len(other.gates) for other in loops if not other.damage):
-        parts.append(f"◆{gates}")
-    if others := sum(other.alive for other in loops[1:]):
-        parts.append(f"+{others}")
-    return " ".join(parts)
+def _keep(text: str, watch: Watch, began: float) -> None:
+    foreign = [loop for loop in watch.projects if isinstance(loop, ForeignLoop)]
+    line_cache.keep(
+        text,
+        began,
+        paths=[str(path) for path in watch.folders() | watch.files()],
+        locks={str(loop.home.lock): loop.alive for loop in watch.projects if loop not in foreign},
+        until=min([loop.seen.alive_until for loop in foreign if loop.alive], default=None),
+    )
 
 
-def _describe(loop: Loop) -> None:
+def _describe_foreign(loop: ForeignLoop, title: str) -> None:
+    from loopboard.tui.words.foreign import foreign_lines
+
+    say_all(foreign_lines(loop, title, time.time()))
+
+
+def _describe(loop: Loop, title: str) -> None:
     from loopboard.core.watch.proof import changed_since_proof
     from loopboard.tui.words.chain import chain_lines
     from loopboard.tui.words.report import next_steps
 
     if loop.damage:
-        say(f"{loop.name}: damaged", Tone.FAILED)
+        say(f"{title}: damaged", Tone.FAILED)
         return
     run, now = loop.run, time.time()
     ticks = f"{run.iterations} of {count(run.contract.budget.max_ticks, 'tick')}"
     spent = f"{format_duration(loop.worked(now))}, cost {progress.cost(run.cost, run.estimates > 0)}"
-    say(f"{loop.name}: {loop.status}  ({ticks}, {spent})", progress.status_tone(loop.status))
+    say(f"{title}: {loop.status}  ({ticks}, {spent})", progress.status_tone(loop.status))
     if run.contract.plan.is_chain:
         say_all(chain_lines(run, loop.unit_status, checks=False, most=15))
     else:

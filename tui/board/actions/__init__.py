@@ -1,0 +1,114 @@
+"""What keys and clicks do. Each line of the table of keys names one method of one of these classes."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING
+
+from loopboard.core.store.loop import Loop
+from loopboard.tui.board.actions.controlling import Controlling
+from loopboard.tui.board.actions.moving import Moving
+from loopboard.tui.board.actions.reading import Reading
+from loopboard.tui.board.actions.starting import Starting
+from loopboard.tui.board.choice import Spot
+from loopboard.tui.board.dialogs.help import help_dialog
+from loopboard.tui.board.dialogs.picker import Pick, Picker
+from loopboard.tui.board.keys import BY_ID, CONTROL, KEYS, MOVE, Key
+from loopboard.tui.board.rows import Act
+from loopboard.tui.words import Tone
+
+if TYPE_CHECKING:
+    from loopboard.tui.board.screen import BoardScreen
+
+
+class Actions:
+    def __init__(self, board: "BoardScreen") -> None:
+        self._board, self._starting = board, Starting(board)
+        self._moving = Moving(board, self._starting.take)
+        self._holders = (self, self._moving, self._starting, Reading(board), Controlling(board))
+
+    def method(self, key: Key) -> Callable[[], object]:
+        name = key.id.replace("-", "_")
+        method: Callable[[], object] = next(getattr(holder, name) for holder in self._holders if hasattr(holder, name))
+        return method
+
+    def press(self, pressed: str) -> None:
+        self._do(self._board.preferences.keys.bound_to(pressed))
+
+    def click(self, pane: str, act: Act | None) -> None:
+        board, choice = self._board, self._board.choice
+        if pane in ("loops", "chain", "details"):
+            choice.focus = pane
+        match act:
+            case ("key", str(name)):
+                self._do([BY_ID[name]])
+            case ("loop", Loop() as loop):
+                choice.show(loop)
+            case ("spot", Spot() as spot) if spot == choice.spot and spot.kind != "tick":
+                self._moving.open()
+            case ("spot", Spot() as spot):
+                self._moving.go_to(spot)
+            case ("worker", str(log)):
+                choice.worker, choice.page = None if choice.worker == log else log, "Activity"
+            case ("offer", int(index)):
+                choice.offer = index
+                self._starting.take(board.offers[index])
+
+    def wheel(self, pane: str, rows: int) -> None:
+        if pane == "details":
+            self._board.painter.pages.pager.scroll(rows)
+        else:
+            self._board.painter.windows[pane].top += rows
+
+    def theme(self) -> None:
+        preferences = self._board.preferences
+        names = preferences.theme_names()
+        at = names.index(preferences.theme) if preferences.theme in names else 0
+        self._prefer("theme", names[(at + 1) % len(names)])
+
+    def palette(self) -> None:
+        board, view, preferences = self._board, self._board.view, self._board.preferences
+        arrows = board.look.glyphs["arrows"]
+        picks = [
+            Pick(
+                key.id.replace("-", " ").capitalize(),
+                key.help,
+                preferences.keys.first(key.id, arrows),
+                partial(self._do, [key]),
+            )
+            for key in KEYS
+            if key.applies(view) and key.id != "palette" and (key.section != MOVE or key.label)
+        ]
+        for loop in view.loops if view and len(view.loops) > 1 else ():
+            about = f"{loop.status}, in {board.loops.projects[loop].root.name}"
+            picks.append(Pick(f"Go to {loop.name}", about, "", partial(board.choice.show, loop)))
+        for setting, names in (("theme", preferences.theme_names()), ("glyphs", preferences.glyph_names())):
+            for name in names:
+                about = "in use" if name == getattr(preferences, setting) else ""
+                picks.append(Pick(f"{setting.capitalize()} {name}", about, "", partial(self._prefer, setting, name)))
+        board.ask(Picker(board.look, "Commands", picks), lambda pick: pick.do())
+
+    def help(self) -> None:
+        board = self._board
+        board.ask(help_dialog(board.look, board.preferences.keys, board.view), lambda _: None)
+
+    def close(self) -> None:
+        self._board.app.exit()
+
+    def _do(self, keys: list[Key]) -> None:
+        """The first that applies. If none does, say why."""
+        board, view = self._board, self._board.view
+        board.notices.clear()
+        if key := next((key for key in keys if key.applies(view)), None):
+            self.method(key)()
+        elif view and view.foreign and keys[0].section == CONTROL:
+            board.tell(f"{view.foreign.refusal().cause}.", Tone.WARNING)
+        elif view and keys[0].otherwise:
+            board.tell(keys[0].otherwise, Tone.MUTED)
+
+    def _prefer(self, setting: str, name: str) -> None:
+        board = self._board
+        board.preferences.choose(setting, name)
+        board.look = board.preferences.look()
+        board.dress(board.app)
+        muted = setting == "theme" and board.preferences.colourless
+        board.tell(f"{setting.capitalize()}: {name}" + ". NO_COLOR is set, so it does not show." * muted)

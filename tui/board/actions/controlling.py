@@ -1,0 +1,210 @@
+"""The controls. Each acts on the loop, run and gate that were on screen when its key was pressed."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from loopboard.core.model.commands import Order, Retry, Skip
+from loopboard.core.model.contract import Limits
+from loopboard.core.model.durations import EXAMPLES, format_duration, parse_duration
+from loopboard.core.model.facts import Gate
+from loopboard.core.model.text import listing
+from loopboard.core.store.loop import Loop
+from loopboard.tui.board.actions.base import OnBoard
+from loopboard.tui.board.dialogs.question import Field, Question
+from loopboard.tui.board.pages.checks import verdict
+from loopboard.tui.board.pages.diff import evidence
+from loopboard.tui.board.pages.entry import Entry, text_entries
+from loopboard.tui.words import Line, Tone
+
+
+class Controlling(OnBoard):
+    def approve(self) -> None:
+        self._answer(approved=True)
+
+    def reject(self) -> None:
+        self._answer(approved=False)
+
+    def next_gate(self) -> None:
+        view = self._view
+        gates = [(loop, gate) for loop in view.loops for gate in loop.gates]
+        loop, gate = gates[(gates.index(view.gate) + 1) % len(gates) if view.gate in gates else 0]
+        self._choice.show(loop)
+        self._choice.gate = loop, gate.id
+
+    def pause(self) -> None:
+        from loopboard.core.engine import controls
+
+        self._send(self._view.loop, controls.pause)
+
+    def resume(self) -> None:
+        from loopboard.core.engine import controls
+
+        if not self._view.loop.alive:
+            self._board.tell(f"Starting a runner for {self._view.loop.name}…")
+        self._send(self._view.loop, controls.resume)
+
+    def abort(self) -> None:
+        from loopboard.core.engine import controls
+
+        said = "The worker is ended now, and the run with it. Its files stay, and the assets are put back."
+        self._confirm(Line(f"Abort {self._view.loop.name}?", Tone.FAILED), said, "abort", lambda _: controls.abort)
+
+    def steer(self) -> None:
+        from loopboard.core.engine import controls
+
+        self._confirm(
+            Line(f"Steer {self._view.loop.name}", Tone.ACCENT),
+            "This goes into the next prompt. The worker that runs now does not see it.",
+            "send",
+            lambda typed: partial(controls.steer, text=typed[0]),
+            "The next worker will read your note.",
+            [Field(hint="Your note")],
+            lambda typed: None if typed[0] else "Say what the next worker should know.",
+        )
+
+    def extend(self) -> None:
+        from loopboard.core.engine import controls
+
+        budget = self._view.run.contract.budget
+        now = {name: value for name in _LIMITS if (value := getattr(budget, name)) is not None}
+
+        def raised(typed: list[str]) -> dict[str, Any]:
+            stated = {
+                name: _amount(name, text)
+                for name, text in zip(now, typed, strict=True)
+                if text != _spelt(name, now[name])
+            }
+            return {name: value for name, value in stated.items() if value != now[name]}
+
+        def objection(typed: list[str]) -> str | None:
+            for name, value in raised(typed).items():
+                if value is None:
+                    return f"{_LIMITS[name]}: write {'it ' + EXAMPLES if _is_time(name) else 'a number'}."
+                if value < now[name]:
+                    return f"{_LIMITS[name]} is {_spelt(name, now[name])} now, and can only be raised."
+            return None if raised(typed) else "Nothing is raised yet."
+
+        self._confirm(
+            Line(f"Extend {self._view.loop.name}", Tone.ACCENT),
+            "Each figure is the new total.",
+            "raise",
+            lambda typed: partial(controls.extend, limits=Limits(**raised(typed))),
+            "The budget is raised.",
+            [Field(_LIMITS[name], _spelt(name, value)) for name, value in now.items()],
+            objection,
+        )
+
+    def retry(self) -> None:
+        self._order(Retry, "It is opened again, with new attempts.")
+
+    def skip(self) -> None:
+        self._order(Skip, "Its half-done work is undone, and it holds nothing up.")
+
+    def _order(self, kind: Callable[[str], Order], said: str) -> None:
+        from loopboard.core.engine import controls
+
+        unit = self._view.unit_to_order
+        assert unit
+        order, verb = kind(unit.id), "retry" if kind is Retry else "skip"
+        title = Line(f"{verb.capitalize()} {unit.id}?", Tone.WARNING)
+        self._confirm(
+            title,
+            f"{unit.title}\n\n{said}",
+            verb,
+            lambda _: partial(controls.order, what=order),
+            f"Asked to {verb} {unit.id}.",
+        )
+
+    def _answer(self, *, approved: bool) -> None:
+        from loopboard.core.engine import controls
+
+        board, look, shown = self._board, self._board.look, self._view.gate
+        assert shown
+        loop, gate = shown
+        run, asks = loop.run, approved and gate.kind == "question"
+        verb = "answer" if asks else "approve" if approved else "reject"
+
+        def confirmed(typed: list[str]) -> None:
+            board.loops.update([loop])
+            if loop.damage or loop.run is not run or gate not in loop.gates:
+                board.tell("That gate is no longer open, so nothing was answered.", Tone.WARNING)
+            else:
+                self._send(loop, partial(controls.answer, gate=gate, approved=approved, note=typed[0]))
+
+        title = Line(f"{verb.capitalize()} {gate.kind} {look.glyphs['dot']} {loop.name}", Tone.GATE)
+        field = Field(hint="Your answer" if asks else "A note for the next worker, if you like")
+        board.ask(Question(look, title, self._about(loop, gate, approved), verb, [field]), confirmed)
+
+    def _about(self, loop: Loop, gate: Gate, approved: bool) -> list[Entry]:
+        look = self._board.look
+        entries = [*text_entries(gate.question, Tone.GATE), Entry("")]
+        entries += text_entries(gate.if_approved if approved else gate.if_rejected, lead=f"{look.glyphs['crumb']} ")
+        tick = loop.state.ticks.get(gate.tick or "") or next(
+            (t for t in reversed(loop.run.ticks) if t.checks and gate.commit), None
+        )
+        results = [verdict(look, result) for result in tick.results[:8]] if tick else []
+        diff = evidence(look, loop, gate) or [Entry(f"files: {listing(gate.paths, 20)}", Tone.MUTED)] * bool(gate.paths)
+        return entries + [entry for part in (results, diff) if part for entry in (Entry(""), *part)]
+
+    def _confirm(
+        self,
+        title: Line,
+        said: str,
+        verb: str,
+        control: Callable[[list[str]], Callable[[Loop], None]],
+        done: str = "",
+        fields: list[Field] | None = None,
+        objection: Callable[[list[str]], str | None] = lambda _: None,
+    ) -> None:
+        board, loop, run = self._board, self._view.loop, self._view.run
+        was_over = bool(run.ending)
+
+        def confirmed(typed: list[str]) -> None:
+            board.loops.update([loop])
+            if not loop.state.runs or loop.run is not run or bool(run.ending) != was_over:
+                board.tell("That run has ended meanwhile, so nothing was done.", Tone.WARNING)
+            else:
+                self._send(loop, control(typed), done)
+
+        board.ask(Question(board.look, title, text_entries(said), verb, fields or (), objection), confirmed)
+
+    def _send(self, loop: Loop, control: Callable[[Loop], None], done: str = "") -> None:
+        from loopboard.core.engine import controls
+
+        board, loops = self._board, list(self._board.loops.loops)
+        later = "" if loop.alive else " It takes effect when the loop runs again."
+
+        def work() -> None:
+            controls.refuse_inside_a_worker(loops)
+            control(loop)
+
+        board.in_thread(work, lambda _: board.tell(done + later, Tone.PASSED) if done else board.notices.clear())
+
+
+_LIMITS = {
+    "max_ticks": "Ticks",
+    "max_cost": "Dollars",
+    "max_duration": "Working time",
+    "max_tick_cost": "Dollars a tick",
+    "tick_timeout": "Time a worker",
+    "max_files": "Files a unit",
+}
+
+
+def _is_time(name: str) -> bool:
+    return name in ("max_duration", "tick_timeout")
+
+
+def _spelt(name: str, value: float) -> str:
+    return format_duration(value) if _is_time(name) else f"{value:.10g}"
+
+
+def _amount(name: str, text: str) -> float | None:
+    if _is_time(name):
+        return parse_duration(text)
+    try:
+        amount = float(text.removeprefix("$")) if "cost" in name else int(text)
+    except ValueError:
+        return None
+    return amount if 0 < amount <= 10**9 else None

@@ -1,0 +1,106 @@
+"""Turning pages, searching and copying."""
+
+import asyncio
+
+from loopboard.tui.board.actions.base import OnBoard
+from loopboard.tui.board.dialogs.prompt import Prompt
+from loopboard.tui.words import Tone
+
+_MOST_COPIED = 50_000  # characters; terminals drop a longer clipboard request
+
+
+class Reading(OnBoard):
+    def activity(self) -> None:
+        self._turn_to("Activity")
+
+    def checks(self) -> None:
+        self._turn_to("Checks")
+
+    def diff(self) -> None:
+        self._turn_to("Diff")
+
+    def ledger(self) -> None:
+        self._turn_to("Ledger")
+
+    def contract(self) -> None:
+        self._turn_to("Contract")
+
+    def next_page(self) -> None:
+        self._turn(1)
+
+    def previous_page(self) -> None:
+        self._turn(-1)
+
+    def next_worker(self) -> None:
+        assert self._view.tick
+        logs = [None, *(worker.log for worker in self._view.tick.workers.values())]
+        at = logs.index(self._choice.worker) if self._choice.worker in logs else 0
+        self._choice.worker = logs[(at + 1) % len(logs)]
+        self._turn_to("Activity")
+
+    def find(self) -> None:
+        board, choice, pane = self._board, self._choice, self._choice.focus
+
+        def typed(text: str) -> None:
+            if text != choice.queries.get(pane, ""):
+                choice.queries[pane] = text
+                board.draw()
+                if pane == "details":
+                    self._search(onward=True, afresh=True)
+
+        def entered(text: str) -> None:
+            typed(text)
+            view = board.view
+            if view and text and pane == "loops" and view.listed and view.loop not in view.listed:
+                choice.show(view.listed[0])
+            elif view and text and pane == "chain":
+                choice.spot = next((spot for spot in view.outline.spots if spot.kind == "unit"), choice.spot)
+
+        label = f"search {self._view.page}" if pane == "details" else f"filter {pane}"
+        board.ask(Prompt(board.look, label, typed), entered, lambda: typed(""))
+
+    def next_match(self) -> None:
+        self._search(onward=True, afresh=False)
+
+    def previous_match(self) -> None:
+        self._search(onward=False, afresh=False)
+
+    def copy_path(self) -> None:
+        view = self._view
+        path = (
+            view.foreign.seen.file
+            if view.foreign
+            else view.loop.home.path / (f"ticks/{view.tick.id}" if view.tick else "")
+        )
+        self._copy(str(path), str(path))
+
+    def copy_page(self) -> None:
+        self._copy(self._pager.text(_MOST_COPIED), f"the {self._view.page} page")
+
+    def _copy(self, text: str, what: str) -> None:
+        self._board.app.copy_to_clipboard(text.encode(errors="replace").decode())
+        self._board.tell(f"Sent to your terminal's clipboard: {what}")
+
+    def _turn(self, step: int) -> None:
+        pages = self._view.pages
+        self._turn_to(pages[(pages.index(self._view.page) + step) % len(pages)])
+
+    def _turn_to(self, page: str) -> None:
+        self._choice.page, self._choice.focus = page, "details"
+
+    def _search(self, *, onward: bool, afresh: bool) -> None:
+        """In a log, onward is from the newest line to the oldest."""
+        board, pager, needle = self._board, self._pager, self._choice.query("details")
+
+        async def search() -> None:
+            for found in pager.search(needle, back=onward == pager.follows, afresh=afresh):
+                if found:
+                    board.notices.clear()
+                    board.draw()
+                    return
+                await asyncio.sleep(0.001)
+            board.tell(f"This page does not have: {needle}", Tone.WARNING)
+
+        board.workers.cancel_group(board, "search")
+        if needle:
+            board.in_background(search, "search")

@@ -1,0 +1,152 @@
+"""Starting a loop, after showing its contract, and writing one from four questions.
+
+Both go through the command itself, in a process of its own: a dry run changes its process's environment, and the
+board should offer exactly what the command does.
+"""
+
+import json
+import re
+import shlex
+import subprocess
+import sys
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from loopboard.core.model.errors import BadInput
+from loopboard.tui.board.actions.base import OnBoard
+from loopboard.tui.board.dialogs.picker import Pick, Picker
+from loopboard.tui.board.dialogs.question import Field, Question
+from loopboard.tui.board.offers import Offer, offers
+from loopboard.tui.board.pages.brief import labelled
+from loopboard.tui.board.pages.entry import Entry, text_entries
+from loopboard.tui.words import Line, Tone
+
+_QUESTIONS = {
+    "--goal": "1 What must be true?",
+    "--verify": "2 Which command decides?",
+    "--assets": "3 Files it judges with",
+    "--max-ticks": "4 Most ticks",
+    "--max-duration": "  Most time, if any",
+    "--tick-timeout": "  Most time a tick",
+}
+
+
+class Starting(OnBoard):
+    @property
+    def _root(self) -> Path:
+        """With `--all`, that of the loop on screen."""
+        board = self._board
+        return (board.loops.projects[board.view.loop] if board.view else board.loops.project).root
+
+    def start(self) -> None:
+        board = self._board
+        picks = [Pick(offer.title, "", offer.kind, partial(self.take, offer)) for offer in offers(self._root)]
+        board.ask(Picker(board.look, f"Start in {self._root.name}", picks), lambda pick: pick.do())
+
+    def take(self, offer: Offer) -> None:
+        board, root = self._board, self._root
+        if offer.path:
+            self._preview(root, offer.path)
+        elif offer.kind == "init":
+            board.in_thread(partial(_usual_answers, root), partial(self._ask_four, root))
+        else:
+            board.app.exit(["demo"])
+
+    def _preview(self, root: Path, path: Path) -> None:
+        board = self._board
+        dry_run = partial(_loopboard, root, "run", str(path), "--dry-run", "--json")
+
+        def start(contract: str) -> None:
+            from loopboard.core.engine import controls
+
+            controls.refuse_inside_a_worker(board.loops.loops)
+            if dry_run().stderr != contract:
+                raise BadInput("the contract changed while it was on screen, so nothing was started")
+            _loopboard(root, "run", str(path), "--detach")
+
+        def confirmed(name: str, contract: str) -> None:
+            board.tell(f"Starting {name}…")
+            self._choice.wanted = name
+            board.in_thread(partial(start, contract), lambda _: board.notices.clear())
+
+        def show(said: "subprocess.CompletedProcess[str]") -> None:
+            draft: dict[str, Any] = json.loads(said.stdout.splitlines()[-1])
+            entries, can_start = _contract(said.stderr), bool(draft["agent"])
+            if not can_start:
+                remedy = "No coding agent is installed. Install one, or set `agent-cmd` in loopboard.yaml."
+                entries[:0] = [Entry(remedy, Tone.FAILED), Entry("")]
+            board.notices.clear()
+            question = Question(board.look, Line(f"Start {draft['name']}?", Tone.ACCENT), entries, "start" * can_start)
+            board.ask(question, lambda _: confirmed(draft["name"], said.stderr) if can_start else None)
+
+        board.tell(f"Reading {path.name}…")
+        board.in_thread(dry_run, show)
+
+    def _ask_four(self, root: Path, answers: list[str], problem: str = "") -> None:
+        board = self._board
+
+        def write(typed: list[str]) -> None:
+            flags = ["--yes"]
+            for flag, answer in zip(_QUESTIONS, typed, strict=True):
+                flags += [
+                    f"{flag}={word}" for word in (shlex.split(answer) if flag == "--assets" else [answer]) if word
+                ]
+            before = set(root.glob("loops/*/LOOP.md"))
+
+            def written(_: object) -> None:
+                for path in set(root.glob("loops/*/LOOP.md")) - before:
+                    self._preview(root, path.parent)
+
+            board.tell("Trying the check once…")
+            board.in_thread(partial(_loopboard, root, "init", *flags), written, partial(self._ask_four, root, typed))
+
+        said = Entry("This tries the command once, and writes a LOOP.md. A worker cannot change the files of 3.")
+        entries = [*text_entries(problem, Tone.FAILED), Entry(""), said] if problem else [said]
+        fields = [Field(label, answer) for label, answer in zip(_QUESTIONS.values(), answers, strict=True)]
+        board.notices.clear()
+        board.ask(Question(board.look, Line("Write a loop", Tone.ACCENT), entries, "write", fields, _objection), write)
+
+
+def _usual_answers(root: Path) -> list[str]:
+    from loopboard.core.workspace import survey
+
+    command = survey.test_command(root) or ""
+    return ["All tests pass" * bool(command), command, shlex.join(survey.usual_assets(root, [command])), "15", "", "5m"]
+
+
+def _objection(typed: list[str]) -> str | None:
+    try:
+        return None if typed[0] and typed[1] and shlex.split(typed[2]) else "The first three need an answer."
+    except ValueError:
+        return "A quote among the files is not closed."
+
+
+def _contract(printed: str) -> list[Entry]:
+    entries = []
+    for line in printed.strip("\n").split("\n"):
+        if row := re.fullmatch(r"  ([a-z]+) {1,8}(?<=.{11})(.*)", line):
+            entries += labelled(row[1], row[2])
+        elif not line.startswith("Dry run:"):
+            text = line.lstrip()
+            entries += text_entries(
+                text, Tone.WARNING if text.startswith("warning:") else Tone.TEXT, " " * (len(line) - len(text) - 2)
+            )
+    return entries
+
+
+def _loopboard(root: Path, *words: str) -> "subprocess.CompletedProcess[str]":
+    done = subprocess.run(
+        [sys.executable, "-P", "-m", "loopboard.tui", *words],
+        cwd=root,
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+        errors="replace",
+        start_new_session=True,
+    )
+    if done.returncode:
+        raise BadInput(
+            done.stderr[-1500:].rpartition("loopboard: ")[2].strip() or f"it ended with code {done.returncode}"
+        )
+    return done

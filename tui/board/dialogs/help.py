@@ -1,0 +1,40 @@
+"""The keys and the glyphs."""
+
+from loopboard.tui.board.dialogs.question import Question
+from loopboard.tui.board.keys import BOARD, CONTROL, KEYS, LOOK, MOVE, Keymap
+from loopboard.tui.board.look import Look
+from loopboard.tui.board.pages.entry import Entry
+from loopboard.tui.board.view import View
+from loopboard.tui.words import Line, Tone
+
+GLYPHS = (
+    ("proven", Tone.PASSED, "proven by a check; a tick that passed"),
+    ("done", Tone.WARNING, "done, but no check shows it"),
+    ("stale", Tone.WARNING, "files have changed since its proof"),
+    ("current", Tone.ACCENT, "the current unit"),
+    ("pending", Tone.MUTED, "pending"),
+    ("gate", Tone.GATE, "waits for you"),
+    ("blocked", Tone.FAILED, "blocked; a run or tick that was stopped"),
+    ("skipped", Tone.MUTED, "skipped"),
+    ("live", Tone.ACCENT, "a live tick or step"),
+    ("failed", Tone.FAILED, "red"),
+    ("undone", Tone.WARNING, "undone"),
+    ("turned-away", Tone.WARNING, "turned away by a usage limit or an outage"),
+    ("cut", Tone.WARNING, "cut by a crash"),
+    ("tampered", Tone.WARNING, "assets were put back"),
+    ("external", Tone.MUTED, "another tool's loop, read-only"),
+)
+
+
+def help_dialog(look: Look, keys: Keymap, view: View | None) -> Question:
+    entries: list[Entry] = []
+    for section in (CONTROL, LOOK, MOVE, BOARD):
+        entries.append(Entry(section, heading=True, aside="" if entries else "dim: not now"))
+        for key in (key for key in KEYS if key.section == section):
+            spelt, now = " ".join(keys.spelt(key.id, look.glyphs["arrows"])), key.applies(view)
+            tones = (Tone.TEXT, Tone.ACCENT) if now else (Tone.MUTED, Tone.MUTED)
+            entries.append(Entry(key.help, tones[0], f"{spelt:<11} ", lead_tone=tones[1]))
+        entries.append(Entry(""))
+    entries.append(Entry("Glyphs", heading=True))
+    entries += [Entry(meaning, lead=f"{look.glyphs[name]}  ", lead_tone=tone) for name, tone, meaning in GLYPHS]
+    return Question(look, Line("Keys", Tone.ACCENT), entries, verb="")

@@ -1,0 +1,85 @@
+"""Where each pane goes, in the three layouts. What does not fit is left out, least needed first."""
+
+from dataclasses import dataclass
+
+from textual.geometry import Region
+
+NARROW, WIDE = 60, 120  # columns at which the layout changes
+Places = dict[str, Region]
+
+
+@dataclass(frozen=True, slots=True)
+class Wants:
+    """How many rows each pane has to show, without its frame."""
+
+    chain: int
+    tick: int
+    budget: int
+    trend: bool
+    loops: bool
+    zoomed: str | None
+
+
+def arrange(body: Region, wants: Wants) -> Places:
+    if wants.zoomed:
+        return {wants.zoomed: body}
+    if body.width >= WIDE:
+        return _wide(body, wants)
+    tabs, body = body.split_horizontal(int(wants.loops and body.height > 6))
+    return {"tabs": tabs} | (_medium(body, wants) if body.width >= NARROW else _narrow(body, wants))
+
+
+def _wide(body: Region, wants: Wants) -> Places:
+    loops, rest = body.split_vertical(wants.loops * min(32, body.width // 5))
+    left, right = rest.split_vertical(min(72, rest.width * 2 // 5))
+    needs = {"chain": (3, min(wants.chain + 2, 14)), "budget": (wants.budget + 2,) * 2}
+    heights = _share(left.height, needs)
+    spare = left.height - sum(heights.values())
+    heights["trend"] = min(spare, max(7, min(10, left.height // 4))) * (wants.trend and spare >= 6)
+    details = _share(right.height, {"tick": (3, 3), "details": (4, 4)})
+    details["tick"] = max(details["tick"], min(wants.tick + 2, right.height // 2)) * bool(details["tick"])
+    return (
+        {"loops": loops}
+        | _stack(left, heights, ("chain", "trend", "budget"), "chain")
+        | _stack(right, details, ("tick", "details"), "details")
+    )
+
+
+def _medium(body: Region, wants: Wants) -> Places:
+    top = max(wants.budget + 2, min(wants.chain + 2, body.height * 2 // 5))
+    needs = {"top": (min(top, wants.budget + 2), top), "tick": (3, wants.tick + 2), "details": (4, 4)}
+    places = _stack(body, _share(body.height, needs), ("top", "tick", "details"), "details")
+    chain, side = places.pop("top").split_vertical(-min(36, body.width * 2 // 5))
+    with_trend = wants.trend and side.height - wants.budget - 2 >= 6
+    budget, trend = side.split_horizontal(wants.budget + 2 if with_trend else side.height)
+    return places | {"chain": chain, "budget": budget, "trend": trend}
+
+
+def _narrow(body: Region, wants: Wants) -> Places:
+    chain = min(wants.chain + 1, max(4, body.height * 2 // 5))
+    needs = {
+        "tick": (2, wants.tick + 1),
+        "chain": (min(chain, 4), chain),
+        "budget": (wants.budget + 1,) * 2,
+        "details": (2, 2),
+    }
+    return _stack(body, _share(body.height, needs), ("chain", "tick", "details", "budget"), "details")
+
+
+def _share(height: int, needs: dict[str, tuple[int, int]]) -> dict[str, int]:
+    """Each gets the least that it can use, in the order given, and then each gets what it would like."""
+    given: dict[str, int] = {}
+    for name, (least, _) in needs.items():
+        given[name] = least if sum(given.values()) + least <= height else 0
+    for name, (_, most) in needs.items():
+        given[name] += max(0, min(most - given[name], height - sum(given.values()))) * bool(given[name])
+    return given
+
+
+def _stack(area: Region, heights: dict[str, int], order: tuple[str, ...], stretching: str) -> Places:
+    places, y = {}, area.y
+    stretching = stretching if heights[stretching] else order[0]
+    for name in order:
+        height = heights[name] + (area.height - sum(heights.values())) * (name == stretching)
+        places[name], y = Region(area.x, y, area.width, height), y + height
+    return places

@@ -1,0 +1,50 @@
+"""The pages of the details pane. Each is a function from the view to blocks, and a line in this table."""
+
+from collections.abc import Callable, Iterable
+
+from loopboard.tui.board.pages import activity, checks, diff, records
+from loopboard.tui.board.pages.blocks import Block, Library
+from loopboard.tui.board.pages.pager import Pager
+from loopboard.tui.board.view import View
+
+_PAGES: dict[str, Callable[[View, Library], Iterable[Block]]] = {
+    "Activity": activity.activity,
+    "Checks": checks.checks,
+    "Diff": diff.diff,
+    "Ledger": records.ledger,
+    "Contract": records.contract,
+}
+
+
+class Pages:
+    """The page that is open. It starts afresh when its subject changes, and keeps its place when the loop does."""
+
+    def __init__(self) -> None:
+        self.pager = Pager([], follows=False)
+        self._library = Library()
+        self._subject: object = None
+        self._made_from: object = None
+
+    def turn_to(self, view: View) -> None:
+        page, choice, tick = view.page, view.choice, view.tick
+        about = {
+            "Activity": (choice.spot, choice.worker),
+            "Checks": (choice.spot, tick and tick.id),
+            "Diff": diff.subject(view) if page == "Diff" else None,
+            "Ledger": view.foreign and view.foreign.seen.moved_at,  # another tool may rewrite its file in place
+        }
+        subject, made_from = (view.loop, view.run.id, page, about.get(page)), (view.outline, view.look)
+        live = bool(tick and view.is_live(tick))
+        if subject != self._subject:
+            follows = {
+                "Activity": live or not (choice.spot or view.foreign),
+                "Checks": live,
+                "Ledger": not view.foreign,
+            }
+            self._library = Library()
+            self.pager = Pager(list(_PAGES[page](view, self._library)), follows=follows.get(page, False))
+        elif made_from != self._made_from and page != "Diff":
+            if page == "Ledger":  # a line may have been read before the state knew its tick
+                self._library.parsed.clear()
+            self.pager.replace(list(_PAGES[page](view, self._library)))
+        self._subject, self._made_from = subject, made_from

@@ -1,0 +1,111 @@
+"""What the workers did. While it follows, the ticks run on as one story, so that nothing vanishes when one ends."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from loopboard.core.model.activity import Verb
+from loopboard.core.model.durations import format_duration
+from loopboard.core.model.state import Tick, Worker
+from loopboard.core.store import logs
+from loopboard.tui.board.pages import brief, checks
+from loopboard.tui.board.pages.blocks import Block, Library, Lines
+from loopboard.tui.board.pages.entry import Entry, text_entries
+from loopboard.tui.board.view import View
+from loopboard.tui.words import Tone, progress
+
+_STORY = 30  # ticks; the arrow keys reach the earlier ones
+_WHY = 6  # lines from the end of a red check
+_VERBS = {Verb.READ: Tone.MUTED, Verb.EDITED: Tone.ACCENT, Verb.RAN: Tone.WARNING, Verb.FAILED: Tone.FAILED}
+_LABELS = {
+    "COST": Tone.MUTED,
+    "ACTION": Tone.ACCENT,
+    "DELTA": Tone.ACCENT,
+    "RESULT": Tone.ACCENT,
+    "VERDICT": Tone.ACCENT,
+}
+
+
+def activity(view: View, library: Library) -> Iterator[Block]:
+    spot, tick = view.choice.spot, view.tick
+    if view.foreign:
+        yield Lines("brief", partial(brief.foreign, view))
+        return
+    if tick is None:
+        yield Lines("brief", partial(brief.chosen, view))
+        return
+    if spot or view.choice.worker:
+        ticks = [tick]
+    else:
+        ticks = [*(other for other in view.run.ticks[-_STORY:] if other.outcome), *view.run.live.values()]
+    for shown in ticks:
+        yield Lines((shown.id, "heading"), partial(_heading, view, shown, shown is not ticks[0]))
+        for worker in sorted(shown.workers.values(), key=lambda worker: worker.result is None):
+            if view.choice.worker in (None, worker.log):
+                yield from _worker(view, library, shown, worker)
+        yield Lines((shown.id, "end"), partial(_ending, view, shown))
+        yield from checks.running(view, library, shown)
+    if spot and spot.kind == "unit":
+        yield Lines("brief", lambda: [Entry(""), *brief.chosen(view)])
+
+
+def _heading(view: View, tick: Tick, spaced: bool) -> Iterator[Entry]:
+    glyph, tone = view.look.tick_mark(tick, view.loop.alive)
+    unit = view.outline.unit_of(tick) if view.outline.is_chain else ""
+    facts = [progress.clock(tick.started_at)]
+    facts += [format_duration(int(tick.ended_at - tick.started_at))] if tick.ended_at and tick.number else []
+    facts += [] if tick.cost is None else [progress.cost(tick.cost)]
+    dot = f" {view.look.glyphs['dot']} "
+    if spaced:
+        yield Entry("")
+    name = dot.join(filter(None, (progress.tick_name(tick), unit)))
+    lead = f"{view.look.glyphs.get(glyph, ' ')} "
+    yield Entry(
+        name, Tone.TEXT if tick.number else Tone.MUTED, lead, lead_tone=tone, heading=True, aside=dot.join(facts)
+    )
+
+
+def _worker(view: View, library: Library, tick: Tick, worker: Worker) -> Iterator[Block]:
+    if len(tick.workers) > 1:
+        yield Lines(worker.log, lambda: [Entry(worker.id, Tone.ACCENT, f"  {view.look.glyphs['crumb']} ")])
+    out, err = view.loop.home.log(worker.log), view.loop.home.log(worker.log, "err")
+    streams = [library.log(out, partial(_said, worker.agent, view.run.contract.target)), library.log(err, _warned)]
+    # Two files cannot be woven together. A warning at the start must not hide the work that is going on.
+    yield from streams if worker.result else reversed(streams)
+
+
+def _said(agent: str, target: str, lines: bytes) -> list[Entry]:
+    from loopboard.core.agents import adapter
+
+    entries = []
+    for done in adapter(agent).activity(lines):
+        stamp = f"  {progress.clock(done.at)}" if done.at else ""
+        if done.verb is Verb.SAID:
+            entries += text_entries(done.text, _LABELS.get(done.text[:8].partition(":")[0], Tone.TEXT), "  ", stamp)
+            continue
+        tone = Tone.FAILED if done.verb is Verb.FAILED else Tone.MUTED if done.verb is Verb.READ else Tone.TEXT
+        made = text_entries(done.text.replace(f"{target}/", ""), tone, f"  {done.verb:<6} ", stamp)
+        entries += [entry._replace(lead_tone=_VERBS.get(done.verb, Tone.MUTED)) for entry in made]
+    return entries
+
+
+def _warned(lines: bytes) -> list[Entry]:
+    written = lines.decode(errors="replace").split("\n")[:-1]
+    return [entry for line in written for entry in text_entries(line, Tone.MUTED, f"  {Verb.WARNED} ")]
+
+
+def _ending(view: View, tick: Tick) -> Iterator[Entry]:
+    glyphs = view.look.glyphs
+    for worker in tick.workers.values():
+        if worker.result and worker.result.end != "finished":
+            yield Entry(*progress.worker_line(worker.id, worker.result), lead="  ")
+    for remark in (remark for remark in view.run.remarks if remark.tick == tick.id):
+        yield Entry(*progress.remark_line(remark), lead=f"  {glyphs['tampered']} ")
+    for result in tick.results:
+        yield checks.verdict(view.look, result, "  ")
+        if not result.looks_green and tick is view.tick and result.log:
+            said = [line for line in logs.tail(view.loop.home.log(result.log), 2000).split("\n") if line.strip()]
+            yield from text_entries("\n".join(said[-_WHY:]), Tone.MUTED, "    ") if said else ()
+    if tick.failure and all(result.passed for result in tick.results):
+        yield Entry(tick.failure, Tone.FAILED, lead=f"  {glyphs['failed']} ")
+    if tick.commit:
+        yield Entry(f"committed {tick.commit[:7]}", Tone.MUTED, lead=f"  {glyphs['passed']} ", lead_tone=Tone.PASSED)

@@ -1,0 +1,49 @@
+"""What a tick's checks printed."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from loopboard.core.model.facts import CheckResult
+from loopboard.core.model.state import Tick
+from loopboard.tui.board.look import Look
+from loopboard.tui.board.pages.blocks import Block, Library, Lines
+from loopboard.tui.board.pages.entry import Entry, text_entries
+from loopboard.tui.board.view import View
+from loopboard.tui.words import Tone, progress
+
+
+def checks(view: View, library: Library) -> Iterator[Block]:
+    tick, glyphs, home = view.tick, view.look.glyphs, view.loop.home
+    results = tick.results if tick else []
+    for result in sorted(results, key=lambda result: result.passed):  # what is red is what one came for
+        yield Lines((result.log, "verdict"), partial(list, [verdict(view.look, result)]))
+        yield library.log(home.log(result.log), output)
+    if tick and tick.audit and tick.audit.red:
+        yield Lines(
+            "audit", lambda: [Entry("without the worker's changes to the judge:", Tone.GATE, f"{glyphs['gate']} ")]
+        )
+        yield library.log(home.log(tick.audit.red.log), output)
+    live = list(running(view, library, tick)) if tick else []
+    yield from live
+    if not (results or live):
+        planned = tick.planned if tick else view.run.checks_of(view.unit) if view.unit else ()
+        waiting = [Entry(check.label, Tone.MUTED, f"{glyphs['pending']} ") for check in planned]
+        yield Lines("none", lambda: [Entry(f"No check has run{' in this tick' * bool(tick)}.", Tone.MUTED), *waiting])
+
+
+def running(view: View, library: Library, tick: Tick) -> Iterator[Block]:
+    workers = {worker.log for worker in tick.workers.values()}
+    processes = [process for process in tick.processes.values() if process.log not in workers]
+    for process in processes[-1:] if view.is_live(tick) else ():
+        heading = Entry(process.label, Tone.ACCENT, f"  {view.look.glyphs['live']} ")
+        yield Lines((process.log, "running"), partial(list, [heading]))
+        yield library.log(view.loop.home.log(process.log), output)
+
+
+def verdict(look: Look, result: CheckResult, indent: str = "") -> Entry:
+    glyph = look.glyphs["passed" if result.passed else "failed"]
+    return Entry(*progress.check_line(result), lead=f"{indent}{glyph} ")
+
+
+def output(lines: bytes, indent: str = "    ") -> list[Entry]:
+    return text_entries(lines.decode(errors="replace").removesuffix("\n"), lead=indent)

@@ -1,0 +1,114 @@
+"""What a tick changed, or what a gate asks about."""
+
+import re
+from collections.abc import Iterator
+from functools import partial
+
+from loopboard.core.model.errors import BadInput
+from loopboard.core.model.facts import Gate
+from loopboard.core.model.state import Tick
+from loopboard.core.store import logs
+from loopboard.core.store.loop import Loop
+from loopboard.tui.board.look import Look
+from loopboard.tui.board.pages.blocks import Block, Library, Lines
+from loopboard.tui.board.pages.entry import LONGEST, Entry
+from loopboard.tui.board.view import View
+from loopboard.tui.words import Tone, progress
+
+MOST_BYTES = 2**19
+_HUNK = re.compile(r"@@ -([0-9]+)[0-9,]* \+([0-9]+)[0-9,]* @@ ?(.*)")
+_SIGNS = {"+": (Tone.PASSED, "added"), "-": (Tone.FAILED, "removed")}
+_UNSAID = ("index ", "--- ", "+++ ")
+
+
+def subject(view: View) -> tuple[object, ...]:
+    tick, gate = _tick(view), _gate(view)
+    return (gate.id,) if gate else (tick and (tick.id, tick.seen, bool(tick.undone), len(tick.restored)),)
+
+
+def diff(view: View, library: Library) -> Iterator[Block]:
+    if gate := _gate(view):
+        said = Entry(f"What the {gate.kind} gate asks about:", Tone.GATE)
+        yield Lines("gate", lambda: [said, *evidence(view.look, view.loop, gate)])
+    else:
+        yield Lines("tick", partial(_changes, view, _tick(view)))
+
+
+def evidence(look: Look, loop: Loop, gate: Gate) -> list[Entry]:
+    if not gate.evidence:
+        return []
+    path = loop.home.path / gate.evidence
+    entries = diff_entries(look, logs.head(path, MOST_BYTES)) or [
+        Entry("Its diff is empty, or was deleted.", Tone.MUTED)
+    ]
+    rest = Entry(f"This is only its start. The rest: loopboard diff {loop.name} --gate {gate.id}", Tone.WARNING)
+    return entries + [rest] * (logs.size(path) > MOST_BYTES)
+
+
+def diff_entries(look: Look, text: str) -> list[Entry]:
+    entries: list[Entry] = []
+    for number, section in enumerate(re.split(r"(?m)^diff --git ", text)):
+        lines = section.removesuffix("\n").split("\n") if section else []
+        name = lines.pop(0).rpartition(" b/")[2].strip('"') if number and lines else ""
+        body = list(_lines(lines, name))
+        if name:
+            added, removed = (sum(entry.ground == ground for entry in body) for ground in ("added", "removed"))
+            aside = f"+{added} {look.glyphs['minus']}{removed}"
+            entries += [Entry("")] * bool(entries)
+            entries.append(Entry(name, Tone.ACCENT, f"{look.glyphs['crumb']} ", heading=True, aside=aside))
+        entries += body
+    return entries
+
+
+def _lines(lines: list[str], name: str) -> Iterator[Entry]:
+    old = new = -1
+    for line in lines:
+        sign, code = line[:1], line[1:LONGEST].rstrip("\r")
+        if hunk := _HUNK.match(line):
+            if old >= 0 or hunk[3]:
+                yield Entry(f"… {hunk[3][:200]}", Tone.MUTED, " ", " " * 5)
+            old, new = int(hunk[1]), int(hunk[2])
+        elif old < 0 or sign == "\\":
+            if not line.startswith(_UNSAID):
+                yield Entry(line[:LONGEST], Tone.MUTED if name else Tone.TEXT)
+        else:
+            tone, ground = _SIGNS.get(sign, (Tone.TEXT, ""))
+            yield Entry(code, Tone.TEXT, sign or " ", f"{old if sign == '-' else new:>4} ", tone, ground, name or "?")
+            old, new = old + (sign != "+"), new + (sign != "-")
+
+
+def _gate(view: View) -> Gate | None:
+    gate = view.gate[1] if view.gate and view.gate[0] is view.loop else None
+    return gate if gate and gate.evidence and not view.choice.spot else None
+
+
+def _tick(view: View) -> Tick | None:
+    """While following, the latest tick that has changes to show."""
+    if view.choice.spot:
+        return view.tick
+    return next((tick for tick in reversed(view.outline.worked) if tick.seen), view.tick)
+
+
+def _changes(view: View, tick: Tick | None) -> Iterator[Entry]:
+    from loopboard.core.workspace.history import History
+
+    if tick is None or tick.seen is None:
+        yield Entry("The changes show here when a worker has ended.", Tone.MUTED)
+        return
+    history, after = History(view.run.contract, view.loop.home.path), tick.seen.after.tree
+    try:
+        text, is_whole = history.short_patch(tick.before.tree, after, MOST_BYTES)
+        attempts = [history.short_patch(after, put.kept.tree, 2**15, put.paths[:100])[0] for put in tick.restored]
+    except (BadInput, OSError) as error:
+        yield Entry(f"The changes cannot be read: {getattr(error, 'cause', error)}", Tone.FAILED)
+        return
+    if not view.choice.spot:
+        yield Entry(f"What {progress.tick_name(tick)} changed:", Tone.MUTED)
+    if tick.undone:
+        yield Entry("All of this was undone.", Tone.WARNING)
+    yield from diff_entries(view.look, text) if text or not is_whole else [Entry("No change lasted.", Tone.MUTED)]
+    if not is_whole:
+        yield Entry(f"This is only its start. The rest: loopboard diff {view.loop.name} --tick {tick.id}", Tone.WARNING)
+    for attempt in attempts:
+        yield from (Entry(""), Entry("What the worker did to the assets, which were put back:", Tone.WARNING))
+        yield from diff_entries(view.look, attempt)

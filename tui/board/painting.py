@@ -1,0 +1,79 @@
+"""From a view and a size to every pane's place and rows."""
+
+from collections import defaultdict
+from typing import TYPE_CHECKING
+
+from textual.geometry import Region
+
+from loopboard.tui.board import forecast, layout
+from loopboard.tui.board.layout import NARROW, WIDE
+from loopboard.tui.board.pages import Pages
+from loopboard.tui.board.panes import budget, chain, details, frame, header, loops, tick, trend
+from loopboard.tui.board.rows import Row
+from loopboard.tui.board.view import View
+from loopboard.tui.words import Tone
+
+if TYPE_CHECKING:
+    from loopboard.core.watch.pulse import Pulse, PulseMeter
+
+Painted = dict[str, tuple[Region, list[Row]]]
+
+
+class Painter:
+    """It keeps what outlasts a frame: how far each pane is scrolled, and what has been read of the logs."""
+
+    def __init__(self, label: str) -> None:
+        self.pages = Pages()
+        self.windows = defaultdict[str, frame.Window](frame.Window)
+        self.measures = False  # not for the first frame, which should not wait for a walk through the processes
+        self._label = label
+        self._meter: PulseMeter | None = None
+
+    def paint(self, view: View, area: Region) -> Painted:
+        look, narrow = view.look, area.width < NARROW
+        top = header.header(view, area.width, self._label)
+        head, body = area.split_horizontal(min(len(top), area.height))
+        chain.list_spots(view)
+        gauges, ahead, series = forecast.gauges(view), forecast.forecast(view), trend.series(view)
+        tall = area.width >= WIDE and body.height >= 16
+        wants = layout.Wants(
+            chain=max(1, len(view.outline.spots)),
+            tick=tick.height(view, tall=tall, narrow=narrow),
+            budget=len(gauges) + bool(ahead),
+            trend=series is not None,
+            loops=len(view.loops) > 1 or view.watch.everywhere,
+            zoomed=view.choice.focus if view.choice.zoomed else None,
+        )
+        painted: Painted = {"header": (head, top)}
+        self.pages.turn_to(view)
+        for name, place in layout.arrange(body, wants).items():
+            if not place.area:
+                continue
+            width, height = frame.room(place.width, place.height, not narrow)
+            match name:
+                case "tabs":
+                    painted[name] = place, [loops.loop_tabs(view, place.width)]
+                    continue
+                case "loops":
+                    sheet = loops.loop_list(view, width, height, self.windows[name])
+                case "chain":
+                    sheet = chain.chain(view, width, height, self.windows[name], with_bar=not narrow)
+                case "budget":
+                    sheet = budget.budget(view, gauges, ahead, width)
+                case "trend" if series:
+                    sheet = trend.trend(view, series, width, height)
+                case "tick":
+                    sheet = tick.tick_sheet(view, width, height, tall=tall, narrow=narrow)
+                case _:
+                    sheet = details.details(view, self.pages.pager, self._pulse(view), width, height, boxed=not narrow)
+            tone = Tone.ACCENT if name == view.choice.focus else "border"
+            painted[name] = place, frame.frame(look, sheet, place.width, place.height, boxed=not narrow, tone=tone)
+        return painted
+
+    def _pulse(self, view: View) -> "Pulse | None":
+        if not (self.measures and view.tick and view.tick.processes and view.is_live(view.tick)):
+            return None
+        from loopboard.core.watch.pulse import PulseMeter
+
+        self._meter = self._meter or PulseMeter()
+        return self._meter.read(view.loop.home, view.tick, view.now)

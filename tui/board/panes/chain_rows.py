@@ -1,0 +1,154 @@
+"""The rows of the chain: groups, units, and the ticks of a unit that is open."""
+
+from loopboard.core.model.contract import Unit
+from loopboard.core.model.durations import format_duration
+from loopboard.core.model.facts import GateKind, Outcome, Role, Step, UnitStatus
+from loopboard.core.model.state import Tick
+from loopboard.core.model.text import one_line
+from loopboard.tui.board.choice import Spot
+from loopboard.tui.board.rows import Row, cells, clickable
+from loopboard.tui.board.view import View
+from loopboard.tui.words import Tone, progress
+from loopboard.tui.words.chain import UNITS, closes
+
+_DOING = {Step.EXECUTE: "working", Step.VERIFY: "checking", Step.RECORD: "recording", Step.PACE: "pacing"}
+_ROOMY = 44  # columns from which a row has room for more than its name
+_LOUDEST = (
+    UnitStatus.AWAITING_APPROVAL,
+    UnitStatus.BLOCKED,
+    UnitStatus.RUNNING,
+    UnitStatus.PENDING,
+    UnitStatus.DONE,
+    UnitStatus.PROVEN,
+    UnitStatus.SKIPPED,
+)
+
+
+def spot_row(view: View, spot: Spot, width: int) -> Row:
+    look, outline = view.look, view.outline
+    if spot.kind == "group":
+        return clickable(_group(view, spot, width), "spot", spot)
+    if spot.kind == "landing":
+        return _landing(view)
+    if spot.kind == "check":
+        return look.muted(f"  {look.glyphs['pending']} until green: {one_line(spot.key)}")
+    if spot.kind == "unit":
+        indent = 2 * bool(outline.units[spot.key].group)
+        return clickable(look.gap(indent) + _unit(view, outline.units[spot.key], width - indent), "spot", spot)
+    tick = view.loop.state.ticks[spot.key]
+    unit = outline.units.get(outline.unit_of(tick))
+    indent = 0 if unit is None else 4 if unit.group else 2
+    if spot.kind == "tick":
+        row = _tick(view, tick, width - indent)
+    elif spot.kind == "steps":
+        row = _sub_steps(view, tick, width - indent)
+    else:
+        row = look.text(f"  {look.glyphs['tampered']} put back {', '.join(tick.tampered[:5])}", Tone.WARNING)
+    return clickable(look.fit(look.gap(indent) + row, width), "spot", Spot("tick", tick.id))
+
+
+def _group(view: View, spot: Spot, width: int) -> Row:
+    look, group = view.look, view.outline.groups[spot.key]
+    glyph, tone = UNITS[next(status for status in _LOUDEST if group.tally[status])]
+    if glyph == "done" and not any(unit.id in view.outline.ticks for unit in group.units):
+        tone = Tone.MUTED  # marked before the run
+    folded = [] if view.outline.is_open(spot) else look.muted(f" {look.glyphs['folded']}")
+    cost = progress.cost(group.usd) if group.usd is not None and width >= _ROOMY else ""
+    left = look.spaced(look.glyph(glyph, tone), look.text(group.title, bold=True)) + folded
+    return look.spread(left, look.muted(f"{cost}  {group.finished}/{len(group.units)}".strip()), width)
+
+
+def _unit(view: View, unit: Unit, width: int) -> Row:
+    look, status, item = view.look, view.outline.statuses[unit.id], view.foreign and view.foreign.items[unit.id]
+    glyph, tone = UNITS[status]
+    word, word_tone = _standing(view, unit, width)
+    if view.stale and view.run.standings[unit.id].proof:
+        glyph, tone, word, word_tone = "stale", Tone.WARNING, "stale", Tone.WARNING
+    elif status is UnitStatus.DONE and not (item or unit.id in view.outline.ticks):
+        word, tone = "", Tone.MUTED  # marked before the run
+    named = view.outline.is_chain and not unit.title.startswith(unit.id) and (not item or item.named)
+    name = look.muted(one_line(unit.id, 14 if width >= 34 else 9) if named else "")
+    title = look.text(unit.title, bold=status is UnitStatus.RUNNING or not view.outline.is_chain)
+    return look.spread(look.spaced(look.glyph(glyph, tone), name, title), look.text(word, word_tone), width)
+
+
+def _standing(view: View, unit: Unit, width: int) -> tuple[str, Tone]:
+    run, outline = view.run, view.outline
+    status, standing, ticks = outline.statuses[unit.id], run.standings[unit.id], outline.ticks.get(unit.id, [])
+    if view.foreign and status not in (UnitStatus.BLOCKED, UnitStatus.AWAITING_APPROVAL):
+        return one_line(view.foreign.items[unit.id].note, 14) * (width >= _ROOMY), Tone.MUTED
+    if standing.deferred:
+        return "check deferred", Tone.WARNING
+    if status is UnitStatus.PROVEN and outline.is_chain:
+        spent = format_duration(int(sum((tick.ended_at or tick.started_at) - tick.started_at for tick in ticks)))
+        commit = next((tick.commit[:7] for tick in reversed(ticks) if tick.commit and width >= _ROOMY), "")
+        return f"{spent if ticks else ''}  {commit}".strip(), Tone.MUTED
+    if status not in (UnitStatus.PENDING, UnitStatus.RUNNING):
+        words = {UnitStatus.AWAITING_APPROVAL: "asks you", UnitStatus.DONE: "not proven"}
+        return words.get(status, status.value), UNITS[status][1]
+    if not outline.is_chain:
+        needed = run.contract.stop.green_runs
+        return f"{standing.greens}/{needed} green" if needed > 1 else "not met" if run.ending else "", UNITS[status][1]
+    if standing.attempts:
+        most = run.contract.budget.max_attempts
+        return f"try {min(most, standing.attempts + (status is UnitStatus.RUNNING))}/{most}", Tone.WARNING
+    return closes(run, unit, outline.group_of[unit.id].units) * (width >= _ROOMY - 4), Tone.MUTED
+
+
+def _landing(view: View) -> Row:
+    run, worktree = view.run, view.run.contract.worktree
+    assert worktree
+    what = "pull requests towards" if worktree.pull_requests else "merge into"
+    glyph, tone = "pending", Tone.MUTED
+    if any(gate.kind is GateKind.MERGE for gate in view.loop.gates):
+        glyph, tone = "gate", Tone.GATE
+    elif run.landing:
+        glyph, tone = ("skipped", Tone.MUTED) if view.loop.state.branches else ("passed", Tone.PASSED)
+    return view.look.text(f"{view.look.glyphs[glyph]} {what} {worktree.base}", tone)
+
+
+def _tick(view: View, tick: Tick, width: int) -> Row:
+    look, live = view.look, view.is_live(tick)
+    if not tick.number:
+        words, tone = tick.purpose or "checks only", Tone.MUTED
+    elif tick.result and tick.result.action:
+        words, tone = tick.result.action, Tone.TEXT
+    elif tick.failure:
+        words, tone = tick.failure, Tone.MUTED
+    elif tick.outcome is None:
+        words, tone = (_DOING.get(tick.step, "starting"), Tone.ACCENT) if live else ("interrupted", Tone.FAILED)
+    else:
+        plainly = tick.outcome is Outcome.FAILED and tick.result and tick.result.end != "finished"
+        words = f"worker {tick.result.end}" if plainly and tick.result else progress.OUTCOMES[tick.outcome].text
+        tone = Tone.MUTED
+    ended, facts = view.now if live else tick.ended_at, []
+    if tick.score is not None and (width >= _ROOMY + 8 or not tick.number):
+        facts.append(f"score {tick.score:g}")
+    if ended and tick.number and not view.foreign and (width >= _ROOMY or live):
+        facts.append(format_duration(int(ended - tick.started_at)))
+    if tick.cost is not None and width >= _ROOMY:
+        facts.append(progress.cost(tick.cost, any(worker.spend.estimated for worker in tick.workers.values())))
+    glyph = look.glyph(*look.tick_mark(tick, view.loop.alive))
+    left = look.spaced(glyph, look.muted(str(tick.number or "")), look.text(words, tone))
+    return look.spread(left, look.muted("  ".join(facts)), width)
+
+
+def _sub_steps(view: View, tick: Tick, width: int) -> Row:
+    look, steps = view.look, dict[str, bool | None]()
+    for worker in tick.workers.values():
+        if worker.role is not Role.CRITIC:
+            steps[worker.role] = (steps.get(worker.role, True) and worker.result is not None) or None
+    for name, is_critic in (("check", False), ("critic", True)):
+        if indexes := [index for index, check in enumerate(tick.planned) if bool(check.critic) == is_critic]:
+            ended = all(index in tick.checks for index in indexes)
+            steps[name] = all(tick.checks[index].passed for index in indexes) if ended else None
+    if view.run.contract.commits and any(worker.role.writes for worker in tick.workers.values()):
+        steps["commit"] = True if tick.commit else None
+    now = next((name for name, passed in steps.items() if passed is None), None)
+    marks = {True: ("passed", Tone.PASSED), False: ("failed", Tone.FAILED), None: ("pending", Tone.MUTED)}
+    parts = []
+    for name, passed in steps.items():
+        glyph, tone = look.tick_mark(tick, view.loop.alive) if name == now else marks[passed]
+        parts.append(look.text(f"{look.glyphs[glyph]} {name}", tone))
+    roomy = look.gap(2) + look.spaced(*parts, gap=2)
+    return roomy if cells(roomy) <= width else look.spaced(*parts)

@@ -1,0 +1,57 @@
+"""The details of what is chosen, a page at a time, with the worker's signs of life under them."""
+
+from rich.style import Style
+
+from loopboard.core.model.durations import format_duration
+from loopboard.core.model.text import count
+from loopboard.core.watch.pulse import Pulse
+from loopboard.tui.board.pages.pager import Pager
+from loopboard.tui.board.panes.frame import Sheet
+from loopboard.tui.board.rows import Row, clickable, styled
+from loopboard.tui.board.view import View
+from loopboard.tui.words import Tone
+
+_WORRYING_SILENCE = 60.0
+
+
+def details(view: View, pager: Pager, pulse: Pulse | None, width: int, height: int, *, boxed: bool) -> Sheet:
+    look, query = view.look, view.choice.query("details")
+    rows = pager.window(look, width, height, query)
+    search = look.text(f"/{query}", Tone.WARNING) if query else []
+    behind = look.text(f"{view.key('bottom')} follows", Tone.WARNING) if pager.is_behind else []
+    signs = _signs(view, pulse, width) if pulse else []
+    sheet = Sheet(_tabs(view, width if boxed else 0), rows, marked=pager.match_rows, scroll=pager.scroll_share)
+    if boxed:
+        sheet.foot, sheet.foot_corner = signs, look.dotted(search, behind)
+    else:
+        sheet.corner = search or (_silence(view, pulse, short=True) if pulse else [])
+    return sheet
+
+
+def _tabs(view: View, width: int) -> Row:
+    look = view.look
+    tabs = {
+        page: styled(look.text(page, Tone.ACCENT, bold=True), Style(underline=True))
+        if page == view.page
+        else look.muted(page)
+        for page in view.pages
+    }
+    every = look.dotted(*(clickable(tab, "key", page.lower()) for page, tab in tabs.items()))
+    place = look.muted(f" {view.pages.index(view.page) + 1}/{len(view.pages)}")
+    return look.first_that_fits(
+        width, every, clickable(look.text(view.page, Tone.ACCENT, bold=True) + place, "key", "next-page")
+    )
+
+
+def _signs(view: View, pulse: Pulse, width: int) -> Row:
+    look, silence = view.look, _silence(view, pulse)
+    cpu, memory = None if pulse.cpu is None else f"cpu {pulse.cpu:.0%}", f"{pulse.memory / 1e6:.0f} MB"
+    every = look.dotted(count(pulse.processes, "process", "processes"), cpu, memory, silence)
+    return look.first_that_fits(width, every, look.dotted(cpu, memory, silence), silence)
+
+
+def _silence(view: View, pulse: Pulse, *, short: bool = False) -> Row:
+    quiet = format_duration(int(pulse.silent))
+    if pulse.silent >= _WORRYING_SILENCE:
+        return view.look.text(f"silent for {quiet}", Tone.WARNING)
+    return view.look.muted(f"{quiet} ago" if short else f"last output {quiet} ago")

@@ -1,0 +1,100 @@
+"""The top line: is it working, how far is it, what has it cost, and does it need me?"""
+
+from loopboard.core.model.contract import AgentChoice
+from loopboard.core.model.facts import BUILT, RunStatus, UnitStatus
+from loopboard.core.model.text import one_line
+from loopboard.tui.board.layout import NARROW
+from loopboard.tui.board.rows import Row, cells, clickable
+from loopboard.tui.board.view import View
+from loopboard.tui.words import Tone, progress
+from loopboard.tui.words.chain import UNITS
+from loopboard.tui.words.foreign import last_moved
+from loopboard.tui.words.glance import how_far, roughly
+
+_IN_THE_BAR = (
+    UnitStatus.PROVEN,
+    UnitStatus.DONE,
+    UnitStatus.SKIPPED,
+    UnitStatus.BLOCKED,
+    UnitStatus.AWAITING_APPROVAL,
+    UnitStatus.RUNNING,
+)
+
+
+def header(view: View, width: int, label: str) -> list[Row]:
+    look = view.look
+    lines = _narrow(view, width - 2) if width < NARROW else [_wide(view, width - 2, label)]
+    return [look.on(look.gap() + line + look.gap(), "surface") for line in lines]
+
+
+def progress_bar(view: View, width: int) -> Row:
+    """A stretch for each status. Any that occurs gets a cell, so one blocked unit in a thousand still shows."""
+    look, tally, total = view.look, view.outline.tally, max(1, len(view.outline.units))
+    lengths = {status: max(1, tally[status] * width // total) for status in _IN_THE_BAR if tally[status]}
+    spare = width - sum(lengths.values())
+    if lengths and (spare < 0 or not tally[UnitStatus.PENDING]):
+        lengths[max(lengths, key=lambda status: lengths[status])] += spare
+    bar: Row = []
+    for status, length in lengths.items():
+        glyph = "bar-full" if status in BUILT else "gauge-ahead" if status is UnitStatus.RUNNING else "gauge-full"
+        bar += look.text(look.glyphs[glyph] * length, UNITS[status][1])
+    return look.cut(bar + look.text(look.glyphs["bar-empty"] * (width - cells(bar)), "border"), width)
+
+
+def _state(view: View, *, short: bool = False) -> Row:
+    status = view.loop.status
+    word = "pausing" if view.run.paused and status is RunStatus.RUNNING else status.replace("-", " ")
+    if short and status is RunStatus.AWAITING_APPROVAL:
+        word = "needs you"
+    return view.look.pill(f"{view.look.run_glyph(status)} {word}", progress.status_tone(status))
+
+
+def _cost(view: View) -> Row:
+    run = view.run
+    return [] if run.cost is None else view.look.text(progress.cost(run.cost, run.estimates > 0))
+
+
+def _wide(view: View, width: int, label: str) -> Row:
+    look, loop, run, gates = view.look, view.loop, view.run, len(view.gates)
+    brand, name = look.text("loopboard  ", Tone.ACCENT, bold=True), look.cut(look.text(loop.name, bold=True), 32)
+    where = look.muted(f"{one_line(view.watch.projects[loop].root.name, 24)} {look.glyphs['crumb']} ")
+    if view.foreign:
+        who, facts = (
+            f"external: {view.foreign.seen.tool}",
+            [_cost(view), look.muted(last_moved(view.foreign, view.now))],
+        )
+    else:
+        who, facts = label or _agent(run.contract.agent), [look.muted(roughly(loop.worked(view.now))), _cost(view)]
+    tick = f"tick {run.iterations}" if run.iterations else None
+    flags = [look.pill(f"{look.glyphs['gate']} {gates}{words}", Tone.GATE) for words in (" waiting for you", "")]
+    long, short = (clickable(flag, "key", "approve") if gates else [] for flag in flags)
+    for lead, said, flag in (
+        (brand + where, (who, tick), long),
+        (brand + where, (who, tick), short),
+        (where, (who, tick), short),
+        ([], (who,), short),
+        ([], ("external",) if view.foreign else (), short),
+    ):
+        left = look.spaced(lead + name, _state(view), look.dotted(*said, *facts), gap=2)
+        if cells(left) + cells(flag) < width:
+            break
+    if cells(left) + cells(flag) >= width:
+        left = look.spaced(look.cut(name, width // 4), _state(view, short=True), look.dotted(*facts))
+    return look.spread(left, flag, width)
+
+
+def _narrow(view: View, width: int) -> list[Row]:
+    look, loop = view.look, view.loop
+    first = look.spread(look.text(loop.name, bold=True), _state(view, short=True), width)
+    when = f"ext {roughly(view.now - view.run.last_at)} ago" if view.foreign else roughly(loop.worked(view.now))
+    if not view.outline.is_chain:
+        return [first, look.spread(look.dotted(look.text(f"tick {how_far(loop)}"), when), _cost(view), width)]
+    facts = look.dotted(look.text(how_far(loop), bold=True), when, _cost(view))
+    room = width - cells(facts) - 1
+    return [first, look.spread(progress_bar(view, room) if room >= 4 else [], facts, width)]
+
+
+def _agent(choice: AgentChoice | None) -> str:
+    if choice is None:
+        return ""
+    return "--agent-cmd" if choice.command else one_line(f"{choice.name} {choice.model or ''}", 24)

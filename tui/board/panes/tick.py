@@ -1,0 +1,210 @@
+"""A tick's six steps, its workers, the other ticks that are live, and the run's history."""
+
+from rich.style import Style
+
+from loopboard.core.model.durations import format_duration
+from loopboard.core.model.facts import Outcome, Step
+from loopboard.core.model.state import Tick, Worker
+from loopboard.core.model.text import count
+from loopboard.tui.board.choice import Spot
+from loopboard.tui.board.panes.frame import Sheet
+from loopboard.tui.board.panes.trend import sparkline
+from loopboard.tui.board.rows import Row, cells, clickable, join, styled
+from loopboard.tui.board.view import View
+from loopboard.tui.words import Tone, progress
+
+_STEPS = list(Step)
+_ALL_NAMES = 56  # columns that the six steps need in one row
+_MOST_BESIDE = 8
+
+
+def height(view: View, *, tall: bool, narrow: bool) -> int:
+    return 1 + tall + (not narrow) + len(_beside(view, 80))
+
+
+def tick_sheet(view: View, width: int, lines: int, *, tall: bool, narrow: bool) -> Sheet:
+    beside = _beside(view, width)
+    if tall and lines >= 3:
+        rows = _named_over_marks(view, width)
+    else:
+        rows = [_in_one_row(view, width) if width >= _ALL_NAMES else _marks_only(view, width)]
+    rows += beside[: lines - len(rows)]
+    return Sheet(_title(view, narrow), rows + [_history(view, width)] * (not narrow), _corner(view, narrow))
+
+
+def _title(view: View, narrow: bool) -> Row:
+    look, tick, unit, spot = view.look, view.tick, view.unit, view.choice.spot
+    if spot and spot.kind == "group":
+        return look.text(view.outline.groups[spot.key].title, bold=True)
+    name = look.text(progress.tick_name(tick).capitalize() if tick else "No tick yet", bold=True)
+    if not (unit and view.outline.is_chain):
+        return name
+    unnamed = unit.title.startswith(unit.id) or (view.foreign and not view.foreign.items[unit.id].named)
+    if narrow and not unnamed:
+        return look.dotted(name, unit.id)
+    return look.dotted(name, look.spaced(look.muted("" if unnamed else unit.id), look.text(unit.title)))
+
+
+def _corner(view: View, narrow: bool) -> Row:
+    look, tick, unit = view.look, view.tick, view.unit
+    if tick is None or view.foreign:
+        return []
+    if tick.outcome:
+        return look.text(*progress.OUTCOMES[tick.outcome])
+    if not (unit and tick.number and view.outline.is_chain):
+        return []
+    most = view.run.contract.budget.max_attempts
+    return look.muted(f"{'try' if narrow else 'attempt'} {min(most, view.run.standings[unit.id].attempts + 1)}/{most}")
+
+
+def _current(view: View) -> Step | None:
+    tick = view.tick
+    if tick is None:
+        return None
+    pacing = tick is view.run.ticks[-1] and view.loop.alive and not (view.run.ending or view.foreign)
+    return tick.step if view.is_live(tick) or pacing else None
+
+
+def _mark(view: View, step: Step) -> tuple[str, Tone]:
+    tick = view.tick
+    if tick is None:
+        return "pending", Tone.MUTED
+    if step is _current(view):
+        return "live", Tone.ACCENT
+    if step is Step.EXECUTE and not tick.number:
+        return "not-needed", Tone.MUTED
+    if tick.outcome is None and _STEPS.index(step) >= _STEPS.index(tick.step):
+        return ("interrupted", Tone.FAILED) if step is tick.step else ("pending", Tone.MUTED)
+    if step is Step.EXECUTE and tick.outcome is Outcome.TURNED_AWAY and not view.foreign:
+        return "turned-away", Tone.WARNING
+    if step is Step.EXECUTE and tick.result and tick.result.end != "finished":
+        return ("undone", Tone.WARNING) if tick.undone else ("failed", Tone.FAILED)
+    if step is Step.VERIFY and tick.outcome is Outcome.SUSPICIOUS:
+        return "gate", Tone.GATE
+    if step is Step.VERIFY and not tick.checks:
+        return "not-needed", Tone.MUTED
+    if step is Step.VERIFY and not all(result.passed for result in tick.results):
+        return "failed", Tone.FAILED
+    return "passed", Tone.PASSED
+
+
+def _spent(view: View, step: Step) -> str:
+    tick = view.tick
+    if tick and step is _current(view):
+        return format_duration(int(view.now - tick.step_at))
+    seconds = 0.0
+    if tick and step is Step.EXECUTE:
+        seconds = max((worker.result.seconds for worker in tick.workers.values() if worker.result), default=0.0)
+    elif tick and step is Step.VERIFY:
+        seconds = sum(result.seconds for result in tick.results)
+    return format_duration(seconds) if seconds else ""
+
+
+def _name(view: View, step: Step) -> Row:
+    if step is _current(view):
+        return view.look.text(step.upper(), Tone.ACCENT, bold=True)
+    return view.look.text(step, Tone.MUTED if _mark(view, step)[1] is Tone.MUTED else Tone.TEXT)
+
+
+def _named_over_marks(view: View, width: int) -> list[Row]:
+    """A track with a stop for each step, and the times under it."""
+    look, pitch = view.look, max(9, min(16, (width - 7) // 5))
+    names: Row = []
+    marks: Row = []
+    for step, following in zip(_STEPS, [*_STEPS[1:], None], strict=True):
+        live = step is _current(view)
+        stop = look.spaced(
+            look.glyph(*_mark(view, step)),
+            look.text(_spent(view, step), Tone.ACCENT if live else Tone.MUTED, bold=live),
+        )
+        if following is None:
+            return [names + _name(view, step), marks + stop]
+        passed = _mark(view, following)[0] != "pending"
+        track = look.glyphs["gauge-full" if passed else "link"] * (pitch - cells(stop) - 2)
+        names += look.fit(_name(view, step), pitch)
+        marks += look.fit(stop + look.text(f" {track}", Tone.MUTED if passed else "border"), pitch)
+    return []
+
+
+def _in_one_row(view: View, width: int) -> Row:
+    look, current = view.look, _current(view)
+    steps = [
+        look.spaced(
+            look.glyph(*_mark(view, step)),
+            _name(view, step),
+            look.text(_spent(view, step), Tone.ACCENT) if step is current else [],
+        )
+        for step in _STEPS
+    ]
+    gap = min(8, (width - sum(map(cells, steps))) // 5)
+    if gap < 1:
+        return _marks_only(view, width)
+    return join(look.text(f" {look.glyphs['link'] * (gap - 2)} " if gap > 2 else " " * gap, "border"), steps)
+
+
+def _marks_only(view: View, width: int) -> Row:
+    look, current, tick = view.look, _current(view), view.tick
+    marks = look.spaced(*(look.glyph(*_mark(view, step)) for step in _STEPS))
+    if current:
+        return look.spread(look.spaced(marks, _name(view, current), gap=2), look.text(_spent(view, current)), width)
+    return look.spaced(marks, look.text("interrupted", Tone.FAILED) if tick and not tick.outcome else [], gap=2)
+
+
+def _beside(view: View, width: int) -> list[Row]:
+    """A row for each worker where there are several, and for each other tick that is live."""
+    workers = list(view.tick.workers.values()) if view.tick else []
+    rows = [_worker(view, worker, width) for worker in workers if len(workers) > 1]
+    rows += [
+        _other_tick(view, tick, width)
+        for tick in view.run.live.values()
+        if tick is not view.tick and len(view.run.live) > 1
+    ]
+    if len(rows) > _MOST_BESIDE:
+        rows[_MOST_BESIDE - 1 :] = [view.look.muted(f"and {len(rows) - _MOST_BESIDE + 1} more")]
+    return rows
+
+
+def _worker(view: View, worker: Worker, width: int) -> Row:
+    look, result = view.look, worker.result
+    if result is None:
+        mark = ("live", Tone.ACCENT) if view.loop.alive else ("interrupted", Tone.FAILED)
+        seconds, said = view.loop.worked(view.now) - worker.began, ""
+    else:
+        well = result.end == "finished" and result.verdict is not False
+        mark = ("passed", Tone.PASSED) if well else ("failed", Tone.FAILED)
+        seconds, said = result.seconds, result.action if result.end == "finished" else result.end
+    name = worker.id if worker.id.startswith(worker.role) else f"{worker.role} {worker.id}"
+    chosen = worker.log == view.choice.worker
+    left = look.spaced(
+        look.glyph(*mark), look.text(name, Tone.ACCENT if chosen else Tone.TEXT, bold=chosen), look.muted(said)
+    )
+    cost = "" if worker.spend.usd is None else progress.cost(worker.spend.usd, worker.spend.estimated)
+    return clickable(
+        look.spread(left, look.muted(f"{format_duration(int(seconds))}  {cost}".strip()), width), "worker", worker.log
+    )
+
+
+def _other_tick(view: View, tick: Tick, width: int) -> Row:
+    look, unit = view.look, view.outline.units.get(tick.unit)
+    left = look.spaced(
+        look.glyph(*look.tick_mark(tick, view.loop.alive)),
+        look.text(progress.tick_name(tick)),
+        look.muted(f"{unit.id} {unit.title}" if unit else ""),
+    )
+    doing = f"{tick.step} {format_duration(int(view.now - tick.step_at))}" if view.loop.alive else "interrupted"
+    return clickable(look.spread(left, look.muted(doing), width), "spot", Spot("tick", tick.id))
+
+
+def _history(view: View, width: int) -> Row:
+    look, worked, score = view.look, view.outline.worked, sparkline(view, 12)
+    room = max(4, (width - cells(score) - 10) // 2)
+    end = len(worked)
+    if view.choice.spot and view.tick and view.tick.number and worked:  # the chosen one stays in sight
+        end = min(end, max(room, view.tick.number - (worked[0].number or 0) + 1 + room // 2))
+    glyphs = []
+    for tick in worked[max(0, end - room) : end]:
+        glyph = look.glyph(*look.tick_mark(tick, view.loop.alive))
+        chosen = tick is view.tick and view.choice.spot
+        glyphs.append(clickable(styled(glyph, Style(reverse=True)) if chosen else glyph, "spot", Spot("tick", tick.id)))
+    none = f"{count(view.run.iterations, 'tick')}, not itemised" if view.run.iterations else "no worker yet"
+    return look.spread(look.muted("history ") + (look.spaced(*glyphs) or look.muted(none)), score, width)

@@ -1,0 +1,59 @@
+"""Keeping what is chosen in step with the loops as they come, change and go."""
+
+from loopboard.core.store.loop import Loop
+from loopboard.core.watch.foreign import ForeignLoop
+from loopboard.core.watch.project import Watch
+from loopboard.tui.board.choice import Choice
+from loopboard.tui.board.keys import Keymap
+from loopboard.tui.board.look import Look
+from loopboard.tui.board.outline import Outline
+from loopboard.tui.board.view import View
+
+
+class Viewer:
+    def __init__(self, watch: Watch, choice: Choice) -> None:
+        self.stale: list[str] = []
+        self._watch, self._choice = watch, choice
+        self._runs = {loop.run.id for loop in watch.loops if loop.state.runs}
+        self._outline: tuple[object, Outline] | None = None
+
+    def view(self, look: Look, keys: Keymap) -> View | None:
+        watch, choice = self._watch, self._choice
+        loops = [loop for loop in watch.loops if not loop.damage]
+        if not loops:
+            choice.loop = None
+            return None
+        is_first = choice.loop is None
+        choice.show(loop := self._loop(loops))
+        revision = (loop, watch.revisions.get(loop))
+        if self._outline is None or self._outline[0] != revision:
+            self._outline = revision, Outline(loop)
+            self._drop_what_is_gone(loop, self._outline[1])
+        outline = self._outline[1]
+        if is_first or (choice.focus == "loops" and len(loops) < 2):
+            choice.focus = "chain" if outline.is_chain else "details"
+        return View(look, keys, watch, choice, loops, loop, outline, watch.clock(), self.stale)
+
+    def _loop(self, loops: list[Loop]) -> Loop:
+        choice, here = self._choice, self._watch.project
+        own = [loop for loop in loops if not isinstance(loop, ForeignLoop)]
+        begun = [loop for loop in own if loop.run.id not in self._runs]
+        self._runs.update(loop.run.id for loop in begun)
+        for loop in own:
+            if loop.name == choice.wanted and self._watch.projects[loop] == here:
+                choice.wanted = None
+                return loop
+        shown = choice.loop if choice.loop in loops else loops[0]
+        # A board that is left open beside an editor turns to a new run, unless it is being used.
+        return begun[0] if begun and not (shown.alive or shown.gates or choice.has_wandered) else shown
+
+    def _drop_what_is_gone(self, loop: Loop, outline: Outline) -> None:
+        match self._choice.spot:
+            case ("tick", key) if not any(tick.id == key for tick in loop.run.ticks):
+                self._choice.spot = None
+            case ("unit" | "group" as kind, key) if key not in (outline.units if kind == "unit" else outline.groups):
+                self._choice.spot = None
+        if not any(
+            self._choice.worker == worker.log for tick in loop.run.live.values() for worker in tick.workers.values()
+        ):
+            self._choice.worker = self._choice.worker if self._choice.spot else None

@@ -1,1 +1,0 @@
-"""The panes. Each draws a `View`, and none opens a ledger or holds a colour."""

@@ -1,0 +1,49 @@
+"""Where things stand, in a few words: for a status bar, a prompt or a window's title."""
+
+from collections.abc import Sequence
+
+from loopboard.core.model.durations import format_duration
+from loopboard.core.store.loop import Loop
+from loopboard.core.watch.foreign import ForeignLoop
+from loopboard.tui.words import progress
+
+
+def safe_name(name: str) -> str:
+    """With nothing in it that tmux, a prompt or a terminal would expand."""
+    return "".join(character for character in name if character.isalnum() or character in "-_")[:24]
+
+
+def how_far(loop: Loop) -> str:
+    """In units, or for a lone goal in ticks."""
+    run = loop.run
+    if isinstance(loop, ForeignLoop) and loop.seen.mission == "until":
+        limit = next((counter.limit for counter in loop.seen.counters if counter.name == "ticks"), None)
+        return f"{run.iterations}/{limit:g}" if limit else str(run.iterations)
+    if len(run.standings) != 1 or isinstance(loop, ForeignLoop):
+        return f"{run.finished_units}/{len(run.standings)}"
+    return f"{run.iterations}/{run.contract.budget.max_ticks}"
+
+
+def roughly(seconds: float) -> str:
+    """A span that is read at a glance, and that changes at most once a minute after the first."""
+    whole = max(0, int(seconds))
+    if whole >= 2 * 86400:
+        return f"{whole // 86400}d"
+    return format_duration(whole if whole < 60 else whole // 60 * 60)
+
+
+def status_line(loops: Sequence[Loop]) -> str:
+    """It holds no text from a plan or worker."""
+    if not loops:
+        return ""
+    loop = loops[0]
+    if loop.damage:
+        return f"{safe_name(loop.name)} damaged"
+    parts = [safe_name(loop.name), *["ext"] * isinstance(loop, ForeignLoop), loop.status, how_far(loop)]
+    if loop.run.cost is not None:
+        parts.append(progress.cost(loop.run.cost, loop.run.estimates > 0))
+    if gates := sum(len(other.gates) for other in loops if not other.damage):
+        parts.append(f"◆{gates}")
+    if others := sum(other.alive for other in loops[1:]):
+        parts.append(f"+{others}")
+    return " ".join(parts)
