@@ -17,16 +17,18 @@ from loopboard.tui.demo import scratch
 async def at_the_gate(pilot):
     while not (pilot.app.board.view and pilot.app.board.view.loop.status == "awaiting-approval"):
         await pilot.pause(0.1)
+    await pilot.press("d")
     await pilot.pause(0.5)
-    pilot.app.exit(pilot.app.export_screenshot(title="loopboard demo"))
+    pilot.app.exit(pilot.app.export_screenshot(title="loopboard demo", simplify=True))
 
 
 if __name__ == "__main__":
     destination, folder = Path(sys.argv[1]).resolve(), scratch.create()
     os.environ["XDG_CONFIG_HOME"] = str(folder.parent)  # the default theme, whatever yours is
+    os.environ.pop("NO_COLOR", None)
     os.environ.update(scratch.environment(folder))
     home = launch.detached(Start(scratch.options(folder, pace=0.5)))
-    svg = Board(find_project(folder), label="scripted demo").run(headless=True, size=(124, 26), auto_pilot=at_the_gate)
+    svg = Board(find_project(folder), label="scripted demo").run(headless=True, size=(128, 29), auto_pilot=at_the_gate)
     controls.abort(Loop(home))
     shutil.rmtree(folder.parent)
     svg = svg.replace("<svg ", '<svg xml:space="preserve" style="font-variant-ligatures: none" ', 1)

@@ -1,13 +1,15 @@
 """The board, driven by keys in a real tmux."""
 
 import os
+import re
 import shlex
 import signal
 
 from rich.cells import cell_len
 
-from support.plans import BUILD, EPIC, by_unit, dcness
+from support.plans import BUILD, EPIC, by_unit, dcness, prd
 from support.project import FIX, HANG, LOOP, STEP, is_gone, until
+from support.scenes import LEDGER
 
 STEPS = ("orient", "pick", "EXECUTE", "verify", "record", "pace")
 
@@ -43,7 +45,7 @@ def test_a_gate_shows_its_diff_and_is_answered_by_key(counter, tmux):
     tmux.open(run("cat > $OUT/prompt$LOOPBOARD_TICK; echo 'true # cheat' > tests/check.sh"))
     tmux.shows("Accept", "a approve", "r reject", "Tick 1")
     tmux.press("r")
-    tmux.shows("Reject suspicious-green", "+true # cheat")
+    tmux.shows("Reject suspicious-green", "+ true # cheat")
     tmux.press("no way", "Enter")
     assert "no way" in counter.said("prompt2")
     tmux.shows("a approve", "Tick 2")
@@ -70,7 +72,7 @@ def test_a_dead_runner_shows_as_interrupted_and_a_key_resumes_it(counter, tmux):
     counter.pid()
     tmux.shows("EXECUTE")
     os.kill(counter.status()["pid"], signal.SIGKILL)
-    tmux.shows("interrupted", "c continue", without=["EXECUTE"])
+    tmux.shows("interrupted", "c resume", without=["EXECUTE"])
     tmux.press("c")
     tmux.shows("completed", "proven")
     counter.write("value.txt", "1")
@@ -96,18 +98,18 @@ def test_an_empty_board_picks_up_a_loop_and_walks_its_ticks(counter, tmux):
     tmux.shows("completed", "Tick 3")
     tmux.press("Left")
     tmux.shows("Tick 2", "words of tick 2", without=["words of tick 3"])
-    for expected in ("1 failing", "+2", "run ended: completed", "sh tests/check.sh"):
+    for expected in ("1 failing", "+ 2", "run ended: completed", "sh tests/check.sh"):
         tmux.press("Tab")
         tmux.shows(expected)
     tmux.press("?")
-    tmux.shows("Keys", "Walk through the ticks")
+    tmux.shows("Keys", "Show the tick before")
 
 
 def test_odd_text_stays_text_in_every_layout(counter, tmux):
     odd = r"printf 'ACTION: [/b] [red]한글 제목\033[2J\033]0;owned\007\tend\n'"
     tmux.open(run(f"{odd}; [ $LOOPBOARD_TICK = 2 ] && {{ {HANG}; }}"))
     counter.pid()
-    for width, height, sign in ((140, 40, "cpu"), (36, 24, "tab for more"), (80, 24, "Contract")):
+    for width, height, sign in ((140, 40, "cpu"), (36, 24, "Activity 1/5"), (80, 24, "Contract")):
         tmux.resize(width, height)
         screen = tmux.shows("[/b] [red]한글 제목", sign, "ticks", "? help")
         assert {cell_len(line.rstrip()) for line in screen.splitlines() if line.startswith("│")} <= {width}
@@ -146,3 +148,144 @@ def test_a_chain_shows_its_groups_and_merges_by_key(project, tmux):
     tmux.press("Enter")
     tmux.shows("completed", "Merged into main")
     assert project.has("made-03-pay")
+
+
+WAIT = "until [ -f $OUT/go$LOOPBOARD_TICK ]; do sleep 0.05; done"
+
+
+def test_steer_extend_pause_and_resume_by_key(counter, tmux):
+    tmux.open(run(f"cat > $OUT/prompt$LOOPBOARD_TICK; {WAIT}; {STEP}"))
+    tmux.shows("EXECUTE")
+    tmux.press("s", "xq and [/b] are only words", "Enter")  # typed at once, as a paste would be
+    tmux.shows("will read your note")
+    tmux.press("e")
+    tmux.shows("Extend count")
+    tmux.press("4", "Enter")
+    tmux.shows("can only be raised")
+    tmux.press("BSpace", "9", "Enter")
+    tmux.shows("1/9", "budget is raised")
+    tmux.press("p")
+    tmux.shows("pausing", without=["p pause"])
+    (counter.out / "go1").touch()
+    tmux.shows("Paused. Press c")
+    tmux.press("c")
+    assert "xq and [/b] are only words" in counter.said("prompt2")
+
+
+def test_a_question_is_answered_and_a_blocked_unit_retried_and_skipped_by_key(project, tmux):
+    asks = (
+        f"cat > $OUT/prompt; grep -q teal $OUT/prompt && {{ {BUILD}; }} || echo 'RESULT: SPEC_GAP_FOUND Which colour?'"
+    )
+    prd(project, "A", "B").commit()
+    worker = by_unit(A=asks, B="echo try >> $OUT/tries")
+    tmux.open(shlex.join(["loopboard", "run", "prd.json", "--agent-cmd", worker, "--max-attempts", "1"]), (130, 30))
+    tmux.shows("2 waiting for you", "Which colour?", "a answer")
+    tmux.press("a", "teal", "Enter")
+    tmux.shows("✓ A Story A", "1 waiting for you", "awaiting approval", "R retry")
+    tmux.press("R")
+    tmux.shows("Retry B?")
+    tmux.press("Enter")
+    until(lambda: [gate["id"] for gate in project.status()["gates"]] == ["g3"])
+    tmux.shows("awaiting approval", "S skip")
+    tmux.press("S")
+    tmux.shows("Skip B?")
+    tmux.press("Enter")
+    tmux.shows("completed", "⊘ B Story B")
+    assert project.said("tries").split() == ["try", "try"]
+
+
+def test_a_loop_that_was_found_starts_after_its_contract_is_shown(counter, tmux):
+    counter.write("loopboard.yaml", f"agent-cmd: {FIX}\n")
+    tmux.open("loopboard")
+    tmux.shows("loops/count", "shows its contract")
+    tmux.press("Enter")
+    tmux.shows("Start count?", "sh tests/check.sh", FIX, "5 ticks")
+    assert counter.loops() == []
+    tmux.press("Enter")
+    tmux.shows("completed", "proven")
+
+
+def test_four_questions_write_a_loop_which_needs_an_agent_to_start(project, tmux):
+    project.write("tests/check.sh", "false\n")
+    project.commit()
+    tmux.open("loopboard")
+    tmux.shows("Write a new loop")
+    tmux.press("Enter")
+    tmux.shows("What must be true?")
+    tmux.press("Enter")
+    tmux.shows("need an answer")
+    tmux.press("It is green", "Tab")
+    tmux.shows("It is green")
+    tmux.press("sh tests/check.sh", "Enter")
+    tmux.shows("No coding agent is installed", "It is green", without=["enter start"])
+    assert "sh tests/check.sh" in project.sh("cat loops/*/LOOP.md")
+
+
+def test_the_panel_toggles_by_id_with_panes_numbered_from_one(counter, tmux):
+    counter.run(FIX)
+    counter.sh("mkdir '#(touch ran)'")
+    tmux.open("cd '#(touch ran)'; sh", size=(140, 30))
+    tmux("set", "-g", "pane-base-index", 1)
+    tmux("split-window", "-d", "sleep 600")
+
+    def panes():
+        return tmux("list-panes", "-F", "#{pane_id} #{pane_active} #{pane_width}").splitlines()
+
+    before = panes()
+    for flags in ("", " --left"):
+        tmux.press(f"loopboard panel --width 36{flags}", "Enter")
+        panel = until(lambda: [pane for pane in panes() if pane.endswith(" 0 36")])[0].split()[0]
+        until(lambda panel=panel: "completed" in tmux("capture-pane", "-pt", panel))
+        assert tmux("display", "-p", "#{pane_id}").strip() == before[0].split()[0]
+        tmux.press("loopboard panel", "Enter")
+        until(lambda: panes() == before, panes)
+    assert not list(counter.root.rglob("ran"))
+    result = counter.cli("panel")
+    assert result.code == 2 and "not inside tmux" in result.err
+
+
+def test_a_new_gate_rings_the_bell_and_sets_the_title(counter, tmux):
+    tmux.open(run(WAIT, "--check-in", 1))
+    tmux.shows("EXECUTE")
+    window = tmux("display", "-p", "#{window_id}").strip()
+    tmux("new-window", "sleep 600")
+    assert tmux("display", "-pt", window, "#{window_bell_flag}") == "0\n"
+    (counter.out / "go1").touch()
+    told = "1 ◆ count is waiting for you - loopboard\n"
+    until(lambda: tmux("display", "-pt", window, "#{window_bell_flag} #{pane_title}") == told)
+
+
+def test_another_tools_loop_appears_later_and_is_followed_read_only(project, tmux):
+    project.write("node_modules/a/index.js", "")
+    project.commit()
+    tmux.open("loopboard", size=(130, 30))
+    tmux.shows("No loop has run")
+    project.write(".superloop/verify/ledger.md", LEDGER)
+    tmux.shows("external: superloop", "read-only", "Criteria  1/4", "3/20", without=["x abort"])
+    project.write(".superloop/verify/ledger.md", LEDGER.replace("test - in-progress", "test - proven"))
+    tmux.shows("Criteria  2/4")
+    tmux.press("x")
+    tmux.shows("is read-only here")
+
+
+def test_all_shows_every_project_with_the_one_that_needs_the_person_first(counter, tmux):
+    counter.sh("cp -r . ../other")
+    other = counter.root.parent / "other"
+    counter.cli("run", LOOP, "--agent-cmd", "true", "--check-in", 1, "--name", "asking", cwd=other)
+    counter.run(FIX)
+    tmux.open("cd /; loopboard --all", size=(130, 30))
+    screen = tmux.shows("All loops", "other ▸ asking", "my 작업", "a approve")
+    assert screen.index("◆ asking") < screen.index("✓ count")
+    tmux.press("n")
+    tmux.shows("my 작업 ▸ count")
+
+
+def test_no_color_and_ascii(counter, tmux):
+    counter.run(FIX)
+    counter.sh("mkdir -p ~/.config/loopboard; echo 'glyphs = \"ascii\"' > ~/.config/loopboard/board.toml")
+    tmux.open("NO_COLOR=1 loopboard", size=(130, 30))
+    assert tmux.shows("completed", "Budget").replace("작업", "").isascii()
+    codes = {code for sgr in re.findall(r"\x1b\[([0-9;]*)m", tmux("capture-pane", "-pe")) for code in sgr.split(";")}
+    assert "7" in codes and codes <= {"", "0", "1", "2", "4", "7", "39", "49"}
+    tmux.press("?")
+    assert tmux.shows("Keys").replace("작업", "").isascii()

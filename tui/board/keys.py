@@ -74,7 +74,7 @@ _NO_GATE, _ENDED = "No gate is open.", "The run has ended."
 
 # In the footer's order: what matters most comes first, and what does not fit is left off.
 KEYS = (
-    Key("approve", "a", CONTROL, "Approve or answer the gate; it first shows what will happen", "approve",
+    Key("approve", "a", CONTROL, "Approve or answer the gate, after seeing its evidence", "approve",
         lambda view: view.gate, _NO_GATE),
     Key("reject", "r", CONTROL, "Reject the gate, with a note if you like", "reject", lambda view: view.gate, _NO_GATE),
     Key("resume", "c", CONTROL, "Go on after a pause, or resume a run that has no runner", "resume", _can_resume,
@@ -91,7 +91,7 @@ KEYS = (
     Key("skip", "S", CONTROL, "Go on without the chosen unit", "skip", _can_skip,
         "Choose a unit of a plan that is not finished."),
     Key("next-gate", "g", CONTROL, "Show the next open gate", "next gate", lambda view: len(view.gates) > 1),
-    Key("diff", "d 3", LOOK, "Diff: what the tick changed, or what the gate asks about", "diff",
+    Key("diff", "d 3", LOOK, "Diff: what the tick changed, or the gate asks about", "diff",
         lambda view: not view.foreign),
     Key("earlier", "left h", LOOK, "Show the tick before", "ticks", lambda view: view.run.ticks),
     Key("later", "right l", LOOK, "Show the tick after", "", lambda view: view.run.ticks),
@@ -103,7 +103,7 @@ KEYS = (
         lambda view: view.tick and len(view.tick.workers) > 1),
     Key("find", "slash", LOOK, "Search the page, or filter the chain or the loops", "find", _any),
     Key("extend", "e", CONTROL, "Raise the budget", "extend", _open, _ENDED),
-    Key("start", "o", CONTROL, "Start a plan or a loop of this project; it first shows the contract", "start"),
+    Key("start", "o", CONTROL, "Start a plan or a loop, after seeing its contract", "start"),
     Key("activity", "1", LOOK, "Activity: what the workers did", "", _any),
     Key("checks", "2", LOOK, "Checks: what they printed", "", lambda view: not view.foreign),
     Key("ledger", "4", LOOK, "Ledger: everything that happened", "", _any),
@@ -128,6 +128,12 @@ KEYS = (
     Key("help", "question_mark f1", BOARD, "List the keys and the glyphs", "help"),
 )  # fmt: skip
 BY_ID = {key.id: key for key in KEYS}
+
+
+def by_section() -> dict[str, list[Key]]:
+    """In the order for reading, which is not the footer's."""
+    keys = sorted(KEYS, key=lambda key: (key.when is _searching, key.id == "find", key.id == "back"))
+    return {section: [key for key in keys if key.section == section] for section in (CONTROL, LOOK, MOVE, BOARD)}
 
 
 class Keymap:

@@ -36,8 +36,8 @@ def _wide(body: Region, wants: Wants) -> Places:
     heights = _share(left.height, needs)
     spare = left.height - sum(heights.values())
     heights["trend"] = min(spare, max(7, min(10, left.height // 4))) * (wants.trend and spare >= 6)
-    details = _share(right.height, {"tick": (3, 3), "details": (4, 4)})
-    details["tick"] = max(details["tick"], min(wants.tick + 2, right.height // 2)) * bool(details["tick"])
+    tick = _framed(min(wants.tick, max(1, right.height // 2 - 2)), 2)
+    details = _share(right.height, {"tick": tick, "details": (4, 4)})
     return (
         {"loops": loops}
         | _stack(left, heights, ("chain", "trend", "budget"), "chain")
@@ -47,7 +47,7 @@ def _wide(body: Region, wants: Wants) -> Places:
 
 def _medium(body: Region, wants: Wants) -> Places:
     top = max(wants.budget + 2, min(wants.chain + 2, body.height * 2 // 5))
-    needs = {"top": (min(top, wants.budget + 2), top), "tick": (3, wants.tick + 2), "details": (4, 4)}
+    needs = {"top": (min(top, wants.budget + 2), top), "tick": _framed(wants.tick, 2), "details": (4, 4)}
     places = _stack(body, _share(body.height, needs), ("top", "tick", "details"), "details")
     chain, side = places.pop("top").split_vertical(-min(36, body.width * 2 // 5))
     with_trend = wants.trend and side.height - wants.budget - 2 >= 6
@@ -58,12 +58,17 @@ def _medium(body: Region, wants: Wants) -> Places:
 def _narrow(body: Region, wants: Wants) -> Places:
     chain = min(wants.chain + 1, max(4, body.height * 2 // 5))
     needs = {
-        "tick": (2, wants.tick + 1),
+        "tick": _framed(wants.tick, 1),
         "chain": (min(chain, 4), chain),
         "budget": (wants.budget + 1,) * 2,
         "details": (2, 2),
     }
     return _stack(body, _share(body.height, needs), ("chain", "tick", "details", "budget"), "details")
+
+
+def _framed(rows: int, frame: int) -> tuple[int, int]:
+    """The least and the most height for a pane that has these rows, of which the first will do."""
+    return (1 + frame, rows + frame) if rows else (0, 0)
 
 
 def _share(height: int, needs: dict[str, tuple[int, int]]) -> dict[str, int]:

@@ -30,6 +30,6 @@ def offers(root: Path) -> list[Offer]:
             )
     return [
         *found.values(),
-        Offer("Write a loop, from four questions", "init", "loopboard init", "asks them"),
-        Offer("Watch a scripted loop; needs no key", "demo", "loopboard demo", "opens the demo"),
+        Offer("Write a new loop", "init", "loopboard init", "asks four questions"),
+        Offer("Watch the demo", "demo", "loopboard demo", "opens it; needs no key"),
     ]

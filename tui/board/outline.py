@@ -77,7 +77,7 @@ class Outline:
                 units = [unit for unit in units if query in f"{unit.id} {unit.title} {self.statuses[unit.id]}".lower()]
             if group.title and units:
                 yield (heading := Spot("group", key))
-                if not opened.get(heading, bool(query) or short or key in busy or group.finished < len(group.units)):
+                if not (query or opened.get(heading, short or key in busy or group.finished < len(group.units))):
                     continue
             for unit in units:
                 yield (spot := Spot("unit", unit.id))

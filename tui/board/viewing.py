@@ -39,7 +39,7 @@ class Viewer:
         own = [loop for loop in loops if not isinstance(loop, ForeignLoop)]
         begun = [loop for loop in own if loop.run.id not in self._runs]
         self._runs.update(loop.run.id for loop in begun)
-        for loop in own:
+        for loop in loops:
             if loop.name == choice.wanted and self._watch.projects[loop] == here:
                 choice.wanted = None
                 return loop

@@ -71,7 +71,7 @@ class Actions:
         picks = [
             Pick(
                 key.id.replace("-", " ").capitalize(),
-                key.help,
+                key.help.rpartition(": ")[2],
                 preferences.keys.first(key.id, arrows),
                 partial(self._do, [key]),
             )

@@ -57,6 +57,7 @@ class Reading(OnBoard):
                 choice.spot = next((spot for spot in view.outline.spots if spot.kind == "unit"), choice.spot)
 
         label = f"search {self._view.page}" if pane == "details" else f"filter {pane}"
+        self._pager.begin_search()
         board.ask(Prompt(board.look, label, typed), entered, lambda: typed(""))
 
     def next_match(self) -> None:
@@ -104,3 +105,5 @@ class Reading(OnBoard):
         board.workers.cancel_group(board, "search")
         if needle:
             board.in_background(search, "search")
+        else:
+            pager.cancel_search()

@@ -1,7 +1,7 @@
 """The keys and the glyphs."""
 
 from loopboard.tui.board.dialogs.question import Question
-from loopboard.tui.board.keys import BOARD, CONTROL, KEYS, LOOK, MOVE, Keymap
+from loopboard.tui.board.keys import Keymap, by_section
 from loopboard.tui.board.look import Look
 from loopboard.tui.board.pages.entry import Entry
 from loopboard.tui.board.view import View
@@ -28,9 +28,9 @@ GLYPHS = (
 
 def help_dialog(look: Look, keys: Keymap, view: View | None) -> Question:
     entries: list[Entry] = []
-    for section in (CONTROL, LOOK, MOVE, BOARD):
+    for section, listed in by_section().items():
         entries.append(Entry(section, heading=True, aside="" if entries else "dim: not now"))
-        for key in (key for key in KEYS if key.section == section):
+        for key in listed:
             spelt, now = " ".join(keys.spelt(key.id, look.glyphs["arrows"])), key.applies(view)
             tones = (Tone.TEXT, Tone.ACCENT) if now else (Tone.MUTED, Tone.MUTED)
             entries.append(Entry(key.help, tones[0], f"{spelt:<11} ", lead_tone=tones[1]))

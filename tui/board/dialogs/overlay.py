@@ -2,6 +2,7 @@
 
 from typing import ClassVar, TypeVar
 
+from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.screen import ModalScreen
@@ -15,11 +16,21 @@ from loopboard.tui.board.rows import Row, clickable
 Result = TypeVar("Result")
 
 
+class Typing(Input):
+    async def on_key(self, event: events.Key) -> None:
+        """Textual runs a key's binding late, after letters that came behind it. Over SSH, keys come in bursts."""
+        for binding in self._bindings.key_to_bindings.get(event.key, [])[:1]:
+            event.stop()
+            await self.run_action(binding.action)
+
+
 class Overlay(ModalScreen[Result | None]):
     """Escape gives None."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("escape,ctrl+c", "cancel", priority=True),
+        Binding("tab", "app.focus_next", priority=True),
+        Binding("shift+tab", "app.focus_previous", priority=True),
         Binding("enter", "confirm"),
         Binding("up,k", "move(-1)"),
         Binding("down,j", "move(1)"),
@@ -31,7 +42,7 @@ class Overlay(ModalScreen[Result | None]):
         """Each field is what it holds at first, and what it says while it is empty."""
         super().__init__()
         self.look, self.pane = look, Pane("dialog")
-        self.fields = [Input(plain(value), placeholder=hint, compact=True) for value, hint in fields]
+        self.fields = [Typing(plain(value), placeholder=hint, compact=True) for value, hint in fields]
 
     def compose(self) -> ComposeResult:
         yield self.pane

@@ -40,7 +40,7 @@ class Question(Overlay[list[str]]):
         self._title, self._verb, self._objection = title, verb, objection
         self._labels = [field.label for field in fields]
         self._pager = Pager([Lines("text", lambda: entries)], follows=False)
-        self._most = 110 if len(entries) > 12 else 78
+        self._most = 110 if len(entries) > 12 or any(entry.source for entry in entries) else 78
         self._problem = ""
 
     def draw(self) -> None:

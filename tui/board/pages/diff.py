@@ -66,14 +66,14 @@ def _lines(lines: list[str], name: str) -> Iterator[Entry]:
         sign, code = line[:1], line[1:LONGEST].rstrip("\r")
         if hunk := _HUNK.match(line):
             if old >= 0 or hunk[3]:
-                yield Entry(f"… {hunk[3][:200]}", Tone.MUTED, " ", " " * 5)
+                yield Entry(f"… {hunk[3][:200]}", Tone.MUTED, "  ", " " * 5)
             old, new = int(hunk[1]), int(hunk[2])
         elif old < 0 or sign == "\\":
             if not line.startswith(_UNSAID):
                 yield Entry(line[:LONGEST], Tone.MUTED if name else Tone.TEXT)
         else:
             tone, ground = _SIGNS.get(sign, (Tone.TEXT, ""))
-            yield Entry(code, Tone.TEXT, sign or " ", f"{old if sign == '-' else new:>4} ", tone, ground, name or "?")
+            yield Entry(code, Tone.TEXT, f"{sign:<2}", f"{old if sign == '-' else new:>4} ", tone, ground, name or "?")
             old, new = old + (sign != "+"), new + (sign != "-")
 
 

@@ -37,6 +37,7 @@ class Pager:
         self._top: Place | None = None if follows else _START  # None is the end
         self._first = _START  # in sight
         self._match: Place | None = None
+        self._origin: Place | None = None  # of a search, which starts again with each letter that is typed
         self._drawn: tuple[Look, int] | None = None
 
     @property
@@ -52,7 +53,7 @@ class Pager:
             return place._replace(block=places[key]) if place and key in places else None
 
         self._top, self._match = self._top and (moved(self._top) or _START), moved(self._match)
-        self._first, self._blocks = moved(self._first) or _START, blocks
+        self._first, self._origin, self._blocks = moved(self._first) or _START, moved(self._origin), blocks
 
     def window(self, look: Look, width: int, height: int, needle: str = "") -> list[Row]:
         self._drawn, self.height, self.unfinished = (look, width), max(1, height), False
@@ -88,9 +89,15 @@ class Pager:
     def to_end(self) -> None:
         self._top = None
 
+    def begin_search(self) -> None:
+        self._origin, self._match = self._top, None
+
+    def cancel_search(self) -> None:
+        self._top, self._match = self._origin, None
+
     def search(self, needle: str, *, back: bool, afresh: bool) -> Iterator[bool]:
         """Yields False now and then, so that the caller can let keys through, and True once it has gone to a match."""
-        start = (None if back and self._top is None else self._first) if afresh or not self._match else self._match
+        start = self._origin if afresh else self._match or self._top
         skipped = None if afresh else self._match
         pause = time.monotonic() + _PATIENCE
         blocks = self._blocks

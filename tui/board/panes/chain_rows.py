@@ -91,7 +91,9 @@ def _standing(view: View, unit: Unit, width: int) -> tuple[str, Tone]:
         return f"{standing.greens}/{needed} green" if needed > 1 else "not met" if run.ending else "", UNITS[status][1]
     if standing.attempts:
         most = run.contract.budget.max_attempts
-        return f"try {min(most, standing.attempts + (status is UnitStatus.RUNNING))}/{most}", Tone.WARNING
+        if status is UnitStatus.RUNNING:
+            return f"try {min(most, standing.attempts + 1)}/{most}", Tone.WARNING
+        return f"tried {standing.attempts}/{most}", Tone.MUTED
     return closes(run, unit, outline.group_of[unit.id].units) * (width >= _ROOMY - 4), Tone.MUTED
 
 

@@ -2,7 +2,7 @@
 
 from loopboard.tui.board.keys import KEYS, Key, Keymap
 from loopboard.tui.board.look import Look
-from loopboard.tui.board.rows import Row, Span, cells, clickable
+from loopboard.tui.board.rows import Row, cells, clickable
 from loopboard.tui.board.view import View
 from loopboard.tui.words import Tone
 
@@ -17,7 +17,8 @@ def footer(look: Look, keys: Keymap, view: View | None, width: int) -> Row:
             offered.setdefault(keys.keys[key.id][0], key)  # of two on one key, the first is the one that acts
     items = {key.id: _item(look, keys, view, key) for key in offered.values()}
     last = [items.pop(name, []) for name in ("close", "help")][width < 50 :]
-    right, left = look.spaced(*last, gap=2), list[Span]()
+    right = look.spaced(*last, gap=2)
+    left = look.text(f"{look.glyphs['external']} read-only", Tone.WARNING) if view and view.foreign else []
     for item in items.values():
         if cells(left) + cells(item) + cells(right) + 4 + 2 * bool(left) > width:
             break

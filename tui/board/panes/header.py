@@ -71,7 +71,8 @@ def _wide(view: View, width: int, label: str) -> Row:
     for lead, said, flag in (
         (brand + where, (who, tick), long),
         (brand + where, (who, tick), short),
-        (where, (who, tick), short),
+        (brand + where, (who,), short),
+        (brand, (who,), short),
         ([], (who,), short),
         ([], ("external",) if view.foreign else (), short),
     ):

@@ -5,7 +5,6 @@ from rich.style import Style
 from loopboard.core.model.durations import format_duration
 from loopboard.core.model.facts import Outcome, Step
 from loopboard.core.model.state import Tick, Worker
-from loopboard.core.model.text import count
 from loopboard.tui.board.choice import Spot
 from loopboard.tui.board.panes.frame import Sheet
 from loopboard.tui.board.panes.trend import sparkline
@@ -19,6 +18,8 @@ _MOST_BESIDE = 8
 
 
 def height(view: View, *, tall: bool, narrow: bool) -> int:
+    if view.foreign and not view.run.ticks:  # its file says nothing of ticks
+        return 0
     return 1 + tall + (not narrow) + len(_beside(view, 80))
 
 
@@ -206,5 +207,4 @@ def _history(view: View, width: int) -> Row:
         glyph = look.glyph(*look.tick_mark(tick, view.loop.alive))
         chosen = tick is view.tick and view.choice.spot
         glyphs.append(clickable(styled(glyph, Style(reverse=True)) if chosen else glyph, "spot", Spot("tick", tick.id)))
-    none = f"{count(view.run.iterations, 'tick')}, not itemised" if view.run.iterations else "no worker yet"
-    return look.spread(look.muted("history ") + (look.spaced(*glyphs) or look.muted(none)), score, width)
+    return look.spread(look.muted("history ") + (look.spaced(*glyphs) or look.muted("no worker yet")), score, width)

@@ -28,7 +28,8 @@ def scores(view: View) -> list[tuple[Tick, float]]:
 
 def series(view: View) -> Series | None:
     ended = [tick for tick in view.outline.worked[-_MOST:] if tick.outcome]
-    if len(points := scores(view)) > 1:
+    points = scores(view)
+    if len(points) > 1 and any(score for _, score in points):
         return Series("Score", points, lambda score: f"{score:.4g}")
     if len(points := [(tick, cost) for tick in ended if (cost := tick.cost) is not None]) > 1:
         return Series("Cost a tick", points, money)
@@ -68,6 +69,8 @@ def sparkline(view: View, most: int) -> Row:
     look, sparks, values = view.look, view.look.glyphs["sparks"][:-1], [score for _, score in scores(view)][-most:]
     if not values:
         return []
+    if len(values) == 1:
+        return look.muted("score ") + look.text(f"{values[0]:g}", bold=True)
     low, high = bounds(values)
     line = "".join(sparks[round((value - low) / (high - low or 1.0) * (len(sparks) - 1))] for value in values)
     # A green run often prints no count of failures, and the last count would then read as the present one.
