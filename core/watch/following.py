@@ -61,17 +61,21 @@ class Following:
                 self._changed()
 
     def _take(self, paths: set[Path]) -> None:
-        """No paths: the watch has just begun, and anything may have changed before it did."""
         watch = self._watch
-        self._missed = 0 if paths else self._missed
-        if paths and all(map(watch.is_log, paths)):
-            self._output()
+        if not paths:  # the watch has just begun, and anything may have changed before it did
+            self._changed() if watch.refresh() else self._output()
+            self._mind_folders()
             return
-        if watch.changed(paths) if paths else watch.refresh():
+        self._missed = 0
+        state = [path for path in paths if path in self._folders or watch.matters(path)]
+        if state and watch.changed(state):
             self._changed()
-        elif not paths or any(map(watch.is_log, paths)):
+        elif any(path.parent in self._logs for path in paths):
             self._output()
-        self._mind_folders()
+        if not self._folders.isdisjoint(state):  # a folder that is made anew has lost its watch
+            self._restart.set()
+        elif any(path.name != "ledger.jsonl" for path in state):
+            self._mind_folders()
 
     def _mind_folders(self) -> None:
         if self.polling or self._watch.folders() != self._folders:

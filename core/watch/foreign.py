@@ -23,6 +23,7 @@ from loopboard.core.model.facts import (
     WorkerEnd,
     WorkerResult,
 )
+from loopboard.core.model.report import unit_json
 from loopboard.core.model.state import LoopState, Run, Tick, Worker
 from loopboard.core.store.home import LoopHome
 from loopboard.core.store.loop import Loop
@@ -67,7 +68,10 @@ class ForeignLoop(Loop):
         return None
 
     def unit_status(self, unit: str) -> UnitStatus:
-        return self.items[unit].status
+        status = self.items[unit].status
+        # A log with no last line does not say that its goal is being worked on, only that it once was.
+        is_guess = status is UnitStatus.RUNNING and self.seen.mission == "until"
+        return UnitStatus.PENDING if is_guess and not self.alive else status
 
     def worked(self, now: float) -> float:
         return max(0.0, self.seen.moved_at - self.run.started_at)
@@ -88,10 +92,7 @@ class ForeignLoop(Loop):
             "run-id": self.run.id,
             "iterations": seen.iterations,
             "cost-usd": seen.usd,
-            "units": [
-                {"id": i.id, "title": i.title, "status": i.status, "attempts": i.attempts, "checks": list(i.checks)}
-                for i in seen.items
-            ],
+            "units": [unit_json(self.run, unit, self.unit_status(unit.id)) for unit in self.run.contract.plan.units],
             "gates": [],  # what waits there cannot be answered here
             "worked-seconds": round(self.worked(0.0), 1),
             "error": None,

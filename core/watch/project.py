@@ -11,6 +11,9 @@ from loopboard.core.store.home import LoopHome, Project
 from loopboard.core.store.loop import Loop
 from loopboard.core.watch.order import ordered
 from loopboard.core.watch.outside import Heartbeats, Outside
+from loopboard.core.watch.places import PLACES
+
+_NAMES = {"ledger.jsonl", "lock", "gitdir", *(place.rpartition("/")[2] for kind in PLACES.values() for place in kind)}
 
 
 class Watch:
@@ -54,20 +57,24 @@ class Watch:
             self.loops = ordered(self.projects)
         return changed
 
+    def matters(self, path: Path) -> bool:
+        """Most changes in a watched folder are the person's own work, or a worker's output."""
+        if path.parent.parent.name == "ticks":
+            return False
+        is_state = path.name in _NAMES or path.parent.name in ("inbox", "agents", "projects")
+        return is_state or os.path.isdir(path) or any(path in outside.paths for outside in self._outside.values())
+
     def changed(self, paths: Collection[Path]) -> bool:
         """Take in changes to these files."""
         owners = [self._own.get(path.parent) or self._own.get(path.parent.parent) for path in paths]
-        rest = [path for path, owner in zip(paths, owners, strict=True) if not (owner or self.is_log(path))]
         loops = set(filter(None, owners))
         # A run that starts may write a file that was another tool's until now.
         runs = [len(loop.state.runs) for loop in loops]
         changed = self.update(loops)
-        if rest or runs != [len(loop.state.runs) for loop in loops]:
+        gone = any(not os.path.exists(loop.home.ledger) for loop in loops)
+        if gone or None in owners or runs != [len(loop.state.runs) for loop in loops]:
             changed |= self.refresh()
         return changed
-
-    def is_log(self, path: Path) -> bool:
-        return path.parent.parent.name == "ticks" and path.parent.parent.parent in self._own
 
     def folders(self) -> set[Path]:
         """Those in which a change to any loop, or a new one, would show."""

@@ -153,11 +153,8 @@ class BoardScreen(Screen[None], inherit_bindings=False):
         changed = self._following.beat()
         if self.view is None and self._following.has_looked:
             self.offers = offers(self.loops.project.root)
-            changed = True
-        has_clocks = any(loop.alive or loop.state.unfinished for loop in self.loops.loops) or bool(
-            self.view and self.view.foreign
-        )
-        if changed or has_clocks or self.notices.are_showing:
+        has_clocks = self.view and (self.view.foreign or self.view.loop.alive)
+        if changed or has_clocks or self.notices.are_showing or self._following.has_looked:
             self.draw()
 
     def _draw_soon(self) -> None:

@@ -43,9 +43,9 @@ def foreign_lines(loop: ForeignLoop, title: str, now: float) -> Iterator[Line]:
     yield Line(f"{title}: {loop.status}  ({facts}, {last_moved(loop, now)})", progress.status_tone(loop.status))
     listed = [item for item in seen.items if len(seen.items) <= _MOST_UNITS or item.status not in FINISHED]
     for item in listed[:_MOST_UNITS]:
-        glyph, tone = UNITS[item.status]
+        glyph, tone = UNITS[status := loop.unit_status(item.id)]
         name = f"{item.id}  " if item.named and not item.title.startswith(item.id) else ""
-        said = f"{item.status}: {item.note}" if item.note else item.status
+        said = f"{status}: {item.note}" if item.note else status
         yield Line(f"  {glyphs[glyph]} {name}{one_line(item.title, 110)}  ({said})", tone)
     if rest := len(seen.items) - len(listed[:_MOST_UNITS]):
         yield Line(f"  and {count(rest, 'more unit')}; `loopboard status --json` has all", Tone.MUTED)

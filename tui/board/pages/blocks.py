@@ -92,6 +92,10 @@ class Library:
         self.parsed: OrderedDict[tuple[Path, int], tuple[int | None, list[Entry]]] = OrderedDict()
         self._logs: dict[Path, Log] = {}
 
+    def forget_ends(self) -> None:
+        for key in [key for key, (size, _) in self.parsed.items() if size is not None]:
+            del self.parsed[key]
+
     def log(self, path: Path, parse: Parser, *, verbatim: bool = True) -> Log:
         if path not in self._logs:
             self._logs[path] = Log(path, parse, self, verbatim=verbatim)

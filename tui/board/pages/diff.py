@@ -23,7 +23,7 @@ _UNSAID = ("index ", "--- ", "+++ ")
 
 def subject(view: View) -> tuple[object, ...]:
     tick, gate = _tick(view), _gate(view)
-    return (gate.id,) if gate else (tick and (tick.id, tick.seen, bool(tick.undone), len(tick.restored)),)
+    return view.look.glyphs, gate or (tick and (tick.id, tick.seen, bool(tick.undone), len(tick.restored)))
 
 
 def diff(view: View, library: Library) -> Iterator[Block]:

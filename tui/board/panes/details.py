@@ -1,20 +1,24 @@
 """The details of what is chosen, a page at a time, with the worker's signs of life under them."""
 
+from typing import TYPE_CHECKING
+
 from rich.style import Style
 
 from loopboard.core.model.durations import format_duration
 from loopboard.core.model.text import count
-from loopboard.core.watch.pulse import Pulse
 from loopboard.tui.board.pages.pager import Pager
 from loopboard.tui.board.panes.frame import Sheet
 from loopboard.tui.board.rows import Row, clickable, styled
 from loopboard.tui.board.view import View
 from loopboard.tui.words import Tone
 
+if TYPE_CHECKING:  # psutil can wait until after the first frame
+    from loopboard.core.watch.pulse import Pulse
+
 _WORRYING_SILENCE = 60.0
 
 
-def details(view: View, pager: Pager, pulse: Pulse | None, width: int, height: int, *, boxed: bool) -> Sheet:
+def details(view: View, pager: Pager, pulse: "Pulse | None", width: int, height: int, *, boxed: bool) -> Sheet:
     look, query = view.look, view.choice.query("details")
     rows = pager.window(look, width, height, query)
     search = look.text(f"/{query}", Tone.WARNING) if query else []
@@ -43,14 +47,14 @@ def _tabs(view: View, width: int) -> Row:
     )
 
 
-def _signs(view: View, pulse: Pulse, width: int) -> Row:
+def _signs(view: View, pulse: "Pulse", width: int) -> Row:
     look, silence = view.look, _silence(view, pulse)
     cpu, memory = None if pulse.cpu is None else f"cpu {pulse.cpu:.0%}", f"{pulse.memory / 1e6:.0f} MB"
     every = look.dotted(count(pulse.processes, "process", "processes"), cpu, memory, silence)
     return look.first_that_fits(width, every, look.dotted(cpu, memory, silence), silence)
 
 
-def _silence(view: View, pulse: Pulse, *, short: bool = False) -> Row:
+def _silence(view: View, pulse: "Pulse", *, short: bool = False) -> Row:
     quiet = format_duration(int(pulse.silent))
     if pulse.silent >= _WORRYING_SILENCE:
         return view.look.text(f"silent for {quiet}", Tone.WARNING)
