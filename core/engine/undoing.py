@@ -1,13 +1,13 @@
 """Taking work out of the tree, and bringing it back. Every undo takes a snapshot first."""
 
-from itertools import dropwhile
+from itertools import dropwhile, takewhile
 
 from msgspec import structs
 
 from loopboard.core.engine import committing
 from loopboard.core.engine.context import Context
 from loopboard.core.model import events as ev
-from loopboard.core.model.facts import Standing
+from loopboard.core.model.facts import Outcome, Standing
 from loopboard.core.model.state import Tick
 from loopboard.core.model.text import listing
 from loopboard.core.workspace import files, undo, worktree
@@ -25,10 +25,27 @@ def undo_tick(context: Context, tick: Tick, reason: str) -> None:
     context.append(ev.WorkUndone(tuple(paths), now, context.snapshots.way_back(now, paths), reason, tick.id, commits))
 
 
+def before_another_agent(context: Context, agent: str) -> None:
+    """Undo what an agent had half done when it was turned away. Only that agent could make sense of it."""
+    worked = (tick for tick in reversed(context.run.ticks) if tick.builder and tick.lane == context.lane)
+    ticks = list(takewhile(lambda tick: tick.outcome is Outcome.TURNED_AWAY and not tick.undone, worked))
+    ticks = list(takewhile(lambda tick: tick.builder and tick.builder.agent != agent, ticks))
+    for tick in ticks:
+        assert tick.seen and tick.builder
+        if tick.seen.paths or tick.seen.after.head != tick.before.head:
+            snapshots, before = context.snapshots, tick.before
+            now = snapshots.take(f"{tick.id}-undone")
+            if now.head != tick.seen.after.head:  # the person has committed during the wait
+                before = structs.replace(before, head=now.head, branch=now.branch)
+            paths, commits = undo.undo(snapshots, before, now, tick.id, set(tick.seen.paths))
+            reason = f"{agent} takes over from {tick.builder.agent}"
+            context.append(ev.WorkUndone(tuple(paths), now, snapshots.way_back(now, paths), reason, tick.id, commits))
+
+
 def dropped_commits(context: Context, tick: Tick) -> str:
     """Why the tick must be undone, if its worker went back behind finished work. The next commit would erase that."""
     base, before, after = tick.base.head, tick.before.head, tick.seen.after.head if tick.seen else None
-    if not (context.contract.commits and tick.number and base and before) or after == before:
+    if not (context.contract.commits and tick.builds and base and before) or after == before:
         return ""
     git = context.snapshots.git
     if worktree.commits_beyond(git, base, before) or (after and not worktree.commits_beyond(git, base, after)):
@@ -64,7 +81,9 @@ async def take_back(context: Context, unit: str, reason: str) -> None:
 def _undo_open_work(context: Context, unit: str, reason: str) -> None:
     """Undo all of a unit's open work, and nothing that anyone else did meanwhile to other files."""
     since, snapshots = context.run.standings[unit].since, context.snapshots
-    if since is None:
+    if since is None or (
+        since in context.state.ticks and context.state.ticks[since].lane != context.lane
+    ):  # a lane is cleared before its next use
         return
     ticks = [
         tick for tick in dropwhile(lambda tick: tick.id != since, context.state.ticks.values()) if tick.unit == unit

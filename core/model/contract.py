@@ -62,6 +62,8 @@ class Unit(Record, frozen=True):
     scope: tuple[str, ...] = ()  # paths or globs, relative to the target, that it means to change
     forbidden: tuple[str, ...] = ()  # and those that it must not
     file: str = ""  # where it is written, from the root of its repository; empty for a lone goal
+    clause: str = ""  # where in the spec it comes from
+    provisional: bool = False  # it stands in for units that a worker has yet to propose
 
     @property
     def terms(self) -> object:
@@ -78,11 +80,14 @@ class Plan(Record, frozen=True):
     assets: tuple[str, ...] = ()  # as declared, relative to the target
     gene: str = ""
     playbook: str | None = None
+    document: str = ""  # the spec or plan that the work is judged by
+    derived: bool = False  # a worker proposed its units from that document, and the person approved them
+    listed: bool = False  # its units have ids of their own, although no file lists them
 
     @property
     def is_chain(self) -> bool:
-        """Are its units parts of a plan on disk, with ids of their own, and not one goal?"""
-        return bool(self.units[0].file)
+        """Has it a list of units with ids of their own, and not one goal?"""
+        return self.listed or bool(self.units[0].file)
 
     def unit(self, unit_id: str) -> Unit:
         return next(unit for unit in self.units if unit.id == unit_id)
@@ -179,6 +184,21 @@ class AgentChoice(Record, frozen=True):
     withheld: tuple[str, ...] = ()  # variables that its workers do not get
 
 
+class Lineup(Record, frozen=True):
+    """Who does a kind of work: an agent, and then its fallbacks."""
+
+    agents: tuple[AgentChoice, ...]
+    retry_models: tuple[str, ...] = ()  # the first agent's, from the second attempt on; the last one repeats
+
+
+class Casting(Record, frozen=True):
+    """What the settings say about who does a role or a unit."""
+
+    agent: str | None = None
+    model: str | None = None
+    retry_model: str | None = None
+
+
 class Options(Record, frozen=True):
     """What the person typed. It is kept so that a resume can tell what they changed."""
 
@@ -200,6 +220,27 @@ class Options(Record, frozen=True):
     optional: bool | None = None
     setup: tuple[str, ...] | None = None
     copy: tuple[str, ...] = ()
+    retry_model: str | None = None
+    roles: dict[str, Casting] = {}
+    units: dict[str, Casting] = {}
+    agents: dict[str, Declaration] = {}
+    prices: dict[str, Price] = {}
+    withhold_key: bool | None = None
+    hold: tuple[str, ...] = ()
+    format: str | None = None  # what the command takes its source to be, where it is not left to be found
+    write: bool | None = None
+    judge_all: bool | None = None
+    base: str | None = None
+    plan: str | None = None
+    read_only: bool | None = None
+    quick: bool | None = None
+    personas: str | None = None
+    targeted: str | None = None
+    review: bool | None = None
+    every: float | None = None
+    on_change: bool | None = None
+    owns: tuple[str, ...] = ()
+    prompts: str | None = None
 
     def over(self, lower: "Options") -> "Options":
         """These, with what they leave open taken from the settings below them."""
@@ -208,8 +249,23 @@ class Options(Record, frozen=True):
             stated |= {"agent": self.agent, "agent_cmd": self.agent_cmd}
         if self.assets or self.no_assets:
             stated |= {"assets": self.assets, "no_assets": self.no_assets}
+        lower = lower._for_agent_of(self)
+        stated |= {name: getattr(lower, name) | getattr(self, name) for name in ("roles", "units", "agents", "prices")}
+        stated["hold"] = tuple(dict.fromkeys(lower.hold + self.hold))  # a flag must not take a guard away
         stated["limits"] = structs.replace(lower.limits, **self.limits.stated())
         return structs.replace(lower, **stated)
+
+    def _for_agent_of(self, upper: "Options") -> "Options":
+        """A model's name means something only to the agent that it was written for."""
+        firsts = {each.agent.split(",")[0].partition(":")[0].strip() for each in (self, upper) if each.agent}
+        if upper.agent_cmd is None and len(firsts) < 2:
+            return self
+        roles, units = (
+            {key: cast for key, cast in table.items() if bool(cast.agent) == (upper.agent_cmd is None)}
+            for table in (self.roles, self.units)
+        )
+        kept = structs.replace(self, roles=roles, units=units)
+        return structs.replace(kept, model=None, retry_model=None) if upper.agent else kept
 
 
 class Worktree(Record, frozen=True):
@@ -223,6 +279,24 @@ class Worktree(Record, frozen=True):
     pull_requests: bool = False
     copies_plan: bool = False  # it is not committed, so its marks are carried over when the work lands
     starts_over: bool = False  # the branches of earlier runs were deleted, and their work with them
+
+
+class Lanes(Record, frozen=True):
+    """Worktrees in which single ticks work, apart from the run's own tree."""
+
+    folder: str
+    count: int = 1
+    setup: tuple[str, ...] = ()
+    copy: tuple[str, ...] = ()
+
+
+class Panel(Record, frozen=True):
+    """Who reviews a change, and by what."""
+
+    personas: tuple[str, ...]
+    guides: tuple[str, ...] = ()  # the project's own rules, relative to the root
+    base: str | None = None  # the commit that the change starts from, where that is known before the work
+    against: str = ""  # and that commit in words
 
 
 class Contract(Record, frozen=True):
@@ -250,6 +324,24 @@ class Contract(Record, frozen=True):
     sources: tuple[str, ...] = ()  # what is read and marked, as absolute paths: `source`, or its copy in the worktree
     keeps_marks: bool = False  # the source records which units are done
     worktree: Worktree | None = None
+    crew: dict[str, Lineup] = {}  # under "" for all work, and under "role NAME" and "unit ID" where that differs
+    looks_only: bool = False  # no worker writes in its tree, so it shares that with other loops
+    lanes: Lanes | None = None
+    panel: Panel | None = None
+    owns: tuple[str, ...] = ()  # the only paths that it may change; no other live loop may own them
+    prompts: dict[str, str] = {}  # the project's own, by name
+
+    @property
+    def is_paced(self) -> bool:
+        return bool(self.chosen.every or self.chosen.on_change)
+
+    def in_lane(self, lane: int) -> "Contract":
+        """As a tick in that lane sees it."""
+        assert self.lanes
+        root = f"{self.lanes.folder}/{lane}/{self.origin.rpartition('/')[2]}"
+        tree = Worktree(self.origin, "", self.lanes.setup, self.lanes.copy)
+        target = root + self.target.removeprefix(self.root)
+        return structs.replace(self, root=root, target=target, worktree=tree, commits=True, looks_only=False)
 
     @property
     def origin(self) -> str:

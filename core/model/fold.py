@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from msgspec import structs
 
 from loopboard.core.model import events as ev
-from loopboard.core.model.commands import Abort, Answer, Command, Extend, Pause, Resume, Retry, Skip, Steer
+from loopboard.core.model import rails
+from loopboard.core.model.commands import Abort, Answer, Command, Extend, Pause, Promote, Resume, Retry, Skip, Steer
 from loopboard.core.model.contract import Check, Contract
 from loopboard.core.model.facts import (
     FINISHED,
@@ -18,8 +19,10 @@ from loopboard.core.model.facts import (
     Standing,
     Step,
     UnitStatus,
+    WorkerEnd,
+    WorkerResult,
 )
-from loopboard.core.model.state import LoopState, Run, Tick, Worker
+from loopboard.core.model.state import Absence, LoopState, Run, Tick, Worker
 
 
 def fold(events: Iterable[ev.Event]) -> LoopState:
@@ -67,6 +70,8 @@ def _apply_to_run(state: LoopState, run: Run, event: ev.Event) -> None:
         case ev.RunResumed():
             run.pid, run.left, run.paused, run.resting = event.pid, False, False, False
         case ev.ContractAmended():
+            if event.contract.agent != run.contract.agent:
+                run.absent.clear()
             run.contract = event.contract
             run.baseline = event.baseline or run.baseline
             run.standings = {unit.id: run.standings.get(unit.id, Standing(unit.id)) for unit in run.contract.plan.units}
@@ -80,7 +85,8 @@ def _apply_to_run(state: LoopState, run: Run, event: ev.Event) -> None:
             run.left = True
         case ev.RunEnded():
             run.ending, run.wait = event.ending, None
-            run.declined_plan = next((gate.plan for gate in run.gates.values() if gate.plan), run.declined_plan)
+            changes = (gate.plan for gate in run.gates.values() if gate.kind is GateKind.PLAN_CHANGED)
+            run.declined_plan = next(changes, run.declined_plan)
             run.gates.clear()
         case ev.CommandApplied():
             state.applied.add(event.command.id)
@@ -93,16 +99,22 @@ def _apply_to_run(state: LoopState, run: Run, event: ev.Event) -> None:
         case ev.WaitStarted():
             run.wait = event
         case ev.WaitEnded():
+            if run.wait and run.wait.after:
+                run.idle, run.last_paced = (run.idle + 1, run.last_paced) if event.idle else (0, None)
             run.wait = None
+        case ev.GrantUsed():
+            del run.grants[event.gate]
         case ev.GateOpened():
             _open(state, run, event.gate)
         case ev.GateClosed():
             gate, answer = run.gates.pop(event.gate), run.answers.pop(event.gate, None)
             if gate.kind is GateKind.CHECK_IN:
                 run.checked_in = run.iterations
-            if gate.kind is GateKind.MERGE and answer and not answer.approved:
+            if gate.kind is GateKind.IDLE:
+                run.idle = 0
+            if gate.kind is GateKind.MERGE and not gate.branch and answer and not answer.approved:
                 run.landing = f"You chose not to merge; the work stays on {', '.join(b.name for b in state.branches)}"
-            if gate.plan and answer and not answer.approved:
+            if gate.kind is GateKind.PLAN_CHANGED and answer and not answer.approved:
                 run.declined_plan = gate.plan
             _follow(state, run, event.decision)
 
@@ -114,6 +126,9 @@ def _apply_to_tick(state: LoopState, run: Run, event: ev.Event) -> None:
             tick = Tick(event.tick, event.unit, event.number, event.before, event.at, event.base or event.before)
             tick.notes, tick.planned, tick.purpose = event.notes, event.checks, event.purpose
             tick.audits, tick.step_at = event.audits, event.at
+            tick.reads, tick.paced, tick.lane, tick.baseline = event.reads, event.paced, event.lane, event.baseline
+            if event.lane is not None and event.base is None:
+                state.lane_suspects[event.lane] = {}
             if event.standing:
                 run.standings[event.unit] = event.standing
             ticks[tick.id] = run.live[tick.id] = tick
@@ -124,7 +139,7 @@ def _apply_to_tick(state: LoopState, run: Run, event: ev.Event) -> None:
         case ev.WorkerStarted():
             tick = ticks[event.tick]
             run.iterations -= tick.is_iteration
-            tick.workers[event.worker] = Worker(event.worker, event.role, event.agent, event.log, event.worked)
+            tick.workers[event.worker] = _worker(run, event)
             run.iterations += tick.is_iteration
         case ev.ProcessStarted():
             ticks[event.tick].processes[event.log] = event
@@ -132,23 +147,28 @@ def _apply_to_tick(state: LoopState, run: Run, event: ev.Event) -> None:
             _spend(run, ticks[event.tick].workers[event.worker], event.spend)
         case ev.WorkerExited():
             worker = ticks[event.tick].workers[event.worker]
+            run.iterations -= ticks[event.tick].is_iteration
             worker.result = event.result
+            run.iterations += ticks[event.tick].is_iteration
             ticks[event.tick].processes.pop(worker.log, None)
             _spend(run, worker, event.result.spend)
+            _note_absence(run, worker, event.result, event.at)
         case ev.AssetsRestored(tick=str(tick_id)):
             ticks[tick_id].restored.append(event)
         case ev.TreeSeen():
             tick = ticks[event.tick]
             tick.seen, tick.checked, tick.audit = event, None, None
             tick.checks.clear()
+            tick.planned = tick.planned if event.checks is None else event.checks
             state.work.setdefault(tick.unit, set()).update(event.paths)
             for path in event.judge:
-                state.suspects.setdefault(path, tick.before.tree)
+                state.suspects_in(tick.lane).setdefault(path, tick.before.tree)
         case ev.CheckEnded():
             ticks[event.tick].checks[event.index] = event.result
             ticks[event.tick].processes.clear()
         case ev.TreeChecked():
             ticks[event.tick].checked = event.checked
+            run.written.update(event.wrote)
         case ev.JudgeSetAside():
             ticks[event.tick].set_aside = event.paths
         case ev.JudgeAudited():
@@ -173,6 +193,8 @@ def _record(state: LoopState, run: Run, event: ev.TickRecorded) -> None:
     # A note that went into work that was thrown away, or never done, has not been heard yet.
     if event.outcome in (Outcome.PASSED, Outcome.FAILED, Outcome.SUSPICIOUS):
         del state.notes[: tick.notes]
+    if (tick.number or tick.paced) and event.outcome not in (Outcome.CUT, Outcome.TURNED_AWAY):
+        run.last_paced = tick
     _follow(state, run, event.decision)
 
 
@@ -191,6 +213,11 @@ def _apply_to_branches(state: LoopState, run: Run, event: ev.Event) -> None:
 
 
 def _follow(state: LoopState, run: Run, decision: Decision) -> None:
+    if decision.adds:
+        plan = structs.replace(run.contract.plan, units=run.contract.plan.units + decision.adds)
+        run.contract = structs.replace(run.contract, plan=plan)
+        run.standings.update((unit.id, Standing(unit.id)) for unit in decision.adds)
+    run.closing = decision.closing or run.closing
     for standing in decision.standings:
         _stand(state, run, standing)
     if decision.gate:
@@ -200,6 +227,8 @@ def _follow(state: LoopState, run: Run, decision: Decision) -> None:
     if decision.trusts_judge:
         state.suspects = {path: tree for path, tree in state.suspects.items() if path in decision.distrusts}
     run.remarks += map(ev.Noted, decision.remarks)
+    if decision.grants:
+        run.grants[decision.grants.id] = decision.grants
     run.found = decision.adopts or run.found
     run.closed = run.closed if decision.closed is None else decision.closed
     run.verdict = decision.ending or run.verdict
@@ -220,6 +249,24 @@ def _stand(state: LoopState, run: Run, standing: Standing) -> None:
 def _open(state: LoopState, run: Run, gate: Gate) -> None:
     run.gates[gate.id] = gate
     state.gates_opened += 1
+
+
+def _worker(run: Run, event: ev.WorkerStarted) -> Worker:
+    worker = Worker(event.worker, event.role, event.agent, event.log, event.worked, started_at=event.at)
+    worker.model, worker.seat, worker.persona = event.model, event.seat or event.worker, event.persona
+    worker.absences = len(run.absent[event.agent].refusals) if event.agent in run.absent else 0
+    return worker
+
+
+def _note_absence(run: Run, worker: Worker, result: WorkerResult, now: float) -> None:
+    known = run.absent[worker.agent].refusals if worker.agent in run.absent else []
+    if result.end in rails.FIRST_BACKOFF:
+        # Workers that ran side by side were turned away once, not once each.
+        refusals = [result, *known[max(0, len(known) - worker.absences) :]]
+        until = rails.retry_at(refusals, now)
+        run.absent[worker.agent] = Absence(refusals, until or now + rails.LONGEST_BACKOFF, given_up=until is None)
+    elif result.end not in (WorkerEnd.CUT, WorkerEnd.ABORTED) and len(known) == worker.absences:
+        run.absent.pop(worker.agent, None)
 
 
 def _spend(run: Run, worker: Worker, spend: Spend) -> None:
@@ -243,5 +290,8 @@ def _obey(state: LoopState, run: Run, command: Command) -> None:
             run.orders.append(order)
         case Steer(text):
             state.notes.append(text)
+        case Promote():
+            state.promoted = True
+            run.contract = structs.replace(run.contract, chosen=structs.replace(run.contract.chosen, write=True))
         case Extend(limits):
             run.contract = structs.replace(run.contract, budget=run.contract.budget.under(limits))

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 import click
 
+from loopboard.core.model import secrets
 from loopboard.core.model.contract import Limits, Options
 from loopboard.core.model.durations import EXAMPLES, parse_duration
 from loopboard.core.model.errors import BadInput
@@ -57,12 +58,67 @@ def budget_options(function: F) -> F:
     )(function)
 
 
+def agent_options(function: F) -> F:
+    return _together(
+        click.option(
+            "--agent",
+            metavar="NAME[,NAME]",
+            help="claude, codex, gemini or opencode, then its fallbacks; NAME:MODEL gives one a model. "
+            "Default: the first one installed.",
+        ),
+        click.option("--model", metavar="M", help="The first agent's model, as it names it."),
+        click.option("--retry-model", metavar="M[,M]", help="A stronger model, from a unit's second attempt on."),
+        click.option("--agent-cmd", metavar="CMD", help="Any shell command as the agent. It gets the prompt on stdin."),
+        click.option(
+            "--withhold-key", is_flag=True, default=None, help="Keep API keys from it, so its login is billed."
+        ),
+        click.option("--hold", multiple=True, metavar="CMD", help="A command that waits for your consent. Repeats."),
+    )(function)
+
+
 def source_options(function: F) -> F:
     return _together(
         click.option("--verify", multiple=True, metavar="CMD", help="A check: exit 0 passes. Repeats."),
         click.option("--assets", multiple=True, type=click.Path(), help="What the checks judge with. Repeats."),
         click.option("--no-assets", is_flag=True, help="Run unprotected: put no test files back."),
         click.option("--target", type=click.Path(file_okay=False), metavar="DIR", help="The tree to work on."),
+    )(function)
+
+
+def pace_options(function: F) -> F:
+    return _together(
+        click.option("--every", type=duration, metavar="D", help="Wait this long between ticks."),
+        click.option("--on-change", is_flag=True, default=None, help="When stuck, sleep until a file changes."),
+        click.option(
+            "--owns", multiple=True, metavar="PATH", help="Change only this; no other loop may own it. Repeats."
+        ),
+    )(function)
+
+
+def loop_options(function: F) -> F:
+    """Those of `run`, `accept` and `review` alike."""
+    return _together(
+        source_options,
+        click.option("--name", help="The loop's name. Default: from its source."),
+        agent_options,
+        budget_options,
+        pace_options,
+        click.option("--worktree/--in-place", default=None, help="Work in a worktree, up to a merge gate; or here."),
+        click.option(
+            "--headless", is_flag=True, help="Run in the foreground with plain lines. Default with no terminal."
+        ),
+        click.option("--detach", is_flag=True, help="Start the runner and return."),
+        click.option("--wait/--no-wait", default=None, help="When only gates are left: wait for an answer, or exit 3."),
+        click.option("--json", "as_json", is_flag=True, help="Progress to stderr; stdout's last line is the report."),
+        click.option("--dry-run", is_flag=True, help="Show what a run would use. Run and write nothing."),
+        click.option("--fresh", is_flag=True, help="Start a new run although the last one is unfinished."),
+    )(function)
+
+
+def panel_options(function: F) -> F:
+    return _together(
+        click.option("--quick", is_flag=True, default=None, help="Review with three personas, in turn."),
+        click.option("--personas", metavar="NAME[,NAME]", help="Review with these personas."),
     )(function)
 
 
@@ -73,6 +129,15 @@ def take_options(given: dict[str, Any]) -> Options:
         raise BadInput("an argument is not valid UTF-8", "Check your terminal's encoding.")
     limits = Limits(**{name: given.pop(name) for name in Limits.__struct_fields__ if name in given})
     given["paths"] = tuple(map(os.path.abspath, given.get("paths", ())))
-    if given.get("target") is not None:
-        given["target"] = os.path.abspath(given["target"])
+    given |= {key: os.path.abspath(given[key]) for key in ("target", "plan") if given.get(key) is not None}
+    _keep_secrets_out(given)
     return Options(**given, limits=limits)
+
+
+def _keep_secrets_out(given: dict[str, Any]) -> None:
+    """Commands are stored in the ledger, so they name a secret's variable instead of holding its value."""
+    known = secrets.among(os.environ)
+    given["verify"] = tuple(secrets.by_name(command, known) for command in given.get("verify", ()))
+    if given.get("agent_cmd"):
+        given["agent_cmd"], lifted = secrets.lift(secrets.by_name(given["agent_cmd"], known))
+        os.environ.update(lifted)

@@ -97,7 +97,7 @@ def _ending(view: View, tick: Tick) -> Iterator[Entry]:
     glyphs = view.look.glyphs
     for worker in tick.workers.values():
         if worker.result and worker.result.end != "finished":
-            yield Entry(*progress.worker_line(worker.id, worker.result), lead="  ")
+            yield Entry(*progress.worker_line(worker, worker.result), lead="  ")
     for remark in (remark for remark in view.run.remarks if remark.tick == tick.id):
         yield Entry(*progress.remark_line(remark), lead=f"  {glyphs['tampered']} ")
     for result in tick.results:
