@@ -3,54 +3,87 @@
 from collections.abc import AsyncIterator
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
+from loopboard.core.model.contract import Contract
 from loopboard.core.model.errors import BadInput
 from loopboard.core.model.facts import Outcome, Snapshot
 from loopboard.core.store.loop import Loop
-from loopboard.core.workspace import files
-from loopboard.core.workspace.history import History
 
 _MOST_FOLDERS = 500  # inotify watches are shared with the person's editor
+_MOST_TREES = 8  # each costs a look at every file
 
 
-def proven_tree(loop: Loop) -> Snapshot | None:
-    """The tree that the run's checks last passed on. None while there is work in it that is still open."""
+class Stale(NamedTuple):
+    files: tuple[str, ...] = ()
+    units: frozenset[str] = frozenset()
+
+
+class Proofs(NamedTuple):
+    """All that it takes to tell what is stale, so that another thread can while the loop moves on."""
+
+    contract: Contract
+    folder: Path
+    trees: tuple[tuple[Snapshot, frozenset[str]], ...]  # newest first, each with the units that stand on it
+    own_writes: frozenset[str]
+
+
+def proofs(loop: Loop) -> Proofs | None:
+    """None if nothing is proven, or while there is work in the tree that is still open."""
     run = loop.run
-    standings = run.standings.values()
-    if run.live or any(standing.since for standing in standings) or not any(standing.proof for standing in standings):
-        return None
-    return next(
-        (tick.checked for tick in reversed(run.ticks) if tick.outcome in (Outcome.PASSED, Outcome.SUSPICIOUS)), None
-    )
+    proven = {unit: standing.proof for unit, standing in run.standings.items() if standing.proof}
+    trees: dict[str, tuple[Snapshot, frozenset[str]]] = {}
+    if run.contract.looks_only:  # each criterion was judged on the tree of its own day
+        ticks = [(loop.state.ticks[tick], unit) for unit, tick in proven.items() if tick in loop.state.ticks]
+        for tick, unit in sorted(ticks, key=lambda each: -each[0].started_at):
+            if tick.checked and tick.lane is None:
+                snapshot, units = trees.get(tick.checked.tree, (tick.checked, frozenset()))
+                trees[snapshot.tree] = snapshot, units | {unit}
+    elif proven and not run.live and not any(standing.since for standing in run.standings.values()):
+        passes = (tick for tick in reversed(run.ticks) if tick.outcome in (Outcome.PASSED, Outcome.SUSPICIOUS))
+        if checked := next((tick.checked for tick in passes if tick.lane is None and tick.checked), None):
+            trees[checked.tree] = checked, frozenset(proven)
+    own_writes = frozenset(run.written if run.contract.looks_only else ())
+    return Proofs(run.contract, loop.home.path, tuple(trees.values()), own_writes) if trees else None
+
+
+def stale(of: Proofs) -> Stale:
+    from loopboard.core.workspace.history import History
+
+    history, files = History(of.contract, of.folder), dict[str, None]()
+    units = {unit for _, standing in of.trees[_MOST_TREES:] for unit in standing}
+    for snapshot, standing in of.trees[:_MOST_TREES]:
+        with suppress(BadInput, OSError):  # the tree or the snapshot is gone, so nothing can be said
+            paths = history.changed_since(snapshot)
+            if changed := [path for path in paths if not (of.contract.is_bookkeeping(path) or path in of.own_writes)]:
+                files |= dict.fromkeys(changed)
+                units |= standing
+    return Stale(tuple(files), frozenset(units))
 
 
 def changed_since_proof(loop: Loop) -> list[str]:
-    snapshot, contract = proven_tree(loop), loop.run.contract
-    try:
-        changed = History(contract, loop.home.path).changed_since(snapshot) if snapshot else []
-    except (BadInput, OSError):  # the tree or the snapshot is gone, so nothing can be said
-        return []
-    return [path for path in changed if not contract.is_bookkeeping(path)]
+    return list(stale(of).files) if (of := proofs(loop)) else []
 
 
-async def follow_proof(loop: Loop) -> AsyncIterator[list[str]]:
-    """The files that have changed since the proof: now, and again after each change to the tree."""
+async def follow_proofs(of: Proofs) -> AsyncIterator[Stale]:
+    """What is stale: now, and again after each change to the tree."""
     import asyncio
 
     from loopboard.core.watch.changes import folder_changes
 
-    with suppress(BadInput, OSError, RuntimeError):
-        async for _ in folder_changes(await asyncio.to_thread(_folders, loop), asyncio.Event(), step=250):
-            yield await asyncio.to_thread(changed_since_proof, loop)
+    with suppress(BadInput, OSError, RuntimeError, ValueError):
+        async for _ in folder_changes(await asyncio.to_thread(_folders, of), asyncio.Event(), step=250):
+            yield await asyncio.to_thread(stale, of)
             await asyncio.sleep(0.5)  # a build writes in bursts
-    yield await asyncio.to_thread(changed_since_proof, loop)  # with no watches left, one answer must do
+    yield await asyncio.to_thread(stale, of)  # with no watches left, one answer must do
 
 
-def _folders(loop: Loop) -> list[Path]:
-    snapshot, history = proven_tree(loop), History(loop.run.contract, loop.home.path)
-    names = {
-        "",
-        *(parent for path in (history.names(snapshot.tree) if snapshot else []) for parent in files.parents(path)),
-    }
-    shallowest = sorted(names, key=lambda name: (name.count("/"), name))[:_MOST_FOLDERS]
+def _folders(of: Proofs) -> list[Path]:
+    from loopboard.core.workspace import files
+    from loopboard.core.workspace.history import History
+
+    history = History(of.contract, of.folder)
+    names = {"", *(parent for path in history.names(of.trees[0][0].tree) for parent in files.parents(path))}
+    ours = (name for name in names if files.BYPRODUCTS.isdisjoint(name.split("/")))
+    shallowest = sorted(ours, key=lambda name: (name.count("/"), name))[:_MOST_FOLDERS]
     return [folder for name in shallowest if (folder := history.root / name).is_dir()]

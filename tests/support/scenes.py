@@ -9,6 +9,7 @@ import msgspec
 from loopboard.core.model import events as ev
 from loopboard.core.model import facts as f
 from loopboard.core.model.contract import AgentChoice, Budget, Check, Contract, Plan, Score, Unit, Worktree
+from loopboard.core.model.findings import Finding, Severity, Statement
 from loopboard.core.store import lock
 from loopboard.core.store.home import Project
 
@@ -101,7 +102,16 @@ class Script:
         tick = str(self._number)
         self.add(ev.TickStarted(tick, unit, self._number, TREE, checks=(TESTS,)), ev.StepEntered(tick, f.Step.EXECUTE))
         for name, role in workers:
-            self.add(ev.WorkerStarted(tick, name, role, self._agent, f"ticks/{tick}/{name}"))
+            self.add(
+                ev.WorkerStarted(
+                    tick,
+                    name,
+                    role,
+                    self._agent,
+                    f"ticks/{tick}/{name}",
+                    persona=name if role is f.Role.REVIEW else None,
+                )
+            )
             self.log(f"ticks/{tick}/{name}", stream(self.at, *steps))
         return tick
 
@@ -238,10 +248,11 @@ def crowded(stage):
     """Two live ticks, one of them with several workers."""
     loop = _halfway(stage)
     loop.begin("03-01", ("Edit", {"file_path": "/nowhere/shop/src/list.tsx"}))
-    reviewers = [(f"review-{persona}", f.Role.REVIEW) for persona in ("correctness", "security", "coherence")]
+    reviewers = [(persona, f.Role.REVIEW) for persona in ("correctness", "security", "coherence")]
     tick = loop.begin("02-02", ("Read", {"file_path": "/nowhere/shop/src/limit.ts"}), workers=reviewers)
-    result = f.WorkerResult(f.WorkerEnd.FINISHED, 0, 40.0, f.Spend(0.12))
-    loop.add(ev.WorkerExited(tick, "review-security", result), after=40)
+    said = Statement((Finding(Severity.HIGH, "src/limit.ts", 12, "the header can be forged"),))
+    result = f.WorkerResult(f.WorkerEnd.FINISHED, 0, 40.0, f.Spend(0.12), statement=said)
+    loop.add(ev.WorkerExited(tick, "security", result), after=40)
 
 
 SCENES = {scene.__name__: scene for scene in (running, gate, limit, interrupted, finished, empty, several, crowded)}

@@ -289,3 +289,46 @@ def test_no_color_and_ascii(counter, tmux):
     assert "7" in codes and codes <= {"", "0", "1", "2", "4", "7", "39", "49"}
     tmux.press("?")
     assert tmux.shows("Keys").replace("작업", "").isascii()
+
+
+SPEC = """## Acceptance criteria
+
+- AC-1: It exists. check: `test -f value.txt`
+- AC-2: It is three. check: `sh tests/check.sh`
+"""
+
+
+def test_criteria_show_their_evidence_and_a_key_promotes_the_loop(counter, tmux):
+    counter.write("spec.md", SPEC)
+    counter.commit()
+    tmux.open(shlex.join(["loopboard", "accept", "spec.md", "--agent-cmd", FIX]), size=(130, 40))
+    tmux.shows("stalled", "Criteria  1/2", "✗ `sh tests/check.sh` was red", "P promote")
+    tmux.press("f")
+    tmux.shows("not met", "3 failing", "evidence/AC-1")
+    counter.write("other.txt", "new")
+    tmux.shows("≠ AC-1", "■ AC-2", "Changed since the proof: other.txt")
+    counter.sh("rm other.txt")
+    tmux.press("P")
+    tmux.shows("Promote accept-spec?")
+    tmux.press("Enter")
+    tmux.shows("fix waits", "a approve", without=["P promote"])
+    tmux.press("a", "Enter")
+    tmux.shows("completed", "Criteria  2/2")
+
+
+def test_reviewers_show_side_by_side_and_then_their_findings(counter, tmux):
+    counter.write("value.txt", "1\n")
+    finding = "echo '[high] value.txt:1 — it is not three | expected: three'"
+    hold = "echo still reading; until [ -f $OUT/go ]; do sleep 0.05; done"
+    worker = f'case "$LOOPBOARD_PERSONA" in security) {hold}; {finding};; "") {finding};; *) echo NO FINDINGS;; esac'
+    tmux.open(shlex.join(["loopboard", "review", "--read-only", "--agent-cmd", worker]), size=(130, 40))
+    until(
+        lambda: (
+            re.search(r"▶ security +still reading", screen := tmux.screen())
+            and re.search("✓ coherence +no findings", screen)
+        )
+    )
+    (counter.out / "go").touch()
+    tmux.shows("stalled", "⚑ high it is not three")
+    tmux.press("f")
+    tmux.shows("1 high", "value.txt:1  security")

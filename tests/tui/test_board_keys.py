@@ -112,9 +112,9 @@ def test_one_worker_of_several_can_be_shown_alone(stage, sit):
     scenes.crowded(stage)
 
     async def script(seat):
-        await seat.shows("▸ review-security", "▸ review-coherence", "tick 7 03-01")
+        await seat.shows("▸ security", "▸ coherence", "tick 7 03-01")
         await seat.press("w", "w")
-        await seat.shows("▸ review-security", without=["▸ review-coherence"])
+        await seat.shows("▸ security", without=["▸ coherence"])
 
     sit(script)
 

@@ -42,7 +42,8 @@ def pace(view: View) -> Pace | None:
     seconds = sum(max(0.0, (tick.ended_at or 0.0) - tick.started_at) for tick in ended) / len(ended)
     usd = sum(tick.cost or 0.0 for tick in ended) / len(ended)
     done = run.iterations - sum(tick.is_iteration for tick in run.live.values())
-    return Pace(seconds, usd, left * max(1.0, done / outline.proven_here) if outline.proven_here else None)
+    can_tell = outline.proven_here and run.contract.mission == "chain"
+    return Pace(seconds, usd, left * max(1.0, done / outline.proven_here) if can_tell else None)
 
 
 def gauges(view: View) -> list[Gauge]:

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 Test = Callable[["View"], object]
 PAGES = ("Activity", "Checks", "Diff", "Ledger", "Contract")
+JUDGED = {"accept": "Evidence", "review": "Findings"}  # a sixth page, by mission
 CONTROL, LOOK, MOVE, BOARD = "Control", "Look", "Move", "Board"
 _ARROWS = ("left", "right", "up", "down")
 _SHORT = {
@@ -66,6 +67,14 @@ def _can_skip(view: "View") -> bool:
     return view.unit_to_order is not None and view.outline.statuses[view.unit_to_order.id] not in FINISHED
 
 
+def _can_promote(view: "View") -> bool:
+    if not view.run.contract.looks_only:  # which spares other loops the import
+        return False
+    from loopboard.core.engine import controls
+
+    return controls.why_not_promote(view.loop) is None
+
+
 def _searching(view: "View") -> bool:
     return view.choice.focus == "details" and bool(view.choice.query("details"))
 
@@ -79,6 +88,8 @@ KEYS = (
     Key("reject", "r", CONTROL, "Reject the gate, with a note if you like", "reject", lambda view: view.gate, _NO_GATE),
     Key("resume", "c", CONTROL, "Go on after a pause, or resume a run that has no runner", "resume", _can_resume,
         "There is nothing to resume."),
+    Key("promote", "P", CONTROL, "Let a report-only accept loop make fixes; it asks first", "promote", _can_promote,
+        "Only an accept loop that reports, in a git repository, can be promoted."),
     Key("abort", "x", CONTROL, "End the worker and the run; it asks first", "abort", _open, _ENDED),
     Key("next-match", "n", LOOK, "Go to the next match of the search", "next match", _searching),
     Key("previous-match", "N", LOOK, "Go to the match before", "", _searching),
@@ -91,6 +102,8 @@ KEYS = (
     Key("skip", "S", CONTROL, "Go on without the chosen unit", "skip", _can_skip,
         "Choose a unit of a plan that is not finished."),
     Key("next-gate", "g", CONTROL, "Show the next open gate", "next gate", lambda view: len(view.gates) > 1),
+    Key("findings", "f 6", LOOK, "Findings or Evidence: what reviewers and judges found", "findings",
+        lambda view: view.pages[-1] in JUDGED.values()),
     Key("diff", "d 3", LOOK, "Diff: what the tick changed, or the gate asks about", "diff",
         lambda view: not view.foreign),
     Key("earlier", "left h", LOOK, "Show the tick before", "ticks", lambda view: view.run.ticks),
@@ -132,8 +145,12 @@ BY_ID = {key.id: key for key in KEYS}
 
 def by_section() -> dict[str, list[Key]]:
     """In the order for reading, which is not the footer's."""
-    keys = sorted(KEYS, key=lambda key: (key.when is _searching, key.id == "find", key.id == "back"))
+    keys = sorted(KEYS, key=lambda key: (key.when is _searching, key.id in ("find", "back"), _digit(key)))
     return {section: [key for key in keys if key.section == section] for section in (CONTROL, LOOK, MOVE, BOARD)}
+
+
+def _digit(key: Key) -> str:
+    return next((each for each in key.keys.split() if each.isdigit()), "none")
 
 
 class Keymap:

@@ -9,8 +9,10 @@ from loopboard.core.model.contract import Unit
 from loopboard.core.model.facts import CLOSE, FINISHED, UnitStatus
 from loopboard.core.model.state import Tick, total_usd
 from loopboard.core.store.loop import Loop
+from loopboard.core.watch.proof import proofs
 from loopboard.tui.board.choice import Spot
 
+_FINDINGS = 12  # under a cycle; its page has all
 _ALL_FIT = 8  # units; a chain this short is never folded
 
 
@@ -35,6 +37,7 @@ class Outline:
         self.tally = Counter(self.statuses.values())
         self.finished = sum(self.tally[status] for status in FINISHED)
         self.proven_here = sum(bool(standing.proof) for standing in run.standings.values())
+        self.proofs = proofs(loop)
         self.worked = [tick for tick in run.ticks if tick.number]
         self.ticks: defaultdict[str, list[Tick]] = defaultdict(list)  # under "", those that are about no one unit
         for tick in run.ticks:
@@ -81,6 +84,12 @@ class Outline:
                     continue
             for unit in units:
                 yield (spot := Spot("unit", unit.id))
+                if (standing := run.standings[unit.id]).review and opened.get(spot, True):
+                    yield from (
+                        Spot("finding", f"{at} {unit.id}") for at in range(len(standing.review.findings))[:_FINDINGS]
+                    )
+                elif standing.directive and standing.failure and standing.status not in FINISHED:
+                    yield Spot("unmet", unit.id)
                 if not (ticks := self.ticks.get(unit.id)):
                     continue
                 if opened.get(spot, unit.id in current or not self.is_chain):
@@ -92,6 +101,8 @@ class Outline:
         if not (self.is_chain or run.ending or self.finished):
             yield from (Spot("check", check.label) for check in run.contract.plan.units[0].checks)
         yield from self._tick_spots(self.ticks.get("", []))
+        if run.closing:
+            yield Spot("closing", "")
         if run.contract.worktree:
             yield Spot("landing", "")
 

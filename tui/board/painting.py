@@ -63,7 +63,7 @@ class Painter:
                 case "trend" if series:
                     sheet = trend.trend(view, series, width, height)
                 case "tick":
-                    sheet = tick.tick_sheet(view, width, height, tall=tall, narrow=narrow)
+                    sheet = tick.tick_sheet(view, self.pages, width, height, tall=tall, narrow=narrow)
                 case _:
                     sheet = details.details(view, self.pages.pager, self._pulse(view), width, height, boxed=not narrow)
             tone = Tone.ACCENT if name == view.choice.focus else "border"

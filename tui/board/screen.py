@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import Awaitable, Callable
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, TypeVar
 
 from textual.app import App, ComposeResult
@@ -15,6 +15,7 @@ from textual.timer import Timer
 from loopboard.core.model.errors import BadInput
 from loopboard.core.watch.following import Following
 from loopboard.core.watch.project import Watch
+from loopboard.core.watch.proof import Proofs, follow_proofs
 from loopboard.tui.board.actions import Actions
 from loopboard.tui.board.alerts import Alerts
 from loopboard.tui.board.choice import Choice
@@ -47,7 +48,7 @@ class BoardScreen(Screen[None], inherit_bindings=False):
         self._following = Following(watch, self.draw, self._draw_soon)
         self._pending: Timer | None = None
         self._drawn_at = 0.0
-        self._proof: object = None
+        self._proofs: Proofs | None = None
         self._opening: Awaitable[object] | None = None
         # With priority, each key is dealt with before the next is read: what follows `s` is then text, not commands.
         self._keys = list(dict.fromkeys(key for keys in preferences.keys.keys.values() for key in keys))
@@ -167,8 +168,6 @@ class BoardScreen(Screen[None], inherit_bindings=False):
 
     def _mind(self, view: View | None) -> None:
         """Follow what is on screen: its live logs, and the tree that its proof is of."""
-        from loopboard.core.watch.proof import follow_proof, proven_tree
-
         own = view.loop if view and not view.foreign else None
         self._alerts.update(view)
         self._following.show_logs(
@@ -176,21 +175,19 @@ class BoardScreen(Screen[None], inherit_bindings=False):
         )
         if self.painter.pages.pager.unfinished:
             self._draw_soon()
-        if (proof := own and proven_tree(own)) is self._proof:
+        if (proofs := view.outline.proofs if view and own else None) == self._proofs:
             return
-        self._proof, was_stale, self._viewer.stale = proof, self._viewer.stale, []
+        self._proofs = proofs
         self.workers.cancel_group(self, "proof")
 
-        async def follow() -> None:
-            assert own
+        async def follow(of: Proofs) -> None:
             await asyncio.sleep(0.2)  # not for a loop that is only passed on the way to another
-            async for self._viewer.stale in follow_proof(own):
+            async for stale in follow_proofs(of):
+                self._viewer.stale = of, stale
                 self.draw()
 
-        if proof:
-            self.in_background(follow, "proof")
-        if was_stale:
-            self.draw()
+        if proofs:
+            self.in_background(partial(follow, proofs), "proof")
 
     def _write(self, sequence: str) -> None:
         if self.app._driver and not self.app.is_headless:  # Textual has no call that sets the title

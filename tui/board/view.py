@@ -9,8 +9,9 @@ from loopboard.core.model.state import Run, Tick
 from loopboard.core.store.loop import Loop
 from loopboard.core.watch.foreign import ForeignLoop
 from loopboard.core.watch.project import Watch
+from loopboard.core.watch.proof import Stale
 from loopboard.tui.board.choice import Choice
-from loopboard.tui.board.keys import PAGES, Keymap
+from loopboard.tui.board.keys import JUDGED, PAGES, Keymap
 from loopboard.tui.board.look import Look
 from loopboard.tui.board.outline import Outline
 
@@ -25,7 +26,7 @@ class View:
     loop: Loop
     outline: Outline
     now: float
-    stale: list[str]  # files that have changed since the proof
+    stale: Stale
 
     @property
     def run(self) -> Run:
@@ -37,7 +38,10 @@ class View:
 
     @property
     def pages(self) -> tuple[str, ...]:
-        return tuple(page for page in PAGES if not self.foreign or page not in ("Checks", "Diff"))
+        if self.foreign:
+            return tuple(page for page in PAGES if page not in ("Checks", "Diff"))
+        mission = "review" if self.run.closing else self.run.contract.mission
+        return (*PAGES, JUDGED[mission]) if mission in JUDGED else PAGES
 
     @property
     def page(self) -> str:
@@ -106,6 +110,16 @@ class View:
             for loop in self.loops
             if not query or query in f"{projects[loop].root.name} {loop.name} {loop.status}".lower()
         ]
+
+    def short_id(self, unit: Unit) -> str:
+        """Nothing where it would only repeat the title, or is not the plan's own."""
+        repeats = unit.title.lower().replace(" ", "-").startswith(unit.id.lower()) and len(unit.id) > 1
+        made_up = (
+            unit.provisional
+            or self.run.contract.mission == "review"
+            or (self.foreign and not self.foreign.items[unit.id].named)
+        )
+        return "" if repeats or made_up or not self.outline.is_chain else unit.id
 
     def is_live(self, tick: Tick) -> bool:
         return tick.outcome is None and self.loop.alive

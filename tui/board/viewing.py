@@ -3,6 +3,7 @@
 from loopboard.core.store.loop import Loop
 from loopboard.core.watch.foreign import ForeignLoop
 from loopboard.core.watch.project import Watch
+from loopboard.core.watch.proof import Proofs, Stale
 from loopboard.tui.board.choice import Choice
 from loopboard.tui.board.keys import Keymap
 from loopboard.tui.board.look import Look
@@ -12,7 +13,7 @@ from loopboard.tui.board.view import View
 
 class Viewer:
     def __init__(self, watch: Watch, choice: Choice) -> None:
-        self.stale: list[str] = []
+        self.stale: tuple[Proofs | None, Stale] = None, Stale()  # the last answer, and what it was about
         self._watch, self._choice = watch, choice
         self._runs = {loop.run.id for loop in watch.loops if loop.state.runs}
         self._outline: tuple[object, Outline] | None = None
@@ -32,7 +33,8 @@ class Viewer:
         outline = self._outline[1]
         if is_first or (choice.focus == "loops" and len(loops) < 2):
             choice.focus = "chain" if outline.is_chain else "details"
-        return View(look, keys, watch, choice, loops, loop, outline, watch.clock(), self.stale)
+        stale = self.stale[1] if outline.proofs and self.stale[0] == outline.proofs else Stale()
+        return View(look, keys, watch, choice, loops, loop, outline, watch.clock(), stale)
 
     def _loop(self, loops: list[Loop]) -> Loop:
         choice, here = self._choice, self._watch.project

@@ -7,7 +7,7 @@ import click
 from loopboard.core.model.durations import format_duration
 from loopboard.core.model.errors import BadInput
 from loopboard.core.model.report import summary
-from loopboard.core.model.text import count, listing, one_line
+from loopboard.core.model.text import count, listing
 from loopboard.core.store.loop import Loop
 from loopboard.core.watch.foreign import ForeignLoop
 from loopboard.core.watch.loops import named
@@ -93,7 +93,7 @@ def _describe(loop: Loop, title: str) -> None:
     if run.ending:
         say(f"  {summary(run, loop.status, [])}")
     elif run.wait:
-        say(f"  {one_line(run.wait.reason)} (trying again in {format_duration(run.wait.until - now)})", Tone.WARNING)
+        say(f"  {progress.waiting(run.wait, now)}", Tone.TEXT if run.wait.after else Tone.WARNING)
     if stale := changed_since_proof(loop):
         say(f"  Files have changed since that proof: {listing(stale)}.", Tone.WARNING)
     for step in next_steps(loop) if not run.ending else ():

@@ -3,9 +3,12 @@
 from collections.abc import Sequence
 
 from loopboard.core.model.durations import format_duration
+from loopboard.core.model.findings import Finding
+from loopboard.core.model.state import Tick, Worker
 from loopboard.core.store.loop import Loop
 from loopboard.core.watch.foreign import ForeignLoop
-from loopboard.tui.words import progress
+from loopboard.tui.words import Tone, progress
+from loopboard.tui.words.judgements import SEVERITY_TONES
 
 
 def safe_name(name: str) -> str:
@@ -47,3 +50,15 @@ def status_line(loops: Sequence[Loop]) -> str:
     if others := sum(other.alive for other in loops[1:]):
         parts.append(f"+{others}")
     return " ".join(parts)
+
+
+def worker_name(worker: Worker) -> str:
+    return worker.persona or worker.role
+
+
+def lane_name(tick: Tick) -> str:
+    return "" if tick.lane is None else f"lane {tick.lane}"
+
+
+def worst_tone(findings: Sequence[Finding]) -> Tone:
+    return SEVERITY_TONES[min((finding.severity for finding in findings), key=lambda severity: severity.rank)]

@@ -41,6 +41,8 @@ class Actions:
         match act:
             case ("key", str(name)):
                 self._do([BY_ID[name]])
+            case ("page", str(page)):
+                choice.page = page
             case ("loop", Loop() as loop):
                 choice.show(loop)
             case ("spot", Spot() as spot) if spot == choice.spot and spot.kind != "tick":

@@ -95,6 +95,17 @@ class Controlling(OnBoard):
             objection,
         )
 
+    def promote(self) -> None:
+        from loopboard.core.engine import controls
+
+        said = (
+            "From now on a worker takes each failed criterion, in a worktree, and that costs money. "
+            "Each fix waits at a merge gate, so nothing reaches your tree without your yes."
+        )
+        if not self._view.loop.alive:
+            said += "\n\nThe loop has no runner, so one is started now."
+        self._confirm(Line(f"Promote {self._view.loop.name}?", Tone.GATE), said, "promote", lambda _: controls.promote)
+
     def retry(self) -> None:
         self._order(Retry, "It is opened again, with new attempts.")
 

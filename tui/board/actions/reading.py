@@ -25,6 +25,9 @@ class Reading(OnBoard):
     def contract(self) -> None:
         self._turn_to("Contract")
 
+    def findings(self) -> None:
+        self._turn_to(self._view.pages[-1])
+
     def next_page(self) -> None:
         self._turn(1)
 

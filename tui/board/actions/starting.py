@@ -17,7 +17,7 @@ from loopboard.core.model.errors import BadInput
 from loopboard.tui.board.actions.base import OnBoard
 from loopboard.tui.board.dialogs.picker import Pick, Picker
 from loopboard.tui.board.dialogs.question import Field, Question
-from loopboard.tui.board.offers import Offer, offers
+from loopboard.tui.board.offers import DEMO, INIT, Offer, offers
 from loopboard.tui.board.pages.brief import labelled
 from loopboard.tui.board.pages.entry import Entry, text_entries
 from loopboard.tui.words import Line, Tone
@@ -46,16 +46,16 @@ class Starting(OnBoard):
 
     def take(self, offer: Offer) -> None:
         board, root = self._board, self._root
-        if offer.path:
-            self._preview(root, offer.path)
-        elif offer.kind == "init":
+        if offer is INIT:
             board.in_thread(partial(_usual_answers, root), partial(self._ask_four, root))
+        elif offer is DEMO:
+            board.app.exit(list(offer.words))
         else:
-            board.app.exit(["demo"])
+            self._preview(root, offer.words)
 
-    def _preview(self, root: Path, path: Path) -> None:
+    def _preview(self, root: Path, words: tuple[str, ...]) -> None:
         board = self._board
-        dry_run = partial(_loopboard, root, "run", str(path), "--dry-run", "--json")
+        dry_run = partial(_loopboard, root, *words, "--dry-run", "--json")
 
         def start(contract: str) -> None:
             from loopboard.core.engine import controls
@@ -63,7 +63,7 @@ class Starting(OnBoard):
             controls.refuse_inside_a_worker(board.loops.loops)
             if dry_run().stderr != contract:
                 raise BadInput("the contract changed while it was on screen, so nothing was started")
-            _loopboard(root, "run", str(path), "--detach")
+            _loopboard(root, *words, "--detach")
 
         def confirmed(name: str, contract: str) -> None:
             board.tell(f"Starting {name}…")
@@ -71,8 +71,15 @@ class Starting(OnBoard):
             board.in_thread(partial(start, contract), lambda _: board.notices.clear())
 
         def show(said: "subprocess.CompletedProcess[str]") -> None:
-            draft: dict[str, Any] = json.loads(said.stdout.splitlines()[-1])
-            entries, can_start = _contract(said.stderr), bool(draft["agent"])
+            draft: dict[str, Any] = json.loads(said.stdout.strip().rpartition("\n")[2] or "{}")
+            if "agent" not in draft:  # there is nothing to do, and it has said why
+                board.tell(said.stderr, Tone.WARNING)
+                return
+            # Criteria that all have commands are judged with no agent.
+            needs_none = (
+                draft["mission"] == "accept" and draft["units"] and all(unit["checks"] for unit in draft["units"])
+            )
+            entries, can_start = _contract(said.stderr), bool(draft["agent"] or needs_none)
             if not can_start:
                 remedy = "No coding agent is installed. Install one, or set `agent-cmd` in loopboard.yaml."
                 entries[:0] = [Entry(remedy, Tone.FAILED), Entry("")]
@@ -80,7 +87,7 @@ class Starting(OnBoard):
             question = Question(board.look, Line(f"Start {draft['name']}?", Tone.ACCENT), entries, "start" * can_start)
             board.ask(question, lambda _: confirmed(draft["name"], said.stderr) if can_start else None)
 
-        board.tell(f"Reading {path.name}…")
+        board.tell("Reading its contract…")
         board.in_thread(dry_run, show)
 
     def _ask_four(self, root: Path, answers: list[str], problem: str = "") -> None:
@@ -96,7 +103,7 @@ class Starting(OnBoard):
 
             def written(_: object) -> None:
                 for path in set(root.glob("loops/*/LOOP.md")) - before:
-                    self._preview(root, path.parent)
+                    self._preview(root, ("run", str(path.parent)))
 
             board.tell("Trying the check once…")
             board.in_thread(partial(_loopboard, root, "init", *flags), written, partial(self._ask_four, root, typed))

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterable
 
-from loopboard.tui.board.pages import activity, checks, diff, records
+from loopboard.core.model.state import Tick, Worker
+from loopboard.tui.board.pages import activity, checks, diff, judgements, records
 from loopboard.tui.board.pages.blocks import Block, Library
 from loopboard.tui.board.pages.pager import Pager
 from loopboard.tui.board.view import View
@@ -13,6 +14,8 @@ _PAGES: dict[str, Callable[[View, Library], Iterable[Block]]] = {
     "Diff": diff.diff,
     "Ledger": records.ledger,
     "Contract": records.contract,
+    "Findings": judgements.judgements,
+    "Evidence": judgements.judgements,
 }
 
 
@@ -25,6 +28,9 @@ class Pages:
         self._subject: object = None
         self._made_from: object = None
 
+    def last_words(self, view: View, tick: Tick, worker: Worker) -> str:
+        return activity.last_words(view, self._library, tick, worker)
+
     def turn_to(self, view: View) -> None:
         page, choice, tick = view.page, view.choice, view.tick
         about = {
@@ -33,7 +39,10 @@ class Pages:
             "Diff": diff.subject(view) if page == "Diff" else None,
             "Ledger": view.foreign and view.foreign.seen.moved_at,  # another tool may rewrite its file in place
         }
-        subject, made_from = (view.loop, view.run.id, page, about.get(page)), (view.outline, view.look)
+        subject, made_from = (
+            (view.loop, view.run.id, page, about.get(page, page != "Contract" and choice.spot)),
+            (view.outline, view.look),
+        )
         live = bool(tick and view.is_live(tick))
         if subject != self._subject:
             follows = {

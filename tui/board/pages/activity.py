@@ -3,15 +3,19 @@
 from collections.abc import Iterator
 from functools import partial
 
+from loopboard.core.model import spending
 from loopboard.core.model.activity import Verb
 from loopboard.core.model.durations import format_duration
+from loopboard.core.model.facts import Outcome
 from loopboard.core.model.state import Tick, Worker
 from loopboard.core.store import logs
-from loopboard.tui.board.pages import brief, checks
+from loopboard.tui.board.pages import brief, checks, judgements
 from loopboard.tui.board.pages.blocks import Block, Library, Lines
 from loopboard.tui.board.pages.entry import Entry, text_entries
 from loopboard.tui.board.view import View
 from loopboard.tui.words import Tone, progress
+from loopboard.tui.words.glance import lane_name, worker_name
+from loopboard.tui.words.judgements import finding_line
 
 _STORY = 30  # ticks; the arrow keys reach the earlier ones
 _WHY = 6  # lines from the end of a red check
@@ -30,6 +34,10 @@ def activity(view: View, library: Library) -> Iterator[Block]:
     if view.foreign:
         yield Lines("brief", partial(brief.foreign, view))
         return
+    unit = view.unit if spot and spot.kind == "unit" else None
+    judged = unit and judgements.is_judged(view, unit)
+    if unit and judged:
+        yield Lines("judgement", partial(judgements.judgement, view, unit, in_full=True))
     if tick is None:
         yield Lines("brief", partial(brief.chosen, view))
         return
@@ -44,7 +52,7 @@ def activity(view: View, library: Library) -> Iterator[Block]:
                 yield from _worker(view, library, shown, worker)
         yield Lines((shown.id, "end"), partial(_ending, view, shown))
         yield from checks.running(view, library, shown)
-    if spot and spot.kind == "unit":
+    if unit and not judged:
         yield Lines("brief", lambda: [Entry(""), *brief.chosen(view)])
 
 
@@ -57,7 +65,7 @@ def _heading(view: View, tick: Tick, spaced: bool) -> Iterator[Entry]:
     dot = f" {view.look.glyphs['dot']} "
     if spaced:
         yield Entry("")
-    name = dot.join(filter(None, (progress.tick_name(tick), unit)))
+    name = dot.join(filter(None, (progress.tick_name(tick), unit, lane_name(tick))))
     lead = f"{view.look.glyphs.get(glyph, ' ')} "
     yield Entry(
         name, Tone.TEXT if tick.number else Tone.MUTED, lead, lead_tone=tone, heading=True, aside=dot.join(facts)
@@ -66,11 +74,24 @@ def _heading(view: View, tick: Tick, spaced: bool) -> Iterator[Entry]:
 
 def _worker(view: View, library: Library, tick: Tick, worker: Worker) -> Iterator[Block]:
     if len(tick.workers) > 1:
-        yield Lines(worker.log, lambda: [Entry(worker.id, Tone.ACCENT, f"  {view.look.glyphs['crumb']} ")])
-    out, err = view.loop.home.log(worker.log), view.loop.home.log(worker.log, "err")
-    streams = [library.log(out, partial(_said, worker.agent, view.run.contract.target)), library.log(err, _warned)]
+        yield Lines(
+            worker.log, lambda: [Entry(worker_name(worker), Tone.ACCENT, f"{view.look.glyphs['crumb']} ", bold=True)]
+        )
+    streams = [_output(view, library, tick, worker), library.log(view.loop.home.log(worker.log, "err"), _warned)]
     # Two files cannot be woven together. A warning at the start must not hide the work that is going on.
     yield from streams if worker.result else reversed(streams)
+
+
+def last_words(view: View, library: Library, tick: Tick, worker: Worker) -> str:
+    """What a live worker is doing, if the end of its log says."""
+    log = _output(view, library, tick, worker)
+    entries = (entry for index in reversed(range(log.parts())[-4:]) for entry in reversed(log.part(index)))
+    return next((f"{entry.lead.strip()} {entry.text}".strip() for entry in entries if entry.text.strip()), "")
+
+
+def _output(view: View, library: Library, tick: Tick, worker: Worker) -> Block:
+    contract = view.run.contract if tick.lane is None else view.run.contract.in_lane(tick.lane)
+    return library.log(view.loop.home.log(worker.log), partial(_said, worker.agent, contract.target))
 
 
 def _said(agent: str, target: str, lines: bytes) -> list[Entry]:
@@ -80,7 +101,11 @@ def _said(agent: str, target: str, lines: bytes) -> list[Entry]:
     for done in adapter(agent).activity(lines):
         stamp = f"  {progress.clock(done.at)}" if done.at else ""
         if done.verb is Verb.SAID:
-            entries += text_entries(done.text, _LABELS.get(done.text[:8].partition(":")[0], Tone.TEXT), "  ", stamp)
+            made = text_entries(done.text, lead="  ", stamp=stamp)
+            entries += [
+                entry._replace(tone=_LABELS[said]) if (said := entry.text[:10].partition(":")[0]) in _LABELS else entry
+                for entry in made
+            ]
             continue
         tone = Tone.FAILED if done.verb is Verb.FAILED else Tone.MUTED if done.verb is Verb.READ else Tone.TEXT
         made = text_entries(done.text.replace(f"{target}/", ""), tone, f"  {done.verb:<6} ", stamp)
@@ -105,7 +130,12 @@ def _ending(view: View, tick: Tick) -> Iterator[Entry]:
         if not result.looks_green and tick is view.tick and result.log:
             said = [line for line in logs.tail(view.loop.home.log(result.log), 2000).split("\n") if line.strip()]
             yield from text_entries("\n".join(said[-_WHY:]), Tone.MUTED, "    ") if said else ()
-    if tick.failure and all(result.passed for result in tick.results):
+    review = view.run.standings[tick.unit].review if tick.unit in view.run.standings else None
+    for finding in review.findings if review and review.tick == tick.id else ():
+        yield Entry(*finding_line(finding), lead=f"  {glyphs['tampered']} ")
+    if view.choice.spot and (tokens := spending.of_ticks([tick]).tokens):
+        yield Entry(f"tokens: {progress.tokens(tokens)}", Tone.MUTED, "  ")
+    if tick.failure and tick.outcome is not Outcome.PASSED and all(result.passed for result in tick.results):
         yield Entry(tick.failure, Tone.FAILED, lead=f"  {glyphs['failed']} ")
     if tick.commit:
         yield Entry(f"committed {tick.commit[:7]}", Tone.MUTED, lead=f"  {glyphs['passed']} ", lead_tone=Tone.PASSED)

@@ -53,7 +53,8 @@ def _unit(view: View, unit: Unit) -> Iterator[Entry]:
     glyph, tone = UNITS[status]
     yield Entry(unit.title, lead=f"{view.look.glyphs[glyph]} ", lead_tone=tone, heading=True, aside=status)
     facts = [
-        ("goal", unit.goal.strip()),
+        ("goal", unit.goal.strip() if unit.goal != unit.title or len(unit.goal) > 30 else ""),
+        ("clause", unit.clause),
         ("note", view.foreign.items[unit.id].note if view.foreign else ""),
         *(("must", criterion) for criterion in unit.criteria),
         *(("check", check.label) for check in view.run.checks_of(unit)),

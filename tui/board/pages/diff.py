@@ -12,6 +12,7 @@ from loopboard.core.store.loop import Loop
 from loopboard.tui.board.look import Look
 from loopboard.tui.board.pages.blocks import Block, Library, Lines
 from loopboard.tui.board.pages.entry import LONGEST, Entry
+from loopboard.tui.board.pages.judgements import document
 from loopboard.tui.board.view import View
 from loopboard.tui.words import Tone, progress
 
@@ -38,6 +39,8 @@ def evidence(look: Look, loop: Loop, gate: Gate) -> list[Entry]:
     if not gate.evidence:
         return []
     path = loop.home.path / gate.evidence
+    if path.suffix == ".md":
+        return document(path)
     entries = diff_entries(look, logs.head(path, MOST_BYTES)) or [
         Entry("Its diff is empty, or was deleted.", Tone.MUTED)
     ]
@@ -86,12 +89,15 @@ def _tick(view: View) -> Tick | None:
     """While following, the latest tick that has changes to show."""
     if view.choice.spot:
         return view.tick
-    return next((tick for tick in reversed(view.outline.worked) if tick.seen), view.tick)
+    return next((tick for tick in reversed(view.outline.worked) if tick.builds and tick.seen), view.tick)
 
 
 def _changes(view: View, tick: Tick | None) -> Iterator[Entry]:
     from loopboard.core.workspace.history import History
 
+    if tick and not tick.builds:
+        yield Entry(f"No worker changes files in this tick: {tick.purpose or 'it only runs checks'}.", Tone.MUTED)
+        return
     if tick is None or tick.seen is None:
         yield Entry("The changes show here when a worker has ended.", Tone.MUTED)
         return

@@ -23,6 +23,7 @@ class Entry(NamedTuple):
     lead_tone: str = ""
     ground: str = ""
     source: str = ""  # the name of the file that it is code of
+    bold: bool = False
     heading: bool = False
     aside: str = ""  # at the right of a heading
 
@@ -55,7 +56,7 @@ def wrapped(look: Look, entry: Entry, width: int) -> list[Row]:
 
         text = coloured(look, entry.text, entry.source, entry.tone)
     else:
-        text = look.text(entry.text, entry.tone)
+        text = look.text(entry.text, entry.tone, bold=entry.bold)
     lines = rows.wrap(text, max(1, width - indent), at_spaces=not entry.source)
     lines = [(look.gap(indent) if index else lead) + line for index, line in enumerate(lines)]
     return [look.on(look.fit(line, width), entry.ground) for line in lines] if entry.ground else lines

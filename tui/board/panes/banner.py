@@ -42,8 +42,8 @@ def _message(view: View) -> tuple[str, Line] | None:
         return (look.glyphs["gate" if remark.tone is Tone.GATE else "external"], remark) if remark else None
     if loop.status is RunStatus.INTERRUPTED:
         return glyph, Line(f"The runner died. Nothing is lost: press {resume} to resume the run.", tone)
-    if view.stale:
-        return look.glyphs["stale"], Line(f"Changed since the proof: {listing(view.stale, 3)}", Tone.WARNING)
+    if view.stale.files and not run.live:
+        return look.glyphs["stale"], Line(f"Changed since the proof: {listing(view.stale.files, 3)}", Tone.WARNING)
     if run.ending:
         return glyph, Line(summary(run, loop.status, []), tone)
     if not loop.alive:
@@ -53,7 +53,17 @@ def _message(view: View) -> tuple[str, Line] | None:
     if run.paused:
         said = "It pauses when this tick ends." if run.live else f"Paused. Press {resume} to go on."
         return look.glyphs["paused"], Line(said, Tone.WARNING)
-    if run.wait:
+    if run.wait and (run.wait.after or run.wait.watches):  # its own pace, which is no warning
+        said = progress.waiting(run.wait, view.now)
+        return look.glyphs["waiting"], Line(said[:1].upper() + said[1:], Tone.TEXT)
+    if run.wait:  # the countdown comes first, where a side panel cannot cut it off
         left = format_duration(int(run.wait.until - view.now))
         return look.glyphs["waiting"], Line(f"Trying again in {left}: {one_line(run.wait.reason)}", Tone.WARNING)
-    return None
+    away = [
+        f"{agent} is away" + ("" if absence.given_up else f" for {format_duration(int(absence.until - view.now))} more")
+        for agent, absence in run.absent.items()
+        if absence.given_up or absence.until > view.now
+    ]
+    return (
+        (look.glyphs["waiting"], Line(f"{'; '.join(away)}. A fallback does the work.", Tone.WARNING)) if away else None
+    )

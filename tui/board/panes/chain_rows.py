@@ -4,12 +4,14 @@ from loopboard.core.model.contract import Unit
 from loopboard.core.model.durations import format_duration
 from loopboard.core.model.facts import GateKind, Outcome, Role, Step, UnitStatus
 from loopboard.core.model.state import Tick
-from loopboard.core.model.text import one_line
+from loopboard.core.model.text import count, one_line
 from loopboard.tui.board.choice import Spot
 from loopboard.tui.board.rows import Row, cells, clickable
 from loopboard.tui.board.view import View
 from loopboard.tui.words import Tone, progress
 from loopboard.tui.words.chain import UNITS, closes
+from loopboard.tui.words.glance import lane_name
+from loopboard.tui.words.judgements import SEVERITY_TONES, tally
 
 _DOING = {Step.EXECUTE: "working", Step.VERIFY: "checking", Step.RECORD: "recording", Step.PACE: "pacing"}
 _ROOMY = 44  # columns from which a row has room for more than its name
@@ -32,6 +34,8 @@ def spot_row(view: View, spot: Spot, width: int) -> Row:
         return _landing(view)
     if spot.kind == "check":
         return look.muted(f"  {look.glyphs['pending']} until green: {one_line(spot.key)}")
+    if spot.kind in ("finding", "unmet", "closing"):
+        return _judged(view, spot, width)
     if spot.kind == "unit":
         indent = 2 * bool(outline.units[spot.key].group)
         return clickable(look.gap(indent) + _unit(view, outline.units[spot.key], width - indent), "spot", spot)
@@ -45,6 +49,28 @@ def spot_row(view: View, spot: Spot, width: int) -> Row:
     else:
         row = look.text(f"  {look.glyphs['tampered']} put back {', '.join(tick.tampered[:5])}", Tone.WARNING)
     return clickable(look.fit(look.gap(indent) + row, width), "spot", Spot("tick", tick.id))
+
+
+def _judged(view: View, spot: Spot, width: int) -> Row:
+    look, run = view.look, view.run
+    if spot.kind == "closing":
+        assert run.closing
+        left = len(run.closing.remains)
+        glyph, tone = ("tampered", Tone.WARNING) if left else ("passed", Tone.PASSED)
+        said = f"{count(left, 'point')} left" if left else "nothing left"
+        if not run.closing.finished:
+            glyph, tone, said = "current", Tone.ACCENT, tally(run.closing.review.findings)
+        row = look.spread(look.text(f"{look.glyphs[glyph]} the closing review", tone), look.muted(said), width)
+        return clickable(row, "key", "findings")
+    if spot.kind == "unmet":
+        row = look.text(f"  {look.glyphs['failed']} {one_line(run.standings[spot.key].failure)}", Tone.FAILED)
+        return clickable(row, "spot", Spot("unit", spot.key))
+    at, _, unit = spot.key.partition(" ")
+    review = run.standings[unit].review
+    assert review
+    finding = sorted(review.findings, key=lambda finding: finding.severity.rank)[int(at)]
+    severity = look.text(f"  {look.glyphs['tampered']} {finding.severity}", SEVERITY_TONES[finding.severity])
+    return clickable(look.spaced(severity, look.text(finding.problem)), "spot", Spot("unit", unit))
 
 
 def _group(view: View, spot: Spot, width: int) -> Row:
@@ -62,12 +88,11 @@ def _unit(view: View, unit: Unit, width: int) -> Row:
     look, status, item = view.look, view.outline.statuses[unit.id], view.foreign and view.foreign.items[unit.id]
     glyph, tone = UNITS[status]
     word, word_tone = _standing(view, unit, width)
-    if view.stale and view.run.standings[unit.id].proof:
+    if unit.id in view.stale.units:
         glyph, tone, word, word_tone = "stale", Tone.WARNING, "stale", Tone.WARNING
     elif status is UnitStatus.DONE and not (item or unit.id in view.outline.ticks):
         word, tone = "", Tone.MUTED  # marked before the run
-    named = view.outline.is_chain and not unit.title.startswith(unit.id) and (not item or item.named)
-    name = look.muted(one_line(unit.id, 14 if width >= 34 else 9) if named else "")
+    name = look.muted(one_line(view.short_id(unit), 14 if width >= 34 else 9))
     title = look.text(unit.title, bold=status is UnitStatus.RUNNING or not view.outline.is_chain)
     return look.spread(look.spaced(look.glyph(glyph, tone), name, title), look.text(word, word_tone), width)
 
@@ -77,6 +102,16 @@ def _standing(view: View, unit: Unit, width: int) -> tuple[str, Tone]:
     status, standing, ticks = outline.statuses[unit.id], run.standings[unit.id], outline.ticks.get(unit.id, [])
     if view.foreign and status not in (UnitStatus.BLOCKED, UnitStatus.AWAITING_APPROVAL):
         return one_line(view.foreign.items[unit.id].note, 14) * (width >= _ROOMY), Tone.MUTED
+    if standing.offer:
+        return "fix waits", Tone.GATE
+    if standing.review and status in (UnitStatus.PROVEN, UnitStatus.DONE, UnitStatus.RUNNING, UnitStatus.PENDING):
+        if not standing.review.findings:
+            return ("clean", Tone.PASSED) if standing.review.is_clean else ("unheard", Tone.FAILED)
+        mended = any(tick.builds and tick.outcome is Outcome.PASSED for tick in ticks)
+        found = standing.review.findings  # a cycle's fix is of its material findings; the low ones wait for the end
+        return f"{len(found)} found" + f", {len(standing.review.material or found)} fixed" * mended, Tone.MUTED
+    if standing.evidence and status is UnitStatus.PROVEN:
+        return ("command" if unit.checks else "judge") * (width >= _ROOMY), Tone.MUTED
     if standing.deferred:
         return "check deferred", Tone.WARNING
     if status is UnitStatus.PROVEN and outline.is_chain:
@@ -89,7 +124,7 @@ def _standing(view: View, unit: Unit, width: int) -> tuple[str, Tone]:
     if not outline.is_chain:
         needed = run.contract.stop.green_runs
         return f"{standing.greens}/{needed} green" if needed > 1 else "not met" if run.ending else "", UNITS[status][1]
-    if standing.attempts:
+    if standing.attempts and run.contract.mission == "chain":
         most = run.contract.budget.max_attempts
         if status is UnitStatus.RUNNING:
             return f"try {min(most, standing.attempts + 1)}/{most}", Tone.WARNING
@@ -111,19 +146,26 @@ def _landing(view: View) -> Row:
 
 def _tick(view: View, tick: Tick, width: int) -> Row:
     look, live = view.look, view.is_live(tick)
-    if not tick.number:
+    if not tick.number or (tick.reads and tick.outcome):
         words, tone = tick.purpose or "checks only", Tone.MUTED
     elif tick.result and tick.result.action:
         words, tone = tick.result.action, Tone.TEXT
     elif tick.failure:
         words, tone = tick.failure, Tone.MUTED
     elif tick.outcome is None:
-        words, tone = (_DOING.get(tick.step, "starting"), Tone.ACCENT) if live else ("interrupted", Tone.FAILED)
+        words, tone = (
+            ("reading" if tick.reads and tick.step is Step.EXECUTE else _DOING.get(tick.step, "starting"), Tone.ACCENT)
+            if live
+            else ("interrupted", Tone.FAILED)
+        )
     else:
         plainly = tick.outcome is Outcome.FAILED and tick.result and tick.result.end != "finished"
         words = f"worker {tick.result.end}" if plainly and tick.result else progress.OUTCOMES[tick.outcome].text
         tone = Tone.MUTED
-    ended, facts = view.now if live else tick.ended_at, []
+    ended, facts = (
+        view.now if live else tick.ended_at,
+        [lane_name(tick)] * (live and tick.lane is not None and width >= _ROOMY),
+    )
     if tick.score is not None and (width >= _ROOMY + 8 or not tick.number):
         facts.append(f"score {tick.score:g}")
     if ended and tick.number and not view.foreign and (width >= _ROOMY or live):

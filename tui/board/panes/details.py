@@ -40,10 +40,13 @@ def _tabs(view: View, width: int) -> Row:
         else look.muted(page)
         for page in view.pages
     }
-    every = look.dotted(*(clickable(tab, "key", page.lower()) for page, tab in tabs.items()))
+    every = [clickable(tab, "page", page) for page, tab in tabs.items()]
     place = look.muted(f" {view.pages.index(view.page) + 1}/{len(view.pages)}")
     return look.first_that_fits(
-        width, every, clickable(look.text(view.page, Tone.ACCENT, bold=True) + place, "key", "next-page")
+        width,
+        look.dotted(*every),
+        look.spaced(*every, gap=2),
+        clickable(look.text(view.page, Tone.ACCENT, bold=True) + place, "key", "next-page"),
     )
 
 

@@ -32,5 +32,7 @@ def _item(look: Look, keys: Keymap, view: View | None, key: Key) -> Row:
         shown += keys.first("later", look.glyphs["arrows"])
     if key.id == "approve" and view and view.gate and view.gate[1].kind in _ANSWERED:
         label = "answer"
+    if key.id == "findings" and view:
+        label = view.pages[-1].lower()
     tone = Tone.GATE if key.id in ("approve", "reject") else Tone.ACCENT
     return clickable(look.text(shown, tone, bold=True) + look.muted(f" {label}"), "key", key.id)

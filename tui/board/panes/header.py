@@ -1,6 +1,5 @@
 """The top line: is it working, how far is it, what has it cost, and does it need me?"""
 
-from loopboard.core.model.contract import AgentChoice
 from loopboard.core.model.facts import BUILT, RunStatus, UnitStatus
 from loopboard.core.model.text import one_line
 from loopboard.tui.board.layout import NARROW
@@ -64,7 +63,7 @@ def _wide(view: View, width: int, label: str) -> Row:
             [_cost(view), look.muted(last_moved(view.foreign, view.now))],
         )
     else:
-        who, facts = label or _agent(run.contract.agent), [look.muted(roughly(loop.worked(view.now))), _cost(view)]
+        who, facts = label or _agent(view), [look.muted(roughly(loop.worked(view.now))), _cost(view)]
     tick = f"tick {run.iterations}" if run.iterations else None
     flags = [look.pill(f"{look.glyphs['gate']} {gates}{words}", Tone.GATE) for words in (" waiting for you", "")]
     long, short = (clickable(flag, "key", "approve") if gates else [] for flag in flags)
@@ -95,7 +94,14 @@ def _narrow(view: View, width: int) -> list[Row]:
     return [first, look.spread(progress_bar(view, room) if room >= 4 else [], facts, width)]
 
 
-def _agent(choice: AgentChoice | None) -> str:
+def _agent(view: View) -> str:
+    """Who works now, which after a fallback is not who the contract names first."""
+    choice, live = view.run.contract.agent, view.run.live.values()
+    worker = next((worker for tick in live for worker in tick.workers.values() if not worker.result), None)
     if choice is None:
         return ""
-    return "--agent-cmd" if choice.command else one_line(f"{choice.name} {choice.model or ''}", 24)
+    if worker and (worker.agent != choice.name or worker.model):
+        return one_line(f"{worker.agent} {worker.model or ''}", 24)
+    return (
+        "--agent-cmd" if choice.command and not choice.declared else one_line(f"{choice.name} {choice.model or ''}", 24)
+    )

@@ -31,8 +31,8 @@ def welcome(
     rows = list(head)
     for index in shown:
         offer = offers[index]
-        glyph = look.glyph("live", Tone.PASSED) if offer.path else look.glyph("pending", Tone.MUTED)
-        kind = look.text(offer.kind if offer.path else "", Tone.PASSED)
+        glyph = look.glyph("live", Tone.PASSED) if offer.kind else look.glyph("pending", Tone.MUTED)
+        kind = look.text(offer.kind, Tone.PASSED)
         name = look.spread(look.spaced(glyph, look.text(offer.title, bold=True)), kind, inner)
         rows += [clickable(row, "offer", index) for row in (name, look.fit(look.muted(f"  {offer.command}"), inner))]
         rows += [[]] * (each - 2)

@@ -1,0 +1,103 @@
+"""What was found: a criterion's evidence and directive, and a review's findings."""
+
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+from loopboard.core.model.contract import Unit
+from loopboard.core.model.facts import BUILT, UnitStatus
+from loopboard.core.model.findings import Finding, Review
+from loopboard.core.model.text import count
+from loopboard.core.store import logs
+from loopboard.tui.board.pages.blocks import Block, Library, Lines
+from loopboard.tui.board.pages.brief import labelled
+from loopboard.tui.board.pages.entry import Entry, text_entries
+from loopboard.tui.board.view import View
+from loopboard.tui.words import Tone
+from loopboard.tui.words.chain import UNITS
+from loopboard.tui.words.judgements import SEVERITY_TONES, tally
+
+_MOST_BYTES = 2**16  # of one file of evidence
+_LABELS = 11  # columns
+
+
+def judgements(view: View, library: Library) -> Iterator[Block]:
+    """Of the chosen unit; or else of all, with what is not met first."""
+    run, closing = view.run, view.run.closing
+    chosen = [view.unit] if view.choice.spot and view.unit and is_judged(view, view.unit) else []
+    units = chosen or [unit for unit in view.outline.units.values() if is_judged(view, unit)]
+    if run.contract.mission == "accept":
+        units.sort(key=lambda unit: view.outline.statuses[unit.id] in BUILT)
+    for unit in units:
+        yield Lines(unit.id, partial(judgement, view, unit, in_full=bool(chosen)))
+    if closing:
+        remains = [entry for text in closing.remains for entry in labelled("remains", text, Tone.WARNING, _LABELS)]
+        heading = Entry("The closing review", heading=True, aside=tally(closing.review.findings))
+        unmet = labelled("not met", closing.unmet, Tone.FAILED, _LABELS) if closing.unmet else []
+        yield Lines("closing", lambda: [heading, *unmet, *_review(closing.review), *remains])
+    elif not units:
+        yield Lines("none", lambda: [Entry("Nothing has been judged yet.", Tone.MUTED)])
+
+
+def is_judged(view: View, unit: Unit) -> bool:
+    standing = view.run.standings[unit.id]
+    return bool(standing.review or standing.evidence or standing.directive)
+
+
+def judgement(view: View, unit: Unit, *, in_full: bool) -> Iterator[Entry]:
+    standing, status, folder = view.run.standings[unit.id], view.outline.statuses[unit.id], view.loop.home.path
+    (glyph, tone), review = UNITS[status], standing.review
+    title, aside = f"{view.short_id(unit)} {unit.title}".strip(), tally(review.findings) if review else status
+    yield Entry(title, lead=f"{view.look.glyphs[glyph]} ", lead_tone=tone, heading=True, aside=aside)
+    if unit.clause:
+        yield from labelled("clause", unit.clause, width=_LABELS)
+    if standing.failure and status is not UnitStatus.PROVEN:
+        yield from labelled("outcome" if review else "not met", standing.failure, Tone.FAILED, _LABELS)
+    if standing.offer:
+        yield from labelled("fix", "It is made and green, and waits to be merged.", Tone.GATE, _LABELS)
+    if review:
+        yield from _review(review)
+    wanted = standing.directive if status is not UnitStatus.PROVEN else None  # once it is met, that is history
+    for label, name in (("directive", wanted), ("evidence", standing.evidence)):
+        if name and (in_full or label == "directive"):
+            yield from (Entry(""), *document(folder / name))
+        elif name:
+            yield from labelled(label, name, Tone.MUTED, _LABELS)
+    yield Entry("")
+
+
+def document(path: Path) -> list[Entry]:
+    """A Markdown file of ours, lightly: its headings stand out, and what it quotes stands back."""
+    entries: list[Entry] = []
+    fence = ""
+    for line in logs.excerpt(path, _MOST_BYTES).strip().split("\n"):
+        if line.startswith(fence or "```"):
+            fence = "" if fence else line[: len(line) - len(line.lstrip("`"))]
+        elif fence:
+            entries += text_entries(line, Tone.MUTED, "    ")
+        elif line.startswith("#"):
+            entries.append(Entry(line.lstrip("# "), Tone.ACCENT if line.startswith("# ") else Tone.TEXT, bold=True))
+        elif line.strip():
+            entries += text_entries(line, lead="  ")
+    return entries or [Entry(f"{path.name} is empty, or was deleted.", Tone.MUTED)]
+
+
+def _review(review: Review) -> Iterator[Entry]:
+    for text in review.unheard:
+        yield from labelled("unheard", text, Tone.FAILED, _LABELS)
+    for finding in sorted(review.findings, key=lambda finding: finding.severity.rank):
+        yield from _finding(finding)
+    if not (review.findings or review.unheard):
+        yield from labelled("findings", "none", Tone.PASSED, _LABELS)
+    for note in review.notes:
+        yield from labelled("note", note, width=_LABELS)
+
+
+def _finding(finding: Finding) -> Iterator[Entry]:
+    blank = " " * _LABELS
+    yield Entry(finding.problem, lead=f"{finding.severity:<{_LABELS}}", lead_tone=SEVERITY_TONES[finding.severity])
+    if finding.expected:
+        yield Entry(f"expected: {finding.expected}", Tone.MUTED, blank)
+    back = f"back after {count(finding.fixes, 'fix', 'fixes')}" if finding.fixes else ""
+    if said := "  ".join(filter(None, (finding.place, ", ".join(finding.personas), back))):
+        yield Entry(said, Tone.MUTED, blank)
