@@ -117,7 +117,7 @@ class ForeignLoop(Loop):
             unit = next((item.id for item in seen.items if item.status is UnitStatus.RUNNING), "")
             number = seen.iterations + 1 if seen.step is not Step.PACE else max(1, seen.iterations)
             run.live["live"] = live = Tick("live", unit, number, _NO_TREE, seen.moved_at, _NO_TREE)
-            live.step, live.step_at = seen.step, seen.moved_at
+            live.step, live.step_at = seen.step, seen.beat_at or seen.moved_at
             run.ticks.append(live)
         if self.status not in _UNENDED:
             run.ending = Ending(self.status, seen.reason)

@@ -109,6 +109,7 @@ def test_every_kind_is_listed_in_the_shape_of_our_own_and_refused_by_the_control
         ("- [x] Returns List<T> - test - unverified", ("Returns List<T>", "pending")),
         ("- [X] Works — test — proven (evidence: a.txt)", ("Works", "done")),
         ("| 3 | In a table | test | proven |", ("In a table", "done")),
+        ("- [ ] Drops `<!--` - test - blocked by ops", ("Drops `<!--`", "blocked")),
         ("- [ ] Cut short - te", ("Cut short", "pending")),
         ("<!--\n- [ ] a - b - proven\n-->\n```\n- [ ] a - b - proven\n```\n- [ ] <criterion> - <kind> - proven", None),
     ],
@@ -141,6 +142,9 @@ def test_a_heartbeat_joins_its_ledger_and_its_age_says_whether_it_lives(project,
     project.write(VERIFY, LEDGER)
     beat(project, mode="verify")
     assert [(loop["name"], len(loop["units"]), loop["run-id"]) for loop in seen()] == [("verify", 4, "shop-main")]
+    beat(project, age=200, mode="verify")
+    assert [(loop["name"], loop["status"]) for loop in seen()] == [("verify", "interrupted")]
+    beat(project, mode="verify")
     assert "at execute" in project.cli("status").out
     assert {loop["name"] for loop in project.cli("status", "--all", "--json").json["loops"]} == {"verify", "elsewhere"}
 

@@ -23,11 +23,11 @@ async def at_the_gate(pilot):
 
 
 if __name__ == "__main__":
-    destination, folder = Path(sys.argv[1]).resolve(), scratch.create()
+    destination, folder = Path(sys.argv[1]).resolve(), scratch.create("chain")
     os.environ["XDG_CONFIG_HOME"] = str(folder.parent)  # the default theme, whatever yours is
     os.environ.pop("NO_COLOR", None)
     os.environ.update(scratch.environment(folder))
-    home = launch.detached(Start(scratch.options(folder, pace=0.5)))
+    home = launch.detached(Start(scratch.options(folder, "chain", pace=0.5)))
     svg = Board(find_project(folder), label="scripted demo").run(headless=True, size=(128, 29), auto_pilot=at_the_gate)
     controls.abort(Loop(home))
     shutil.rmtree(folder.parent)

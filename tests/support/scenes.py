@@ -8,7 +8,7 @@ import msgspec
 
 from loopboard.core.model import events as ev
 from loopboard.core.model import facts as f
-from loopboard.core.model.contract import AgentChoice, Budget, Check, Contract, Plan, Score, Unit, Worktree
+from loopboard.core.model.contract import AgentChoice, Budget, Check, Contract, Lanes, Plan, Score, Unit, Worktree
 from loopboard.core.model.findings import Finding, Severity, Statement
 from loopboard.core.store import lock
 from loopboard.core.store.home import Project
@@ -81,6 +81,7 @@ class Script:
             *("/nowhere/shop", "/nowhere/shop", Plan(tuple(units)), ("test",), budget),
             agent=AgentChoice(agent, model="opus"),
             commits=chain,
+            lanes=Lanes("/nowhere"),
             worktree=Worktree("/nowhere/shop", "main") if chain else None,
         )
         self.add(ev.RunStarted(ev.FORMAT, f"run-{home.name}", contract, TREE, "b", 4242))
@@ -97,10 +98,13 @@ class Script:
         self.home.log(stem).parent.mkdir(parents=True, exist_ok=True)
         self.home.log(stem).write_text(text)
 
-    def begin(self, unit, *steps, workers=(("build", f.Role.BUILD),)):
+    def begin(self, unit, *steps, workers=(("build", f.Role.BUILD),), **more):
         self._number += 1
         tick = str(self._number)
-        self.add(ev.TickStarted(tick, unit, self._number, TREE, checks=(TESTS,)), ev.StepEntered(tick, f.Step.EXECUTE))
+        self.add(
+            ev.TickStarted(tick, unit, self._number, TREE, checks=(TESTS,), **more),
+            ev.StepEntered(tick, f.Step.EXECUTE),
+        )
         for name, role in workers:
             self.add(
                 ev.WorkerStarted(
@@ -247,9 +251,9 @@ def several(stage):
 def crowded(stage):
     """Two live ticks, one of them with several workers."""
     loop = _halfway(stage)
-    loop.begin("03-01", ("Edit", {"file_path": "/nowhere/shop/src/list.tsx"}))
+    loop.begin("03-01", ("Edit", {"file_path": "/nowhere/1/shop/src/list.tsx"}), lane=1)
     reviewers = [(persona, f.Role.REVIEW) for persona in ("correctness", "security", "coherence")]
-    tick = loop.begin("02-02", ("Read", {"file_path": "/nowhere/shop/src/limit.ts"}), workers=reviewers)
+    tick = loop.begin("02-02", ("Read", {"file_path": "/nowhere/shop/src/limit.ts"}), workers=reviewers, reads=True)
     said = Statement((Finding(Severity.HIGH, "src/limit.ts", 12, "the header can be forged"),))
     result = f.WorkerResult(f.WorkerEnd.FINISHED, 0, 40.0, f.Spend(0.12), statement=said)
     loop.add(ev.WorkerExited(tick, "security", result), after=40)

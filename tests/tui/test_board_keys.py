@@ -223,3 +223,27 @@ def test_a_new_run_takes_the_place_of_one_that_has_ended(stage, sit):
         await seat.shows("A new goal", "running")
 
     sit(script, size=(36, 30))
+
+
+def test_a_long_question_can_be_read_to_its_end(stage, sit):
+    criteria = "\n".join(f"C{number}: criterion {number} holds" for number in range(40))
+    stage.loop("spec", scenes.plan()).gate(GateKind.CRITERIA, "01-01", f"Use these?\n{criteria}")
+
+    async def script(seat):
+        await seat.press("a")
+        await seat.shows("Approve criteria", "more", without=["C39:"])
+        await seat.press("pagedown", "pagedown", "pagedown")
+        await seat.shows("C39: criterion 39 holds", "is merged into main")
+
+    sit(script, size=(80, 24))
+
+
+def test_a_damaged_ledger_is_named_and_the_other_loops_stay(stage, sit):
+    scenes.several(stage)
+
+    async def script(seat):
+        with stage.project.home("api-spec").ledger.open("a") as ledger:
+            ledger.write("nonsense\n" * 2)
+        await seat.shows("api-spec: its ledger is damaged", "▸ phases", without=["a approve"])
+
+    sit(script)

@@ -46,7 +46,7 @@ def _wide(body: Region, wants: Wants) -> Places:
 
 
 def _medium(body: Region, wants: Wants) -> Places:
-    top = max(wants.budget + 2, min(wants.chain + 2, body.height * 2 // 5))
+    top = max(wants.budget + 2, min(wants.chain + 2, body.height * (2 if wants.tick else 3) // 5))
     needs = {"top": (min(top, wants.budget + 2), top), "tick": _framed(wants.tick, 2), "details": (4, 4)}
     places = _stack(body, _share(body.height, needs), ("top", "tick", "details"), "details")
     chain, side = places.pop("top").split_vertical(-min(36, body.width * 2 // 5))
@@ -56,7 +56,7 @@ def _medium(body: Region, wants: Wants) -> Places:
 
 
 def _narrow(body: Region, wants: Wants) -> Places:
-    chain = min(wants.chain + 1, max(4, body.height * 2 // 5))
+    chain = min(wants.chain + 1, max(4, body.height * (2 if wants.tick else 3) // 5))
     needs = {
         "tick": _framed(wants.tick, 1),
         "chain": (min(chain, 4), chain),

@@ -115,7 +115,7 @@ class BoardScreen(Screen[None], inherit_bindings=False):
         self.draw()
 
     def ask(
-        self, dialog: Screen[T | None], then: Callable[[T], object], otherwise: Callable[[], object] = tuple
+        self, dialog: Screen[T | None], then: Callable[[T], object], otherwise: Callable[[], object] = lambda: None
     ) -> None:
         def answered(result: T | None) -> None:
             otherwise() if result is None else then(result)

@@ -1,5 +1,6 @@
 """What the panes draw: one loop among the others, what is chosen of it, and the time."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -14,6 +15,8 @@ from loopboard.tui.board.choice import Choice
 from loopboard.tui.board.keys import JUDGED, PAGES, Keymap
 from loopboard.tui.board.look import Look
 from loopboard.tui.board.outline import Outline
+
+_HASHED = re.compile(r"-[0-9a-f]{6}$")  # how the id of a checklist's item ends
 
 
 @dataclass(frozen=True)
@@ -116,6 +119,7 @@ class View:
         repeats = unit.title.lower().replace(" ", "-").startswith(unit.id.lower()) and len(unit.id) > 1
         made_up = (
             unit.provisional
+            or _HASHED.search(unit.id)
             or self.run.contract.mission == "review"
             or (self.foreign and not self.foreign.items[unit.id].named)
         )

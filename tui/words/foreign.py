@@ -31,7 +31,10 @@ def standing(loop: ForeignLoop, now: float) -> Line | None:
     if loop.run.ending:
         return Line(f"Stopped short: {seen.reason or loop.status}", progress.status_tone(loop.status))
     if seen.beat_at is not None and now - seen.beat_at >= STALE_BEAT:
-        return Line(f"Its heartbeat is {'stale' if loop.alive else 'dead'}: none for {still}.", Tone.WARNING)
+        return Line(
+            f"Its heartbeat is {'stale' if loop.alive else 'dead'}: none for {roughly(now - seen.beat_at)}.",
+            Tone.WARNING,
+        )
     if not loop.alive:
         return Line(f"Its file has not moved for {still}, so it is probably not running.", Tone.WARNING)
     return None

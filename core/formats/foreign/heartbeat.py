@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from loopboard.core.formats.foreign import values
-from loopboard.core.formats.foreign.sighting import Item, Sighting
+from loopboard.core.formats.foreign.sighting import LONGEST_STILLNESS, Item, Sighting
 from loopboard.core.formats.foreign.superloop import MISSIONS
 from loopboard.core.formats.foreign.values import text
 from loopboard.core.model.errors import BadInput
@@ -16,6 +16,7 @@ class Heartbeat:
     trees: tuple[Path, ...]  # where it works
     mode: str  # the folder of its ledger, if it says
     over: bool
+    written_at: float
     own: Sighting
 
     def is_of(self, ledger: Sighting) -> bool:
@@ -27,13 +28,13 @@ class Heartbeat:
     def sighting(self, ledger: Sighting | None = None) -> Sighting:
         """The ledger has the last word on units. The heartbeat adds the step, and says whether it lives."""
         seen = own = self.own
-        if ledger and ledger.moved_at > own.alive_until:  # it has moved on since, without a heartbeat
+        if ledger and ledger.moved_at > self.written_at + LONGEST_STILLNESS:  # it has gone on without a heartbeat
             return ledger
         if ledger:
             seen = replace(
                 ledger,
                 items=ledger.items or own.items,
-                moved_at=own.moved_at,
+                moved_at=max(own.moved_at, ledger.moved_at),
                 run_id=own.run_id,
                 started_at=own.started_at,
                 beat_at=own.beat_at,
@@ -75,4 +76,4 @@ def read(path: Path) -> Heartbeat:
         step=next((step for step in Step if step == phase), None),
         terms=tuple((label.replace("_", " "), text(beat[label])) for label in labels if text(beat.get(label))),
     )
-    return Heartbeat(trees, mode, phase == "done", own)
+    return Heartbeat(trees, mode, phase == "done", values.moved_at(path), own)

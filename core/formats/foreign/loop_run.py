@@ -65,7 +65,9 @@ def read(definition: Definition) -> Sighting | None:
     moves = [_move(definition.name, line) for line in lines if not _closes(line)]
     iterations = max((move.number for move in moves), default=0)
     costs = [move.usd for move in moves if move.usd is not None]
-    usd = round(sum(costs), 8) if costs and is_whole else number(report.get("cost-usd")) or None
+    usd = (
+        round(sum(costs), 8) if costs and is_whole else number(report.get("cost-usd") or close.get("cost-usd")) or None
+    )
     said = text(report.get("status"))
     ending = (RunStatus(said) if said in _ENDINGS else RunStatus.STALLED) if close else None
     status = UnitStatus.DONE if ending is RunStatus.COMPLETED else UnitStatus.PENDING if ending else UnitStatus.RUNNING

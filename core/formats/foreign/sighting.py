@@ -66,7 +66,7 @@ class Sighting:
 
     @property
     def alive_until(self) -> float:
-        return self.moved_at + (LONGEST_STILLNESS if self.beat_at is None else DEAD_BEAT)
+        return self.moved_at + LONGEST_STILLNESS if self.beat_at is None else self.beat_at + DEAD_BEAT
 
     def status(self, now: float) -> RunStatus:
         statuses = {item.status for item in self.items}

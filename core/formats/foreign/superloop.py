@@ -28,6 +28,7 @@ _WORDS = (
 _STATUS = re.compile(
     rf"({_DASH}|{_BAR})[\s*_`]{{0,40}}(?:status: *)?({_WORDS})(?=[*_`. ]{{0,40}}(?:$|[(:,;|@]|[-–—]{{1,2}}\s))", re.I
 )
+_LOOSE_STATUS = re.compile(rf"({_DASH}|{_BAR})[\s*_`]{{0,40}}({_WORDS})\b(?!.*(?:{_DASH}|{_BAR}))", re.I)
 _OWN_ID = re.compile(r"[*`\[]*(?:([A-Z]{1,8}-?[0-9]{1,6}[a-z]?)\b|#([0-9]{1,5})\b|([0-9]{1,5})(?:[.:)](?=\s)|$))")
 _TICK = re.compile(r"#([0-9]{1,9})\b[\s:]*([0-9]{4}-[0-9-]{5}(?:[T ][0-9]{2}:[0-9:.+Z-]+)?)?(.*?)(?:->|→)(.*)")
 _PASSED = re.compile(r"\W*(?:proven|pass|integrated|done|green)", re.I)
@@ -85,7 +86,7 @@ def _sections(written: str) -> Sections:
     sections: Sections = {}
     lines: list[str] = []
     fenced = False
-    for line in re.sub(r"<!--.*?(?:-->|\Z)", "", written, flags=re.S).split("\n"):
+    for line in re.sub(r"(?<!`)<!--.*?(?:-->|\Z)", "", written, flags=re.S).split("\n"):
         if line.lstrip().startswith(("```", "~~~")):
             fenced = not fenced
         elif fenced:
@@ -105,6 +106,8 @@ def _split(line: str) -> tuple[list[str], str, str] | None:
     for found in _STATUS.finditer(line):  # the last one, unless it stands in an earlier one's reason
         if line[found.end() :].lstrip("*_` ").startswith("("):
             break
+    if found is None and len(re.findall(f"{_DASH}|{_BAR}", line)) > 1:  # a last field such as "blocked by ops"
+        found = _LOOSE_STATUS.search(line)
     if found is None:
         return None
     fields = re.split(_BAR if found[1] == "|" else _DASH, line[: found.start()].lstrip("|"))

@@ -108,7 +108,7 @@ class Starting(OnBoard):
             board.tell("Trying the check once…")
             board.in_thread(partial(_loopboard, root, "init", *flags), written, partial(self._ask_four, root, typed))
 
-        said = Entry("This tries the command once, and writes a LOOP.md. A worker cannot change the files of 3.")
+        said = Entry("This tries the command once, and writes a LOOP.md. No worker can change the files named.")
         entries = [*text_entries(problem, Tone.FAILED), Entry(""), said] if problem else [said]
         fields = [Field(label, answer) for label, answer in zip(_QUESTIONS.values(), answers, strict=True)]
         board.notices.clear()

@@ -13,7 +13,7 @@ from loopboard.tui.board.pages.entry import Entry
 from loopboard.tui.board.pages.pager import Pager
 from loopboard.tui.board.pane import put
 from loopboard.tui.board.panes.frame import Sheet, frame
-from loopboard.tui.board.rows import Row, wrap
+from loopboard.tui.board.rows import Row, cells, wrap
 from loopboard.tui.words import Line, Tone
 
 
@@ -54,7 +54,7 @@ class Question(Overlay[list[str]]):
         sheet = Sheet(look.text(*self._title, bold=True), rows, scroll=self._pager.scroll_share)
         sheet.foot = self.choices(self._verb, self._title.tone, "cancel" if self._verb else "close")
         hints = ["tab next field"] * (len(self.fields) > 1) + [f"{look.glyphs['arrows'][2:]} more"] * bool(sheet.scroll)
-        sheet.foot_corner = look.dotted(*hints)
+        sheet.foot_corner = look.first_that_fits(inner - cells(sheet.foot) - 3, look.dotted(*hints), [])
         self.pane.show(area, frame(look, sheet, width, area.height, tone=self._title.tone))
         for field, (x, y) in zip(self.fields, places, strict=True):
             put(field, Region(area.x + 2 + x, area.bottom - 1 - len(form) + y, inner - x, 1))

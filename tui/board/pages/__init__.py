@@ -46,7 +46,7 @@ class Pages:
         live = bool(tick and view.is_live(tick))
         if subject != self._subject:
             follows = {
-                "Activity": live or not (choice.spot or view.foreign),
+                "Activity": live or not choice.spot,
                 "Checks": live,
                 "Ledger": not view.foreign,
             }

@@ -24,7 +24,7 @@ def cursor(view: View) -> int | None:
     outline, latest = view.outline, view.latest
     busy = outline.first(UnitStatus.RUNNING, UnitStatus.AWAITING_APPROVAL, UnitStatus.BLOCKED, UnitStatus.PENDING)
     spots = [view.choice.spot]
-    if latest and (view.is_live(latest) or not (view.foreign and busy)):
+    if latest and (view.is_live(latest) or not (view.foreign and busy and outline.is_chain)):
         spots += [Spot("tick", latest.id), Spot("unit", latest.unit)]
     spots += [Spot("unit", busy or "")]
     return next((outline.places[spot] for spot in spots if spot and spot in outline.places), None)
