@@ -60,7 +60,7 @@ def test_of_several_gates_the_one_on_screen_is_answered(stage, sit):
         await seat.shows("(1/2) First?")
         await seat.press("g")
         await seat.shows("(2/2) Second?")
-        await seat.press("r", *"no", "enter")
+        await seat.press("r", *"not", "backspace", "enter")
         await seat.shows("1 waiting for you", "First?")
 
     sit(script)
@@ -177,7 +177,7 @@ def test_a_theme_of_ones_own_is_picked_in_the_palette_and_remembered(stage, sit)
     async def script(seat):
         await seat.press("colon", *"broken", "enter")
         await seat.shows("`passed`")
-        await seat.press("colon", *"paper", "enter")
+        await seat.press("colon", *"theme p", "down", "up", "enter")
         await seat.shows("Theme: paper")
         assert "#010203" in seat.app.export_screenshot()
 
@@ -227,13 +227,15 @@ def test_a_new_run_takes_the_place_of_one_that_has_ended(stage, sit):
 
 def test_a_long_question_can_be_read_to_its_end(stage, sit):
     criteria = "\n".join(f"C{number}: criterion {number} holds" for number in range(40))
-    stage.loop("spec", scenes.plan()).gate(GateKind.CRITERIA, "01-01", f"Use these?\n{criteria}")
+    stage.loop("spec", scenes.plan()).gate(GateKind.CRITERIA, "01-01", f"Use these?\n{criteria}\r{'x' * 4100} last")
 
     async def script(seat):
         await seat.press("a")
         await seat.shows("Approve criteria", "more", without=["C39:"])
         await seat.press("pagedown", "pagedown", "pagedown")
-        await seat.shows("C39: criterion 39 holds", "is merged into main")
+        await seat.shows("C39: criterion 39 holds", "xxx")
+        await seat.press(*["pagedown"] * 7)
+        await seat.shows("x last", "is merged into main")
 
     sit(script, size=(80, 24))
 

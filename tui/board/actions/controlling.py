@@ -14,7 +14,7 @@ from loopboard.tui.board.actions.base import OnBoard
 from loopboard.tui.board.dialogs.question import Field, Question
 from loopboard.tui.board.pages.checks import verdict
 from loopboard.tui.board.pages.diff import evidence
-from loopboard.tui.board.pages.entry import Entry, text_entries
+from loopboard.tui.board.pages.entry import Entry, whole_entries
 from loopboard.tui.words import Line, Tone
 
 
@@ -149,8 +149,8 @@ class Controlling(OnBoard):
 
     def _about(self, loop: Loop, gate: Gate, approved: bool) -> list[Entry]:
         look = self._board.look
-        entries = [*text_entries(gate.question, Tone.GATE), Entry("")]
-        entries += text_entries(gate.if_approved if approved else gate.if_rejected, lead=f"{look.glyphs['crumb']} ")
+        entries = [*whole_entries(gate.question, Tone.GATE), Entry("")]
+        entries += whole_entries(gate.if_approved if approved else gate.if_rejected, lead=f"{look.glyphs['crumb']} ")
         tick = loop.state.ticks.get(gate.tick or "") or next(
             (t for t in reversed(loop.run.ticks) if t.checks and gate.commit), None
         )
@@ -178,7 +178,7 @@ class Controlling(OnBoard):
             else:
                 self._send(loop, control(typed), done)
 
-        board.ask(Question(board.look, title, text_entries(said), verb, fields or (), objection), confirmed)
+        board.ask(Question(board.look, title, whole_entries(said), verb, fields or (), objection), confirmed)
 
     def _send(self, loop: Loop, control: Callable[[Loop], None], done: str = "") -> None:
         from loopboard.core.engine import controls

@@ -19,7 +19,7 @@ from loopboard.tui.board.dialogs.picker import Pick, Picker
 from loopboard.tui.board.dialogs.question import Field, Question
 from loopboard.tui.board.offers import DEMO, INIT, Offer, offers
 from loopboard.tui.board.pages.brief import labelled
-from loopboard.tui.board.pages.entry import Entry, text_entries
+from loopboard.tui.board.pages.entry import Entry, whole_entries
 from loopboard.tui.words import Line, Tone
 
 _QUESTIONS = {
@@ -109,7 +109,7 @@ class Starting(OnBoard):
             board.in_thread(partial(_loopboard, root, "init", *flags), written, partial(self._ask_four, root, typed))
 
         said = Entry("This tries the command once, and writes a LOOP.md. No worker can change the files named.")
-        entries = [*text_entries(problem, Tone.FAILED), Entry(""), said] if problem else [said]
+        entries = [*whole_entries(problem, Tone.FAILED), Entry(""), said] if problem else [said]
         fields = [Field(label, answer) for label, answer in zip(_QUESTIONS.values(), answers, strict=True)]
         board.notices.clear()
         board.ask(Question(board.look, Line("Write a loop", Tone.ACCENT), entries, "write", fields, _objection), write)
@@ -136,7 +136,7 @@ def _contract(printed: str) -> list[Entry]:
             entries += labelled(row[1], row[2])
         elif not line.startswith("Dry run:"):
             text = line.lstrip()
-            entries += text_entries(
+            entries += whole_entries(
                 text, Tone.WARNING if text.startswith("warning:") else Tone.TEXT, " " * (len(line) - len(text) - 2)
             )
     return entries

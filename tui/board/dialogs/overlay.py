@@ -20,8 +20,8 @@ class Typing(Input):
     async def on_key(self, event: events.Key) -> None:
         """Textual runs a key's binding late, after letters that came behind it. Over SSH, keys come in bursts."""
         for binding in self._bindings.key_to_bindings.get(event.key, [])[:1]:
-            event.stop()
-            await self.run_action(binding.action)
+            if await self.app.run_action(binding.action, self):  # it leaves the keys that scroll to the dialog
+                event.stop()
 
 
 class Overlay(ModalScreen[Result | None]):

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from loopboard.core.model.contract import Unit
 from loopboard.core.model.text import count, listing
-from loopboard.tui.board.pages.entry import Entry, text_entries
+from loopboard.tui.board.pages.entry import Entry, whole_entries
 from loopboard.tui.board.view import View
 from loopboard.tui.words import Tone, progress
 from loopboard.tui.words.chain import UNITS
@@ -71,4 +71,4 @@ def _unit(view: View, unit: Unit) -> Iterator[Entry]:
 
 
 def labelled(label: str, text: str, tone: str = Tone.TEXT, width: int = 9) -> list[Entry]:
-    return [entry._replace(lead_tone=Tone.MUTED) for entry in text_entries(text, tone, f"{label:<{width - 1}} ")]
+    return [entry._replace(lead_tone=Tone.MUTED) for entry in whole_entries(text, tone, f"{label:<{width - 1}} ")]

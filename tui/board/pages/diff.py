@@ -11,7 +11,7 @@ from loopboard.core.store import logs
 from loopboard.core.store.loop import Loop
 from loopboard.tui.board.look import Look
 from loopboard.tui.board.pages.blocks import Block, Library, Lines
-from loopboard.tui.board.pages.entry import LONGEST, Entry
+from loopboard.tui.board.pages.entry import Entry, clipped
 from loopboard.tui.board.pages.judgements import document
 from loopboard.tui.board.view import View
 from loopboard.tui.words import Tone, progress
@@ -66,14 +66,14 @@ def diff_entries(look: Look, text: str) -> list[Entry]:
 def _lines(lines: list[str], name: str) -> Iterator[Entry]:
     old = new = -1
     for line in lines:
-        sign, code = line[:1], line[1:LONGEST].rstrip("\r")
+        sign, code = line[:1], clipped(line[1:].rstrip("\r"))
         if hunk := _HUNK.match(line):
             if old >= 0 or hunk[3]:
                 yield Entry(f"… {hunk[3][:200]}", Tone.MUTED, "  ", " " * 5)
             old, new = int(hunk[1]), int(hunk[2])
         elif old < 0 or sign == "\\":
             if not line.startswith(_UNSAID):
-                yield Entry(line[:LONGEST], Tone.MUTED if name else Tone.TEXT)
+                yield Entry(clipped(line), Tone.MUTED if name else Tone.TEXT)
         else:
             tone, ground = _SIGNS.get(sign, (Tone.TEXT, ""))
             yield Entry(code, Tone.TEXT, f"{sign:<2}", f"{old if sign == '-' else new:>4} ", tone, ground, name or "?")

@@ -1,5 +1,6 @@
 """A line of a page, and how it is wrapped into rows."""
 
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -19,7 +20,7 @@ class Entry(NamedTuple):
     text: str
     tone: str = Tone.TEXT
     lead: str = ""
-    stamp: str = ""  # a time or a line number, which a narrow pane leaves out; or a label, which it keeps
+    stamp: str = ""  # a time or a line number, which a narrow pane leaves out
     lead_tone: str = ""
     ground: str = ""
     source: str = ""  # the name of the file that it is code of
@@ -29,26 +30,35 @@ class Entry(NamedTuple):
 
 
 def text_entries(text: str, tone: str = Tone.TEXT, lead: str = "", stamp: str = "") -> list[Entry]:
-    """An entry for each line. Of a line that redraws itself, as a progress bar does, only the last state counts."""
-    entries = []
-    for line in text.split("\n"):
-        line = line.rstrip("\r").rpartition("\r")[2]
-        line = (
-            plain(line[: 2 * LONGEST])[:LONGEST] + "…" * (len(line) > 2 * LONGEST)
-            if len(line) > LONGEST or not line.isprintable()
-            else line
-        )
-        entries.append(Entry(line, tone, lead, stamp))
-        lead, stamp = " " * len(lead), stamp and " " * len(stamp)
-    return entries
+    """An entry for each line of output. Of one that redraws itself, as a progress bar does, the last state counts."""
+    lines = (clipped(line.rstrip("\r").rpartition("\r")[2]) for line in text.split("\n"))
+    return _under(lead, stamp, tone, lines)
+
+
+def whole_entries(text: str, tone: str = Tone.TEXT, lead: str = "") -> list[Entry]:
+    """With nothing left out, for what the person is asked to agree to."""
+    lines = plain(text).expandtabs(4).split("\n")
+    return _under(
+        lead, "", tone, (line[at : at + LONGEST] for line in lines for at in range(0, len(line) or 1, LONGEST))
+    )
+
+
+def clipped(line: str) -> str:
+    shown = line[: 2 * LONGEST]
+    shown = shown if shown.isprintable() else plain(shown).expandtabs(4)
+    return f"{shown[:LONGEST]}…" if len(shown) > LONGEST or len(line) > 2 * LONGEST else shown
+
+
+def _under(lead: str, stamp: str, tone: str, lines: Iterable[str]) -> list[Entry]:
+    blanks = " " * len(lead), " " * len(stamp)
+    return [Entry(line, tone, *(blanks if at else (lead, stamp))) for at, line in enumerate(lines)]
 
 
 @lru_cache(maxsize=512)
 def wrapped(look: Look, entry: Entry, width: int) -> list[Row]:
     if entry.heading:
         return [_heading(look, entry, width)]
-    is_label = entry.stamp[:1].isalpha()
-    stamp = look.muted(entry.stamp if is_label or width >= _ROOM_FOR_CLOCKS else "")
+    stamp = look.muted(entry.stamp if width >= _ROOM_FOR_CLOCKS else "")
     lead = look.cut(stamp + look.text(entry.lead, entry.lead_tone or entry.tone, bold=True), width // 2)
     indent = rows.cells(lead)
     if entry.source:
