@@ -14,11 +14,6 @@ class ActivityFeed:
         self._agent = adapter(worker.agent)
         self._out, self._err = Follower(home.log(worker.log)), Follower(home.log(worker.log, "err"))
 
-    def skip_to_last(self, most: int) -> bool:
-        """Fall behind by no more than `most` bytes of text, and say whether anything was skipped."""
-        wordiness = 16 if self._agent.program else 1  # an agent's stream is mostly bookkeeping
-        return self._out.skip_to_last(most * wordiness) | self._err.skip_to_last(most)
-
     def read(self, *, final: bool) -> Iterator[Activity]:
         for lines in self._out.chunks(final=final):
             yield from self._agent.activity(lines)

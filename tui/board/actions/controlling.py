@@ -2,15 +2,14 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 from loopboard.core.model.commands import Order, Retry, Skip
 from loopboard.core.model.contract import Limits
-from loopboard.core.model.durations import EXAMPLES, format_duration, parse_duration
 from loopboard.core.model.facts import Gate
 from loopboard.core.model.text import listing
 from loopboard.core.store.loop import Loop
 from loopboard.tui.board.actions.base import OnBoard
+from loopboard.tui.board.dialogs.budget_form import BudgetForm
 from loopboard.tui.board.dialogs.question import Field, Question
 from loopboard.tui.board.pages.checks import verdict
 from loopboard.tui.board.pages.diff import evidence
@@ -66,33 +65,15 @@ class Controlling(OnBoard):
     def extend(self) -> None:
         from loopboard.core.engine import controls
 
-        budget = self._view.run.contract.budget
-        now = {name: value for name in _LIMITS if (value := getattr(budget, name)) is not None}
-
-        def raised(typed: list[str]) -> dict[str, Any]:
-            stated = {
-                name: _amount(name, text)
-                for name, text in zip(now, typed, strict=True)
-                if text != _spelt(name, now[name])
-            }
-            return {name: value for name, value in stated.items() if value != now[name]}
-
-        def objection(typed: list[str]) -> str | None:
-            for name, value in raised(typed).items():
-                if value is None:
-                    return f"{_LIMITS[name]}: write {'it ' + EXAMPLES if _is_time(name) else 'a number'}."
-                if value < now[name]:
-                    return f"{_LIMITS[name]} is {_spelt(name, now[name])} now, and can only be raised."
-            return None if raised(typed) else "Nothing is raised yet."
-
+        form = BudgetForm(self._view.run.contract.budget)
         self._confirm(
             Line(f"Extend {self._view.loop.name}", Tone.ACCENT),
             "Each figure is the new total.",
             "raise",
-            lambda typed: partial(controls.extend, limits=Limits(**raised(typed))),
+            lambda typed: partial(controls.extend, limits=Limits(**form.raised(typed))),
             "The budget is raised.",
-            [Field(_LIMITS[name], _spelt(name, value)) for name, value in now.items()],
-            objection,
+            form.fields,
+            form.objection,
         )
 
     def promote(self) -> None:
@@ -191,31 +172,3 @@ class Controlling(OnBoard):
             control(loop)
 
         board.in_thread(work, lambda _: board.tell(done + later, Tone.PASSED) if done else board.notices.clear())
-
-
-_LIMITS = {
-    "max_ticks": "Ticks",
-    "max_cost": "Dollars",
-    "max_duration": "Working time",
-    "max_tick_cost": "Dollars a tick",
-    "tick_timeout": "Time a worker",
-    "max_files": "Files a unit",
-}
-
-
-def _is_time(name: str) -> bool:
-    return name in ("max_duration", "tick_timeout")
-
-
-def _spelt(name: str, value: float) -> str:
-    return format_duration(value) if _is_time(name) else f"{value:.10g}"
-
-
-def _amount(name: str, text: str) -> float | None:
-    if _is_time(name):
-        return parse_duration(text)
-    try:
-        amount = float(text.removeprefix("$")) if "cost" in name else int(text)
-    except ValueError:
-        return None
-    return amount if 0 < amount <= 10**9 else None

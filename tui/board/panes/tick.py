@@ -3,17 +3,16 @@
 from rich.style import Style
 
 from loopboard.core.model.durations import format_duration
-from loopboard.core.model.facts import Outcome, Step, WorkerResult
-from loopboard.core.model.state import Tick, Worker
+from loopboard.core.model.facts import Outcome, Step
 from loopboard.tui.board.choice import Spot
 from loopboard.tui.board.pages import Pages
 from loopboard.tui.board.panes.frame import Sheet
 from loopboard.tui.board.panes.trend import sparkline
+from loopboard.tui.board.panes.workers import at_work, worker_rows
 from loopboard.tui.board.rows import Row, cells, clickable, join, styled
 from loopboard.tui.board.view import View
 from loopboard.tui.words import Tone, progress
-from loopboard.tui.words.glance import lane_name, worker_name, worst_tone
-from loopboard.tui.words.judgements import in_short
+from loopboard.tui.words.glance import lane_name
 
 _STEPS = list(Step)
 _ALL_NAMES = 56  # columns that the six steps need in one row
@@ -23,7 +22,7 @@ _MOST_BESIDE = 8
 def height(view: View, *, tall: bool, narrow: bool) -> int:
     if view.foreign and not view.run.ticks:  # its file says nothing of ticks
         return 0
-    return 1 + tall + (not narrow) + min(_MOST_BESIDE, len(_listed(view)))
+    return 1 + tall + (not narrow) + min(_MOST_BESIDE, len(at_work(view)))
 
 
 def tick_sheet(view: View, pages: Pages, width: int, lines: int, *, tall: bool, narrow: bool) -> Sheet:
@@ -31,7 +30,7 @@ def tick_sheet(view: View, pages: Pages, width: int, lines: int, *, tall: bool, 
         rows = _named_over_marks(view, width)
     else:
         rows = [_in_one_row(view, width) if width >= _ALL_NAMES else _marks_only(view, width)]
-    rows += _beside(view, pages, width, min(_MOST_BESIDE, max(0, lines - len(rows))))
+    rows += worker_rows(view, pages, width, min(_MOST_BESIDE, max(0, lines - len(rows))))
     return Sheet(_title(view, narrow), rows + [_history(view, width)] * (not narrow), _corner(view, narrow))
 
 
@@ -151,69 +150,6 @@ def _marks_only(view: View, width: int) -> Row:
     if current:
         return look.spread(look.spaced(marks, _name(view, current), gap=2), look.text(_spent(view, current)), width)
     return look.spaced(marks, look.text("interrupted", Tone.FAILED) if tick and not tick.outcome else [], gap=2)
-
-
-def _listed(view: View) -> list[tuple[Tick, Worker | None]]:
-    """Each worker where there are several, and each other tick that is live."""
-    tick, live = view.tick, view.run.live.values()
-    listed: list[tuple[Tick, Worker | None]] = []
-    if tick and len(tick.workers) > 1:
-        listed += [(tick, worker) for worker in tick.workers.values()]
-    return listed + [(other, None) for other in live if other is not tick and len(live) > 1]
-
-
-def _beside(view: View, pages: Pages, width: int, lines: int) -> list[Row]:
-    listed = _listed(view)
-    rest = len(listed) - lines + 1 if len(listed) > lines > 0 else 0
-    if rest:
-        listed = sorted(listed, key=lambda each: bool(each[1] and each[1].result))[: lines - 1]
-    names = max((len(worker_name(worker)) for _, worker in listed if worker), default=0)
-    rows = [
-        _worker(view, pages, tick, worker, min(names, width // 2), width) if worker else _other_tick(view, tick, width)
-        for tick, worker in listed[:lines]
-    ]
-    return rows + [view.look.muted(f"  and {rest} more")] * bool(rest)
-
-
-def _worker(view: View, pages: Pages, tick: Tick, worker: Worker, names: int, width: int) -> Row:
-    look, result, usual = view.look, worker.result, view.run.contract.agent
-    if result is None:
-        mark = ("live", Tone.ACCENT) if view.loop.alive else ("interrupted", Tone.FAILED)
-        seconds, said = view.loop.worked(view.now) - worker.began, look.muted(pages.last_words(view, tick, worker))
-    else:
-        well = result.end == "finished" and result.verdict is not False
-        mark = ("passed", Tone.PASSED) if well else ("failed", Tone.FAILED)
-        seconds, said = result.seconds, _result(view, result)
-    chosen = worker.log == view.choice.worker
-    name = look.fit(look.text(worker_name(worker), Tone.ACCENT if chosen else Tone.TEXT, bold=chosen), names + 1)
-    facts = [worker.agent] * bool(usual and usual.name != worker.agent) + [format_duration(int(seconds))]
-    facts += [] if worker.spend.usd is None or width < 44 else [progress.cost(worker.spend.usd, worker.spend.estimated)]
-    row = look.spread(
-        look.spaced(look.glyph(*mark), name, said if width - names > 20 else []), look.muted("  ".join(facts)), width
-    )
-    return clickable(row, "worker", worker.log)
-
-
-def _result(view: View, result: WorkerResult) -> Row:
-    if result.end != "finished":
-        return view.look.text(result.end.replace("-", " "), Tone.WARNING)
-    if result.statement and result.statement.findings:
-        return view.look.text(in_short(result.statement), worst_tone(result.statement.findings))
-    verdict = {True: "pass", False: "fail", None: ""}[result.verdict]
-    return view.look.muted(verdict or (result.statement and in_short(result.statement)) or result.action)
-
-
-def _other_tick(view: View, tick: Tick, width: int) -> Row:
-    look, unit = view.look, view.outline.units.get(tick.unit)
-    left = look.spaced(
-        look.glyph(*look.tick_mark(tick, view.loop.alive)),
-        look.text(progress.tick_name(tick)),
-        look.muted(f"{view.short_id(unit)} {unit.title}".strip() if unit else ""),
-    )
-    doing = f"{tick.step} {format_duration(int(view.now - tick.step_at))}" if view.loop.alive else "interrupted"
-    return clickable(
-        look.spread(left, look.dotted(lane_name(tick) * (width >= 44), doing), width), "spot", Spot("tick", tick.id)
-    )
 
 
 def _history(view: View, width: int) -> Row:

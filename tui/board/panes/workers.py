@@ -1,0 +1,75 @@
+"""Who is at work: a row for each worker of a tick that has several, and for each other tick that is live."""
+
+
+from loopboard.core.model.durations import format_duration
+from loopboard.core.model.facts import WorkerResult
+from loopboard.core.model.state import Tick, Worker
+from loopboard.tui.board.choice import Spot
+from loopboard.tui.board.pages import Pages
+from loopboard.tui.board.rows import Row, clickable
+from loopboard.tui.board.view import View
+from loopboard.tui.words import Tone, progress
+from loopboard.tui.words.glance import lane_name, worker_name, worst_tone
+from loopboard.tui.words.judgements import in_short
+
+
+def at_work(view: View) -> list[tuple[Tick, Worker | None]]:
+    tick, live = view.tick, view.run.live.values()
+    listed: list[tuple[Tick, Worker | None]] = []
+    if tick and len(tick.workers) > 1:
+        listed += [(tick, worker) for worker in tick.workers.values()]
+    return listed + [(other, None) for other in live if other is not tick and len(live) > 1]
+
+
+def worker_rows(view: View, pages: Pages, width: int, lines: int) -> list[Row]:
+    listed = at_work(view)
+    rest = len(listed) - lines + 1 if len(listed) > lines > 0 else 0
+    if rest:
+        listed = sorted(listed, key=lambda each: bool(each[1] and each[1].result))[: lines - 1]
+    names = max((len(worker_name(worker)) for _, worker in listed if worker), default=0)
+    rows = [
+        _worker(view, pages, tick, worker, min(names, width // 2), width) if worker else _other_tick(view, tick, width)
+        for tick, worker in listed[:lines]
+    ]
+    return rows + [view.look.muted(f"  and {rest} more")] * bool(rest)
+
+
+def _worker(view: View, pages: Pages, tick: Tick, worker: Worker, names: int, width: int) -> Row:
+    look, result, usual = view.look, worker.result, view.run.contract.agent
+    if result is None:
+        mark = ("live", Tone.ACCENT) if view.loop.alive else ("interrupted", Tone.FAILED)
+        seconds, said = view.loop.worked(view.now) - worker.began, look.muted(pages.last_words(view, tick, worker))
+    else:
+        well = result.end == "finished" and result.verdict is not False
+        mark = ("passed", Tone.PASSED) if well else ("failed", Tone.FAILED)
+        seconds, said = result.seconds, _result(view, result)
+    chosen = worker.log == view.choice.worker
+    name = look.fit(look.text(worker_name(worker), Tone.ACCENT if chosen else Tone.TEXT, bold=chosen), names + 1)
+    facts = [worker.agent] * bool(usual and usual.name != worker.agent) + [format_duration(int(seconds))]
+    facts += [] if worker.spend.usd is None or width < 44 else [progress.cost(worker.spend.usd, worker.spend.estimated)]
+    row = look.spread(
+        look.spaced(look.glyph(*mark), name, said if width - names > 20 else []), look.muted("  ".join(facts)), width
+    )
+    return clickable(row, "worker", worker.log)
+
+
+def _result(view: View, result: WorkerResult) -> Row:
+    if result.end != "finished":
+        return view.look.text(result.end.replace("-", " "), Tone.WARNING)
+    if result.statement and result.statement.findings:
+        return view.look.text(in_short(result.statement), worst_tone(result.statement.findings))
+    verdict = {True: "pass", False: "fail", None: ""}[result.verdict]
+    return view.look.muted(verdict or (result.statement and in_short(result.statement)) or result.action)
+
+
+def _other_tick(view: View, tick: Tick, width: int) -> Row:
+    look, unit = view.look, view.outline.units.get(tick.unit)
+    left = look.spaced(
+        look.glyph(*look.tick_mark(tick, view.loop.alive)),
+        look.text(progress.tick_name(tick)),
+        look.muted(f"{view.short_id(unit)} {unit.title}".strip() if unit else ""),
+    )
+    doing = f"{tick.step} {format_duration(int(view.now - tick.step_at))}" if view.loop.alive else "interrupted"
+    return clickable(
+        look.spread(left, look.dotted(lane_name(tick) * (width >= 44), doing), width), "spot", Spot("tick", tick.id)
+    )
