@@ -21,6 +21,7 @@ from loopboard.core.model.errors import BadInput
 from loopboard.core.model.facts import RunStatus
 from loopboard.core.model.state import LoopState
 from loopboard.core.process.awake import Awake
+from loopboard.core.store import registry
 from loopboard.core.store.home import LoopHome
 from loopboard.core.store.ledger import Listener
 
@@ -77,6 +78,7 @@ async def _run(start: Start, listener: Listener | None, opened: Callable[[Contex
             context = open_run(start, held, listen)
             context.runner.signal = early[0] if early else None
             held.callback(context.clear_scratch)
+            registry.register(context.home, context.contract.origin)
             notifier = Notifier(context)
             whole.push_async_callback(notifier.close)
             try:

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from loopboard.core.missions.attempts import red_checks
 from loopboard.core.model.facts import CLOSE, FINISHED, Outcome, Standing, UnitStatus
 from loopboard.core.model.findings import Finding, Review, Severity, Statement
 from loopboard.core.model.state import Run, Tick
@@ -95,7 +94,7 @@ def _fix(tick: Tick) -> Iterator[Line]:
 
 
 def _verification(tick: Tick) -> list[Line]:
-    red = red_checks(tick)
+    red = [result.label for result in tick.results if not (result.passed or result.deferred)]
     lines = [
         Line(f"red: {r.label}", Tone.FAILED) if r.label in red else Line(f"green: {r.label}", Tone.PASSED)
         for r in tick.results

@@ -1,0 +1,142 @@
+"""What the workers did. While it follows, the ticks run on as one story, so that nothing vanishes when one ends."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from loopboard.core.model import spending
+from loopboard.core.model.activity import Verb
+from loopboard.core.model.durations import format_duration
+from loopboard.core.model.facts import Outcome
+from loopboard.core.model.state import Tick, Worker
+from loopboard.core.store import logs
+from loopboard.tui.board.pages import brief, checks, judgements
+from loopboard.tui.board.pages.blocks import Block, Library, Lines
+from loopboard.tui.board.pages.entry import Entry, text_entries
+from loopboard.tui.board.view import View
+from loopboard.tui.words import Tone, progress
+from loopboard.tui.words.glance import lane_name, worker_name
+from loopboard.tui.words.judgements import finding_line
+
+_STORY = 30  # ticks; the arrow keys reach the earlier ones
+_WHY = 6  # lines from the end of a red check
+_VERBS = {Verb.READ: Tone.MUTED, Verb.EDITED: Tone.ACCENT, Verb.RAN: Tone.WARNING, Verb.FAILED: Tone.FAILED}
+_LABELS = {
+    "COST": Tone.MUTED,
+    "ACTION": Tone.ACCENT,
+    "DELTA": Tone.ACCENT,
+    "RESULT": Tone.ACCENT,
+    "VERDICT": Tone.ACCENT,
+}
+
+
+def activity(view: View, library: Library) -> Iterator[Block]:
+    spot, tick = view.choice.spot, view.tick
+    if view.foreign:
+        yield Lines("brief", partial(brief.foreign, view))
+        return
+    unit = view.unit if spot and spot.kind == "unit" else None
+    judged = unit and judgements.is_judged(view, unit)
+    if unit and judged:
+        yield Lines("judgement", partial(judgements.judgement, view, unit, in_full=True))
+    if tick is None:
+        yield Lines("brief", partial(brief.chosen, view))
+        return
+    if spot or view.choice.worker:
+        ticks = [tick]
+    else:
+        ticks = [*(other for other in view.run.ticks[-_STORY:] if other.outcome), *view.run.live.values()]
+    for shown in ticks:
+        yield Lines((shown.id, "heading"), partial(_heading, view, shown, shown is not ticks[0]))
+        for worker in sorted(shown.workers.values(), key=lambda worker: worker.result is None):
+            if view.choice.worker in (None, worker.log):
+                yield from _worker(view, library, shown, worker)
+        yield Lines((shown.id, "end"), partial(_ending, view, shown))
+        yield from checks.running(view, library, shown)
+    if unit and not judged:
+        yield Lines("brief", lambda: [Entry(""), *brief.chosen(view)])
+
+
+def _heading(view: View, tick: Tick, spaced: bool) -> Iterator[Entry]:
+    glyph, tone = view.look.tick_mark(tick, view.loop.alive)
+    its = view.outline.units.get(view.outline.unit_of(tick)) if view.outline.is_chain else None
+    unit = (view.short_id(its) or its.title) if its else ""
+    facts = [progress.clock(tick.started_at)]
+    facts += [format_duration(int(tick.ended_at - tick.started_at))] if tick.ended_at and tick.number else []
+    facts += [] if tick.cost is None else [progress.cost(tick.cost)]
+    dot = f" {view.look.glyphs['dot']} "
+    if spaced:
+        yield Entry("")
+    name = dot.join(filter(None, (progress.tick_name(tick), unit, lane_name(tick))))
+    lead = f"{view.look.glyphs.get(glyph, ' ')} "
+    yield Entry(
+        name, Tone.TEXT if tick.number else Tone.MUTED, lead, lead_tone=tone, heading=True, aside=dot.join(facts)
+    )
+
+
+def _worker(view: View, library: Library, tick: Tick, worker: Worker) -> Iterator[Block]:
+    if len(tick.workers) > 1:
+        yield Lines(
+            worker.log, lambda: [Entry(worker_name(worker), Tone.ACCENT, f"{view.look.glyphs['crumb']} ", bold=True)]
+        )
+    streams = [_output(view, library, tick, worker), library.log(view.loop.home.log(worker.log, "err"), _warned)]
+    # Two files cannot be woven together. A warning at the start must not hide the work that is going on.
+    yield from streams if worker.result else reversed(streams)
+
+
+def last_words(view: View, library: Library, tick: Tick, worker: Worker) -> str:
+    """What a live worker is doing, if the end of its log says."""
+    log = _output(view, library, tick, worker)
+    entries = (entry for index in reversed(range(log.parts())[-4:]) for entry in reversed(log.part(index)))
+    return next((f"{entry.lead.strip()} {entry.text}".strip() for entry in entries if entry.text.strip()), "")
+
+
+def _output(view: View, library: Library, tick: Tick, worker: Worker) -> Block:
+    contract = view.run.contract if tick.lane is None else view.run.contract.in_lane(tick.lane)
+    return library.log(view.loop.home.log(worker.log), partial(_said, worker.agent, contract.target))
+
+
+def _said(agent: str, target: str, lines: bytes) -> list[Entry]:
+    from loopboard.core.agents import adapter
+
+    entries = []
+    for done in adapter(agent).activity(lines):
+        stamp = f"  {progress.clock(done.at)}" if done.at else ""
+        if done.verb is Verb.SAID:
+            made = text_entries(done.text, lead="  ", stamp=stamp)
+            entries += [
+                entry._replace(tone=_LABELS[said]) if (said := entry.text[:10].partition(":")[0]) in _LABELS else entry
+                for entry in made
+            ]
+            continue
+        tone = Tone.FAILED if done.verb is Verb.FAILED else Tone.MUTED if done.verb is Verb.READ else Tone.TEXT
+        made = text_entries(done.text.replace(f"{target}/", ""), tone, f"  {done.verb:<6} ", stamp)
+        entries += [entry._replace(lead_tone=_VERBS.get(done.verb, Tone.MUTED)) for entry in made]
+    return entries
+
+
+def _warned(lines: bytes) -> list[Entry]:
+    written = lines.decode(errors="replace").split("\n")[:-1]
+    return [entry for line in written for entry in text_entries(line, Tone.MUTED, f"  {Verb.WARNED} ")]
+
+
+def _ending(view: View, tick: Tick) -> Iterator[Entry]:
+    glyphs = view.look.glyphs
+    for worker in tick.workers.values():
+        if worker.result and worker.result.end != "finished":
+            yield Entry(*progress.worker_line(worker, worker.result), lead="  ")
+    for remark in (remark for remark in view.run.remarks if remark.tick == tick.id):
+        yield Entry(*progress.remark_line(remark), lead=f"  {glyphs['tampered']} ")
+    for result in tick.results:
+        yield checks.verdict(view.look, result, "  ")
+        if not result.looks_green and tick is view.tick and result.log:
+            said = [line for line in logs.tail(view.loop.home.log(result.log), 2000).split("\n") if line.strip()]
+            yield from text_entries("\n".join(said[-_WHY:]), Tone.MUTED, "    ") if said else ()
+    review = view.run.standings[tick.unit].review if tick.unit in view.run.standings else None
+    for finding in review.findings if review and review.tick == tick.id else ():
+        yield Entry(*finding_line(finding), lead=f"  {glyphs['tampered']} ")
+    if view.choice.spot and (tokens := spending.of_ticks([tick]).tokens):
+        yield Entry(f"tokens: {progress.tokens(tokens)}", Tone.MUTED, "  ")
+    if tick.failure and tick.outcome is not Outcome.PASSED and all(result.passed for result in tick.results):
+        yield Entry(tick.failure, Tone.FAILED, lead=f"  {glyphs['failed']} ")
+    if tick.commit:
+        yield Entry(f"committed {tick.commit[:7]}", Tone.MUTED, lead=f"  {glyphs['passed']} ", lead_tone=Tone.PASSED)
