@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from loopboard.core.missions.attempts import red_checks
 from loopboard.core.model.facts import CLOSE, FINISHED, Outcome, Standing, UnitStatus
 from loopboard.core.model.findings import Finding, Review, Severity, Statement
 from loopboard.core.model.state import Run, Tick
@@ -75,6 +74,7 @@ def _cycle(run: Run, standing: Standing, review: Review) -> Iterator[Line]:
     yield from _rows("unheard", [Line(text, Tone.FAILED) for text in review.unheard])
     none = Line("none heard of", Tone.WARNING) if review.unheard else Line("none", Tone.PASSED)
     yield from _rows("findings", [finding_line(finding) for finding in review.findings] or [none])
+    yield from _rows("dropped", [Line(f"by triage: {finding_line(each).text}", Tone.MUTED) for each in review.dropped])
     for tick in (tick for tick in ticks if tick.outcome and (tick.builds or tick.commit)):
         yield from _fix(tick)
     if standing.failure and standing.status is not UnitStatus.PROVEN:
@@ -94,7 +94,7 @@ def _fix(tick: Tick) -> Iterator[Line]:
 
 
 def _verification(tick: Tick) -> list[Line]:
-    red = red_checks(tick)
+    red = [result.label for result in tick.results if not (result.passed or result.deferred)]
     lines = [
         Line(f"red: {r.label}", Tone.FAILED) if r.label in red else Line(f"green: {r.label}", Tone.PASSED)
         for r in tick.results

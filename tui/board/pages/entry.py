@@ -1,0 +1,82 @@
+"""A line of a page, and how it is wrapped into rows."""
+
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import NamedTuple
+
+from loopboard.core.model.text import plain
+from loopboard.tui.board import rows
+from loopboard.tui.board.look import Look
+from loopboard.tui.board.rows import Row
+from loopboard.tui.words import Tone
+
+LONGEST = 2000  # characters of one line that are shown
+_ROOM_FOR_CLOCKS = 50
+
+
+class Entry(NamedTuple):
+    """Its text wraps under itself, clear of its stamp and its lead."""
+
+    text: str
+    tone: str = Tone.TEXT
+    lead: str = ""
+    stamp: str = ""  # a time or a line number, which a narrow pane leaves out
+    lead_tone: str = ""
+    ground: str = ""
+    source: str = ""  # the name of the file that it is code of
+    bold: bool = False
+    heading: bool = False
+    aside: str = ""  # at the right of a heading
+
+
+def text_entries(text: str, tone: str = Tone.TEXT, lead: str = "", stamp: str = "") -> list[Entry]:
+    """An entry for each line of output. Of one that redraws itself, as a progress bar does, the last state counts."""
+    lines = (clipped(line.rstrip("\r").rpartition("\r")[2]) for line in text.split("\n"))
+    return _under(lead, stamp, tone, lines)
+
+
+def whole_entries(text: str, tone: str = Tone.TEXT, lead: str = "") -> list[Entry]:
+    """With nothing left out, for what the person is asked to agree to."""
+    lines = plain(text).expandtabs(4).split("\n")
+    return _under(
+        lead, "", tone, (line[at : at + LONGEST] for line in lines for at in range(0, len(line) or 1, LONGEST))
+    )
+
+
+def clipped(line: str) -> str:
+    shown = line[: 2 * LONGEST]
+    shown = shown if shown.isprintable() else plain(shown).expandtabs(4)
+    return f"{shown[:LONGEST]}…" if len(shown) > LONGEST or len(line) > 2 * LONGEST else shown
+
+
+def _under(lead: str, stamp: str, tone: str, lines: Iterable[str]) -> list[Entry]:
+    blanks = " " * len(lead), " " * len(stamp)
+    return [Entry(line, tone, *(blanks if at else (lead, stamp))) for at, line in enumerate(lines)]
+
+
+@lru_cache(maxsize=512)
+def wrapped(look: Look, entry: Entry, width: int) -> list[Row]:
+    if entry.heading:
+        return [_heading(look, entry, width)]
+    stamp = look.muted(entry.stamp if width >= _ROOM_FOR_CLOCKS else "")
+    lead = look.cut(stamp + look.text(entry.lead, entry.lead_tone or entry.tone, bold=True), width // 2)
+    indent = rows.cells(lead)
+    if entry.source:
+        from loopboard.tui.board.pages.syntax import coloured
+
+        text = coloured(look, entry.text, entry.source, entry.tone)
+    else:
+        text = look.text(entry.text, entry.tone, bold=entry.bold)
+    lines = rows.wrap(text, max(1, width - indent), at_spaces=not entry.source)
+    lines = [(look.gap(indent) if index else lead) + line for index, line in enumerate(lines)]
+    return [look.on(look.fit(line, width), entry.ground) for line in lines] if entry.ground else lines
+
+
+def _heading(look: Look, entry: Entry, width: int) -> Row:
+    aside = look.muted(f" {entry.aside}" if entry.aside and len(entry.aside) < width // 2 else "")
+    left = look.text(entry.lead, entry.lead_tone or entry.tone, bold=True) + look.text(
+        entry.text, entry.tone, bold=True
+    )
+    left = look.cut(left, width - rows.cells(aside))
+    spare = width - rows.cells(left) - rows.cells(aside)
+    return left + look.text(f" {look.glyphs['link'] * (spare - 1)}"[:spare], "border") + aside
