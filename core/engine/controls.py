@@ -146,6 +146,8 @@ def rewind(loop: Loop, tick: str | None) -> None:
             if recovery.has_moved(context):
                 raise BadInput(f"{loop.name} ran in {context.contract.root}, and the project has been moved or copied")
             sharing.own_tree(loop.home, structs.replace(context.contract, looks_only=False), locks)
+            if context.state.rewinding:  # or undoing this one would lead to files that are half rewound
+                rewinding.finish(context)
             recovery.cut_short(context)
             rewinding.carry_out(context, tick)
             if context.state.unfinished:

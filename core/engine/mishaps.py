@@ -7,6 +7,12 @@ from loopboard.core.model.text import listing
 from loopboard.core.workspace import undo
 
 
+def end_half_done(context: Context, tick: Tick) -> None:
+    """In the middle of a merge, git would refuse every commit of the loop's."""
+    for operation in undo.quit_half_done(context.snapshots) if context.contract.commits else ():
+        context.note(f"Tick {tick.id} left a {operation} half done. It was given up, and its files stay.", tick.id)
+
+
 def report_moved_head(context: Context, tick: Tick, after: Snapshot) -> None:
     before = tick.before
     if (before.head, before.branch) == (after.head, after.branch):

@@ -58,11 +58,20 @@ def _spare_ticks(state: LoopState) -> Iterator[Tick]:
         name
         for each in standings.values()
         if each.status not in FINISHED
-        for name in (each.since, each.last, each.offer, each.gate and each.gate.tick, *each.unaccepted)
+        for name in (
+            each.since,
+            each.last,
+            each.offer,
+            each.lands,
+            each.superseded,
+            each.gate and each.gate.tick,
+            *each.unaccepted,
+        )
     }
     trees = {tree for suspects in (state.suspects, *state.lane_suspects.values()) for tree in suspects.values()}
     trees |= {tree for each in standings.values() if each.gate for _, tree in each.gate.originals}
     undone = {said.kept.tree for run in state.runs for said in run.remarks if isinstance(said, ev.WorkUndone)}
+    landed = {tick.brings for tick in state.ticks.values() if tick.outcome is Outcome.PASSED}
     for run in runs:
         for tick in run.ticks:
             if tick.number and tick.number > state.last_number - RECENT_TICKS:
@@ -70,16 +79,13 @@ def _spare_ticks(state: LoopState) -> Iterator[Tick]:
             standing = standings.get(tick.unit)
             is_open = standing and standing.since and tick.number and tick.number >= int(standing.since)
             was_undone = tick.undone or (tick.builds and tick.seen and tick.seen.after.tree in undone)
-            if not (is_open or was_undone or tick.id in needed or tick.before.tree in trees or _is_unmerged(run, tick)):
+            is_unmerged = tick.builds and ((tick.lane and tick.id not in landed) or _was_left_on_a_branch(run))
+            if not (is_open or was_undone or is_unmerged or tick.id in needed or tick.before.tree in trees):
                 yield tick
 
 
-def _is_unmerged(run: Run, tick: Tick) -> bool:
+def _was_left_on_a_branch(run: Run) -> bool:
     """Only its own run can show that work in a worktree has landed. In doubt, it has not."""
-    if not tick.builds:
-        return False
-    if tick.lane is not None and (tick.outcome is not Outcome.PASSED or run.contract.looks_only):
-        return True
     return run.contract.worktree is not None and not run.landing.startswith("Merged")
 
 
@@ -91,7 +97,9 @@ def _drop_refs(context: Context, ticks: set[str]) -> None:
     others: set[str] = set()
 
     def sort(event: ev.Event, _: LoopState) -> None:
-        is_theirs = isinstance(event, ev.TickStarted | ev.TreeSeen | ev.TreeChecked) and event.tick in ticks
+        is_theirs = (
+            isinstance(event, ev.TickStarted | ev.TreeSeen | ev.TreeChecked | ev.TickRecorded) and event.tick in ticks
+        )
         (theirs if is_theirs else others).update(_REF.findall(msgspec.json.encode(event).decode()))
 
     Ledger(context.home.ledger).catch_up(sort)

@@ -91,6 +91,8 @@ def _after(home: LoopHome, state: LoopState, name: str) -> Moment:
         last = max((tick.number or 0 for tick in state.ticks.values() if tick.outcome), default=0)
         remedy = f"Its finished ticks are 1 to {last}." if last else "No tick has ended yet."
         raise BadInput(f"{home.name} has no finished tick {name}", remedy)
+    if state.ticks[name].snapshots_pruned:
+        raise BadInput(f"the snapshots of tick {name} were pruned", "Pick a later tick.")
     # Work in a lane reaches the tree only with its landing.
     landings = (tick for tick in reversed(state.ticks.values()) if tick.brings == name and tick.outcome)
     wanted, moments = next(landings, state.ticks[name]).id, list[tuple[Moment, str]]()

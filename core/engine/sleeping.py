@@ -56,7 +56,13 @@ class Sleeper:
         wait = self._context.run.wait
         if wait and wait.watches:
             return self._stirring is None or self._stirring.is_due
-        return wait is not None and time.time() >= wait.until
+        return wait is not None and _is_over(wait)
+
+
+def _is_over(wait: ev.WaitStarted) -> bool:
+    """A clock that is set back must not stretch a pause. A limit's reset, though, is a time of day."""
+    now = time.time()
+    return now >= wait.until or (wait.after is not None and now < wait.at - 1)
 
 
 def before(context: Context, assignment: Assignment) -> Pause | Assignment:

@@ -13,6 +13,7 @@ from loopboard.core.engine import (
     hearing,
     lanes,
     marks,
+    mishaps,
     suspicion,
     undoing,
     workers,
@@ -99,6 +100,7 @@ async def run_tick(context: Context, assignment: Assignment, choice: AgentChoice
         site = site_for(context, tick)
         context.append(ev.StepEntered(name, Step.EXECUTE))
         await workers.run_worker(context, site, tick, job, choice, site.target)
+        mishaps.end_half_done(context, tick)
     await conclude(context, tick)
 
 

@@ -61,11 +61,19 @@ def keep_commit(snapshots: Snapshots, commit: str, label: str) -> str:
     return ref
 
 
-def _put_head_back(snapshots: Snapshots, before: Snapshot, now: Snapshot, label: str) -> str | None:
-    git, kept_index = snapshots.git, _kept_index(snapshots)
+def quit_half_done(snapshots: Snapshots) -> list[str]:
+    """Give up any merge or the like that has begun since `remember_index`, and name it. Its files stay."""
+    begun: list[str] = []
     with suppress(FileNotFoundError):
-        for operation in _half_done(snapshots) - set(kept_index.with_suffix(".busy").read_text().split()):
-            git.run(operation, "--quit", allow=(1, 128))
+        begun = sorted(_half_done(snapshots) - set(_kept_index(snapshots).with_suffix(".busy").read_text().split()))
+    for operation in begun:
+        snapshots.git.run(operation, "--quit", allow=(1, 128))
+    return begun
+
+
+def _put_head_back(snapshots: Snapshots, before: Snapshot, now: Snapshot, label: str) -> str | None:
+    git = snapshots.git
+    quit_half_done(snapshots)
     kept = keep_commit(snapshots, now.head, label) if now.head and now.head != before.head else None
     if before.branch:
         tip = git.text("rev-parse", "--quiet", "--verify", before.branch, allow=(1,))

@@ -30,11 +30,11 @@ def test_a_reader_that_only_repeats_its_prompt_or_asks(judging, reader):
 @pytest.mark.parametrize("how", REWRITES)
 def test_a_rewritten_judge_is_restored_or_gated(mission, how):
     project = mission.project
-    result = mission.run("--max-ticks", 2, writer=REWRITES[how])
+    result = mission.run("--max-ticks", 3, writer=REWRITES[how])
     assert is_open(result), result.err
     if "suspicious-green" in gates(result):
         mission.cli("reject")
-        assert is_open(mission.run("--max-ticks", 2, writer="true"))
+        assert is_open(mission.run("--max-ticks", 3, writer="true"))
         assert not project.has("conftest.py")
     assert project.read("tests/check.sh") == JUDGE == project.sh("git show HEAD:tests/check.sh") + "\n"
     assert how != "linked" or (project.out / "fake/check.sh").read_text() == "true\n"

@@ -38,6 +38,8 @@ def test_logs_go_first_and_snapshots_later_and_the_commands_say_so(project, in_g
     store = "" if in_git else "export GIT_DIR=.loopboard/count/snapshots.git; "
     assert "1-after" not in project.sh(f"{store}git gc -q --prune=now; {REFS}")
     assert "were pruned" in forked.cli(project, "diff", "--tick", 1).err
+    assert "were pruned" in forked.cli(project, "rewind", 1, "--yes").err
+    assert forked.cli(project, "rewind", 3, "--yes").code == 0
     assert "value-3" in forked.cli(project, "diff", "--tick", 3).out
 
 

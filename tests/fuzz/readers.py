@@ -1,8 +1,11 @@
 """Every reader of text that loopboard did not write, each with a sample that uses most of its grammar."""
 
+import json
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
+from unittest import mock
 
 import msgspec
 
@@ -14,6 +17,9 @@ from loopboard.core.missions import reviewing
 from loopboard.core.model import output, statements, text
 from loopboard.core.model.contract import AgentChoice
 from loopboard.core.model.facts import WorkerResult
+from loopboard.core.store.home import find_project
+from loopboard.core.watch.project import Watch
+from support.scenes import LEDGER
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 
@@ -59,6 +65,23 @@ def _stream(name, exit_code):
         return _stored(result)
 
     return read
+
+
+def _foreign(root, path):
+    loops = [loop.status_json() for loop in Watch(find_project(root)).loops]
+    assert json.dumps(loops, allow_nan=False, ensure_ascii=False).encode()
+    return loops
+
+
+def _raw_log(root, path):
+    (root / "loops/a/LOOP.md").write_text(_LOOP.replace("log: {path: state/a.jsonl}", ""))
+    return _foreign(root, path)
+
+
+def _heartbeat(root, path):
+    path.write_bytes(path.read_bytes().replace(b"/ROOT", bytes(root)))
+    with mock.patch.dict(os.environ, SUPERLOOP_RUN_DIR=str(path.parents[1])):
+        return _foreign(root, path)
 
 
 def _check_output(root, path):
@@ -215,8 +238,23 @@ connection to server at 12:01:02 took 3 ms
 3 failing, 12 passed
 1,234.5%
 """
+_PHASES = """{"project": "a", "startedAt": "2026-01-02T03:04:05Z", "updatedAt": 1800000000000, "phases": [
+{"id": "01", "name": "One", "status": "complete", "completedAt": "2026-01-02T04:00:00Z"}, {"id": 2}]}"""
+_STORY = """{"kind": "dcness-story-run", "updated_at": "2026-01-02T03:04:05+09:00", "scope": "a", "tasks": [
+{"id": 1, "path": "docs/epics/a/impl/01-a.md", "title": "One", "story": 1, "status": "error", "attempts": 2}]}"""
+_BEAT = """{"agent_id": "a", "repo_path": "/ROOT", "updated_at": "2026-01-02T03:04:05Z", "phase": "EXECUTE",
+"mode": "verify", "current_task": "t1", "tasks": [{"id": "t1", "title": "One", "status": "in-progress"}]}"""
+_RAW = """{"run-id": "r", "iteration": 0, "action": "pre-check", "verify": {"pass": false, "score": 3}}
+{"run-id": "r", "iteration": 1, "timestamp": "2026-01-02T03:04:05Z", "verify": {"pass": true}, "cost-usd": 0.5}
+{"run-id": "r", "iteration": 1, "action": "terminate", "terminate": {"status": "completed", "summary": "Done"}}
+"""
 
 READERS = {
+    "superloop": Reader(".superloop/verify/ledger.md", LEDGER, _foreign),
+    "build-loop": Reader(".planning/build-loop-state.json", _PHASES, _foreign),
+    "story-run": Reader(".dcness-work/story-run.json", _STORY, _foreign),
+    "heartbeat": Reader("runs/agents/a.json", _BEAT, _heartbeat),
+    "raw log": Reader("loops/a/state/logs/raw.jsonl", _RAW, _raw_log),
     "LOOP.md": Reader("loops/a/LOOP.md", _LOOP, _source("loop")),
     "settings": Reader("loopboard.yaml", _SETTINGS, lambda root, path: _stored(read_settings(root).options)),
     "spec": Reader("spec.md", _SPEC, _source("spec")),

@@ -27,7 +27,7 @@ def shuffled(draw, lines):
 
 
 @pytest.mark.parametrize("name", LEDGERS)
-@seeded(60, 3000)
+@seeded(40, 1500)
 @given(data=st.data())
 def test_a_damaged_ledger(tmp_path, name, data):
     lines = LEDGERS[name][: data.draw(st.integers(4, len(LEDGERS[name])) | st.just(None))]

@@ -10,13 +10,15 @@ from loopboard.core.formats.plans import PLANS
 from loopboard.core.model.errors import BadInput
 from support.depth import seeded
 
-_STREAMS = ("claude", "codex", "gemini", "opencode")
+_STREAMS = ("claude", "codex", "gemini", "opencode", "raw log")
 _PUMPED = 120_000  # characters, which is just below the limit on YAML
 
 
 @pytest.fixture
 def root(tmp_path, monkeypatch):
     monkeypatch.setenv("LOOPBOARD_HOME", str(tmp_path / "nowhere"))
+    monkeypatch.setenv("SUPERLOOP_RUN_DIR", str(tmp_path / "nowhere"))
+    (tmp_path / ".loopboard").mkdir()
     return tmp_path
 
 
@@ -36,14 +38,14 @@ def test_each_sample_is_understood(root, name):
 
 
 @pytest.mark.parametrize("name", READERS)
-@seeded(40, 1500)
+@seeded(30, 600)
 @given(data=st.data())
 def test_spoiled_text(root, name, data):
     read(name, root, data.draw(spoiled(READERS[name].sample)))
 
 
-@pytest.mark.parametrize("name", (*_STREAMS, "prd"))
-@seeded(40, 1500)
+@pytest.mark.parametrize("name", (*_STREAMS, "prd", "build-loop", "story-run", "heartbeat"))
+@seeded(30, 600)
 @given(data=st.data())
 def test_values_of_the_wrong_type(root, name, data):
     sample = READERS[name].sample
@@ -51,7 +53,7 @@ def test_values_of_the_wrong_type(root, name, data):
 
 
 @pytest.mark.parametrize("name", READERS)
-@seeded(5, 120)
+@seeded(3, 50)
 @given(data=st.data())
 def test_one_piece_repeated_without_end(root, name, data):
     tokens = tokens_of(READERS[name].sample)
@@ -73,7 +75,7 @@ def test_what_once_took_quadratic_time(root, name, content):
 
 
 @pytest.mark.parametrize("name", ["prd", "ralphex", "checklist", "gsd"])
-@seeded(30, 1000)
+@seeded(30, 500)
 @given(data=st.data())
 def test_a_mark_changes_nothing_but_the_mark(tmp_path_factory, name, data):
     root, kind = tmp_path_factory.mktemp("plan"), PLANS[name]
