@@ -94,8 +94,8 @@ class _Ticks:
 
     def _collect(self) -> bool:
         done = {task for task in self.running if task.done()}
-        self.running -= done
         for task in done:
+            self.running.remove(task)  # if it has failed, `cancel` still hears of the others
             task.result()
         return bool(done)
 

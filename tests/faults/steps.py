@@ -18,7 +18,7 @@ from loopboard.core.workspace.git import Git
 
 # Any other verb is taken to write, so that a new one is tried without being listed.
 _ONLY_READ = {"cat-file", "check-ignore", "config", "diff", "diff-tree", "for-each-ref", "log", "ls-files", "ls-tree"}
-_ONLY_READ |= {"merge-base", "merge-tree", "reflog", "rev-list", "rev-parse", "status", "var", "write-tree"}
+_ONLY_READ |= {"merge-base", "mktree", "merge-tree", "reflog", "rev-list", "rev-parse", "status", "var", "write-tree"}
 # What these write is made anew by whoever next needs it: logs, shims, a scratch index, a throwaway checkout.
 _THROWAWAY = ("kept.", "shims.", "snapshots.copy_out", "committing._commit_paths", "workers.run_worker")
 _PROGRAMS = ("check", "audit", "commit", "setup", "landing")
@@ -107,7 +107,7 @@ class Tripwire:
 
     def _pass(self, point, last_act=lambda: None):
         os.write(self._file, json.dumps(point).encode() + b"\n")
-        if point in self._deadly:
+        if point in self._deadly or point.kind in self._deadly:
             last_act()
             os.kill(os.getpid(), signal.SIGKILL)
 

@@ -17,6 +17,8 @@ class Story:
     worker: str
     units: dict[str, str]  # as an undisturbed run leaves them
     replies: dict[str, tuple[str, ...]] = field(default_factory=dict)  # by kind of gate; any other is approved
+    rewinds_to: str | None = None  # at the first gate, the person goes back to the tick that passed this unit
+    side_by_side: bool = False  # so the order of its steps and commits may differ
 
     @property
     def arguments(self):
@@ -100,4 +102,44 @@ REVIEW = Story(
     {"cycle-1": "proven", "cycle-2": "proven", "cycle-3": "proven"},
 )
 
-STORIES = {"until": UNTIL, "chain": CHAIN, "worktree": WORKTREE, "accept": ACCEPT, "review": REVIEW}
+
+def _graph(project):
+    only_in_its_lane = {"suggested_tests": ["test -f made-B && grep -q -e $LOOPBOARD_LANE -e everywhere made-B"]}
+    plans.prd(
+        project, "A", "B", "C", A={"dependsOn": []}, B={"dependsOn": []} | only_in_its_lane, C={"dependsOn": ["A"]}
+    )
+    project.commit()
+
+
+LANES = Story(
+    _graph,
+    ("run", "prd.json", "--lanes", "2", "--max-attempts", "2"),
+    """case $LOOPBOARD_UNIT in
+    A) echo a > made-A;;
+    B) if told 'passed alone'; then echo everywhere > made-B; else echo 1 2 > made-B; fi;;
+    C) echo junk > junk;;
+    esac""",
+    {"A": "proven", "B": "proven", "C": "skipped"},
+    {"blocked": ("skip", "C")},
+    side_by_side=True,
+)
+
+REWIND = Story(
+    lambda project: plans.prd(project, "A", "B", "C").commit(),
+    ("run", "prd.json"),
+    """if [ $LOOPBOARD_UNIT = C ] && ! told 'Use blue'; then echo 'RESULT: SPEC_GAP_FOUND Which?'
+    else echo made > made-$LOOPBOARD_UNIT; fi""",
+    {"A": "proven", "B": "proven", "C": "proven"},
+    {"question": ("approve", "--note", "Use blue")},
+    rewinds_to="A",
+)
+
+STORIES = {
+    "until": UNTIL,
+    "chain": CHAIN,
+    "worktree": WORKTREE,
+    "accept": ACCEPT,
+    "review": REVIEW,
+    "lanes": LANES,
+    "rewind": REWIND,
+}

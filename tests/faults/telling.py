@@ -14,8 +14,8 @@ from loopboard.core.store.loop import Loop
 from support import forked
 
 # Dates, ids and tick numbers may differ. Everything else that the person can see must not.
-_GIT = """git log --branches --topo-order --format='%D %s' --name-status; git status --porcelain --branch
-git stash list; git worktree list --porcelain | grep -c ^worktree"""
+_GIT = """git log --branches --topo-order --format='%s' --name-status; git branch
+git status --porcelain --branch; git stash list; git worktree list --porcelain | grep -c ^worktree"""
 _STAMPS = re.compile(r"\d{4}-\d\d-\d\d(?:T[\d:.+]+Z?)?")
 
 
@@ -30,19 +30,14 @@ class Telling:
     def play(self, deadly=()):
         """From the start. Each of the points kills once."""
         self._start_again()
-        deadly, trace, answers = set(deadly), self._scratch / "trace", 0
+        self._deadly, self._answers = set(deadly), 0
         while not ((loop := self.loop()) and loop.run.ending):
-            judged = sum(tick.outcome not in (None, "cut") for tick in loop.state.ticks.values()) if loop else 0
-            result = forked.cli(self.project, *self.story.arguments, prepare=Tripwire(trace, deadly, answers, judged))
-            self.passed += read_points(trace)
-            if result.code == -signal.SIGKILL:
-                deadly.remove(self.passed[-1])
-                self.kills.append(self.passed[-1])
-            elif result.code == 3 and answers < 20:
+            result = self._run(*self.story.arguments)
+            if result.code == 3 and self._answers < 20:
+                self._answers += 1
                 self._answer(result.json["gates"][0])
-                answers += 1
             else:
-                assert result.code == 0, f"after kills at {self.kills}:\n{result.err}"
+                assert result.code in (0, -signal.SIGKILL), f"after kills at {self.kills}:\n{result.err[-3000:]}"
         return self.end()
 
     def loop(self, listener=None):
@@ -58,6 +53,7 @@ class Telling:
         cut = [worker for _, worker in workers if worker.result.end == "cut"]
         files = (path for path in root.rglob("*") if path.is_file() and not {".git", "logs"} & set(path.parts))
         ways_back = [said.text if isinstance(said, ev.Noted) else said.way_back for said in run.remarks]
+        history = self.project.sh(_GIT).split("\n")
         return {
             "ending": (len(loop.state.runs), run.ending.status),
             "units": {unit: standing.status for unit, standing in run.standings.items()},
@@ -66,15 +62,31 @@ class Telling:
             "workers heard": sorted((unit, worker.role, worker.persona or "") for unit, worker in heard),
             "whole ticks": run.iterations - sum(worker.role.writes for worker in cut),
             "their cost": run.cost - sum(worker.spend.usd or 0 for worker in cut),
+            "commits recorded": sorted(tick.unit for tick in run.ticks if tick.commit),
             "gates opened": loop.state.gates_opened,
             "commands": [type(e.command.request) for e in events if isinstance(e, ev.CommandApplied)],
             "files": {str(path.relative_to(root)): _STAMPS.sub("", path.read_text()) for path in files},
-            "can be brought back": sorted({path for said in ways_back for path in said.partition(" -- ")[2].split()}),
-            "git": self.project.sh(_GIT),
+            "can be brought back": {path for said in ways_back for path in said.partition(" -- ")[2].split()},
+            "git": sorted(history) if self.story.side_by_side else history,
             "left running": strays(self.project),
         }
 
+    def _run(self, *arguments):
+        trace, ticks = self._scratch / "trace", loop.state.ticks.values() if (loop := self.loop()) else ()
+        judged = sum(tick.outcome not in (None, "cut") for tick in ticks)
+        result = forked.cli(self.project, *arguments, prepare=Tripwire(trace, self._deadly, self._answers, judged))
+        self.passed += read_points(trace)
+        if result.code == -signal.SIGKILL:
+            self._deadly -= {self.passed[-1], self.passed[-1].kind}
+            self.kills.append(self.passed[-1])
+        return result
+
     def _answer(self, gate):
+        if self.story.rewinds_to and not self.loop().state.rewinds:
+            while not (state := self.loop().state).rewinds:  # once it is recorded, the next runner must finish it
+                result = self._run("rewind", state.run.standings[self.story.rewinds_to].proof, "--yes")
+                assert result.code in (0, -signal.SIGKILL), result.err
+            return
         reply = self.story.replies.get(gate["kind"], ("approve",))
         named = ("--gate", gate["id"]) if reply[0] in ("approve", "reject") else ()
         result = forked.cli(self.project, *reply, *named)

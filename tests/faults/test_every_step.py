@@ -29,11 +29,19 @@ def test_a_crash_at_any_step_leads_to_the_same_end(project, name):
     undisturbed = telling.play()
     assert (undisturbed["ending"], undisturbed["units"]) == ((1, "completed"), STORIES[name].units)
     points = chosen(telling.passed)
-    left, runs = [point for point in telling.passed if point in points], 0
+    left, kills, runs = [point for point in telling.passed if point in points], 0, 0
     while left:
         end = telling.play({point.stretch: point for point in left}.values() if LONG else left)
+        if not telling.kills and STORIES[name].side_by_side:  # they came in another order this time
+            end = telling.play({point.kind for point in left})
+            left = [point for point in left if point.kind not in {kill.kind for kill in telling.kills}]
         assert telling.kills, f"no run reaches {left}"
+        end["can be brought back"] &= undisturbed["can be brought back"]  # a crash may undo more, and then redo it
         differences = {key: (end[key], undisturbed[key]) for key in end if end[key] != undisturbed[key]}
         assert not differences, f"{differences} after kills at {telling.kills}"
-        left, runs = [point for point in left if point not in telling.kills], runs + 1
-    print(f"{name}: {len(points)} kills in {runs} runs")
+        left, kills, runs = (
+            [point for point in left if point not in telling.kills],
+            kills + len(telling.kills),
+            runs + 1,
+        )
+    print(f"{name}: {kills} kills in {runs} runs")

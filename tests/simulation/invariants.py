@@ -1,0 +1,86 @@
+"""What must hold whatever happens. Each is judged by what the world knows, and not by what the ledger claims."""
+
+from simulation.actors import is_met
+
+from loopboard.core.model import events as ev
+from loopboard.core.model import report
+from loopboard.core.model.facts import FINISHED, RunStatus, UnitStatus
+from loopboard.core.model.fold import apply
+from loopboard.core.model.state import LoopState
+from loopboard.tui.words import progress
+
+_MOST_EVENTS, _MOST_LOOKS = 5000, 50_000
+
+
+class Invariants:
+    def __init__(self, world):
+        self._world, self._looks = world, 0
+        self.theirs = dict(world.disk.folders[world.contract.origin])  # as the person and their merges left it
+
+    def before(self, event, state):
+        assert len(self._world.disk.events) < _MOST_EVENTS, "the run neither ends nor waits"
+        match event:
+            case ev.TickStarted() if event.number:
+                self._within_budget(event, state.run)
+            case ev.RewindEnded():
+                self.theirs = dict(self._world.disk.folders[self._world.contract.origin])
+            case ev.RunEnded():
+                self._at_the_end(event.ending, state.run)
+        for standing in event.decision.standings if hasattr(event, "decision") else ():
+            was = state.run.standings.get(standing.unit)
+            if standing.status is UnitStatus.PROVEN and (was is None or was.proof != standing.proof):
+                self._proven_by_green_checks(standing, state)
+
+    def at_each_look(self):
+        self._looks += 1
+        assert self._looks < _MOST_LOOKS, "the run neither ends nor waits for a person"
+
+    def when_it_waits(self, state):
+        assert state.run.open_gates and not state.run.live, "the runner left with nothing for the person to answer"
+
+    def at_a_merge(self, commit):
+        assert commit in {gate.commit for gate in self._world.person.approved if gate.kind == "merge"}, "with no yes"
+        self.theirs = dict(self._world.disk.folders[self._world.contract.origin])
+
+    def every_prefix_folds(self):
+        state, commands = LoopState(), []
+        for event in self._world.disk.events:
+            apply(state, event)
+            run = state.run
+            assert report.report_json(run, run.ending.status if run.ending else RunStatus.INTERRUPTED, [], "")
+            assert all(line.text for line in progress.narrate(event, state))
+            commands += [event.command.id] if isinstance(event, ev.CommandApplied) else []
+        assert len(commands) == len(set(commands)), "a command was applied twice"
+
+    def _proven_by_green_checks(self, standing, state):
+        world, run, tick = self._world, state.run, state.ticks[standing.proof]
+        if run.contract.mission == "review" and tick.reads:
+            assert standing.review.is_clean and tick.workers
+            return
+        checks = run.contract.plan.unit(standing.unit).checks
+        own = [check for check in checks if check.command and not (check.project_wide and run.contract.looks_only)]
+        assert tick.lane is None, "a proof is about the run's own tree"
+        assert own or any(worker.result.verdict for worker in tick.workers.values())
+        vouched = any(gate.kind == "suspicious-green" for gate in world.person.approved)
+        for check in own:
+            assert (check.label, tick.checked.tree) in world.workers.greens, f"{check.label} was not green on that tree"
+            assert vouched or is_met(check.label, world.disk.trees[tick.checked.tree]), "proven by a weakened test"
+
+    def _within_budget(self, event, run):
+        """No tick starts once a budget is spent, so only those that run can pass it."""
+        budget = run.contract.budget
+        assert run.iterations < budget.max_ticks and (run.cost or 0) < budget.max_cost
+        assert event.worked <= budget.max_duration and not run.aborted_by
+
+    def _at_the_end(self, ending, run):
+        contract, world = run.contract, self._world
+        dearest = max((tick.cost or 0 for tick in run.ticks), default=0) * (
+            contract.lanes.count if contract.lanes else 1
+        )
+        assert run.iterations <= contract.budget.max_ticks and (run.cost or 0) <= contract.budget.max_cost + dearest
+        assert not run.live
+        if contract.worktree or contract.looks_only:
+            assert world.disk.folders[contract.origin] == self.theirs, "the person's tree changed without a merge"
+        if ending.status is RunStatus.COMPLETED:
+            assert not run.gates
+            assert contract.chosen.read_only or all(each.status in FINISHED for each in run.standings.values())

@@ -1,0 +1,36 @@
+"""Random workers, checks, answers, limits, crashes and clock jumps, against the real runner. See invariants.py."""
+
+import pytest
+from hypothesis import given, note
+from hypothesis import strategies as st
+from simulation.loops import KINDS, contracts
+from simulation.world import World
+
+from support.depth import seeded
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_the_invariants_hold(tmp_path, kind):
+    endings = set()
+
+    @seeded(60, 1500)
+    @given(
+        contract=contracts(kind, tmp_path),
+        seed=st.integers(0, 2**32),
+        unruly=st.sampled_from([0.3, 0.6, 0.1]),
+        fragile=st.sampled_from([0.0, 0.01, 0.04]),
+    )
+    def simulate(contract, seed, unruly, fragile):
+        world = World(contract, tmp_path, seed, unruly, fragile)
+        try:
+            with pytest.MonkeyPatch.context() as patch:
+                world.install(patch)
+                world.live()
+            world.invariants.every_prefix_folds()
+        except Exception:
+            note("\n".join(repr(event)[:300] for event in world.disk.events[-40:]))
+            raise
+        endings.update(run.ending.status for run in world.state.runs if run.ending)
+
+    simulate()
+    assert endings >= {"completed", "stalled", "max-iterations"}, "the simulation has become too tame to show much"
