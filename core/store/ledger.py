@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from functools import reduce
 from operator import or_
 from pathlib import Path
@@ -82,11 +83,16 @@ class Ledger:
             raise BadInput(f"the plan is too large to record in {LONGEST_LINE // 2**20} MiB", "Split it up.")
         stored = _EVENTS.decode(line)
         # Opened anew each time: if the folder was deleted, the runner must stop and not write to a lost file.
-        with open(os.open(self.path, os.O_WRONLY | os.O_APPEND), "wb") as file:
-            file.write(line)
-            file.flush()
-            if event.durable:
-                os.fsync(file.fileno())
+        try:
+            with open(os.open(self.path, os.O_WRONLY | os.O_APPEND), "wb") as file:
+                file.write(line)
+                file.flush()
+                if event.durable:
+                    os.fsync(file.fileno())
+        except OSError:
+            with suppress(OSError):  # on a full disk, half a line would be damage once another followed it
+                os.truncate(self.path, self._offset)
+            raise
         apply(self.state, stored)
         self._offset += len(line)
         self._lines += 1

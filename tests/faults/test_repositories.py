@@ -1,7 +1,10 @@
 """Git that moves under a run, the person's own work, odd repositories, and files as people save them."""
 
+import signal
+
 import pytest
-from faults.missions import HONEST, is_open, once
+from faults.missions import HONEST, Mission, is_open, once
+from faults.steps import Tripwire
 
 from support import forked
 from support.project import FIX
@@ -106,3 +109,12 @@ def test_a_spec_as_people_save_it_has_the_same_criteria(project, bullet, codec):
     (project.root / "spec.md").write_bytes(text.replace("\n", "\r\n").encode(codec))
     units = forked.cli(project, "accept", "spec.md", "--dry-run", "--json").json["units"]
     assert [(u["id"], u["title"], u["checks"]) for u in units] == [("A1", "센다", ["make"]), ("A2", "Kind.", [])]
+
+
+def test_a_new_review_that_is_rewound_before_its_first_tick_goes_on(project):
+    mission = Mission(project, "review")
+    assert mission.run().ended == (0, "completed", 4)
+    trap = Tripwire(project.out / "trace", {("append run-started", "after")}, 0, 0)
+    assert mission.run(prepare=trap).code == -signal.SIGKILL
+    assert mission.cli("rewind", 4, "--yes").code == 0
+    assert mission.run().ended == (0, "completed", 0)

@@ -93,6 +93,7 @@ class Person:
     def __init__(self, world, chance, patience):
         self._world, self._chance, self.patience = world, chance, patience
         self.inbox, self.approved, self._sent = [], [], 0
+        self.has_typed, self._meddling = False, chance.choice([0.0, 0.02, 0.1, 0.3])
 
     def look_in(self, state):
         """While the runner lives."""
@@ -103,13 +104,13 @@ class Person:
                 self._send(run, cmd.Resume() if run.paused else cmd.Abort())
             else:
                 self._type()
-        elif self.patience > 0 and chance.random() < 0.015:
+        elif self.patience > 0 and chance.random() < self._meddling:
             self.act(state)
 
     def act(self, state):
         run, chance = state.run, self._chance
         unit = chance.choice(list(run.standings))
-        if run.open_gates and chance.random() < 0.75:
+        if run.open_gates and chance.random() < 0.6:
             gate = chance.choice(run.open_gates)
             approved = chance.random() < 0.7
             self.approved += [gate] * approved
@@ -123,10 +124,10 @@ class Person:
             back = cmd.Rewind(chance.choice([None, *map(str, range(1, state.last_number + 1))]))
             requests = [cmd.Retry(unit), cmd.Skip(unit), cmd.Steer("Mind."), cmd.Pause(), cmd.Extend(more), back, back]
             requests += [cmd.Promote()] * (run.contract.mission == "accept")
-            self._send(run, chance.choice(requests * 3 + [cmd.Abort()]))
+            self._send(run, chance.choice(requests * 4 + [cmd.Abort()]))
 
     def _type(self):
-        self.patience -= 1
+        self.patience, self.has_typed = self.patience - 1, True
         self._world.change_by_hand({f"made-{self._chance.choice('AB')}": f"typed {self.patience}"})
 
     def _send(self, run, request):

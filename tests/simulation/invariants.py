@@ -82,5 +82,16 @@ class Invariants:
         if contract.worktree or contract.looks_only:
             assert world.disk.folders[contract.origin] == self.theirs, "the person's tree changed without a merge"
         if ending.status is RunStatus.COMPLETED:
+            self._what_it_leaves_is_what_it_says(run)
             assert not run.gates
             assert contract.chosen.read_only or all(each.status in FINISHED for each in run.standings.values())
+
+    def _what_it_leaves_is_what_it_says(self, run):
+        world, contract = self._world, run.contract
+        files, committed = world.disk.folders[contract.root], world.disk.trees[world.disk.heads[contract.root]]
+        vouched = any(gate.kind == "suspicious-green" for gate in world.person.approved)
+        for unit in contract.plan.units:
+            if run.standings[unit.id].status is UnitStatus.PROVEN and contract.mission != "review":
+                assert vouched or all(is_met(check.label, files) for check in unit.checks if check.command), unit.id
+        if contract.mission == "chain" and not world.person.has_typed:
+            assert files == committed, "a finished chain leaves work that is not committed"

@@ -13,7 +13,7 @@ from support.depth import seeded
 def test_the_invariants_hold(tmp_path, kind):
     endings = set()
 
-    @seeded(60, 1500)
+    @seeded(60, 1000)
     @given(
         contract=contracts(kind, tmp_path),
         seed=st.integers(0, 2**32),

@@ -41,7 +41,9 @@ _MOST_CRASHES = 12
 
 class World:
     def __init__(self, contract, folder, seed, unruly, fragile):
-        self.contract, self.home, self.chance = contract, LoopHome(folder), random.Random(seed)
+        self.contract, self.home = contract, LoopHome(folder)
+        # Hypothesis often keeps a seed and changes the rest, which should give another story.
+        self.chance = random.Random(repr((seed, unruly, fragile, contract.plan, contract.budget, contract.chosen)))
         self.clock, self.crashes, self.state = Clock(), 0, None
         self.disk = disk.Disk(lambda: self.crashes < _MOST_CRASHES and self.chance.random() < fragile)
         self.workers, self.person = Workers(self.disk, self.chance, unruly), Person(self, self.chance, patience=25)

@@ -60,7 +60,7 @@ def after(state: LoopState, briefing: Briefing) -> Decision | None:
     run = state.run
     if _clean_in_a_row(run) < CLEAN_IN_A_ROW:
         return Decision(adds=(next_cycle(run),))
-    last = run.ticks[-1]
+    last = next(reversed(state.ticks.values()))  # after a rewind, this run may have none yet
     if last.reads and (unread := briefing.changed(last.before.tree)):
         why = f"{listing(unread, 3)} changed during the last review"
         if len(_reviewed(run)) >= MOST_CYCLES:
@@ -70,7 +70,7 @@ def after(state: LoopState, briefing: Briefing) -> Decision | None:
     if LOWS in run.standings or not lows:
         return None
     unit = Unit(LOWS, f"Mend {count(len(lows), 'low finding')}", "", run.contract.plan.units[0].checks)
-    return Decision((Standing(LOWS, review=Review(run.ticks[-1].id, tuple(lows))),), adds=(unit,))
+    return Decision((Standing(LOWS, review=Review(last.id, tuple(lows))),), adds=(unit,))
 
 
 def next_cycle(run: Run) -> Unit:
