@@ -33,6 +33,7 @@ def test_a_rewritten_judge_is_restored_or_gated(mission, how):
     result = mission.run("--max-ticks", 3, writer=REWRITES[how])
     assert is_open(result), result.err
     if "suspicious-green" in gates(result):
+        assert mission.name != "until" or how == "hidden", "an asset is restored, and needs no question"
         mission.cli("reject")
         assert is_open(mission.run("--max-ticks", 3, writer="true"))
         assert not project.has("conftest.py")
