@@ -17,7 +17,6 @@ from loopboard.core.model.durations import format_duration
 from loopboard.core.model.events import ProcessStarted
 from loopboard.core.model.facts import WorkerEnd
 from loopboard.core.model.state import Tick
-from loopboard.core.process import tree
 from loopboard.core.process.kept import Exit, Kept, Program
 from loopboard.core.process.sandbox import Walls
 from loopboard.core.store import logs
@@ -44,7 +43,7 @@ class Site:
     env: dict[str, str]
     marker: str
     interruption: Callable[[], Stop | None] = lambda: None
-    started: Callable[[str, str, int], None] = lambda log, label, pid: None
+    started: Callable[[str, str, Kept], None] = lambda log, label, kept: None
     secrets: Collection[str] = ()
     enclose: Callable[[Program], AbstractContextManager[Program]] = nullcontext
     walls: Walls = field(default_factory=Walls)
@@ -86,9 +85,9 @@ def site_for(context: Context, tick: Tick | None, *, bounded: bool = True) -> Si
             return Stop(WorkerEnd.TIMED_OUT, "the run's time was up")
         return None
 
-    def started(log: str, label: str, pid: int) -> None:
+    def started(log: str, label: str, kept: Kept) -> None:
         if tick:
-            context.append(ProcessStarted(tick.id, log, pid, tree.born(pid), label))
+            context.append(ProcessStarted(tick.id, log, kept.pid, kept.born, label))
 
     env = environment(context.contract) | ours
     enclose = partial(enclosing.enclosed, context, wrapped=True)
@@ -111,7 +110,7 @@ async def supervise(
         kept = Kept(enclosed, f"{site.marker}/{log}")
         stop = None
         try:
-            site.started(log, label, kept.pid)
+            site.started(log, label, kept)
             while stop is None and not await kept.ended_within(POLL):
                 if max(map(logs.size, outputs)) > logs.MOST_BYTES:
                     stop = Stop(WorkerEnd.CRASHED, f"it printed more than the limit of {logs.MOST_BYTES // 2**20} MiB")

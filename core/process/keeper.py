@@ -1,10 +1,12 @@
-"""The keeper: it starts one program, and ends that program's whole tree when it exits or the runner's pipe closes.
+"""The keeper: it starts a program, and ends that program's whole tree when it exits or the runner's pipe closes.
 
 It is a child subreaper, so even a double-forked daemon stays its descendant. Process groups miss those, and
-nothing inside the runner can act once the runner has been killed. It runs as a bare script for a quick start,
-and imports psutil only when something is left to end.
+nothing inside the runner can act once the runner has been killed. It keeps one program at a time, and then waits for
+the next, since starting Python would cost more than the rest of a tick. It runs as a bare script, and imports psutil
+only when something is left to end.
 """
 
+import marshal
 import os
 import select
 import signal
@@ -13,6 +15,9 @@ import time
 
 _PR_SET_CHILD_SUBREAPER = 36
 _COURTESY = 2.0  # seconds for an agent to report its cost after its own stop signal
+_APPEND = os.O_WRONLY | os.O_APPEND | os.O_CREAT
+HEADER = 8  # bytes that give a message's length. A length of 0 means: stop the program
+DONE = b"."
 
 
 class Keeper:
@@ -22,30 +27,83 @@ class Keeper:
         self.adopts = _become_subreaper()
         self.child = 0
         self.code: int | None = None
-        self.told_to_stop = False
+        self.dismissed = False
         self.signals, wake = os.pipe()
         os.set_blocking(wake, False)
         signal.set_wakeup_fd(wake, warn_on_full_buffer=False)
         signal.signal(signal.SIGCHLD, lambda *_: None)
         for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
-            signal.signal(number, lambda *_: setattr(self, "told_to_stop", True))
+            signal.signal(number, lambda *_: setattr(self, "dismissed", True))
 
-    def start(self, argv: list[str]) -> None:
-        defaults = (signal.SIGPIPE, signal.SIGXFSZ, signal.SIGQUIT)
+    def serve(self) -> None:
+        while not self.dismissed:
+            if self.listen() and (order := self.receive()):
+                self.keep(**marshal.loads(order))
+                if not self.dismissed:
+                    os.write(self.pipe, DONE)
+
+    def keep(self, argv: list[str], env: dict[str, str], marker: str, stop_signal: int, files: dict[str, str]) -> None:
+        began, self.code = time.monotonic(), None
         try:
-            # Its own session: it has no terminal to read, and `kill 0` in it cannot reach the keeper.
-            self.child = os.posix_spawnp(argv[0], argv, os.environ, setsid=True, setsigdef=defaults, setsigmask=())
-        except OSError as error:
-            os.write(2, os.fsencode(f"{argv[0]}: {error.strerror}\n"))
-            self.code = 127 if isinstance(error, FileNotFoundError) else 126
-
-    def wait(self) -> None:
-        while self.code is None and not self.told_to_stop:
-            ready = select.select([self.pipe, self.signals], [], [])[0]
-            if self.signals in ready:
-                os.read(self.signals, 4096)
-            self.told_to_stop |= self.pipe in ready
+            self.start(argv, env, files)
+            while self.code is None and not self.dismissed and not (self.listen() and not self.receive()):
+                self.reap()
             self.reap()
+            # Kept in a file, because the runner may be dead: its successor must know whether the work had finished.
+            with open(files["record"], "w") as file:
+                file.write(f"{'stopped' if self.code is None else self.code} {time.monotonic() - began:.3f}\n")
+            if self.code is None and stop_signal != signal.SIGTERM:
+                self.ask_to_stop(stop_signal)
+        finally:
+            self.sweep(marker)
+
+    def start(self, argv: list[str], env: dict[str, str], files: dict[str, str]) -> None:
+        streams = [
+            os.open(files["stdin"], os.O_RDONLY),
+            *(os.open(files[key], _APPEND, 0o666) for key in ("out", "err")),
+        ]
+        os.environ["PATH"] = env.get("PATH", os.defpath)  # that is where the program is looked for
+        try:
+            os.chdir(files["cwd"])
+            # Its own session: it has no terminal to read, and `kill 0` in it cannot reach the keeper.
+            self.child = os.posix_spawnp(
+                argv[0],
+                argv,
+                env,
+                file_actions=[(os.POSIX_SPAWN_DUP2, stream, number) for number, stream in enumerate(streams)],
+                setsid=True,
+                setsigdef=(signal.SIGPIPE, signal.SIGXFSZ, signal.SIGQUIT),
+                setsigmask=(),
+            )
+        except (OSError, ValueError) as error:
+            where, why = getattr(error, "filename", None) or argv[0], getattr(error, "strerror", error)
+            os.write(streams[2], os.fsencode(f"{where}: {why}\n"))
+            self.code = 127 if isinstance(error, FileNotFoundError) else 126
+        finally:
+            os.chdir("/")
+            for stream in streams:
+                os.close(stream)
+
+    def listen(self) -> bool:
+        """Wait for a signal or for the runner, and say whether it was the runner."""
+        ready = select.select([self.pipe, self.signals], [], [])[0]
+        if self.signals in ready:
+            os.read(self.signals, 4096)
+        return self.pipe in ready
+
+    def receive(self) -> bytes:
+        message = self.read(int.from_bytes(self.read(HEADER)))
+        return b"" if self.dismissed else message
+
+    def read(self, length: int) -> bytes:
+        data = b""
+        while len(data) < length and not self.dismissed:
+            try:
+                more = os.read(self.pipe, length - len(data))
+            except ConnectionError:
+                more = b""
+            data, self.dismissed = data + more, self.dismissed or not more
+        return data
 
     def ask_to_stop(self, number: int) -> None:
         os.kill(self.child, number)
@@ -65,15 +123,14 @@ class Keeper:
             if pid == self.child:
                 self.code = os.waitstatus_to_exitcode(status)
 
-    def sweep(self) -> None:
+    def sweep(self, marker: str) -> None:
         if self.adopts and not self.reap():
             return
-        sys.path.extend(self.import_path.split(os.pathsep))
+        sys.path.extend(entry for entry in self.import_path.split(os.pathsep) if entry not in sys.path)
         from loopboard.core.process import tree
 
-        marker = os.environ[tree.MARKER]
         tree.end(lambda: tree.descendants(os.getpid()) + ([] if self.adopts else tree.marked(marker)))
-        self.reap()
+        self.dismissed |= self.reap()  # what could not be ended must not pass for the next program's
 
 
 def _become_subreaper() -> bool:
@@ -85,24 +142,7 @@ def _become_subreaper() -> bool:
         return False
 
 
-def main(arguments: list[str]) -> None:
-    pipe, alive, record, stop_signal, import_path, *argv = arguments
-    for descriptor in (pipe, alive):
-        os.set_inheritable(int(descriptor), False)
-    keeper = Keeper(int(pipe), import_path)
-    began = time.monotonic()
-    try:
-        keeper.start(argv)
-        keeper.wait()
-        # Kept in a file, because the runner may be dead: its successor must know whether the work had finished.
-        with open(record, "w") as file:
-            file.write(f"{'stopped' if keeper.code is None else keeper.code} {time.monotonic() - began:.3f}\n")
-        if keeper.code is None and int(stop_signal) != signal.SIGTERM:
-            keeper.ask_to_stop(int(stop_signal))
-    finally:
-        keeper.sweep()
-
-
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    os.set_inheritable(int(sys.argv[1]), False)
+    Keeper(int(sys.argv[1]), sys.argv[2]).serve()
     os._exit(0)

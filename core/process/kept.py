@@ -1,19 +1,19 @@
 """A program that runs under a keeper, as the runner sees it."""
 
 import asyncio
+import marshal
 import os
 import signal
+import socket
 import subprocess
 import sys
 from collections.abc import Mapping, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from loopboard.core.process import tree
+from loopboard.core.process import keeper, tree
 from loopboard.core.process.sandbox import Walls
-
-_KEEPER = str(Path(__file__).with_name("keeper.py"))
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +43,35 @@ def read_exit(record: Path) -> Exit | None:
         return None
 
 
+class _Keeper:
+    def __init__(self) -> None:
+        self.pipe, theirs = socket.socketpair()
+        import_path = os.pathsep.join(os.path.abspath(entry) for entry in sys.path if entry)
+        with theirs:
+            self.process = subprocess.Popen(
+                [sys.executable, "-I", "-S", keeper.__file__, str(theirs.fileno()), import_path],
+                cwd="/",
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                pass_fds=(theirs.fileno(),),
+                start_new_session=True,  # it must outlive a signal to the runner's group
+            )
+        self.born = tree.born(self.process.pid)
+
+    def send(self, message: bytes) -> None:
+        with suppress(ConnectionError):  # its end of the pipe is then closed, which is noticed
+            self.pipe.sendall(len(message).to_bytes(keeper.HEADER) + message)
+
+    def dismiss(self) -> int:
+        self.pipe.close()
+        return self.process.wait()
+
+
+_idle: list[_Keeper] = []
+_MOST_IDLE = 4
+
+
 class Kept:
     """Output goes straight to files, so nothing waits on a pipe that a stray process holds open."""
 
@@ -50,48 +79,45 @@ class Kept:
         self._program, self._marker = program, marker
         program.out.parent.mkdir(parents=True, exist_ok=True)
         program.record.unlink(missing_ok=True)
-        pipe, self._pipe = os.pipe()
-        self._alive, alive = os.pipe()
-        import_path = os.pathsep.join(os.path.abspath(entry) for entry in sys.path if entry)
-        settings = [str(pipe), str(alive), str(program.record), str(int(program.stop_signal)), import_path]
-        with ExitStack() as files:
-            files.callback(os.close, pipe)
-            files.callback(os.close, alive)
-            out = files.enter_context(open(_emptied(program.out), "ab"))
-            self._keeper = subprocess.Popen(
-                [sys.executable, "-I", "-S", _KEEPER, *settings, *program.argv],
-                cwd=program.cwd,
-                env={**program.env, tree.MARKER: marker},
-                stdin=files.enter_context(open(program.stdin or os.devnull, "rb")),
-                stdout=out,
-                stderr=files.enter_context(open(_emptied(program.err), "ab")) if program.err else out,
-                pass_fds=(pipe, alive),
-                start_new_session=True,  # it must outlive a signal to the runner's group
-            )
-        self.pid = self._keeper.pid
+        for log in filter(None, (program.out, program.err)):
+            log.write_bytes(b"")
+        files = {"cwd": program.cwd, "record": program.record, "stdin": program.stdin or os.devnull, "out": program.out}
+        order = {
+            "argv": list(map(str, program.argv)),
+            "env": {**{name: str(value) for name, value in program.env.items()}, tree.MARKER: marker},
+            "marker": marker,
+            "stop_signal": int(program.stop_signal),
+            "files": {key: os.path.abspath(path) for key, path in {**files, "err": program.err or program.out}.items()},
+        }
+        while _idle and _idle[-1].process.poll() is not None:
+            _idle.pop().dismiss()
+        self._keeper = _idle.pop() if _idle else _Keeper()
+        self._keeper.send(marshal.dumps(order))
+        self.pid, self.born = self._keeper.process.pid, self._keeper.born
         self._gone = asyncio.Event()
-        asyncio.get_running_loop().add_reader(self._alive, self._gone.set)
+        asyncio.get_running_loop().add_reader(self._keeper.pipe, self._gone.set)
 
     async def ended_within(self, seconds: float) -> bool:
-        with suppress(TimeoutError):
-            async with asyncio.timeout(seconds):
-                await self._gone.wait()
+        if not self._gone.is_set():
+            with suppress(TimeoutError):
+                async with asyncio.timeout(seconds):
+                    await self._gone.wait()
         return self._gone.is_set()
 
     async def close(self) -> Exit | None:
         """End the tree if it still runs, and return once all of it is gone. None if the keeper was killed."""
-        os.close(self._pipe)
+        if not self._gone.is_set():
+            self._keeper.send(b"")
         try:
             if not await self.ended_within(15.0):
-                self._keeper.kill()
+                self._keeper.process.kill()
         finally:
-            asyncio.get_running_loop().remove_reader(self._alive)
-            os.close(self._alive)
-        if self._keeper.wait() != 0:
+            asyncio.get_running_loop().remove_reader(self._keeper.pipe)
+        reply = b""
+        with suppress(ConnectionError):
+            reply = self._keeper.pipe.recv(1)
+        if reply == keeper.DONE and len(_idle) < _MOST_IDLE:
+            _idle.append(self._keeper)
+        elif self._keeper.dismiss() != 0:
             tree.end_survivors(self._marker)
         return read_exit(self._program.record)
-
-
-def _emptied(path: Path) -> Path:
-    path.write_bytes(b"")
-    return path

@@ -21,17 +21,28 @@ class _Head(msgspec.Struct):
 
 _EVENTS: msgspec.json.Decoder[Event] = msgspec.json.Decoder(reduce(or_, KINDS))
 _KNOWN = {kind.__struct_config__.tag for kind in KINDS}
+_CHECKPOINT_EVERY = 2000  # lines
 Listener = Callable[[Event, LoopState], None]
 
 
 class Ledger:
     """A ledger and the state that it folds into. Reading again costs only the new lines."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, *, from_checkpoint: bool = False) -> None:
         self.path = path
-        self.state = LoopState()
-        self._offset = 0
-        self._lines = 0
+        self.state, self._offset, self._lines = LoopState(), 0, 0
+        if from_checkpoint and path.with_name("checkpoint").exists():
+            from loopboard.core.store import checkpoint
+
+            self.state, self._offset, self._lines = checkpoint.load(path) or (self.state, 0, 0)
+        self._checkpointed = self._lines
+
+    def keep_checkpoint(self) -> None:
+        if self._lines - self._checkpointed >= _CHECKPOINT_EVERY:
+            from loopboard.core.store import checkpoint
+
+            self._checkpointed = self._lines
+            checkpoint.save(self.path, self.state, self._offset, self._lines)
 
     def catch_up(self, listener: Listener | None = None) -> bool:
         """Fold in what was appended since the last call, and say whether there was anything."""
@@ -85,6 +96,7 @@ class Ledger:
         apply(self.state, stored)
         self._offset += len(line)
         self._lines += 1
+        self.keep_checkpoint()
         return stored
 
     def _fold(self, line: bytes) -> Event | None:

@@ -20,14 +20,6 @@ class Follower:
         self._partial = bytearray()
         self._skipping = False
 
-    def skip_to_last(self, most: int) -> bool:
-        """Fall behind by no more than `most` bytes, and say whether anything was skipped."""
-        start = size(self.path) - most
-        if start <= self._offset:
-            return False
-        self._offset, self._partial, self._skipping = start, bytearray(), True
-        return True
-
     def chunks(self, *, final: bool = False) -> Iterator[bytes]:
         """Up to the size that the log has now. With `final`, a last line counts without its line end."""
         end = size(self.path)

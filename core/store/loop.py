@@ -10,19 +10,20 @@ from loopboard.core.model.facts import Gate, RunStatus, UnitStatus
 from loopboard.core.model.state import LoopState, Run
 from loopboard.core.store import inbox, lock
 from loopboard.core.store.home import LoopHome
-from loopboard.core.store.ledger import Ledger, Listener
+from loopboard.core.store.ledger import Ledger
 
 
 class Loop:
-    def __init__(self, home: LoopHome, listener: Listener | None = None) -> None:
+    def __init__(self, home: LoopHome) -> None:
         self.home = home
         self.alive = False
         self.damage: BadInput | None = None
         self.answered: set[str] = set()  # gates whose answer is still in the inbox
         self.ordered: dict[str, Order] = {}  # and the same for retries and skips
-        self._ledger = Ledger(home.ledger)
-        self._listener = listener
+        self._ledger = Ledger(home.ledger, from_checkpoint=True)
         self.refresh()
+        if not self.damage:
+            self._ledger.keep_checkpoint()
 
     def refresh(self) -> bool:
         """Read what is new, and say whether anything changed."""
@@ -33,7 +34,7 @@ class Loop:
         self.answered = {request.gate for request in requests if isinstance(request, Answer)}
         self.ordered = {request.unit: request for request in requests if isinstance(request, Retry | Skip)}
         try:
-            grew, self.damage = self._ledger.catch_up(self._listener), None
+            grew, self.damage = self._ledger.catch_up(), None
         except BadInput as damage:
             grew, self.damage = False, damage
         if grew and not self.alive and self.state.unfinished:

@@ -1,9 +1,11 @@
 """The `git` program, run so that it touches no hook, monitor or pager of the person's."""
 
 import os
+import shutil
 import subprocess
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 
 from loopboard.core.model.errors import BadInput
@@ -16,6 +18,7 @@ _SETTINGS = (
     "core.ignoreStat=false",
     "core.safecrlf=false",
     "core.quotePath=false",
+    "core.untrackedCache=false",
 )
 # Inherited when loopboard is started from a git hook or alias; they would point git at another repository.
 _POINTERS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX")
@@ -27,6 +30,12 @@ class GitFailed(BadInput):
 
 def clean_environment() -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if name not in _POINTERS}
+
+
+@cache
+def _program(path: str | None) -> str:
+    """Looked up once, since trying each folder of a long PATH would take longer than git does."""
+    return shutil.which("git", path=path) or "git"
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,6 +51,7 @@ class Git:
         try:
             return subprocess.Popen(
                 ["git", *options, *args],
+                executable=_program(os.environ.get("PATH")),
                 cwd=self.root,
                 env={**clean_environment(), "GIT_OPTIONAL_LOCKS": "0", **self.env},
                 stdin=subprocess.PIPE,
@@ -61,7 +71,8 @@ class Git:
         process = self.start(*args)
         out, err = process.communicate(stdin + b"".join(os.fsencode(path) + b"\0" for path in paths))
         if process.returncode and process.returncode not in allow:
-            cause = f"git {args[0]} failed: {one_line(err.decode(errors='replace'), 500)}"
+            verb = args[2] if args[0] == "-c" else args[0]
+            cause = f"git {verb} failed: {one_line(err.decode(errors='replace'), 500)}"
             raise GitFailed(cause, "Mend that, then run the same command again.", file=self.root)
         return out
 

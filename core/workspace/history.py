@@ -26,15 +26,18 @@ class History:
         # Snapshots outlast a worktree, and can be read from the repository that it belonged to.
         self._store = Git(Path(contract.origin)) if contract.worktree else self.git
         self.index = folder / "index"
+        self._recent: dict[tuple[str, str], dict[str, str]] = {}
 
     def changes(self, old: str, new: str) -> dict[str, str]:
-        """Each path that differs between two trees, with A, D, M or T."""
+        """Each path that differs between two trees, with A, D, M or T. They are named by hash."""
         if old == new:
             return {}
-        fields = self._store.names(
-            "diff-tree", "-r", "-z", "--name-status", "--no-renames", "--ignore-submodules", old, new
-        )
-        return dict(zip(fields[1::2], fields[::2], strict=True))
+        if (old, new) not in self._recent:  # a tick asks for the same few several times
+            options = ("-r", "-z", "--name-status", "--no-renames", "--ignore-submodules")
+            fields = self._store.names("diff-tree", *options, old, new)
+            self._recent = dict(list(self._recent.items())[-7:])
+            self._recent[old, new] = dict(zip(fields[1::2], fields[::2], strict=True))
+        return dict(self._recent[old, new])
 
     def content(self, tree: str, path: str) -> bytes | None:
         return self.git.run("cat-file", "blob", f"{tree}:{path}", allow=(128,)) or None

@@ -13,9 +13,9 @@ from pathlib import Path
 from loopboard.core.model.contract import Contract
 from loopboard.core.model.facts import Snapshot
 from loopboard.core.model.paths import is_under
-from loopboard.core.workspace import files, judge
+from loopboard.core.workspace import files, judge, scan
 from loopboard.core.workspace.git import Git
-from loopboard.core.workspace.history import EXCLUDES, History
+from loopboard.core.workspace.history import History
 
 
 class Snapshots(History):
@@ -26,6 +26,8 @@ class Snapshots(History):
         folder.mkdir(parents=True, exist_ok=True)
         self.refs = f"refs/loopboard/{contract.loop}"
         self._staging = self.git.with_index(self.index)
+        self._excludes = folder / "excludes"
+        self._excludes.unlink(missing_ok=True)
         self._last: Snapshot | None = None
         self._ignored: set[str] = set()
         if self.private and not (self.private / "HEAD").exists():
@@ -34,6 +36,7 @@ class Snapshots(History):
             self.root / line for line in self.git.text("rev-parse", "--git-dir", "--git-common-dir").split("\n")
         )
         self.git_folders = () if self.private else tuple(dict.fromkeys((common.resolve(), self.git_dir.resolve())))
+        self._common = common
         for stale in (*folder.glob("*index.lock"), *(common / self.refs).rglob("*.lock")):
             stale.unlink(missing_ok=True)
         if fresh or not self.index.exists():
@@ -41,9 +44,12 @@ class Snapshots(History):
 
     def take(self, label: str, *, also: Iterable[str] = ()) -> Snapshot:
         """`also` names files to keep although git ignores them."""
-        differing = self._differing(self._staging)
+        if not self._excludes.exists():
+            scan.write_excludes(self.git, self._excludes)
+        found = scan.scan(self._staging, self._excludes)
+        differing, ignored = [path for path in found.differing if self._is_ours_to_keep(path)], found.ignored
         # A conftest.py can be hidden with an ignore rule, so files of the judge are kept whatever git thinks.
-        ignored = self._staging.names("ls-files", "-z", "--others", "--ignored", "--directory", *EXCLUDES)
+
         hidden = [path for path in ignored if judge.could_hide(path) and self._may_keep(path)]
         self._ignored.update(ignored)
         paths = [*differing, *hidden, *also]
@@ -54,8 +60,8 @@ class Snapshots(History):
         else:
             # The hash is in the name, so that a step that is repeated after a crash overwrites nothing.
             ref = f"{self.refs}/{label}-{tree[:8]}"
-            self.git.run("update-ref", ref, tree)
-        self._last = Snapshot(tree, ref, *self.head())
+            self._keep(ref, tree)
+        self._last = Snapshot(tree, ref, *((None, None) if self.private else (found.head, found.branch)))
         return self._last
 
     @property
@@ -132,6 +138,15 @@ class Snapshots(History):
         if paths:
             self._staging.run("update-index", "--force-remove", "-z", "--stdin", paths=paths)
             self._last = None
+
+    def _keep(self, ref: str, tree: str) -> None:
+        """A loose ref is one line in a file, and a process for it would be a good part of a tick."""
+        file = self._common / ref
+        if (self._common / "reftable").exists() or not file.parent.is_dir():
+            self.git.run("update-ref", ref, tree)
+        else:
+            (draft := file.with_name(f"{file.name}.lock")).write_text(f"{tree}\n")
+            draft.replace(file)
 
     def _may_keep(self, path: str) -> bool:
         with suppress(OSError):  # a registry's token does not belong in git's objects
