@@ -3,6 +3,7 @@
 import re
 import shutil
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 
@@ -102,7 +103,10 @@ async def land(context: Context, gate: Gate) -> bool:
     try:
         if gate.branch:
             git = Git(Path(context.contract.origin))
-            await _merge(context, gate.commit, gate.branch, gate.into or worktree.current_branch(git) or "HEAD")
+            into = worktree.current_branch(git)
+            if into is None or into != (gate.into or into):  # it is judged again on the tree that is checked out
+                raise _Failed(f"check out {gate.into or 'a branch'}, then approve again.")
+            await _merge(context, gate.commit, gate.branch, into)
             git.run("update-ref", "-d", f"refs/heads/{gate.branch}", gate.commit, allow=(1, 128))
         elif settings and context.state.branches:  # else it landed just before a crash
             if settings.pull_requests:
@@ -200,7 +204,7 @@ def _describe(context: Context, branch: Branch) -> tuple[str, str]:
 
 async def _run(context: Context, folder: Path, argv: Sequence[str]) -> str | None:
     """What went wrong, if anything did. The person's hooks and credentials apply, but there is no terminal."""
-    site = replace(site_for(context, None, bounded=False), target=folder)
+    site = replace(site_for(context, None, bounded=False), target=folder, enclose=nullcontext)
     timeout = context.contract.budget.check_timeout
     code, _, remark = await run_program(site, argv, "landing/last", argv[0], lambda: timeout)
     words = one_line(logs.tail(context.home.log("landing/last"), 600), 600).rstrip(".")
