@@ -41,6 +41,9 @@ def proofs(loop: Loop) -> Proofs | None:
                 trees[snapshot.tree] = snapshot, units | {unit}
     elif proven and not run.live and not any(standing.since for standing in run.standings.values()):
         passes = (tick for tick in reversed(run.ticks) if tick.outcome in (Outcome.PASSED, Outcome.SUSPICIOUS))
+        if loop.state.rewinds:  # what passed before that may be of a tree that was given up
+            kept, at = set(proven.values()), loop.state.rewinds[-1].at
+            passes = (tick for tick in passes if tick.id in kept or tick.started_at > at)
         if checked := next((tick.checked for tick in passes if tick.lane is None and tick.checked), None):
             trees[checked.tree] = checked, frozenset(proven)
     own_writes = frozenset(run.written if run.contract.looks_only else ())

@@ -332,3 +332,31 @@ def test_reviewers_show_side_by_side_and_then_their_findings(counter, tmux):
     tmux.shows("stalled", "⚑ high it is not three")
     tmux.press("f")
     tmux.shows("1 high", "value.txt:1  security")
+
+
+def test_a_rewind_shows_its_diff_and_can_be_undone_by_key(project, tmux):
+    prd(project, "A", "B").commit().run(BUILD, source="prd.json")
+    tmux.open("loopboard", size=(130, 30))
+    tmux.shows("completed", "Chain  2/2", without=["B rewind"])
+    tmux.press("Home")
+    tmux.shows("Tick 1", "B rewind")
+    tmux.press("B")
+    tmux.shows("Rewind prd to after tick 1?", "B: from proven to pending", "▸ made-B")
+    assert project.has("made-B")
+    tmux.press("Enter")
+    tmux.shows("Rewound", "Chain  1/2", "U undo rewind")
+    assert not project.has("made-B") and "changed since" not in project.cli("status").out
+    tmux.press("U")
+    tmux.shows("to before its last rewind?")
+    tmux.press("Enter")
+    tmux.shows("Chain  2/2")
+    until(lambda: project.has("made-B"))
+
+
+def test_each_lane_shows_what_its_worker_is_doing(project, tmux):
+    prd(project, "A", "B", "C", **{unit: {"dependsOn": []} for unit in "ABC"}).commit()
+    worker = f"echo busy with $LOOPBOARD_UNIT; until [ -f $OUT/go ]; do sleep 0.05; done; {BUILD}"
+    tmux.open(shlex.join(["loopboard", "run", "prd.json", "--lanes", "3", "--agent-cmd", worker]), size=(80, 24))
+    tmux.shows(*(f"lane {lane}" for lane in (1, 2, 3)), *(f"busy with {unit}" for unit in "ABC"))
+    (project.out / "go").touch()
+    tmux.shows("completed", "Chain  3/3")

@@ -75,6 +75,11 @@ def _can_promote(view: "View") -> bool:
     return controls.why_not_promote(view.loop) is None
 
 
+def _can_rewind(view: "View") -> bool:
+    tick = view.tick if view.choice.spot and not (view.foreign or view.run.live) else None
+    return bool(tick and tick.number and tick.outcome)
+
+
 def _searching(view: "View") -> bool:
     return view.choice.focus == "details" and bool(view.choice.query("details"))
 
@@ -101,6 +106,10 @@ KEYS = (
         "Choose a unit of a plan that is blocked, skipped or finished."),
     Key("skip", "S", CONTROL, "Go on without the chosen unit", "skip", _can_skip,
         "Choose a unit of a plan that is not finished."),
+    Key("rewind", "B", CONTROL, "Put files and units back to after the chosen tick; it asks first", "rewind",
+        _can_rewind, "Choose a tick that has ended, while none is running."),
+    Key("undo-rewind", "U", CONTROL, "Undo the last rewind; it asks first", "undo rewind",
+        lambda view: view.loop.state.rewinds and not view.run.live, "Nothing to undo, or a tick is running."),
     Key("next-gate", "g", CONTROL, "Show the next open gate", "next gate", lambda view: len(view.gates) > 1),
     Key("findings", "f 6", LOOK, "Findings or Evidence: what reviewers and judges found", "findings",
         lambda view: view.pages[-1] in JUDGED.values()),

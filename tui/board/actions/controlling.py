@@ -14,6 +14,7 @@ from loopboard.tui.board.dialogs.question import Field, Question
 from loopboard.tui.board.pages.checks import verdict
 from loopboard.tui.board.pages.diff import evidence
 from loopboard.tui.board.pages.entry import Entry, whole_entries
+from loopboard.tui.board.pages.rewind import rewind_entries
 from loopboard.tui.words import Line, Tone
 
 
@@ -87,11 +88,39 @@ class Controlling(OnBoard):
             said += "\n\nThe loop has no runner, so one is started now."
         self._confirm(Line(f"Promote {self._view.loop.name}?", Tone.GATE), said, "promote", lambda _: controls.promote)
 
+    def rewind(self) -> None:
+        assert self._view.tick
+        self._rewind(self._view.tick.id, f"to after tick {self._view.tick.number}")
+
+    def undo_rewind(self) -> None:
+        self._rewind(None, "to before its last rewind")
+
     def retry(self) -> None:
         self._order(Retry, "It is opened again, with new attempts.")
 
     def skip(self) -> None:
         self._order(Skip, "Its half-done work is undone, and it holds nothing up.")
+
+    def _rewind(self, tick: str | None, where: str) -> None:
+        from loopboard.core.engine import controls
+
+        board, loop = self._board, self._view.loop
+        shown = len(loop.state.ticks), len(loop.state.rewinds)
+
+        def confirmed(_: list[str]) -> None:
+            board.loops.update([loop])
+            if shown != (len(loop.state.ticks), len(loop.state.rewinds)):
+                board.tell("The loop has moved on meanwhile, so nothing was rewound.", Tone.WARNING)
+            else:
+                self._choice.spot = None
+                self._send(loop, partial(controls.rewind, tick=tick), f"Rewound {where}.", at_once=True)
+
+        def ask(entries: list[Entry]) -> None:
+            if board.app.screen is board:
+                title = Line(f"Rewind {loop.name} {where}?", Tone.WARNING)
+                board.ask(Question(board.look, title, entries, "rewind"), confirmed)
+
+        board.in_thread(partial(rewind_entries, board.look, loop.home, tick), ask)
 
     def _order(self, kind: Callable[[str], Order], said: str) -> None:
         from loopboard.core.engine import controls
@@ -161,11 +190,11 @@ class Controlling(OnBoard):
 
         board.ask(Question(board.look, title, whole_entries(said), verb, fields or (), objection), confirmed)
 
-    def _send(self, loop: Loop, control: Callable[[Loop], None], done: str = "") -> None:
+    def _send(self, loop: Loop, control: Callable[[Loop], None], done: str = "", *, at_once: bool = False) -> None:
         from loopboard.core.engine import controls
 
         board, loops = self._board, list(self._board.loops.loops)
-        later = "" if loop.alive else " It takes effect when the loop runs again."
+        later = "" if loop.alive or at_once else " It takes effect when the loop runs again."
 
         def work() -> None:
             controls.refuse_inside_a_worker(loops)

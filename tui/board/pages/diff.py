@@ -95,8 +95,8 @@ def _tick(view: View) -> Tick | None:
 def _changes(view: View, tick: Tick | None) -> Iterator[Entry]:
     from loopboard.core.workspace.history import History
 
-    if tick and not tick.builds:
-        yield Entry(f"No worker changes files in this tick: {tick.purpose or 'it only runs checks'}.", Tone.MUTED)
+    if tick and not tick.changes_the_tree:
+        yield Entry("This tick changes no files.", Tone.MUTED)
         return
     if tick is None or tick.seen is None:
         yield Entry("The changes show here when a worker has ended.", Tone.MUTED)

@@ -102,6 +102,8 @@ def _standing(view: View, unit: Unit, width: int) -> tuple[str, Tone]:
     status, standing, ticks = outline.statuses[unit.id], run.standings[unit.id], outline.ticks.get(unit.id, [])
     if view.foreign and status not in (UnitStatus.BLOCKED, UnitStatus.AWAITING_APPROVAL):
         return one_line(view.foreign.items[unit.id].note, 14) * (width >= _ROOMY), Tone.MUTED
+    if standing.lands:
+        return "to land", Tone.PASSED
     if standing.offer:
         return "fix waits", Tone.GATE
     if standing.review and status in (UnitStatus.PROVEN, UnitStatus.DONE, UnitStatus.RUNNING, UnitStatus.PENDING):
@@ -146,7 +148,9 @@ def _landing(view: View) -> Row:
 
 def _tick(view: View, tick: Tick, width: int) -> Row:
     look, live = view.look, view.is_live(tick)
-    if not tick.number or (tick.reads and tick.outcome):
+    if tick.brings:
+        words, tone = progress.tick_name(tick) + f": {tick.failure}" * bool(tick.failure), Tone.MUTED
+    elif not tick.number or (tick.reads and tick.outcome):
         words, tone = tick.purpose or "checks only", Tone.MUTED
     elif tick.result and tick.result.action:
         words, tone = tick.result.action, Tone.TEXT
@@ -186,7 +190,9 @@ def _sub_steps(view: View, tick: Tick, width: int) -> Row:
         if indexes := [index for index, check in enumerate(tick.planned) if bool(check.critic) == is_critic]:
             ended = all(index in tick.checks for index in indexes)
             steps[name] = all(tick.checks[index].passed for index in indexes) if ended else None
-    if view.run.contract.commits and any(worker.role.writes for worker in tick.workers.values()):
+    if view.run.contract.commits and tick.lane is not None and view.run.contract.mission == "chain":
+        steps["land"] = None
+    elif view.run.contract.commits and any(worker.role.writes for worker in tick.workers.values()):
         steps["commit"] = True if tick.commit else None
     now = next((name for name, passed in steps.items() if passed is None), None)
     marks = {True: ("passed", Tone.PASSED), False: ("failed", Tone.FAILED), None: ("pending", Tone.MUTED)}

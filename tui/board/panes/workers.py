@@ -1,6 +1,5 @@
 """Who is at work: a row for each worker of a tick that has several, and for each other tick that is live."""
 
-
 from loopboard.core.model.durations import format_duration
 from loopboard.core.model.facts import WorkerResult
 from loopboard.core.model.state import Tick, Worker
@@ -28,7 +27,9 @@ def worker_rows(view: View, pages: Pages, width: int, lines: int) -> list[Row]:
         listed = sorted(listed, key=lambda each: bool(each[1] and each[1].result))[: lines - 1]
     names = max((len(worker_name(worker)) for _, worker in listed if worker), default=0)
     rows = [
-        _worker(view, pages, tick, worker, min(names, width // 2), width) if worker else _other_tick(view, tick, width)
+        _worker(view, pages, tick, worker, min(names, width // 2), width)
+        if worker
+        else _other_tick(view, pages, tick, width)
         for tick, worker in listed[:lines]
     ]
     return rows + [view.look.muted(f"  and {rest} more")] * bool(rest)
@@ -62,12 +63,14 @@ def _result(view: View, result: WorkerResult) -> Row:
     return view.look.muted(verdict or (result.statement and in_short(result.statement)) or result.action)
 
 
-def _other_tick(view: View, tick: Tick, width: int) -> Row:
+def _other_tick(view: View, pages: Pages, tick: Tick, width: int) -> Row:
     look, unit = view.look, view.outline.units.get(tick.unit)
+    said = pages.last_words(view, tick, tick.builder) if tick.builder and not tick.result and width >= 60 else ""
     left = look.spaced(
         look.glyph(*look.tick_mark(tick, view.loop.alive)),
         look.text(progress.tick_name(tick)),
-        look.muted(f"{view.short_id(unit)} {unit.title}".strip() if unit else ""),
+        look.text((view.short_id(unit) if said else "") or unit.title if unit else ""),
+        look.muted(said),
     )
     doing = f"{tick.step} {format_duration(int(view.now - tick.step_at))}" if view.loop.alive else "interrupted"
     return clickable(

@@ -1,0 +1,29 @@
+"""What a rewind would do."""
+
+from loopboard.core.store.home import LoopHome
+from loopboard.core.store.loop import Loop
+from loopboard.tui.board.look import Look
+from loopboard.tui.board.pages.diff import MOST_BYTES, diff_entries
+from loopboard.tui.board.pages.entry import Entry
+from loopboard.tui.words import Tone
+
+
+def rewind_entries(look: Look, home: LoopHome, tick: str | None) -> list[Entry]:
+    """It reads the ledger anew, so that it can run in a thread while the board's own copy moves on."""
+    from loopboard.core.engine import rewinding
+    from loopboard.core.workspace.history import History
+    from loopboard.tui.words.rewind import preview_lines
+
+    loop = Loop(home)
+    preview = rewinding.preview(home, loop.state, tick)
+    entries = [
+        Entry(text[11:], tone, text[2:11], lead_tone=Tone.MUTED) if text.startswith("  ") else Entry(text, tone)
+        for text, tone in preview_lines(preview)
+    ]
+    if preview.now is None:
+        return entries
+    patch, is_whole = History(loop.run.contract, home.path).short_patch(
+        preview.now, preview.to.snapshot.tree, MOST_BYTES
+    )
+    said = "From the tree as the loop last saw it" + (":" if is_whole else "; this is only the start:")
+    return [*entries, Entry(""), Entry(said, Tone.MUTED), *diff_entries(look, patch)] if patch else entries
