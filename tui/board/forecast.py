@@ -40,6 +40,7 @@ def pace(view: View) -> Pace | None:
     if run.ending or view.foreign or not ended or not left:
         return None
     seconds = sum(max(0.0, (tick.ended_at or 0.0) - tick.started_at) for tick in ended) / len(ended)
+    seconds /= max(1, len(run.live))  # lanes work side by side
     usd = sum(tick.cost or 0.0 for tick in ended) / len(ended)
     done = run.iterations - sum(tick.is_iteration for tick in run.live.values())
     can_tell = outline.proven_here and run.contract.mission == "chain"
