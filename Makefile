@@ -3,7 +3,7 @@ UV := .tools/uv/bin/uv
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: demo test lint wheel check picture pins
+.PHONY: demo test lint wheel check bench picture pins
 
 demo: $(READY)
 	$(BIN)/loopboard demo $(ARGS)
@@ -23,6 +23,9 @@ wheel: $(UV)
 	UV=$(abspath $(UV)) bash .ci/try-wheel
 
 check: lint test wheel
+
+bench: $(READY)
+	PYTHONPATH=tests $(BIN)/python -m benchmarks $(ARGS)
 
 picture: $(READY)
 	PYTHONPATH=tests $(BIN)/python -m support.picture docs/board.svg

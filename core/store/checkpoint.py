@@ -18,8 +18,7 @@ from loopboard.core.model.facts import Outcome
 from loopboard.core.model.state import LoopState, Tick
 
 _TAIL = 4096  # bytes of the ledger that must still be as they were
-_Light = tuple[str, str, int | None, Outcome | None, str, bool, int | None, str | None, str | None]
-_LIGHT = ("id", "unit", "number", "outcome", "purpose", "reads", "lane", "brings", "commit")
+_Light = tuple[str, str, int | None, Outcome | None, str, bool, int | None, str | None, str | None, float | None, bool]
 _TICKS = msgspec.msgpack.Decoder(Tick)
 
 
@@ -34,8 +33,13 @@ class _Stored(msgspec.Struct, array_like=True):
 
 
 class _Sleeping(Tick):
-    __slots__ = ("_stored",)
+    __slots__ = ("_cost", "_stored")
     _stored: msgspec.Raw | None
+    _cost: float | None
+
+    @property
+    def cost(self) -> float | None:
+        return super().cost if self._stored is None else self._cost
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_") or self._stored is None:
@@ -57,7 +61,7 @@ def save(ledger: Path, state: LoopState, offset: int, lines: int) -> None:
             offset,
             lines,
             dataclasses.replace(state, runs=runs, ticks={}),
-            [tuple(getattr(tick, name) for name in _LIGHT) for tick in state.ticks.values()],
+            list(map(_light, state.ticks.values())),
             [msgspec.Raw(msgspec.msgpack.encode(tick)) for tick in state.ticks.values()],
             [
                 (
@@ -85,8 +89,10 @@ def load(ledger: Path) -> tuple[LoopState, int, int] | None:
         for light, raw in zip(stored.light, stored.ticks, strict=True):
             tick = _Sleeping.__new__(_Sleeping)
             tick.id, tick.unit, tick.number, tick.outcome, tick.purpose = light[:5]
-            tick.reads, tick.lane, tick.brings, tick.commit = light[5:]
+            tick.reads, tick.lane, tick.brings, tick.commit, tick._cost, has_restored = light[5:]
             tick._stored = raw
+            if not has_restored:
+                tick.restored = []
             ticks.append(tick)
         state.ticks = {tick.id: tick for tick in ticks}
         for run, (its, worked, paced) in zip(state.runs, stored.runs, strict=True):
@@ -96,6 +102,12 @@ def load(ledger: Path) -> tuple[LoopState, int, int] | None:
     except (OSError, msgspec.DecodeError, ValueError, IndexError):
         return None
     return state, stored.offset, stored.lines
+
+
+def _light(tick: Tick) -> _Light:
+    """What boards and reports ask of every tick."""
+    kind = (tick.purpose, tick.reads, tick.lane, tick.brings)
+    return tick.id, tick.unit, tick.number, tick.outcome, *kind, tick.commit, tick.cost, bool(tick.restored)
 
 
 def _stamp(ledger: Path, offset: int) -> str:

@@ -2,11 +2,11 @@
 
 import json
 import statistics
-import sys
 import tempfile
 import time
 from pathlib import Path
 
+from benchmarks.bench import report
 from loopboard.core.formats import FORMATS
 
 SIZES = (500, 5000)
@@ -74,12 +74,8 @@ def measure(make, folder):
     return large / small
 
 
-def main():
+def run():
     print(f"{'seconds':10}{SIZES[0]:8}{SIZES[1]:8}{'ratio':>8}{'mark':>8}{'unmark':>8}")
     with tempfile.TemporaryDirectory() as folder:
         ratios = [measure(make, Path(folder, make.__name__)) for make in (gsd, dcness, prd, ralphex, checklist)]
-    return max(ratios) > TARGET
-
-
-if __name__ == "__main__":
-    sys.exit(main())
+    report("reading 5,000 units by 500, in the slowest format", max(ratios), TARGET)

@@ -1,7 +1,10 @@
 """A scratch project, and the real `loopboard` command run in it with a clean environment."""
 
 import json
+import shlex
+import shutil
 import subprocess
+import sys
 import textwrap
 import time
 from contextlib import suppress
@@ -17,6 +20,25 @@ FIX = "echo 3 > value.txt"
 HANG = "echo $$ > $OUT/pid; sleep 600"
 LOOP = "loops/count/LOOP.md"
 VERIFY = "{run: sh tests/check.sh, assets: [tests]}"
+
+
+_PROGRAMS = (
+    "bash sh git tmux node npm make cat echo sleep rm mv cp ln ls mkdir touch chmod grep sed head tail tr wc env "
+    "date yes seq tee true false kill basename dirname uname id which mkfifo find"
+)
+
+
+def link_tools(folder):
+    """The whole PATH of every test, so that no agent that is already on the machine can be reached."""
+    folder.mkdir(exist_ok=True)
+    for name in _PROGRAMS.split():
+        if found := shutil.which(name):
+            (folder / name).symlink_to(found)
+    (folder / "loopboard").symlink_to(Path(sys.executable).with_name("loopboard"))
+    (folder / "python").write_text(f'#!/bin/sh\nexec {shlex.quote(sys.executable)} "$@"\n')
+    (folder / "python").chmod(0o755)
+    (folder / "python3").symlink_to("python")
+    return folder
 
 
 def until(condition, what="", seconds=30):

@@ -7,6 +7,7 @@ import click
 from loopboard.core.engine import cleaning, controls
 from loopboard.core.model.text import plain
 from loopboard.core.watch import loops
+from loopboard.core.watch.foreign import ForeignLoop
 from loopboard.tui.cli.output import has_terminal, say
 from loopboard.tui.cli.project import current_project, loop_argument
 
@@ -26,7 +27,8 @@ def clean(name: str | None, yes: bool) -> None:
     found = loops.read_loops(current_project())
     controls.refuse_inside_a_worker(found)
     said = 0
-    for loop in loops.candidates(found, name) if found or name else ():
+    has_ours = any(not isinstance(loop, ForeignLoop) for loop in found)
+    for loop in loops.candidates(found, name) if has_ours or name else ():
         unfinished = [f"left alone, since it is {loop.status}"] if loop.state.unfinished else None
         for line in unfinished or cleaning.clean(loop.home, may_remove):
             say(f"{loop.name}: {line}")

@@ -1,0 +1,1 @@
+"""Figures for docs/performance.md. Each is a median of interleaved runs, beside its floor. Run with `make bench`."""

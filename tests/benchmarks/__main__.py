@@ -1,0 +1,20 @@
+import os
+import platform
+import sys
+
+from benchmarks import board, lanes, ledgers, plan_reading, starting, ticks
+
+ALL = {
+    "ticks": ticks.run,
+    "starting": starting.run,
+    "board": board.run,
+    "ledgers": ledgers.run,
+    "lanes": lanes.run,
+    "plans": plan_reading.run,
+}
+
+if unknown := set(sys.argv[1:]) - ALL.keys():
+    sys.exit(f"There is no benchmark {min(unknown)}. There are: {', '.join(ALL)}.")
+print(f"{platform.system()}, {os.cpu_count()} cores, Python {platform.python_version()}, load {os.getloadavg()[0]:.1f}")
+for name in sys.argv[1:] or ALL:
+    ALL[name]()
