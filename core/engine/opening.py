@@ -13,6 +13,7 @@ from loopboard.core.engine import (
     enclosing,
     notifying,
     prepare,
+    pruning,
     recovery,
     rewinding,
     sharing,
@@ -82,6 +83,7 @@ def open_run(start: Start, locks: ExitStack, listener: Listener | None) -> Conte
         context = _begin(home, ledger, contract, start, locks, listener)
     if torn:
         context.note(f"The ledger's last line was torn. It was set aside in {torn}.")
+    pruning.prune(context)
     return context
 
 

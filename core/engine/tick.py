@@ -13,6 +13,7 @@ from loopboard.core.engine import (
     hearing,
     lanes,
     marks,
+    mishaps,
     suspicion,
     undoing,
     workers,
@@ -99,6 +100,7 @@ async def run_tick(context: Context, assignment: Assignment, choice: AgentChoice
         site = site_for(context, tick)
         context.append(ev.StepEntered(name, Step.EXECUTE))
         await workers.run_worker(context, site, tick, job, choice, site.target)
+        mishaps.end_half_done(context, tick)
     await conclude(context, tick)
 
 
@@ -107,6 +109,8 @@ async def conclude(context: Context, tick: Tick) -> None:
     end = result.end if result else WorkerEnd.CUT if tick.builds else WorkerEnd.FINISHED
     if tick.seen is None:
         guard.see_tree(context, tick)
+    elif tick.settled:
+        pass  # its files are half undone
     elif tick.reads and tick.workers:
         pass  # what they said is about the tree that they were given, and is not paid for twice
     elif end not in _UNJUDGED and end is not WorkerEnd.TIMED_OUT and not (tick.undone or context.run.aborted_by):
@@ -118,10 +122,13 @@ async def conclude(context: Context, tick: Tick) -> None:
         outcome, decision = Outcome.CUT, Decision()
     elif why or tick.undone:
         if tick.undone is None:
+            _settle(context, tick)
             undoing.undo_tick(context, tick, why)
         outcome, decision = Outcome.UNDONE, context.mission.undone(context.state, tick)
     elif end in _UNJUDGED:
         outcome, decision = _UNJUDGED[end], Decision()
+    elif tick.settled:
+        outcome, decision = context.mission.decide(context.state, tick)
     else:
         outcome, decision = await _judge(context, tick)
     if decision.unusable:
@@ -132,6 +139,7 @@ async def conclude(context: Context, tick: Tick) -> None:
     if tick.brings and not decision.commit:
         lanes.take_off(context, tick)
     if decision.undo:
+        _settle(context, tick)
         await undoing.take_back(context, decision.standings[0].unit, decision.undo)
     marked = [] if decision.commit else marks.settle(context, decision.standings)
     for name, text in context.mission.papers(context.state, tick, decision, briefing(context)).items():
@@ -140,6 +148,11 @@ async def conclude(context: Context, tick: Tick) -> None:
     left = context.snapshots.take(f"{tick.id}-left") if moved else context.snapshots.last
     context.append(ev.TickRecorded(tick.id, outcome, _renumbered(context, decision), left))
     context.write_back()
+
+
+def _settle(context: Context, tick: Tick) -> None:
+    if not tick.settled:
+        context.append(ev.UndoStarted(tick.id))
 
 
 async def _judge(context: Context, tick: Tick) -> tuple[Outcome, Decision]:

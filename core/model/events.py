@@ -235,6 +235,12 @@ class WorkCommitted(Event, frozen=True):
     commit: str
 
 
+class UndoStarted(Event, frozen=True):
+    """The tick's outcome is settled. What a crash leaves of its files from here on is not judged again."""
+
+    tick: str
+
+
 class WorkUndone(Event, frozen=True):
     paths: tuple[str, ...]
     kept: Snapshot
@@ -305,6 +311,13 @@ class BranchesLanded(Event, frozen=True):
     how: str
 
 
+class Pruned(Event, frozen=True):
+    """These ticks have lost their logs, and those their snapshots."""
+
+    logs: tuple[str, ...] = ()
+    snapshots: tuple[str, ...] = ()
+
+
 class RewindStarted(Event, frozen=True):
     """The files follow. If a crash comes first, the next runner finishes it."""
 
@@ -346,6 +359,7 @@ KINDS: tuple[type[Event], ...] = (
     JudgeSetAside,
     JudgeAudited,
     WorkCommitted,
+    UndoStarted,
     WorkUndone,
     TickRecorded,
     GateOpened,
@@ -358,6 +372,7 @@ KINDS: tuple[type[Event], ...] = (
     BranchStarted,
     BranchPublished,
     BranchesLanded,
+    Pruned,
     RewindStarted,
     RewindEnded,
 )

@@ -88,6 +88,9 @@ class Tick:
     paced: bool = False
     lane: int | None = None
     baseline: str | None = None
+    settled: bool = False
+    logs_pruned: bool = False
+    snapshots_pruned: bool = False
     brings: str | None = None
     left: Snapshot | None = None
     notes_before: int = 0  # how many notes had been heard when it started
