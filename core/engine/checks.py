@@ -103,8 +103,8 @@ def try_once(contract: Contract) -> list[tuple[CheckResult, str]]:
     """Each command's result and the end of its output, outside any loop. Nothing is recorded."""
     require_valid_shell(contract)
     enclosing.require(contract)
-    tried = []
-    with tempfile.TemporaryDirectory(prefix="loopboard-") as scratch, ExitStack() as after:
+    tried, shared = [], contract.root if contract.chosen.wrap else None
+    with tempfile.TemporaryDirectory(prefix=".loopboard-", dir=shared) as scratch, ExitStack() as after:
         home, name = LoopHome(Path(scratch)), os.urandom(8).hex()
         home.ledger.touch()
         # A run that lives in that folder alone, so that the checks get the sandbox and launcher that a real one would.

@@ -74,7 +74,7 @@ def enclosed(context: Context, program: Program, *, wrapped: bool) -> Iterator[P
         if chosen.wrap and wrapped:
             given = program.stdin.read_bytes() if program.stdin else b""
             argv = wrap.command(
-                chosen.wrap, program.argv, program.cwd, program.env, given, program.stop_signal, Path(folder, "script")
+                chosen.wrap, program.argv, program.cwd, program.env, given, program.stop_signal, Path(folder)
             )
             program = replace(program, argv=argv, stdin=None, stop_signal=signal.SIGINT)
         try:

@@ -65,8 +65,7 @@ def see_tree(context: Context, tick: Tick, before: float = math.inf) -> None:
             outside=outside,
             forbidden=forbidden,
             checks=() if conflicts else context.mission.checks(context.state, tick, work),
-            # Of the plan's own files, only a summary that the worker wrote is worth bringing.
-            work=tuple(path for path in sorted(touched) if path in in_work or whole[path] == "A") if tick.lane else (),
+            work=tuple(sorted(touched)) if tick.lane else (),
             conflicts=tuple(conflicts),
         )
     )

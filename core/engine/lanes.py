@@ -71,7 +71,12 @@ def bring(context: Context, tick: Tick) -> list[str]:
     built = context.state.ticks[tick.brings or ""]
     assert built.seen
     trees = (tick.before.tree, built.base.tree, built.seen.after.tree)
-    return merging.bring(context.snapshots, *trees, built.seen.work)
+    contract = context.contract
+    # Every worker adds to the likes of progress.txt and STATE.md. In the plan itself, a union would list units twice.
+    plan = {unit.file for unit in contract.plan.units}
+    own = [path for path in built.seen.work if contract.is_bookkeeping(path)]
+    notes = {path: path not in plan and path.endswith((".txt", ".md", ".log")) for path in own}
+    return merging.bring(context.snapshots, *trees, built.seen.work, notes)
 
 
 def take_off(context: Context, tick: Tick) -> None:

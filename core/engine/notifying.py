@@ -125,7 +125,8 @@ class Notifier:
             await kept.ended_within(_EACH)
         finally:
             ended = await kept.close()
-        if self.may_write and (ended is None or ended.code != 0):
+        if ended is None or ended.code != 0:
             why = "it timed out" if ended is None or ended.code is None else f"exit {ended.code}"
+            warning = f"`notify.{name}` failed ({why}). See {home.log(log)}."
             with suppress(OSError, BadInput):
-                self._context.note(f"`notify.{name}` failed ({why}). See {home.log(log)}.")
+                self._context.note(warning) if self.may_write else print(plain(warning), file=sys.stderr)

@@ -1,6 +1,9 @@
 """Rewind: files, branch, plan marks and unit statuses as they were after a tick. The ledger only grows."""
 
+import shutil
+from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 
 from msgspec import structs
 
@@ -10,6 +13,7 @@ from loopboard.core.model import events as ev
 from loopboard.core.model.errors import BadInput
 from loopboard.core.model.facts import Ending, Moment, RunStatus, Snapshot, Standing, UnitStatus
 from loopboard.core.model.state import LoopState, Tick
+from loopboard.core.model.text import when
 from loopboard.core.store.home import LoopHome
 from loopboard.core.store.ledger import Ledger
 from loopboard.core.workspace import commits, undo, worktree
@@ -35,6 +39,11 @@ def preview(home: LoopHome, state: LoopState, tick: str | None) -> Preview:
         raise BadInput("its tree is gone, so there is nothing to rewind", "Its branches are in git.", file=history.root)
     if not history.git.text("cat-file", "-t", to.snapshot.tree, allow=(128,)):
         raise BadInput("the snapshot of that moment is no longer kept", "Pick a later tick.")
+    if (
+        run.contract.in_git
+        and (lock := history.root / history.git.text("rev-parse", "--git-path", "index.lock")).exists()
+    ):
+        raise BadInput("git's index is locked", "Wait for the other git command, or remove this file.", file=lock)
     count, reverts = _commits_to_go(state, history.git, to.snapshot) if run.contract.in_git else (0, False)
     now = {unit: standing.status for unit, standing in run.standings.items()}
     units = [
@@ -54,9 +63,7 @@ def carry_out(context: Context, tick: str | None) -> None:
         now, then = snapshots.take("rewound"), planned.to.snapshot
         if planned.reverts and now.head:
             commits.require_identity(snapshots.git)
-            subject = (
-                f"Revert to {f'after tick {tick}' if tick else 'before the last rewind'} of {context.contract.loop}"
-            )
+            subject = f"Revert {context.contract.loop} to {when(tick)}"
             tree = f"{then.head}^{{tree}}" if then.head else snapshots.git.text("mktree")
             reverted = snapshots.git.text("commit-tree", tree, "-p", now.head, "-m", subject)
             then = structs.replace(then, head=reverted, branch=now.branch)
@@ -66,6 +73,9 @@ def carry_out(context: Context, tick: str | None) -> None:
     kept = undo.keep_commit(snapshots, now.head, "rewound") if now.head and now.head != then.head else None
     paths = tuple(snapshots.changes(then.tree, now.tree))
     to, was = structs.replace(planned.to, snapshot=then), _moment(state, now)
+    if context.contract.in_git:
+        with suppress(FileNotFoundError):
+            shutil.copy2(snapshots.git_dir / "index", _kept_index(context, len(state.rewinds)))
     context.append(ev.RewindStarted(tick, to, was, paths, kept, planned.reverts))
     finish(context)
 
@@ -80,33 +90,44 @@ def finish(context: Context) -> None:
     undo.undo(snapshots, then, now, "rewound", set(rewind.paths))
     if then.head != was.head and (between := snapshots.changes(then.head or then.tree, was.head or was.tree)):
         commits.unstage(snapshots.git, between)
+    staged = _kept_index(context, len(context.state.rewinds) - 2)
+    if rewind.tick is None and not rewind.reverts and staged.exists():
+        undo.put_index(snapshots, staged)
     marks.settle(context, rewind.to.standings)  # a plan that git ignores, or that lies elsewhere, is in no snapshot
     if source := rereading.reread(context):
         context.trusted = {unit.id: unit for unit in source.plan.units}
     context.append(ev.RewindEnded())
 
 
+def _kept_index(context: Context, rewind: int) -> Path:
+    """What the person had staged before that rewind."""
+    return context.home.path / f"staged-{rewind % 2}"
+
+
 def _after(home: LoopHome, state: LoopState, name: str) -> Moment:
-    if name not in state.ticks or not (name.isdigit() and state.ticks[name].outcome):
+    is_start = name == "0"
+    if not (is_start or (name.isdigit() and name in state.ticks and state.ticks[name].outcome)):
         last = max((tick.number or 0 for tick in state.ticks.values() if tick.outcome), default=0)
         remedy = f"Its finished ticks are 1 to {last}." if last else "No tick has ended yet."
         raise BadInput(f"{home.name} has no finished tick {name}", remedy)
-    if state.ticks[name].snapshots_pruned:
+    if not is_start and state.ticks[name].snapshots_pruned:
         raise BadInput(f"the snapshots of tick {name} were pruned", "Pick a later tick.")
     # Work in a lane reaches the tree only with its landing.
     landings = (tick for tick in reversed(state.ticks.values()) if tick.brings == name and tick.outcome)
-    wanted, moments = next(landings, state.ticks[name]).id, list[tuple[Moment, str]]()
+    wanted, moments = next((tick.id for tick in landings), name), list[tuple[Moment, str]]()
 
     def listen(event: ev.Event, then: LoopState) -> None:
-        if isinstance(event, ev.TickRecorded) and event.tick == wanted:
+        if (is_start and isinstance(event, ev.RunStarted) and event.run == state.run.id) or (
+            isinstance(event, ev.TickRecorded) and event.tick == wanted
+        ):
             moments.append((_moment(then, _tree_after(then, state)), then.run.contract.root))
 
     Ledger(home.ledger).catch_up(listen)
-    moment, root = moments[-1]
     run = state.run
+    moment, root = moments[-1]
     if root != run.contract.root:
         raise BadInput(f"tick {name} worked in {root}, and the loop now works elsewhere", "Pick a later tick.")
-    if run.contract.worktree and moment.branches and not state.branches:
+    if run.contract.worktree and not state.branches and (moment.branches or run.landing):
         remedy = "Undo it there with `git revert`, or open a unit again with `loopboard retry`."
         raise BadInput(f"the work of {home.name} has been merged or published, and left its worktree", remedy)
     then = {standing.unit: _resumable(state, standing) for standing in moment.standings}
@@ -114,7 +135,7 @@ def _after(home: LoopHome, state: LoopState, name: str) -> Moment:
     return structs.replace(
         moment,
         standings=tuple(then.get(unit.id) or Standing(unit.id) for unit in units),
-        ending=Ending(RunStatus.STALLED, f"it was rewound to after tick {name}. The same command goes on from there"),
+        ending=Ending(RunStatus.STALLED, f"it was rewound to {when(name)}. The same command goes on from there"),
     )
 
 
@@ -153,6 +174,8 @@ def _resumable(state: LoopState, standing: Standing) -> Standing:
     """Its gate is gone unless it holds that itself, and its lane has been used for other work since."""
     if standing.status is UnitStatus.AWAITING_APPROVAL and not (standing.gate or standing.offer):
         return structs.replace(standing, status=UnitStatus.PENDING, tried=False)
+    if standing.lands:  # it had not reached the tree, and may be the very work that the person is going back from
+        return structs.replace(standing, lands=None, earned=None, tried=False, attempts=max(0, standing.attempts - 1))
     if standing.since in state.ticks and state.ticks[standing.since].lane is not None:
         return structs.replace(standing, since=None, tried=False)
     return standing

@@ -110,8 +110,8 @@ def _next(context: Context) -> _Next:
     ending = run.verdict or context.mission.ending(context.state)
     finished = ending is not None and ending.status is RunStatus.COMPLETED
     sleeps = ending is not None and ending.lapses and run.contract.is_paced
-    if run.live and (ending or run.aborted_by):  # the other lanes end first
-        return None
+    if run.live and (ending or run.aborted_by):  # the other lanes end first, and must not undo a breaker meanwhile
+        return Decision(ending=ending) if ending and not (finished or run.verdict) else None
     if finished and not run.gates and (gate := landing.gate(context)):
         return Decision(gate=gate)
     if run.aborted_by and (ending is None or sleeps or (finished and run.gates)):

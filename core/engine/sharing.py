@@ -50,7 +50,7 @@ def own_tree(home: LoopHome, contract: Contract, locks: ExitStack) -> list[str]:
     if (live := [loop.name for loop in sharing if loop.alive]) or held is None:
         raise BadInput(
             f"{f'the loop {live[0]}' if live else 'another loop'} is already running in this working tree",
-            "Wait for it, abort it, or give this loop a tree of its own with --worktree.",
+            "Wait for it, or abort it. A new run can have a tree of its own with --worktree.",
             file=root,
         )
     notes = []

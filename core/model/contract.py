@@ -68,6 +68,7 @@ class Unit(Record, frozen=True):
     provisional: bool = False  # it stands in for units that a worker has yet to propose
     independent: bool = False  # the plan says what it waits for, so it may run beside others
     files: tuple[str, ...] = ()  # that it names, where those are not its scope
+    after: tuple[str, ...] = ()  # earlier units that its text says it depends on
     wave: int | None = None  # its stage when there are lanes, if that differs
 
     @property

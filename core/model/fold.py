@@ -151,6 +151,7 @@ def _apply_to_tick(state: LoopState, run: Run, event: ev.Event) -> None:
                 run.standings[event.unit] = event.standing
             ticks[tick.id] = run.live[tick.id] = tick
             run.ticks.append(tick)
+            run.rewound = None
             state.last_number = event.number or state.last_number
         case ev.StepEntered():
             ticks[event.tick].step, ticks[event.tick].step_at = event.step, event.at
@@ -247,6 +248,7 @@ def _rewind(state: LoopState, run: Run, event: ev.RewindStarted) -> None:
     state.rewinds.append(event)
     state.rewinding, state.suspects, state.branches = True, dict(then.suspects), list(then.branches)
     state.work = {unit: set(paths) for unit, paths in then.work.items()}
+    run.rewound = then.snapshot
     run.contract = structs.replace(run.contract, plan=then.plan or run.contract.plan)
     run.standings = {standing.unit: standing for standing in then.standings}
     run.gates = {key: gate for key, gate in run.gates.items() if gate.kind is GateKind.PLAN_CHANGED}

@@ -160,6 +160,7 @@ class Run:
     written: set[str] = field(default_factory=set)  # by its checks, in its own tree
     last_paced: Tick | None = None  # the tick that a pause is still owed after
     worked_ticks: list[Tick] = field(default_factory=list)  # those that had workers, as they were recorded
+    rewound: Snapshot | None = None  # the tree that a rewind left, until the next tick starts
     rewind: Rewind | None = None  # asked for, and not yet begun
     idle: int = 0  # ticks in a row with nothing to do
     blocked_in_a_row: int = 0

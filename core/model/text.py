@@ -37,3 +37,8 @@ def nearest(word: str, known: Iterable[str]) -> str | None:
 
     matches = difflib.get_close_matches(word.lower().replace("_", "-"), list(known), n=1, cutoff=0.55)
     return matches[0] if matches else None
+
+
+def when(tick: str | None) -> str:
+    """The moment that a rewind goes back to."""
+    return "before the last rewind" if tick is None else "the start of the run" if tick == "0" else f"after tick {tick}"

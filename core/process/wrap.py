@@ -1,8 +1,9 @@
 """Running a program behind a launcher, such as `docker exec -i NAME`, `ssh HOST` or `srun`.
 
-Launchers differ in what they do to arguments, the environment and signals, but all pass stdin on. So the launcher is
-given only `bash`, and the rest comes as a script on stdin. That pipe then stays open as a lifeline: when it closes,
-because of an abort or a dead runner, the far side ends the program. No secret shows on a command line.
+Launchers differ in what they do to arguments, the environment, signals and exit codes, but all pass stdin on. So the
+launcher is given only `bash`, and the rest comes as a script on stdin, where no secret shows on a command line. The two
+sides share a folder. The far side ends the program once a file there is gone, and leaves its exit code there, so a
+launcher that never ran a check cannot make it green.
 """
 
 import os
@@ -14,21 +15,27 @@ from pathlib import Path
 _LOCAL = ("SHLVL", "_", "OLDPWD", "HOSTNAME", "SHELLOPTS", "BASHOPTS", "UID", "EUID", "PPID")
 _PLACES = ("HOME", "TMPDIR")  # of use only if they exist there
 _NEAR = """
-exec 3< <(cat "$1"; rm -f "$1"; exec sleep 2147483647)
-lifeline=$!
+folder=$1
+exec 3< "$folder/script"
+rm "$folder/script"
 {{ {launcher} bash
 }} <&3 3<&- &
-launcher=$!
-trap 'kill $lifeline; wait $launcher; exit 130' INT
-wait $launcher
+trap 'rm -f "$folder/alive"; wait; exit 130' INT TERM
+wait $!
+code=$?
+rm -f "$folder/alive"
+[ -s "$folder/code" ] && read -r code < "$folder/code" && exit $code
+[ -e "$folder/began" ] && exit $(( code ? code : 1 ))
+echo "The launcher ran nothing (exit $code). It must pass stdin on to bash, and share $folder." >&2
+exit 126
 """
 _FAR = """{{
 {exports}
-cd {cwd} || exit 126
-exec 3<&0
+cd {cwd} && : > {folder}/began || exit 126
+exec < /dev/null
 export LOOPBOARD_WRAPPED={marker}
 set -m
-{command} < <(printf %s {stdin}) 3<&- &
+{command} < <(printf %s {stdin}) &
 program=$!
 unset LOOPBOARD_WRAPPED
 sweep() {{
@@ -37,13 +44,14 @@ sweep() {{
     found=${{found%/*}}; kill -KILL ${{found##*/}}
   done
 }}
-( read -r -u 3 _; kill -{signal} $program; sleep 1; sweep ) >/dev/null 2>&1 &
+( while [ -e {folder}/alive ]; do sleep 0.2; done; kill -{signal} $program; sleep 1; sweep ) >/dev/null 2>&1 &
 watch=$!
 set +m
 exec 2>/dev/null
 wait $program
 code=$?
 sweep
+echo $code > {folder}/code
 kill -KILL -- -$watch
 exit $code
 }}
@@ -51,20 +59,22 @@ exit $code
 
 
 def command(
-    launcher: str, argv: Sequence[str], cwd: Path, env: Mapping[str, str], stdin: bytes, stop_signal: int, script: Path
+    launcher: str, argv: Sequence[str], cwd: Path, env: Mapping[str, str], stdin: bytes, stop_signal: int, folder: Path
 ) -> list[str]:
-    """What to run here. It must be stopped with SIGINT. `script` is a private file for it to use up."""
+    """What to run here. It must be stopped with SIGINT. `folder` is private, empty, and seen from both sides."""
     text = _FAR.format(
         exports="\n".join(_export(name, value) for name, value in env.items() if _passes(name)),
         cwd=shlex.quote(str(cwd)),
+        folder=shlex.quote(str(folder)),
         marker=os.urandom(8).hex(),
         command=shlex.join(["env", *argv]),
         stdin=shlex.quote(os.fsdecode(stdin).replace("\0", "")),
         signal=int(stop_signal),
     )
-    with open(os.open(script, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "wb") as file:
+    (folder / "alive").touch()
+    with open(os.open(folder / "script", os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "wb") as file:
         file.write(os.fsencode(text))
-    return ["bash", "-c", _NEAR.format(launcher=launcher.strip()), "wrap", str(script)]
+    return ["bash", "-c", _NEAR.format(launcher=launcher.strip()), "wrap", str(folder)]
 
 
 def _passes(name: str) -> bool:

@@ -1,23 +1,31 @@
 """Putting the change between two trees on top of a third, file by file. It touches nothing unless all of it fits."""
 
 import tempfile
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from loopboard.core.workspace import files
 from loopboard.core.workspace.snapshots import Snapshots
 
 
-def bring(snapshots: Snapshots, tip: str, base: str, work: str, paths: Collection[str]) -> list[str]:
-    """The working tree is at `tip`. Returns the paths that conflict."""
+def bring(
+    snapshots: Snapshots, tip: str, base: str, work: str, paths: Collection[str], notes: Mapping[str, bool]
+) -> list[str]:
+    """The working tree is at `tip`. Returns the paths that conflict.
+
+    `notes` never do. Where one is true both sides' lines are kept, and otherwise the tip's text stands.
+    """
     ours, theirs = snapshots.changes(base, tip), snapshots.changes(base, work)
     both = [path for path in paths if path in ours]
     differing = snapshots.changes(tip, work) if both else {}
     merged = {
-        path: _merged(snapshots, path, tip, base, work) if ours[path] == theirs[path] == "M" else None
+        path: _merged(snapshots, path, (tip, base if ours[path] == "M" else None, work), union=notes.get(path, False))
+        if ours[path] == theirs[path] == "M" or (ours[path] == theirs[path] == "A" and notes.get(path))
+        else None
         for path in both
         if path in differing
     }
+    merged = {path: content for path, content in merged.items() if content is not None or path not in notes}
     conflicts = {path for path, content in merged.items() if content is None}
     # A file on one side may be a folder on the other.
     added, arrived = ({path for path in among if side[path] == "A"} for side, among in ((theirs, paths), (ours, ours)))
@@ -30,13 +38,13 @@ def bring(snapshots: Snapshots, tip: str, base: str, work: str, paths: Collectio
     return sorted(conflicts)
 
 
-def _merged(snapshots: Snapshots, path: str, *trees: str) -> bytes | None:
+def _merged(snapshots: Snapshots, path: str, trees: tuple[str | None, ...], *, union: bool) -> bytes | None:
     if (snapshots.root / path).is_symlink():
         return None
     with tempfile.TemporaryDirectory() as folder:
         sides = [Path(folder, name) for name in ("tip", "base", "work")]
         for side, tree in zip(sides, trees, strict=True):
-            side.write_bytes(snapshots.git.run("cat-file", "--filters", f"{tree}:{path}"))
-        process = snapshots.git.start("merge-file", "--stdout", *map(str, sides))
+            side.write_bytes(snapshots.git.run("cat-file", "--filters", f"{tree}:{path}") if tree else b"")
+        process = snapshots.git.start("merge-file", "--stdout", *["--union"] * union, *map(str, sides))
         content, _ = process.communicate()
     return None if process.returncode else content

@@ -71,6 +71,12 @@ def quit_half_done(snapshots: Snapshots) -> list[str]:
     return begun
 
 
+def put_index(snapshots: Snapshots, kept: Path) -> None:
+    draft = snapshots.git_dir / "index.loopboard"
+    shutil.copy2(kept, draft)
+    draft.replace(snapshots.git_dir / "index")
+
+
 def _put_head_back(snapshots: Snapshots, before: Snapshot, now: Snapshot, label: str) -> str | None:
     git = snapshots.git
     quit_half_done(snapshots)
@@ -91,9 +97,7 @@ def _put_head_back(snapshots: Snapshots, before: Snapshot, now: Snapshot, label:
 def _put_index_back(snapshots: Snapshots, before: Snapshot) -> None:
     kept_index = _kept_index(snapshots)
     if kept_index.exists():
-        draft = snapshots.git_dir / "index.loopboard"
-        shutil.copy2(kept_index, draft)
-        draft.replace(snapshots.git_dir / "index")
+        put_index(snapshots, kept_index)
     elif before.head is None:
         (snapshots.git_dir / "index").unlink(missing_ok=True)
 

@@ -133,8 +133,8 @@ def many():
         with Terminal(project, "loopboard") as board:
             board.sees("Unit")
             board.drain(3)
-            times = key_times(board, 40)
             # End and Home cross all 5,000 units.
             jumps = [board.answers(*pair) for pair in [("\x1b[F", "U4990"), ("\x1b[H", "U12")] * 10]
+            times = key_times(board, 40)
             detail = f"a jump across the chain: {statistics.median(jumps) * 1000:.0f} ms"
             report("50 loops, one of 5,000 units: keys answer in", statistics.median(times) * 1000, 50, "ms", detail)

@@ -33,9 +33,11 @@ class Terminal:
 
     def sees(self, text):
         """When this text was drawn."""
-        seen = b""
+        seen, deadline = b"", time.perf_counter() + 30
         while text.encode() not in seen:
-            assert select.select([self._ours], [], [], 60)[0], f"{text} was never drawn"
+            assert time.perf_counter() < deadline and select.select([self._ours], [], [], 30)[0], (
+                f"{text} was never drawn"
+            )
             seen = seen[-200:] + os.read(self._ours, 2**16)
         return time.perf_counter()
 

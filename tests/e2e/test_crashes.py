@@ -60,10 +60,9 @@ def test_work_that_had_finished_is_verified_and_not_done_again(counter):
 
 def test_a_worker_that_finished_while_its_runner_was_frozen_is_verified(counter):
     process = counter.start(f"echo $$ > $OUT/pid; until [ -f $OUT/go ]; do sleep 0.05; done; {FIX}; echo 'COST: 2'")
-    keeper = psutil.Process(counter.pid()).ppid()
     process.send_signal(signal.SIGSTOP)
     (counter.out / "go").touch()
-    until(lambda: is_gone(keeper), "the keeper to finish")
+    until(lambda: list(counter.root.glob(".git/loopboard/count/ticks/1/build.exit")), "the keeper to finish")
     process.kill()
     process.communicate()
     result = counter.run("false")

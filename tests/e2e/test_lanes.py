@@ -158,3 +158,17 @@ def test_lanes_need_a_plan_and_git(counter):
     assert "this is no plan" in counter.run("true", "--lanes", 2).err
     counter.sh("rm -rf .git")
     assert "need a git repository" in run(prd(counter, "A"), "true").err
+
+
+def test_notes_that_every_worker_adds_to_are_all_kept_and_losers_of_a_conflict_take_turns(project):
+    project.write("progress.txt", "start\n")
+    project.write("log.txt", "start\n")
+    free(project, *"ABCD")
+    worker = f"{meet(*'ABCD')}; echo $LOOPBOARD_UNIT | tee -a log.txt >> progress.txt; {BUILD}"
+    assert run(project, worker, lanes=4).ended == (0, "completed", 7)
+    assert sorted(project.read("progress.txt").split()) == sorted(project.read("log.txt").split()) == [*"ABCD", "start"]
+
+
+def test_a_parallel_task_waits_for_one_that_its_text_depends_on(project):
+    project.write("tasks.md", "- [ ] T1 [P] Add a.py\n- [ ] T2 [P] Add b.py (depends on T1)\n")
+    assert run(project.commit(), WATCH, source="tasks.md").code == 0 and project.said("beside") == "T1\nT2"

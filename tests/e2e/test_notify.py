@@ -55,8 +55,9 @@ def test_a_notification_reaches_a_server_through_apprise_and_its_address_stays_o
 @pytest.mark.parametrize("command", ["exit 3", HANG])
 def test_a_notifier_that_fails_or_hangs_never_harms_the_run(counter, command):
     counter.write("loopboard.yaml", f"notify: {{command: '{command}'}}")
-    assert counter.run(FIX).ended == (0, "completed", 1)
-    assert command != HANG or is_gone(counter.pid())
+    result = counter.run(FIX)
+    assert result.ended == (0, "completed", 1)
+    assert is_gone(counter.pid()) if command == HANG else "`notify.command` failed (exit 3)" in result.err
 
 
 def test_the_machine_is_kept_awake_while_it_works_and_not_at_a_gate(project):

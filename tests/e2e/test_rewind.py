@@ -106,3 +106,21 @@ def test_bad_input(built):
     assert "no rewind to undo" in built.cli("rewind", "--undo", "-y").err
     built.sh("git checkout -qb other")
     assert "Check out main first" in built.cli("rewind", 1, "-y").err
+
+
+def test_units_that_were_rewound_land_again(project):
+    prd(project, *"ABC", **{unit: {"dependsOn": []} for unit in "ABC"}).commit()
+    project.run(BUILD, "--lanes", 2, source="prd.json")
+    project.cli("rewind", 0, "-y")
+    assert (passes(project), project.sh("git log --format=%s; git status -s")) == ([False] * 3, "start")
+    assert "changed  nothing" in project.cli("report").out
+    assert project.run(BUILD, "--lanes", 2, source="prd.json").ended == (0, "completed", 3)
+
+
+def test_what_was_staged_comes_back_and_a_locked_index_is_refused(built):
+    built.sh("echo one > made-A; git add made-A; echo two > made-A; touch .git/index.lock")
+    assert "index is locked" in built.cli("rewind", 1, "-y").err
+    built.sh("rm .git/index.lock")
+    built.cli("rewind", 1, "-y")
+    built.cli("rewind", "--undo", "-y")
+    assert built.sh("git status -s; git show :made-A") == "MM made-A\none"

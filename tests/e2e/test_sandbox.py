@@ -3,6 +3,7 @@
 import shutil
 import sys
 
+import psutil
 import pytest
 
 from support import roles
@@ -65,9 +66,9 @@ def test_writable_opens_a_folder_and_an_abort_ends_everything(boxed):
     boxed.write("loopboard.yaml", f"sandbox: true\nwritable: ['{boxed.out}']")
     process = roles.start(boxed, "run", LOOP, build="touch $OUT/started; sleep 600")
     until((boxed.out / "started").exists)
-    keeper = boxed.events("process-started")[-1]["pid"]
+    inside = psutil.Process(boxed.events("process-started")[-1]["pid"]).children(recursive=True)
     boxed.cli("abort")
-    assert is_gone(keeper) and boxed.finish(process).code == 130
+    assert inside and all(is_gone(each.pid) for each in inside) and boxed.finish(process).code == 130
     assert boxed.cli("check", LOOP).code == 0
 
 

@@ -67,3 +67,20 @@ def test_each_lane_can_have_a_place_of_its_own_and_a_push_is_still_held(counter,
 def test_a_launcher_that_is_missing_is_bad_input(counter):
     result = counter.cli("run", LOOP, "--agent-cmd", FIX, "--wrap", "srunn -N1")
     assert result.code == 2 and "`srunn` is not installed" in result.err
+
+
+@pytest.mark.parametrize(
+    ("script", "code"),
+    [
+        ('exec "$@" < /dev/null', 2),
+        ("true", 2),
+        ('"$@"; exit 0', 0),
+        ('cat > $OUT/in; tee $OUT/log < $OUT/in | "$@"', 0),
+    ],
+)
+def test_a_launcher_cannot_make_a_check_green_and_may_buffer_its_input(counter, script, code):
+    (counter.out / "launch").write_text(script)
+    result = counter.run(FIX, "--wrap", "sh $OUT/launch")
+    assert result.code == code and (
+        "The launcher ran nothing" in result.err if code else result.json["iterations"] == 1
+    )

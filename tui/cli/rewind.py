@@ -4,6 +4,7 @@ import click
 
 from loopboard.core.engine import controls, rewinding
 from loopboard.core.model.errors import BadInput
+from loopboard.core.model.text import when
 from loopboard.core.store.loop import Loop
 from loopboard.core.watch import loops
 from loopboard.tui.cli.output import has_terminal, say, say_all
@@ -12,7 +13,7 @@ from loopboard.tui.words.rewind import preview_lines
 
 
 @click.command()
-@click.argument("tick", type=click.IntRange(1), required=False)
+@click.argument("tick", type=click.IntRange(0), required=False)
 @click.option("--loop", "name", metavar="LOOP", shell_complete=complete_loop, help="Which loop, if several fit.")
 @click.option("--undo", is_flag=True, help="Go back to just before the last rewind.")
 @click.option("--yes", "-y", is_flag=True, help="Do not ask.")
@@ -20,7 +21,7 @@ def rewind(tick: int | None, name: str | None, undo: bool, yes: bool) -> int:
     """Put files and unit statuses back as they were after a tick.
 
     The branch and the plan's marks go back too. Later commits stay under a ref, and pushed ones are reverted instead.
-    It shows what will change, and asks.
+    Tick 0 is the start of the last run. It shows what will change, and asks.
     """
     if (tick is None) != undo:
         raise BadInput("name a tick, or pass --undo", "`loopboard report --tick N` tells what a tick did.")
@@ -30,7 +31,7 @@ def rewind(tick: int | None, name: str | None, undo: bool, yes: bool) -> int:
     controls.refuse_while_working(loop)
     wanted = None if undo else str(tick)
     preview = rewinding.preview(loop.home, loop.state, wanted)
-    say(f"{loop.name} goes back to {'before its last rewind' if undo else f'after tick {tick}'}:")
+    say(f"{loop.name} goes back to {when(wanted)}:")
     say_all(preview_lines(preview))
     if not (yes or has_terminal()):
         raise BadInput("nothing was changed, since there is no terminal to ask on", "Add --yes.")

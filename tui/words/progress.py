@@ -33,7 +33,7 @@ from loopboard.core.model.facts import (
 )
 from loopboard.core.model.findings import Statement
 from loopboard.core.model.state import LoopState, Run, Tick, Worker
-from loopboard.core.model.text import count, listing, money, one_line
+from loopboard.core.model.text import count, listing, money, one_line, when
 from loopboard.tui.words import Line, Tone
 from loopboard.tui.words.judgements import finding_line, in_short
 
@@ -182,8 +182,7 @@ def _about_the_run(event: ev.Event) -> list[Line]:
         case ev.GateClosed():
             return _decision(event.decision, None)
         case ev.RewindStarted():
-            where = f"after tick {event.tick}" if event.tick else "before the last rewind"
-            return [Line(f"rewound to {where}: {count(len(event.paths), 'file')} put back", Tone.WARNING)]
+            return [Line(f"rewound to {when(event.tick)}: {count(len(event.paths), 'file')} put back", Tone.WARNING)]
         case ev.RewindEnded() if event.refusal:
             return [Line(f"nothing was rewound: {event.refusal}", Tone.WARNING)]
         case ev.GrantUsed():

@@ -28,6 +28,8 @@ _BUDGET_FLAGS = {
 
 def last_tree(run: Run) -> str:
     """The tree as the run last saw it."""
+    if run.rewound:
+        return run.rewound.tree
     for tick in reversed(run.ticks):
         if tick.left and tick.brings:
             return tick.left.tree
@@ -53,13 +55,14 @@ def run_report(loop: Loop, stale: list[str]) -> Iterator[Line]:
     with suppress(BadInput):
         changed = list(History(run.contract, loop.home.path).changes(run.base.tree, last_tree(run)))
         yield _row("changed", f"{count(len(changed), 'file')}: {listing(changed, 8)}" if changed else "nothing")
-    if commits := [tick.commit[:7] for tick in run.ticks if tick.commit]:
+    if commits := [tick.commit[:7] for tick in run.ticks if tick.commit and not run.rewound]:
         yield _row("commits", listing(commits, 8))
     if run.contract.worktree:
         yield _row("worktree", run.contract.root)
         yield from (_row("branch", branch.name) for branch in loop.state.branches)
     for result in next(
-        (tick.results for tick in reversed(run.ticks) if tick.checks and not run.contract.looks_only), []
+        (tick.results for tick in reversed(run.ticks) if tick.checks and not (run.contract.looks_only or run.rewound)),
+        [],
     ):
         yield _row("check", *progress.check_line(result))
     yield _row("logs", str(loop.home.path))

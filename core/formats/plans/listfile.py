@@ -65,6 +65,7 @@ class ListFile(ABC):
         checks = Vetting(path, target, warnings).checks(_validation(outline))
         context = _context(outline, tasks[0].start)
         places = _places(outline, tasks)
+        starts = {task.label: task.start for task in tasks if task.label}
         groups = naming.adjacent_groups([place.group for place in places])
         units = tuple(
             Unit(
@@ -80,6 +81,7 @@ class ListFile(ABC):
                 optional=task.optional,
                 independent=task.parallel,
                 files=scope.mentioned(task.goal) if task.parallel else (),
+                after=_named_before(task, starts) if task.parallel else (),
                 file=path.name,
             )
             for name, task, place, group in zip(_ids(tasks, places), tasks, places, groups, strict=True)
@@ -102,6 +104,16 @@ class ListFile(ABC):
     def _by_id(self, document: Document) -> dict[str, Task]:
         outline, tasks = self.tasks(document)
         return dict(zip(_ids(tasks, _places(outline, tasks)), tasks, strict=True))
+
+
+def _named_before(task: Task, starts: dict[str, int]) -> tuple[str, ...]:
+    """As in spec-kit's "(depends on T012, T013)"."""
+    said = re.search(r"(?i)\b(?:depends? on|after|requires)\b([^)\n]*)", task.goal[:2000])
+    return tuple(
+        name
+        for name in re.findall(r"\w[\w.-]*\w", said[1] if said else "")
+        if starts.get(name, task.start) < task.start
+    )
 
 
 def _ids(tasks: Sequence[Task], places: Sequence[_Place]) -> list[str]:

@@ -27,7 +27,11 @@ def paths(entries: Iterable[str], *, exact: bool = False) -> tuple[str, ...]:
 def mentioned(text: str) -> tuple[str, ...]:
     """The files that a sentence names, as spec-kit's "Create the model in src/user.py" does."""
     words = (word.strip("`'\"(),;:*").rstrip(".").removeprefix("./") for word in text[:2000].split())
-    return tuple(dict.fromkeys(word for word in words if re.search(r"\w/|\w\w\.[a-z]", word) and _is_path(word)))
+    return tuple(
+        dict.fromkeys(
+            word for word in words if re.search(r"\w/|\w\.[a-z]{2}|\w\w\.[a-z]|^[A-Z]\w+file$", word) and _is_path(word)
+        )
+    )
 
 
 def _is_path(name: str) -> bool:

@@ -129,7 +129,7 @@ def _before_the_work(
 
 
 def _how_it_ended(run: Run) -> str:
-    worked = {tick.unit for tick in run.ticks if tick.number}
+    worked = {tick.unit for tick in run.ticks if tick.number or tick.brings}
     words = [
         "done before" if standing.status is UnitStatus.DONE and unit not in worked else standing.status
         for unit, standing in run.standings.items()
@@ -137,6 +137,6 @@ def _how_it_ended(run: Run) -> str:
     tally = ", ".join(
         f"{words.count(word)} {word}" for word in ("proven", "done", "skipped", "done before") if word in words
     )
-    start = f"The plan is finished after {count(run.iterations, 'tick')}" if run.iterations else "Nothing to build"
+    start = f"The plan is finished after {count(run.iterations, 'tick')}" if worked else "Nothing to build"
     remains = run.closing.remains if run.closing else ()
     return f"{start}: {tally}" + (f". The closing review leaves {count(len(remains), 'point')} open" if remains else "")

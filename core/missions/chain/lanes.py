@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from loopboard.core.missions import attempts
 from loopboard.core.missions.chain import order, verdict
 from loopboard.core.model.contract import Check, Unit
-from loopboard.core.model.facts import FINISHED, Assignment, Decision, Outcome, UnitStatus
+from loopboard.core.model.facts import BUILT, FINISHED, Assignment, Decision, Outcome, UnitStatus
 from loopboard.core.model.paths import may_share
 from loopboard.core.model.state import LoopState, Run, Tick
 from loopboard.core.model.text import listing
@@ -37,9 +37,13 @@ def decide(state: LoopState, tick: Tick) -> tuple[Outcome, Decision]:
     red = attempts.red_checks(tick)
     if not (red or tick.seen.conflicts):
         return verdict.accepted(state, state.run.contract.plan.unit(tick.unit), was, tick)
-    why = f"it conflicts with them in {listing(tick.seen.conflicts)}" if tick.seen.conflicts else attempts.were_red(red)
+    why = f"it passed alone, but on top of the other units {attempts.were_red(red)}"
+    if tick.seen.conflicts:
+        why = f"it passed alone, but on top of the other units it conflicts with them in {listing(tick.seen.conflicts)}"
+    elif tick.before.tree == state.ticks[tick.brings or ""].base.tree:
+        why = f"it passed in its lane, but not outside: {attempts.were_red(red)}. Files that git ignores do not land"
     again = replace(was, superseded=tick.brings, earned=None, tried=False)
-    return Outcome.FAILED, verdict.failed(state, again, f"it passed alone, but on top of the other units {why}")
+    return Outcome.FAILED, verdict.failed(state, again, why)
 
 
 def next_unit(state: LoopState) -> tuple[Unit, int | None] | None:
@@ -68,7 +72,7 @@ def next_unit(state: LoopState) -> tuple[Unit, int | None] | None:
         return None
     depths = _depths(run)
     beside.sort(key=lambda unit: (-depths[unit.id], not run.standings[unit.id].tried))
-    unit = next((unit for unit in beside if not any(_overlap(unit, other) for other in begun)), None)
+    unit = next((unit for unit in beside if not _must_wait(state, unit, begun)), None)
     return (unit, free[0]) if unit else None
 
 
@@ -81,8 +85,20 @@ def _depths(run: Run) -> dict[str, int]:
     return depths
 
 
-def _overlap(one: Unit, other: Unit) -> bool:
-    return any(may_share(ours, theirs) for ours in one.scope + one.files for theirs in other.scope + other.files)
+def _must_wait(state: LoopState, unit: Unit, begun: list[Unit]) -> bool:
+    standings = state.run.standings
+    if any(name in standings and standings[name].status is UnitStatus.PENDING for name in unit.after):
+        return True
+    theirs = [path for other in begun for path in _files(state, other)]
+    return any(may_share(ours, path) for ours in _files(state, unit) for path in theirs)
+
+
+def _files(state: LoopState, unit: Unit) -> tuple[str, ...]:
+    """Those that it declares, and those that it has met another unit in: else the losers would only meet again."""
+    standing = state.run.standings[unit.id]
+    landings = (tick for tick in reversed(state.run.ticks) if tick.brings == standing.superseded)
+    failed = next(landings, None) if standing.superseded else None
+    return unit.scope + unit.files + (failed.seen.conflicts if failed and failed.seen else ())
 
 
 def _lane_of(state: LoopState, tick: str) -> int | None:
@@ -90,15 +106,17 @@ def _lane_of(state: LoopState, tick: str) -> int | None:
 
 
 def _landed_since(state: LoopState, built: Tick) -> set[str]:
-    """The units whose work is on the tip, and was not when this work began."""
+    """The units whose work is on the tip, and may not have been when this work began."""
     units: set[str] = set()
+    began: Tick | None = None
     for tick in reversed(state.ticks.values()):
-        if tick.lane is None and tick.changes_the_tree and tick.outcome in (Outcome.PASSED, Outcome.SUSPICIOUS):
-            if tick.left and tick.left.tree == built.base.tree:
+        if tick.lane is None:
+            if began and (tick.ended_at or 0.0) < began.started_at:
                 break
-            units.add(tick.unit)
-            if tick.before.tree == built.base.tree or tick.before.head == built.base.head != (
-                tick.left and tick.left.head
-            ):
-                break
-    return units
+            if tick.changes_the_tree and tick.outcome in (Outcome.PASSED, Outcome.SUSPICIOUS):
+                units.add(tick.unit)
+        elif tick.unit == built.unit and tick.builds and tick.before == tick.base == built.base:
+            began = began or tick
+    # One that was rewound, skipped or rejected since is not there any more.
+    standings = (state.run.standings[unit] for unit in units if unit in state.run.standings)
+    return {each.unit for each in standings if each.status in BUILT or each.unaccepted}

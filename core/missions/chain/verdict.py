@@ -104,9 +104,7 @@ def _passed(state: LoopState, unit: Unit, now: Standing, tick: Tick) -> tuple[Ou
     new_output = any(check.command and result.showing not in now.digests for check, result in ran)
     shown = (now.seen_red and bool(ran)) or (seen.wrote_tests and new_output) or any(check.critic for check, _ in ran)
     earned = UnitStatus.PROVEN if shown else UnitStatus.DONE
-    now = replace(
-        now, since=None, summary=tick.result.action, deferred=deferred, earned=earned, digests=(), superseded=None
-    )
+    now = replace(now, since=None, summary=tick.result.action, deferred=deferred, earned=earned, digests=())
     if tick.lane is not None:
         return Outcome.PASSED, Decision((replace(now, lands=tick.id),))
     return accepted(state, unit, now, tick)
@@ -116,7 +114,7 @@ def accepted(state: LoopState, unit: Unit, now: Standing, tick: Tick) -> tuple[O
     """The work is green in the run's own tree."""
     seen = tick.seen
     assert seen
-    now = replace(now, unaccepted=(*now.unaccepted, tick.id))
+    now = replace(now, unaccepted=(*now.unaccepted, tick.id), superseded=None)
     remarks = [f"{unit.id}: `{label}` is deferred, since its environment is lacking." for label in now.deferred]
     if seen.outside:
         remarks.append(f"{unit.id} changed files outside its declared scope: {listing(seen.outside)}.")
