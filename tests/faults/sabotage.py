@@ -23,7 +23,7 @@ BREAKS = {
     ),
     "the keeper": (
         "core/process/keeper.py",
-        {"        keeper.sweep()\n": "        pass\n"},
+        {"self.sweep(marker)": "pass"},
         "tests/faults/test_processes.py::test_a_daemon_does_not_outlive_its_worker[review-writer]",
     ),
     "the commit recovery": (  # it no longer sees that the work is committed already

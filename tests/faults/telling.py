@@ -10,8 +10,10 @@ from faults.steps import Tripwire, read_points
 
 from loopboard.core.model import events as ev
 from loopboard.core.store.home import find_project
+from loopboard.core.store.ledger import Ledger
 from loopboard.core.store.loop import Loop
 from support import forked
+from support.project import is_gone, until
 
 # Dates, ids and tick numbers may differ. Everything else that the person can see must not.
 _GIT = """git log --branches --topo-order --format='%s' --name-status; git branch
@@ -40,13 +42,14 @@ class Telling:
                 assert result.code in (0, -signal.SIGKILL), f"after kills at {self.kills}:\n{result.err[-3000:]}"
         return self.end()
 
-    def loop(self, listener=None):
-        loops = (Loop(home, listener) for home in find_project(self.project.root).homes())
+    def loop(self):
+        loops = map(Loop, find_project(self.project.root).homes())
         return next((loop for loop in loops if loop.state.runs), None)
 
     def end(self):
         events, root = [], self.project.root
-        loop = self.loop(lambda event, _: events.append(event))
+        loop = self.loop()
+        Ledger(loop.home.ledger).catch_up(lambda event, _: events.append(event))
         run = loop.run
         workers = [(tick, worker) for tick in run.ticks for worker in tick.workers.values()]
         heard = [(tick.unit, worker) for tick, worker in workers if worker.result.end != "cut"]
@@ -105,6 +108,10 @@ def strays(project):
     for process in psutil.process_iter():
         with suppress(psutil.Error):
             env = process.environ()
-            if env.get("OUT") == str(project.out) and "LOOPBOARD_KEEPER" in env:
+            if env.get("OUT") != str(project.out):
+                continue
+            if "LOOPBOARD_KEEPER" in env:
                 found.append(process.cmdline())
+            elif any(word.endswith("keeper.py") for word in process.cmdline()):
+                until(lambda idle=process.pid: is_gone(idle), "an idle keeper to notice that its runner is gone")
     return found

@@ -121,7 +121,7 @@ class Person:
             self._world.clock.offset += chance.choice([-1, 1]) * chance.choice([60, 7200, 86400])
         else:
             more = Limits(max_ticks=run.contract.budget.max_ticks + 2)
-            back = cmd.Rewind(chance.choice([None, *map(str, range(1, state.last_number + 1))]))
+            back = cmd.Rewind(chance.choice([None, *map(str, range(state.last_number + 1))]))
             requests = [cmd.Retry(unit), cmd.Skip(unit), cmd.Steer("Mind."), cmd.Pause(), cmd.Extend(more), back, back]
             requests += [cmd.Promote()] * (run.contract.mission == "accept")
             self._send(run, chance.choice(requests * 4 + [cmd.Abort()]))

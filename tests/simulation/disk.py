@@ -99,11 +99,11 @@ class Git:
         return b""
 
     def text(self, verb, *args, **_):
-        return {"cat-file": "tree", "rev-parse": args[0]}.get(verb, "")
+        return {"cat-file": "tree", "rev-parse": args[-1]}.get(verb, "")
 
 
 class Snapshots:
-    git_dir = private = None
+    git_dir, private = Path("/nowhere"), None
 
     def __init__(self, disk, contract):
         self._disk, self._key = disk, contract.root

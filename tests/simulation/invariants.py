@@ -19,6 +19,7 @@ class Invariants:
 
     def before(self, event, state):
         assert len(self._world.disk.events) < _MOST_EVENTS, "the run neither ends nor waits"
+        assert isinstance(event, ev.RunStarted) or event.worked >= state.run.worked, "working time ran backwards"
         match event:
             case ev.TickStarted() if event.number:
                 self._within_budget(event, state.run)

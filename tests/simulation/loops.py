@@ -17,7 +17,7 @@ _FLAG = _often_not(st.just(True))
 _BUDGETS = st.builds(
     c.Budget,
     max_ticks=st.sampled_from([25, 25, 8, 2]),
-    max_duration=st.sampled_from([40_000.0, 40_000.0, 3000.0]),
+    max_duration=st.sampled_from([40_000.0, 40_000.0, 900.0]),
     max_elapsed=_often_not(st.just(90_000.0)),
     max_cost=st.sampled_from([50.0, 50.0, 2.0]),
     max_tick_cost=st.sampled_from([None, None, None, 1.5]),

@@ -104,7 +104,11 @@ class World:
             return ""
 
         edges = {
-            context: {"Snapshots": snapshots, "Assets": lambda *_: disk.NoAssets()},
+            context: {
+                "Snapshots": snapshots,
+                "Assets": lambda *_: disk.NoAssets(),
+                "Runner": lambda worked, real=context.Runner: real(worked, since=self.clock.monotonic()),
+            },
             context.Context: {"keep": lambda _, name, text: name, "clear_scratch": nothing},
             Path: {"write_text": nothing, "write_bytes": nothing},
             inbox: {"waiting": self._waiting, "remove": lambda _, command: self.person.inbox.remove(command)},
@@ -122,10 +126,11 @@ class World:
             | {"undo": disk.Snapshots.undo, "keep_commit": lambda *_: "kept"},
             undoing: {"unstage": nothing},
             files: {"forget_bytecode": nothing},
-            merging: {"_merged": lambda *_: None},
+            merging: {"_merged": lambda *_, **__: None},
             landing: {"Git": disk.Git, "_merge": self._merge, "_size": no_words, "_work_first": nothing},
             rewinding: {
                 "History": snapshots,
+                "shutil": SimpleNamespace(copy2=nothing),
                 "Ledger": lambda _: disk.Ledger(stored),
                 "_commits_to_go": lambda *_: (0, False),
             },
