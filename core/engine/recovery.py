@@ -4,7 +4,7 @@ import math
 from contextlib import suppress
 from pathlib import Path
 
-from loopboard.core.engine import guard, lanes, marks, rereading, runner, suspicion, workers
+from loopboard.core.engine import guard, lanes, marks, rereading, runner, stale_locks, suspicion, workers
 from loopboard.core.engine.context import Context
 from loopboard.core.model import events as ev
 from loopboard.core.model.errors import BadInput
@@ -26,6 +26,7 @@ def recover(context: Context, *, spare_later_changes: bool = False) -> None:
         if ended := tree.end_survivors(run.id, keepers):
             context.append(ev.Noted(f"Ended {count(ended, 'process', 'processes')} that the last runner left behind."))
         context.clear_scratch()
+        stale_locks.remove(context)
     for tick in list(run.live.values()):
         context = context.in_lane(tick.lane)
         if tick.brings and not commits.find(context.snapshots.git, tick.brings, tick.before.head):

@@ -65,8 +65,9 @@ def test_a_soak(project, tmux):
     cut = sum(tick.outcome == "cut" for tick in run.ticks)
     print(f"\n{run.iterations} ticks, {killed} kills, {cut} ticks cut, {time.monotonic() - began:.0f} s")
     print(f"ledger: {loop.home.ledger.stat().st_size / 1e6:.1f} MB")
+    assert killed == KILLS, (project.out / "runner.log").read_text()[-3000:]
     growths = [_growth(name, its) for name, its in samples.items()]
-    assert (runner.returncode, run.ending.status, len(loop.state.runs), killed) == (0, "completed", 1, KILLS)
+    assert (runner.returncode, run.ending.status, len(loop.state.runs)) == (0, "completed", 1)
     assert {(each.status, each.attempts) for each in run.standings.values()} == {("proven", ATTEMPTS)}
     assert project.sh("git log --reverse --format=%s").split("\n")[1:] == [f"{unit}: Story {unit}" for unit in units]
     assert all(plans.passes(project)) and project.sh("git status --porcelain; cat made-*").split("\n") == units

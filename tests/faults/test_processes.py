@@ -209,3 +209,22 @@ def test_a_held_push_outlives_a_crash_and_runs_once_after_a_yes(project, name):
     assert is_open(mission.run(writer=writer)) and not Path(project.out, "sent").exists()
     mission.cli("approve")
     assert (mission.finish(writer=writer).code, project.said("sent")) == (0, "sent")
+
+
+@pytest.mark.parametrize("is_ours", [True, False])
+def test_a_lock_that_git_left_when_it_died_with_the_runner_is_removed_and_no_other(project, is_ours):
+    mission, lock = Mission(project, "chain"), project.root / ".git/index.lock"
+    project.write(".git/hooks/pre-commit", f"#!/bin/sh\n{once(f'echo $PPID > $OUT/git; {HANG}', ':')}\n")
+    project.sh("chmod +x .git/hooks/pre-commit")
+    runner = mission.start()
+    hook = project.pid()
+    os.kill(runner.pid, signal.SIGSTOP)
+    for pid in (project.pid("git"), runner.pid):
+        os.kill(pid, signal.SIGKILL)
+    runner.finish()
+    until(lambda: is_gone(hook))
+    assert lock.exists()
+    if not is_ours:
+        os.utime(lock, (time.time() + 3600,) * 2)
+    result = mission.run("--max-ticks", 1)
+    assert (result.code, lock.exists()) == ((0, False) if is_ours else (1, True)), result.err

@@ -22,6 +22,7 @@ from loopboard.core.engine import (
     rewinding,
     runner,
     sleeping,
+    stale_locks,
     suspicion,
     undoing,
     workers,
@@ -135,6 +136,7 @@ class World:
                 "_commits_to_go": lambda *_: (0, False),
             },
             sleeping: {"Stirring": lambda _: SimpleNamespace(is_due=True, looked=nothing, close=self._close)},
+            stale_locks: {"remove": nothing},
             tree: {"end_survivors": nothing},
             worktree: {
                 "exists": lambda path: str(path) in stored.folders,
