@@ -34,6 +34,8 @@ class LoopLog:
                 while stored := file.readline(2**20):
                     self._written.add(_stored_key(stored))
                     lead = b"" if stored.endswith(b"\n") else b"\n"
+                if len(runs) == 1:  # a crash just after the last run's end may have kept its report from the log
+                    runs[:0] = [run for run in state.runs[-2:-1] if (run.id, 0, False) in self._written]
             lines = [line for run in runs for line in self._missing(run)]
             file.write(lead + b"".join(json.dumps(line).encode() + b"\n" for line in lines))
             file.flush()

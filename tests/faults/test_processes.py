@@ -12,6 +12,7 @@ from pathlib import Path
 
 import pytest
 from faults.missions import HONEST, Mission, is_open, once, shifted
+from faults.steps import Tripwire
 from faults.telling import strays
 
 from loopboard.core.model.events import WaitStarted
@@ -228,3 +229,10 @@ def test_a_lock_that_git_left_when_it_died_with_the_runner_is_removed_and_no_oth
         os.utime(lock, (time.time() + 3600,) * 2)
     result = mission.run("--max-ticks", 1)
     assert (result.code, lock.exists()) == ((0, False) if is_ours else (1, True)), result.err
+
+
+def test_a_report_that_a_crash_kept_from_the_loops_own_log_comes_with_the_next_run(project):
+    mission = Mission(project, "until")
+    trap = Tripwire(project.out / "trace", {("append run-ended", "after")}, 0, 0)
+    assert (mission.run(prepare=trap).code, mission.run().code) == (-signal.SIGKILL, 0)
+    assert [line["terminate"]["iterations"] for line in project.log() if "terminate" in line] == [1, 0]
