@@ -1,6 +1,6 @@
 """Which files a commit may hold, and the script that makes it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path, PurePosixPath
 
 from loopboard.core.model.errors import BadInput
@@ -9,20 +9,22 @@ from loopboard.core.workspace import files
 from loopboard.core.workspace.git import Git
 
 _DEPENDENCIES = files.BYPRODUCTS | {"venv", "bower_components"}
+_FEW = 50
 _SAMPLES = (".example", ".sample", ".template")
 
 
-def uncommitted(git: Git, *, untracked: bool) -> list[str]:
-    mode = "all" if untracked else "no"
-    return [
-        entry[3:] for entry in git.names("status", "--porcelain", "-z", "--no-renames", f"--untracked-files={mode}")
-    ]
+def uncommitted(git: Git, *, untracked: bool, among: Collection[str] = ()) -> list[str]:
+    """`among` only spares git from looking at every other file."""
+    options = ("--porcelain", "-z", "--no-renames", f"--untracked-files={'all' if untracked else 'no'}")
+    few = [f":(literal){path}" for path in among] if len(among) <= _FEW else []
+    return [entry[3:] for entry in git.names("status", *options, "--", *few)]
 
 
 def committable(git: Git, touched: Iterable[str]) -> list[str]:
     """Of the paths that workers touched, those that differ from HEAD, less secrets and dependencies."""
-    open_paths = set(uncommitted(git, untracked=True))
-    return sorted(path for path in set(touched) & open_paths if not _stays_out(PurePosixPath(path)))
+    paths = set(touched)
+    open_paths = set(uncommitted(git, untracked=True, among=paths))
+    return sorted(path for path in paths & open_paths if not _stays_out(PurePosixPath(path)))
 
 
 def find(git: Git, tick: str, since: str | None) -> str | None:

@@ -9,7 +9,7 @@ from pathlib import Path
 from loopboard.core.model.contract import Contract
 from loopboard.core.model.facts import Snapshot
 from loopboard.core.model.paths import is_under
-from loopboard.core.workspace import files
+from loopboard.core.workspace import differ, files
 from loopboard.core.workspace.git import Git
 
 EXCLUDES = ("--exclude-standard", *(f"--exclude={name}" for name in sorted(files.BYPRODUCTS)))
@@ -33,8 +33,7 @@ class History:
         if old == new:
             return {}
         if (old, new) not in self._recent:  # a tick asks for the same few several times
-            options = ("-r", "-z", "--name-status", "--no-renames", "--ignore-submodules")
-            fields = self._store.names("diff-tree", *options, old, new)
+            fields = self._differences(old, new)
             self._recent = dict(list(self._recent.items())[-7:])
             self._recent[old, new] = dict(zip(fields[1::2], fields[::2], strict=True))
         return dict(self._recent[old, new])
@@ -77,6 +76,9 @@ class History:
                 shutil.copy2(self.index, Path(scratch, "index"))  # its file times spare git from reading every file
             git.run("read-tree", "--reset", "-i", snapshot.tree)
             return self._differing(git)
+
+    def _differences(self, old: str, new: str) -> list[str]:
+        return self._store.names("diff-tree", *differ.OPTIONS, old, new)
 
     def _differing(self, git: Git) -> list[str]:
         listed = git.names("ls-files", "-z", "--others", "--modified", *EXCLUDES)

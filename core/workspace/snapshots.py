@@ -14,6 +14,7 @@ from loopboard.core.model.contract import Contract
 from loopboard.core.model.facts import Snapshot
 from loopboard.core.model.paths import is_under
 from loopboard.core.workspace import files, judge, scan
+from loopboard.core.workspace.differ import Differ
 from loopboard.core.workspace.git import Git
 from loopboard.core.workspace.history import History
 
@@ -28,6 +29,8 @@ class Snapshots(History):
         self._staging = self.git.with_index(self.index)
         self._excludes = folder / "excludes"
         self._excludes.unlink(missing_ok=True)
+        self._trees: set[str] = set()  # hashes that are known not to be commits
+        self._differ: Differ | None = None
         self._last: Snapshot | None = None
         self._ignored: set[str] = set()
         if self.private and not (self.private / "HEAD").exists():
@@ -55,6 +58,7 @@ class Snapshots(History):
         paths = [*differing, *hidden, *also]
         self._stage(paths)
         tree = self._last.tree if self._last and not paths else self._staging.text("write-tree")
+        self._trees.add(tree)
         if self._last and self._last.tree == tree:
             ref = self._last.ref
         else:
@@ -138,6 +142,14 @@ class Snapshots(History):
         if paths:
             self._staging.run("update-index", "--force-remove", "-z", "--stdin", paths=paths)
             self._last = None
+
+    def _differences(self, old: str, new: str) -> list[str]:
+        if old in self._trees and new in self._trees:
+            self._differ = self._differ or Differ(self._store)
+            if (fields := self._differ.fields(old, new)) is not None:
+                return fields
+            self._differ = None
+        return super()._differences(old, new)
 
     def _keep(self, ref: str, tree: str) -> None:
         """A loose ref is one line in a file, and a process for it would be a good part of a tick."""

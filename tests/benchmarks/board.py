@@ -14,6 +14,7 @@ from support.project import until
 
 SILENT = "touch $OUT/ready; sleep 900"
 RUN = ("run", "prd.json", "--detach", "--verify", "true")
+ACTIVITY, LEDGER, CONTRACT = "145"  # the keys of those pages
 _SAID = {"type": "assistant", "message": {"id": "m", "content": [{"type": "text", "text": "word " * 180}]}}
 
 
@@ -40,14 +41,13 @@ def cpu(*processes):
 
 def key_times(board, count):
     """Each press moves to a page that has a word which the page before lacks."""
-    board.answers("\x1b[Z", "Contract")
-    return [board.answers(*pair) for pair in [("\x1b[Z", "started"), ("\t", "budget")] * (count // 2)]
+    return [board.answers(*pair) for pair in [(LEDGER, "started"), (CONTRACT, "timeouts")] * (count // 2)]
 
 
 def latencies(project, board, count):
     """A line is added as the runner would add it, and the time is taken until the Ledger page shows it."""
     ledger, found = Path(project.status()["ledger"]), []
-    board.answers("\x1b[Z", "started")
+    board.answers(LEDGER, "started")
     for number in range(count):
         board.drain(0.2)
         began = time.perf_counter()
@@ -70,7 +70,6 @@ def at_rest():
                 shares.append((cpu(*ours) - before) * 10)
             report("board, runner and keepers with a silent worker: CPU", statistics.median(shares), 2, "%")
             report("  memory", memory(*ours), 110, "MB")
-            key_times(board, 0)
             report(
                 "ledger to screen, 95th percentile", percentile(latencies(project, board, 60), 0.95) * 1000, 100, "ms"
             )
@@ -105,11 +104,11 @@ def flood():
             with Terminal(project, "loopboard") as board:
                 board.sees("Unit")
                 key_times(board, 2)
-                board.answers("\t", "Activity")
+                board.answers(ACTIVITY, "Activity")
                 before = peak = memory(board.process, runner)
                 (project.out / "go").touch()
                 while not (project.out / "done").exists():
-                    keys.extend((board.answers("\x1b[Z", "budget"), board.answers("\t", "word word")))
+                    keys.extend((board.answers(CONTRACT, "timeouts"), board.answers(ACTIVITY, "word word")))
                     peak = max(peak, memory(board.process, runner))
                 board.drain(2)
                 growth.append(max(peak, memory(board.process, runner)) - before)

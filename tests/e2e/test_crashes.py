@@ -60,6 +60,7 @@ def test_work_that_had_finished_is_verified_and_not_done_again(counter):
 
 def test_a_worker_that_finished_while_its_runner_was_frozen_is_verified(counter):
     process = counter.start(f"echo $$ > $OUT/pid; until [ -f $OUT/go ]; do sleep 0.05; done; {FIX}; echo 'COST: 2'")
+    counter.pid()
     process.send_signal(signal.SIGSTOP)
     (counter.out / "go").touch()
     until(lambda: list(counter.root.glob(".git/loopboard/count/ticks/1/build.exit")), "the keeper to finish")
@@ -83,6 +84,7 @@ def test_resume_ends_what_survived_when_the_keeper_was_killed_too(counter):
     worker = first_tick(HANG)
     process = counter.start(worker)
     survivor = psutil.Process(counter.pid())
+    counter.pid()
     process.send_signal(signal.SIGSTOP)
     survivor.parent().kill()
     process.kill()
