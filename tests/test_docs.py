@@ -4,12 +4,14 @@ import re
 from pathlib import Path
 
 import click
+import pytest
 
 from loopboard.core.formats import FORMATS
-from loopboard.core.formats.settings import KEYS, read_settings
+from loopboard.core.formats.settings import KEYS, Settings, read_settings
 from loopboard.tui.cli.main import MODULES, cli
 
 DOCS = Path(__file__).parents[1] / "docs"
+PAGES = [DOCS.parent / "README.md", *sorted(DOCS.glob("*.md"))]
 STARTERS = [parameter for name in ("run", "accept", "review") for parameter in cli.get_command(None, name).params]
 
 
@@ -34,12 +36,36 @@ def test_the_example_loop_is_valid(tmp_path):
     assert FORMATS["loop"].read([folder / "LOOP.md"], tmp_path).warnings == ()
 
 
-def test_the_example_settings_are_valid(tmp_path, monkeypatch):
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_settings_on_each_page_are_valid(page, tmp_path, monkeypatch):
     monkeypatch.setenv("LOOPBOARD_HOME", str(tmp_path / "none"))
-    (tmp_path / "loopboard.yaml").write_text(
-        re.search(r"```yaml\n(.*?)```", (DOCS / "settings.md").read_text(), re.S)[1]
-    )
-    assert read_settings(tmp_path).options.copy == (".env",)
+    for example in re.findall(r"```yaml\n(?!---)(.*?)```", page.read_text(), re.S):
+        (tmp_path / "loopboard.yaml").write_text(example)
+        assert read_settings(tmp_path) != Settings()
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_commands_on_each_page_exist_with_their_options(page):
+    for name, rest in re.findall(r"(?m)(?:^|`|&& |^  )loopboard ([a-z]+)((?: [^\n`#|>&]*)?)", code_on(page)):
+        offered = {each for p in cli.get_command(None, name).params for each in p.opts + p.secondary_opts}
+        assert set(re.findall(r"(?<= )--[a-z-]+", rest)) <= offered, f"loopboard {name}{rest}"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_links_on_each_page_lead_somewhere(page):
+    for file, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / file if file else page
+        titles = re.findall(r"(?m)^#+ (.*)", target.read_text())
+        assert not anchor or anchor in [re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in titles]
+
+
+def test_every_setting_is_in_the_manual():
+    manual = "".join(page.read_text() for page in PAGES)
+    assert [key for key in KEYS if not re.search(rf"--{key}\b|`{key}[`:]|\n{key}:", manual)] == []
+
+
+def code_on(page):
+    return "\n".join(re.findall(r"(?s)```.*?```|`[^`\n]+`", page.read_text()))
 
 
 def test_every_option_of_run_is_a_setting_or_says_why_not():
