@@ -18,6 +18,7 @@ from loopboard.core.model.contract import AgentChoice
 from loopboard.core.model.facts import CANNOT_START, Claim, Spend, WorkerEnd, WorkerResult
 from loopboard.core.model.text import one_line
 
+_USUAL_KEYS = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "OPENAI_API_KEY", "CODEX_API_KEY", "GEMINI_API_KEY")
 _ENDING = 8192  # characters of stdout that are kept for the verdict and the last words
 
 
@@ -30,8 +31,18 @@ class ShellCommand:
         declared, permissions = named.declared, "whatever the command allows"
         if declared and declared.read_only:
             permissions = "whatever its command allows; a reviewer gets its read-only command"
-        if not declared or not declared.keys:
-            return structs.replace(named, permissions=permissions)
+        if not declared or not declared.keys:  # it may well be one of the usual CLIs
+            by_key = "the API key in {}, if the command uses it"
+            choice = billed(
+                named,
+                env,
+                withhold_key,
+                permissions=permissions,
+                keys=_USUAL_KEYS,
+                login="its own login",
+                by_key=by_key,
+            )
+            return choice if any(map(env.get, _USUAL_KEYS)) else structs.replace(choice, billing="")
         login = f"{named.name}'s own login"
         return billed(
             named,

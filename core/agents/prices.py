@@ -19,7 +19,8 @@ def price_of(model: str | None, agent: str, overrides: Mapping[str, Price]) -> P
     # Only a whole name counts here, less its provider and date: gpt-5.5-pro costs six times what gpt-5.5 does.
     name = re.sub(r"^.*(?:/|anthropic\.)|(?:[-@]\d{8}|-\d{4}-\d\d-\d\d)?(?:-v\d:\d)?(?:\[\w+\])?$", "", model[:200])
     family = next((price for part, price in _table("families").items() if name.startswith(part)), None)
-    return _table("models").get(name, family)
+    # A guess keeps a cap in force, and no price would not: gpt-6.3-astra is taken to cost what gpt-6-astra does.
+    return _table("models").get(name) or family or _table("models").get(re.sub(r"\.\d+", "", name, count=1))
 
 
 def estimate(reading: Reading, by_model: Mapping[str | None, Tokens]) -> Spend:

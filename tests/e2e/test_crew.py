@@ -93,3 +93,9 @@ def test_no_secret_reaches_the_ledger_or_stays_in_a_log(counter):
     assert result.json["status"] == "stalled" and "OTHER_TOKEN=ghp_0123456789" in counter.said("env")
     assert counter.sh(f"grep -rl -e {KEY} -e ghp_0123456789 .git/loopboard loops || true") == ""
     assert KEY not in result.out + result.err
+
+
+def test_the_contract_names_a_key_that_a_command_may_use_and_it_can_be_withheld(counter):
+    counter.env["ANTHROPIC_API_KEY"] = KEY
+    assert "ANTHROPIC_API_KEY, if the command uses it" in counter.run("true", "--dry-run").err
+    assert counter.run(f'test -z "$ANTHROPIC_API_KEY" && {FIX}', "--withhold-key").code == 0

@@ -82,7 +82,7 @@ UNLIKE_THE_REST = {
     # Killed when only the placeholder for the reply's output had been streamed.
     ("claude", "sigterm"): (0.000214, True, Tokens(100, 1, 40)),
     ("claude", "sigkill_group"): (0.000214, True, Tokens(100, 1, 40)),
-    ("codex", "success_default_model"): (None, False, Tokens(200, 40, 80)),  # the table has no price for it
+    ("codex", "success_default_model"): (0.00408, True, Tokens(200, 40, 80)),  # at gpt-6-astra's prices
 }
 
 
