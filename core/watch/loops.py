@@ -25,6 +25,11 @@ def named(loops: list[Loop], name: str) -> Loop:
     raise BadInput(f"there is no loop named {one_line(name)}", remedy)
 
 
+def called(loops: list[Loop], name: str | None) -> list[Loop]:
+    """All, or those of this name: several projects may each have one."""
+    return loops if name is None else [loop for loop in loops if loop.name == name] or [named(loops, name)]
+
+
 def candidates(loops: list[Loop], name: str | None) -> list[Loop]:
     """The named loop, or all. Another tool's, and one with a damaged ledger, is never acted on."""
     meant = loops if name is None else [named(loops, name)]

@@ -7,9 +7,25 @@ def main() -> None:
     if sys.argv[1:2] == ["status"] and "--line" in sys.argv:
         from loopboard.tui.cli import line_cache
 
-        if (line := line_cache.recall()) is not None:
+        line = line_cache.recall()
+        if line is None and len(sys.argv) == 3:
+            line = _anew()
+        if line is not None:
             sys.stdout.buffer.write(line.encode(sys.stdout.encoding, errors="replace") + b"\n")
             return
     from loopboard.tui.cli import main as commands
 
     commands.main()
+
+
+def _anew() -> str | None:
+    from pathlib import Path
+
+    from loopboard.core.model.errors import BadInput
+    from loopboard.core.store.home import find_project
+    from loopboard.tui.cli.line import line
+
+    try:
+        return line(find_project(Path.cwd()))
+    except (BadInput, OSError):  # the command proper says what is wrong
+        return None

@@ -10,34 +10,28 @@ from loopboard.core.model.report import summary
 from loopboard.core.model.text import count, listing
 from loopboard.core.store.loop import Loop
 from loopboard.core.watch.foreign import ForeignLoop
-from loopboard.core.watch.loops import named
+from loopboard.core.watch.loops import called
 from loopboard.core.watch.project import Watch
-from loopboard.tui.cli import line_cache
+from loopboard.tui.cli.line import line
 from loopboard.tui.cli.output import say, say_all, say_json
 from loopboard.tui.cli.project import current_project, loop_argument
 from loopboard.tui.words import Tone, progress
-from loopboard.tui.words.glance import status_line
 
 
 @click.command()
 @loop_argument
 @click.option("--json", "as_json", is_flag=True, help="For scripts.")
-@click.option("--line", is_flag=True, help="One short line, for a tmux status bar or a prompt.")
+@click.option("--line", "one_line", is_flag=True, help="One short line, for a tmux status bar or a prompt.")
 @click.option("--all", "everywhere", is_flag=True, help="Every project in which a loop has run.")
-def status(name: str | None, as_json: bool, line: bool, everywhere: bool) -> int:
+def status(name: str | None, as_json: bool, one_line: bool, everywhere: bool) -> int:
     """Print the state of this project's loops, and of other tools' loops in it."""
-    if as_json and line:
+    if as_json and one_line:
         raise BadInput("--json and --line contradict each other", "Give one.")
-    began = time.time()
-    watch = Watch(current_project(), everywhere=everywhere)
-    loops = watch.loops
-    if name is not None:
-        named(loops, name)
-        loops = [loop for loop in loops if loop.name == name]  # several projects may each have one
-    if line:
-        say(text := status_line(loops))
-        _keep(text, watch, began)
+    if one_line:
+        say(line(current_project(), name, everywhere=everywhere))
         return 0
+    watch = Watch(current_project(), everywhere=everywhere)
+    loops = called(watch.loops, name)
     if as_json:
         say_json({"loops": [loop.status_json() | {"project": str(watch.projects[loop].root)} for loop in loops]})
     elif not loops:
@@ -52,17 +46,6 @@ def status(name: str | None, as_json: bool, line: bool, everywhere: bool) -> int
     for problem in watch.problems if name is None else ():
         say(f"loopboard: not shown: {problem}", Tone.WARNING, err=True)
     return 2 if loops and all(loop.damage for loop in loops) else 0
-
-
-def _keep(text: str, watch: Watch, began: float) -> None:
-    foreign = [loop for loop in watch.projects if isinstance(loop, ForeignLoop)]
-    line_cache.keep(
-        text,
-        began,
-        paths=[str(path) for path in watch.folders() | watch.files()],
-        locks={str(loop.home.lock): loop.alive for loop in watch.projects if loop not in foreign},
-        until=min([loop.seen.alive_until for loop in foreign if loop.alive], default=None),
-    )
 
 
 def _describe_foreign(loop: ForeignLoop, title: str) -> None:

@@ -92,7 +92,7 @@ def test_opencodes_reviewer_is_added_to_the_persons_configuration(tmp_path):
         ("us.anthropic.claude-sonnet-4-5-20250929-v1:0", [], 3),
         ("claude-opus-4-6[1m]", [], 5),
         ("claude-opus-9", [], 4),
-        ("gpt-5.99", [], None),
+        ("gpt-5.99", [], 1.25),
         (None, [], None),
         (None, ["codex"], 100),
         ("gpt-5.5", ["other"], 5),
