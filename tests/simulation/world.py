@@ -22,6 +22,7 @@ from loopboard.core.engine import (
     rewinding,
     runner,
     sleeping,
+    stale_locks,
     suspicion,
     undoing,
     workers,
@@ -41,7 +42,9 @@ _MOST_CRASHES = 12
 
 class World:
     def __init__(self, contract, folder, seed, unruly, fragile):
-        self.contract, self.home, self.chance = contract, LoopHome(folder), random.Random(seed)
+        self.contract, self.home = contract, LoopHome(folder)
+        # Hypothesis often keeps a seed and changes the rest, which should give another story.
+        self.chance = random.Random(repr((seed, unruly, fragile, contract.plan, contract.budget, contract.chosen)))
         self.clock, self.crashes, self.state = Clock(), 0, None
         self.disk = disk.Disk(lambda: self.crashes < _MOST_CRASHES and self.chance.random() < fragile)
         self.workers, self.person = Workers(self.disk, self.chance, unruly), Person(self, self.chance, patience=25)
@@ -102,7 +105,11 @@ class World:
             return ""
 
         edges = {
-            context: {"Snapshots": snapshots, "Assets": lambda *_: disk.NoAssets()},
+            context: {
+                "Snapshots": snapshots,
+                "Assets": lambda *_: disk.NoAssets(),
+                "Runner": lambda worked, real=context.Runner: real(worked, since=self.clock.monotonic()),
+            },
             context.Context: {"keep": lambda _, name, text: name, "clear_scratch": nothing},
             Path: {"write_text": nothing, "write_bytes": nothing},
             inbox: {"waiting": self._waiting, "remove": lambda _, command: self.person.inbox.remove(command)},
@@ -120,14 +127,16 @@ class World:
             | {"undo": disk.Snapshots.undo, "keep_commit": lambda *_: "kept"},
             undoing: {"unstage": nothing},
             files: {"forget_bytecode": nothing},
-            merging: {"_merged": lambda *_: None},
+            merging: {"_merged": lambda *_, **__: None},
             landing: {"Git": disk.Git, "_merge": self._merge, "_size": no_words, "_work_first": nothing},
             rewinding: {
                 "History": snapshots,
+                "shutil": SimpleNamespace(copy2=nothing),
                 "Ledger": lambda _: disk.Ledger(stored),
                 "_commits_to_go": lambda *_: (0, False),
             },
             sleeping: {"Stirring": lambda _: SimpleNamespace(is_due=True, looked=nothing, close=self._close)},
+            stale_locks: {"remove": nothing},
             tree: {"end_survivors": nothing},
             worktree: {
                 "exists": lambda path: str(path) in stored.folders,
