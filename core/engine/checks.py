@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import signal
 import subprocess
 import tempfile
 from collections.abc import Callable, Sequence
@@ -56,7 +57,8 @@ async def run_program(
     """Its exit code, its time, and what went wrong. `apart` keeps stderr out of the log."""
     home = site.home
     err = home.log(log, "err") if apart else None
-    program = Program(argv, site.target, site.env, home.log(log), home.log(log, "exit"), err, walls=site.walls)
+    first = signal.SIGCONT if site.finishes else signal.SIGTERM  # the keeper waits after any other than SIGTERM
+    program = Program(argv, site.target, site.env, home.log(log), home.log(log, "exit"), err, None, first, site.walls)
     ended, stop = await supervise(site, program, log, label, timeout)
     return ended.code, ended.seconds, stop.why if stop else f"exit {ended.code}" if ended.code else ""
 

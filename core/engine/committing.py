@@ -69,7 +69,7 @@ async def _commit_paths(
     argv = commits.script(listed, text)
     # Hooks run the project's code, so they stay inside a sandbox.
     enclose = partial(enclosing.enclosed, context, wrapped=False)
-    site = replace(site, target=git.root, enclose=enclose, walls=Walls(read_only=(listed, text)))
+    site = replace(site, target=git.root, enclose=enclose, finishes=True, walls=Walls(read_only=(listed, text)))
     code, seconds, remark = await run_program(site, argv, log, "git commit", lambda: timeout)
     if code == 0:
         return None

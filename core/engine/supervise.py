@@ -47,6 +47,7 @@ class Site:
     secrets: Collection[str] = ()
     enclose: Callable[[Program], AbstractContextManager[Program]] = nullcontext
     walls: Walls = field(default_factory=Walls)
+    finishes: bool = False  # it gets a moment to end by itself: git that is cut short leaves locks and half a checkout
 
 
 def environment(contract: Contract) -> dict[str, str]:
