@@ -47,6 +47,11 @@ def _locks(root: Path) -> list[Path]:
 def _has_a_live_git(root: Path) -> bool:
     for process in psutil.process_iter():
         with suppress(psutil.Error, OSError):
-            if process.name() == "git" and Path(process.cwd()).is_relative_to(root):
+            # Every runner keeps a diff-tree, which takes no lock.
+            if (
+                process.name() == "git"
+                and "diff-tree" not in process.cmdline()
+                and Path(process.cwd()).is_relative_to(root)
+            ):
                 return True
     return False
