@@ -124,7 +124,9 @@ async def conclude(context: Context, tick: Tick) -> None:
         if tick.undone is None:
             _settle(context, tick)
             undoing.undo_tick(context, tick, why)
-        outcome, decision = Outcome.UNDONE, context.mission.undone(context.state, tick)
+        is_cut = end is WorkerEnd.CUT  # which uses no attempt, whatever it had done by then
+        outcome = Outcome.CUT if is_cut else Outcome.UNDONE
+        decision = Decision() if is_cut else context.mission.undone(context.state, tick)
     elif end in _UNJUDGED:
         outcome, decision = _UNJUDGED[end], Decision()
     elif tick.settled:

@@ -4,14 +4,18 @@ The quick mode takes one point of each kind, and kills at many in one run. The l
 a tick be judged between two kills, so that the second cannot hide what the first did.
 """
 
+import os
 import random
+import signal
 
 import pytest
+from faults.missions import Mission, once
 from faults.steps import distinct
 from faults.stories import STORIES
 from faults.telling import Telling
 
 from support.depth import LONG
+from support.project import FIX, HANG
 
 _TEARS = 4
 
@@ -45,3 +49,21 @@ def test_a_crash_at_any_step_leads_to_the_same_end(project, name):
             runs + 1,
         )
     print(f"{name}: {kills} kills in {runs} runs")
+
+
+def test_a_mark_that_a_yes_wrote_just_before_a_crash_is_still_committed(project):
+    telling = Telling(project, STORIES["worktree"])
+    undisturbed = telling.play()
+    marks = [point for point in telling.passed if point.kind == ("replace in document.replace", "after")]
+    assert telling.play([marks[-2]]) == undisturbed and telling.kills
+
+
+def test_a_worker_that_is_cut_after_dropping_commits_uses_no_attempt(project):
+    mission = Mission(project, "chain")
+    writer = once(f"git reset -q --hard HEAD~1; {HANG}", FIX)
+    runner = mission.start(writer=writer)
+    project.pid()
+    os.kill(runner.pid, signal.SIGKILL)
+    runner.finish()
+    result = mission.run(writer=writer)
+    assert (result.code, result.json["units"][0]["attempts"], project.has("README.md")) == (0, 1, True)
