@@ -36,7 +36,7 @@ async def hear(context: Context, site: Site, tick: Tick, jobs: Sequence[Job]) ->
             case WaitStarted() as wait:
                 await _wait(context, site, tick, wait)
             case choice:
-                await asyncio.gather(*(_ask(context, site, tick, job, choice) for job in left))
+                await _all_or_none([asyncio.create_task(_ask(context, site, tick, job, choice)) for job in left])
     return None
 
 
@@ -50,6 +50,17 @@ def change(context: Context, old: str, new: str) -> str:
         f"It is too large for this prompt. The whole diff is in the file {_DIFF_FILE}; read all of it, in parts. "
         f"It changes {count(len(names), 'file')}: {listing(names, 300)}"
     )
+
+
+async def _all_or_none(tasks: Sequence[asyncio.Task[None]]) -> None:
+    """If one fails, the others end before the runner clears their checkouts, or they would seem unable to start."""
+    try:
+        await asyncio.gather(*tasks)
+    except Exception:
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+        raise
 
 
 async def _ask(context: Context, site: Site, tick: Tick, job: Job, choice: AgentChoice) -> None:

@@ -55,7 +55,7 @@ def test_a_mark_that_a_yes_wrote_just_before_a_crash_is_still_committed(project)
     telling = Telling(project, STORIES["worktree"])
     undisturbed = telling.play()
     marks = [point for point in telling.passed if point.kind == ("replace in document.replace", "after")]
-    assert telling.play([marks[-2]]) == undisturbed and telling.kills
+    assert telling.play([marks[-1]]) == undisturbed and telling.kills
 
 
 def test_a_worker_that_is_cut_after_dropping_commits_uses_no_attempt(project):
