@@ -12,7 +12,7 @@ from loopboard.core.agents.agent import SHELL_TIMEOUT_MS, Call, Launch, Reading
 from loopboard.core.agents.billing import billed
 from loopboard.core.agents.events import Json, child, children, events, moment, number, text, whole
 from loopboard.core.agents.stream import EventStream
-from loopboard.core.agents.trouble import Cause, Trouble
+from loopboard.core.agents.trouble import Cause, Trouble, cause_of
 from loopboard.core.model.activity import Activity, Verb
 from loopboard.core.model.contract import AgentChoice
 from loopboard.core.model.facts import Spend, Tokens
@@ -161,6 +161,8 @@ class ClaudeStream(EventStream):
         if reason == "prompt_too_long":
             return Trouble(Cause.OVERFLOW, one_line(words, 600))
         status = whole(result, "api_error_status")
+        if self._resets_at and cause_of(words) is Cause.LIMIT:  # an event said that the request was rejected
+            return Trouble(Cause.LIMIT, one_line(words, 600), self._resets_at)
         if reason != "api_error" and not status and not self._cause:
             # Its words may be the model's. If it was stopped while retrying, that is the reason.
             return self._stuck or Trouble(Cause.OTHER, one_line(words, 600) or "it gave no reason")

@@ -81,6 +81,7 @@ def draft(options: Options) -> Draft:
         return Draft(contract, home, state, [])
     if worktree := worktrees.plan(contract, source, home, state, settings.places.get("copy")):
         return Draft(worktree, home, state, [])
+    contract = structs.replace(contract, warnings=(*contract.warnings, *worktrees.left_behind(contract, state)))
     uncommitted = _uncommitted(contract, state) if contract.commits else []
     if uncommitted or (chosen.commit and not contract.in_git):
         why = (

@@ -82,6 +82,14 @@ def plan(
     return moved if source.keeps_marks or not source.many_units else _with_merged_units(moved, git, base)
 
 
+def left_behind(contract: Contract, state: LoopState) -> list[str]:
+    """The warning for a run in place, when an earlier run's work still waits on its branch."""
+    git, top = Git(Path(contract.root)), state.branches[-1].name if state.branches else None
+    if not (top and contract.in_git and worktree.commit_of(git, f"refs/heads/{top}")):
+        return []
+    return [f"This run works in place, without the earlier work on {top}. With --worktree it would go on from that."]
+
+
 def furnishings(contract: Contract, copy_at: tuple[Path, int] | None) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """What a new worktree runs, and what it is given."""
     chosen, origin = contract.chosen, Path(contract.origin)

@@ -2,14 +2,15 @@
 
 from collections.abc import Iterable
 
-from loopboard.core.model.facts import RunStatus
+from loopboard.core.model.facts import RunStatus, UnitStatus
 from loopboard.core.store.loop import Loop
 from loopboard.core.watch.foreign import ForeignLoop
 
 
 def needs_person(loop: Loop) -> bool:
     if isinstance(loop, ForeignLoop):  # one that went quiet long ago is no emergency
-        return loop.status is RunStatus.AWAITING_APPROVAL
+        asks = loop.alive and any(item.status is UnitStatus.AWAITING_APPROVAL for item in loop.seen.items)
+        return asks or loop.status is RunStatus.AWAITING_APPROVAL
     return not loop.state.runs or bool(loop.gates) or loop.status is RunStatus.INTERRUPTED
 
 

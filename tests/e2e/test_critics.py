@@ -76,5 +76,5 @@ def test_a_critic_that_had_finished_is_not_paid_for_twice(counter):
     run(counter, critic, options=", n: 2", start=counter.kill_during)
     (counter.out / "resumed").touch()
     result = run(counter, critic, options=", n: 2")
-    assert (*result.ended, result.json["cost-usd"]) == (0, "completed", 1, 2)
+    assert (*result.ended, result.json["cost-usd"]) == (0, "completed", 1, 3)  # the one that was cut is estimated
     assert len(counter.said("calls").split()) == 3

@@ -257,10 +257,10 @@ def test_the_status_line_is_kept_until_something_changes(counter):
 
     runner = counter.start("echo $$ > $OUT/pid; sleep 600")
     counter.pid()
-    until(lambda: line() == ("count running 1/5\n", False))
+    until(lambda: line() == ("count running t1/5\n", False))
     runner.kill()
     runner.communicate()
-    assert line() == ("count interrupted 1/5\n", True)
+    assert line() == ("count interrupted t1/5\n", True)
     until(lambda: not line()[1])
     counter.write(VERIFY, LEDGER)
-    assert line()[0] == "count interrupted 1/5 +1\n"
+    assert line()[0] == "count interrupted t1/5 +1\n"

@@ -71,6 +71,7 @@ def test_a_list_and_a_glob_name_task_files(epic):
 
 def test_a_chain_that_stopped_short_goes_on_in_its_worktree(epic):
     assert run(epic, "--max-ticks", 2).ended == (1, "max-iterations", 2)
+    assert "without the earlier work on loopboard/" in run(epic, "--in-place", "--dry-run").err
     assert run(epic).ended == (3, "awaiting-approval", 1)
     assert epic.said("order").split() == list(TASKS) and len(branches(epic)) == 2
 

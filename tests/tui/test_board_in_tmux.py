@@ -205,6 +205,27 @@ def test_a_loop_that_was_found_starts_after_its_contract_is_shown(counter, tmux)
     tmux.shows("completed", "proven")
 
 
+def test_an_ended_loop_starts_again_with_the_flags_that_it_had(counter, tmux):
+    assert counter.run("true", "--max-ticks", 1, "--worktree").ended == (1, "max-iterations", 1)
+    tmux.open("loopboard")
+    tmux.shows("max iterations")
+    tmux.press("o")
+    tmux.shows("Run count again", without=["loops/count"])
+    tmux.press("Enter")
+    tmux.shows("Start count?", "worktree", "1 tick")
+
+
+def test_a_runner_that_died_with_a_gate_open_is_resumed_by_key(project, tmux):
+    project.write("todo.md", "- [ ] one\n- [ ] two\n")
+    project.commit()
+    worker = f"if [ $LOOPBOARD_TICK = 1 ]; then echo RESULT: SPEC_GAP_FOUND which?; else {HANG}; fi"
+    project.kill_during(worker, "--verify", "test -f x", source="todo.md")
+    tmux.open("loopboard")
+    tmux.shows("The runner died", "which?")
+    tmux.press("c")
+    assert project.pid()
+
+
 def test_four_questions_write_a_loop_which_needs_an_agent_to_start(project, tmux):
     project.write("tests/check.sh", "false\n")
     project.commit()

@@ -67,7 +67,7 @@ def test_status_for_scripts_bars_and_people(counter):
         "pid": None,
     }
     assert all(status[key] == report[key] for key in ("status", "run-id", "iterations", "cost-usd", "units", "gates"))
-    assert counter.cli("status", "--line").out == "count completed 3/5 $1.50\n"
+    assert counter.cli("status", "--line").out == "count completed t3/5 $1.50\n"
     assert counter.cli().out == counter.cli("status").out
     assert "changed since" not in counter.cli("status").out
     counter.write("value.txt", "1")
@@ -139,7 +139,7 @@ def test_init_asks_four_questions_with_defaults_from_the_project(counter, tmux):
     counter.write("Makefile", "test:\n\tsh tests/check.sh\n")
     tmux.open("loopboard init")
     answers = {"1. Goal": "Count to three", "[make test]": "", "[tests]": "", "[15]": "many", "not a valid": "7"}
-    for question, answer in (answers | {"if any": "", "[5m]": ""}).items():
+    for question, answer in (answers | {"like 2h": "", "[5m]": ""}).items():
         tmux.shows(question)
         tmux.press(answer, "Enter")
     tmux.shows("loopboard run loops/count-to-three/LOOP.md", "exit code 0")

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from textual.binding import Binding
 from textual.keys import key_to_character
 
-from loopboard.core.model.facts import FINISHED, UnitStatus
+from loopboard.core.model.facts import FINISHED, RunStatus, UnitStatus
 
 if TYPE_CHECKING:
     from loopboard.tui.board.view import View
@@ -55,7 +55,8 @@ def _can_pause(view: "View") -> bool:
 
 
 def _can_resume(view: "View") -> bool:
-    return _open(view) and (view.run.paused or not (view.loop.alive or view.loop.gates))
+    died = view.loop.status is RunStatus.INTERRUPTED
+    return _open(view) and (view.run.paused or died or not (view.loop.alive or view.loop.gates))
 
 
 def _can_retry(view: "View") -> bool:
@@ -102,9 +103,9 @@ KEYS = (
         lambda view: view.choice.has_wandered),
     Key("pause", "p", CONTROL, "Let the tick end, and start no other", "pause", _can_pause, "Nothing is running."),
     Key("steer", "s", CONTROL, "Add a note to the next prompt", "steer", _open, _ENDED),
-    Key("retry", "R", CONTROL, "Give the chosen unit new attempts", "retry", _can_retry,
+    Key("retry", "R", CONTROL, "Give the chosen or blocked unit new attempts", "retry", _can_retry,
         "Choose a unit of a plan that is blocked, skipped or finished."),
-    Key("skip", "S", CONTROL, "Go on without the chosen unit", "skip", _can_skip,
+    Key("skip", "S", CONTROL, "Go on without the chosen or blocked unit", "skip", _can_skip,
         "Choose a unit of a plan that is not finished."),
     Key("rewind", "B", CONTROL, "Put files and units back to after the chosen tick; it asks first", "rewind",
         _can_rewind, "Choose a tick that has ended, while none is running."),
@@ -125,7 +126,7 @@ KEYS = (
         lambda view: view.tick and len(view.tick.workers) > 1),
     Key("find", "slash", LOOK, "Search the page, or filter the chain or the loops", "find", _any),
     Key("extend", "e", CONTROL, "Raise the budget", "extend", _open, _ENDED),
-    Key("start", "o", CONTROL, "Start a plan or a loop, after seeing its contract", "start"),
+    Key("start", "o", CONTROL, "Start a loop, or one again, after seeing its contract", "start"),
     Key("activity", "1", LOOK, "Activity: what the workers did", "", _any),
     Key("checks", "2", LOOK, "Checks: what they printed", "", lambda view: not view.foreign),
     Key("ledger", "4", LOOK, "Ledger: everything that happened", "", _any),

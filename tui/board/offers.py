@@ -2,11 +2,14 @@
 
 import os
 import shlex
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from loopboard.core.model.errors import BadInput
+from loopboard.core.store.loop import Loop
+from loopboard.core.watch.foreign import ForeignLoop
 
 
 class Offer(NamedTuple):
@@ -25,14 +28,23 @@ DEMO = Offer("Watch the demo", "", ("demo",), "opens it; needs no key")
 _REVIEW = Offer("Review this branch", "", ("review",))
 
 
-def offers(root: Path) -> list[Offer]:
+def offers(root: Path, loops: Iterable[Loop] = ()) -> list[Offer]:
+    """A source that has run is offered with the flags that it had, since its checks and its worktree may be in them."""
     from loopboard.core.formats import FORMATS, SPEC
+    from loopboard.tui.words.command import again
 
+    ours = [loop for loop in loops if loop.state.runs and not (loop.damage or isinstance(loop, ForeignLoop))]
+    earlier = [
+        Offer(f"Run {loop.name} again", "as before", again(loop.run.contract)) for loop in ours if loop.run.ending
+    ]
+    taken = {
+        Path(name) for loop in ours for name in (loop.run.contract.source, *loop.run.contract.options.paths) if name
+    }
     found: dict[Path, Offer] = {}
     for kind, reader in FORMATS.items():
         with suppress(OSError, BadInput):
-            for path in reader.find(root):
+            for path in (path for path in reader.find(root) if taken.isdisjoint((path, path / "LOOP.md"))):
                 typed = os.path.relpath(path, root)
                 argument = f"./{typed}" if typed.startswith("-") else typed
                 found.setdefault(path, Offer(typed, kind, ("accept" if kind == SPEC else "run", argument)))
-    return [*found.values(), INIT, *[_REVIEW] * (root / ".git").exists(), DEMO]
+    return [*earlier, *found.values(), INIT, *[_REVIEW] * (root / ".git").exists(), DEMO]

@@ -73,7 +73,7 @@ def init(
     if not chosen:
         raise BadInput("no test files were found, so a worker could rewrite its own judge", "Name them with --assets.")
     max_ticks = max_ticks or ask("4. Most ticks", str(_TICKS), COUNT)
-    max_duration = max_duration or ask("   Most time, if any", "", duration)
+    max_duration = max_duration or ask("   Most time, like 2h (blank: 12h)", "", duration)
     tick_timeout = tick_timeout or ask("   Most time a tick", format_duration(_TICK_TIMEOUT), duration)
     folder = _folder(root, name or given_name, goal)
     if len(goal) > loop_md.LONGEST_TEXT:

@@ -3,6 +3,7 @@
 import gc
 import os
 import sys
+from itertools import islice
 
 from loopboard.core.model.report import exit_code
 from loopboard.core.store.home import Project
@@ -12,7 +13,10 @@ from loopboard.tui.cli.output import say, say_all
 def watch(
     project: Project, started: str | None = None, *, label: str = "", farewell: bool = True, everywhere: bool = False
 ) -> int:
-    """`started` names the loop that this command has just started; its end gives the exit code."""
+    """`started` names the loop that this command has just started; its end gives the exit code.
+
+    Without `farewell`, only that loop's outcome is said.
+    """
     # Importing Textual and reading ledgers make many objects that all stay alive, so collecting among them is wasted.
     gc.disable()
     from loopboard.tui.board.app import Board
@@ -30,6 +34,6 @@ def watch(
         elif loop.name == started and not loop.pid:
             from loopboard.tui.words.report import run_report
 
-            say_all(run_report(loop, []))
+            say_all(islice(run_report(loop, []), None if farewell else 2))
             code = exit_code(loop.status)
     return code

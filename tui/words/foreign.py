@@ -29,7 +29,9 @@ def standing(loop: ForeignLoop, now: float) -> Line | None:
     if loop.status is RunStatus.COMPLETED:
         return Line(f"Complete, by the word of {seen.tool}. No check of loopboard's has shown it.", Tone.MUTED)
     if loop.run.ending:
-        return Line(f"Stopped short: {seen.reason or loop.status}", progress.status_tone(loop.status))
+        return Line(
+            f"Stopped short: {seen.reason or 'nothing that is left can go on'}", progress.status_tone(loop.status)
+        )
     if seen.beat_at is not None and now - seen.beat_at >= STALE_BEAT:
         return Line(
             f"Its heartbeat is {'stale' if loop.alive else 'dead'}: none for {roughly(now - seen.beat_at)}.",

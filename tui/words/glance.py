@@ -16,15 +16,15 @@ def safe_name(name: str) -> str:
     return "".join(character for character in name if character.isalnum() or character in "-_")[:24]
 
 
-def how_far(loop: Loop) -> str:
-    """In units, or for a lone goal in ticks."""
+def how_far(loop: Loop, ticks: str = "") -> str:
+    """In units, or for a lone goal in ticks, which `ticks` then leads."""
     run = loop.run
     if isinstance(loop, ForeignLoop) and loop.seen.mission == "until":
         limit = next((counter.limit for counter in loop.seen.counters if counter.name == "ticks"), None)
-        return f"{run.iterations}/{limit:g}" if limit else str(run.iterations)
+        return f"{ticks}{run.iterations}" + (f"/{limit:g}" if limit else "")
     if len(run.standings) != 1 or isinstance(loop, ForeignLoop):
         return f"{run.finished_units}/{len(run.standings)}"
-    return f"{run.iterations}/{run.contract.budget.max_ticks}"
+    return f"{ticks}{run.iterations}/{run.contract.budget.max_ticks}"
 
 
 def roughly(seconds: float) -> str:
@@ -42,7 +42,7 @@ def status_line(loops: Sequence[Loop]) -> str:
     loop = loops[0]
     if loop.damage:
         return f"{safe_name(loop.name)} damaged"
-    parts = [safe_name(loop.name), *["ext"] * isinstance(loop, ForeignLoop), loop.status, how_far(loop)]
+    parts = [safe_name(loop.name), *["ext"] * isinstance(loop, ForeignLoop), loop.status, how_far(loop, "t")]
     if loop.run.cost is not None:
         parts.append(progress.cost(loop.run.cost, loop.run.estimates > 0))
     if gates := sum(len(other.gates) for other in loops if not other.damage):

@@ -9,7 +9,7 @@ from loopboard.core.model import events as ev
 from loopboard.core.model import spending
 from loopboard.core.model.durations import format_duration
 from loopboard.core.model.errors import BadInput
-from loopboard.core.model.facts import Outcome, RunStatus, Standing
+from loopboard.core.model.facts import GateKind, Outcome, RunStatus, Standing
 from loopboard.core.model.report import summary
 from loopboard.core.model.state import Run, Tick
 from loopboard.core.model.text import count, listing
@@ -99,7 +99,8 @@ def next_steps(loop: Loop) -> Iterator[Line]:
         yield Line(f"Gate {gate.id} ({gate.kind}) waits for you: {gate.question}", Tone.GATE)
         if gate.evidence:
             yield Line(f"  loopboard diff {name} --gate {gate.id}: shows the change")
-        yield Line(f"  loopboard approve {name}{which}: {gate.if_approved}")
+        note = " --note ANSWER" * (gate.kind is GateKind.QUESTION)
+        yield Line(f"  loopboard approve {name}{which}{note}: {gate.if_approved}")
         yield Line(f"  loopboard reject {name}{which}: {gate.if_rejected}")
     if loop.run.ending and loop.run.declined_plan:
         text = "changed during the run, without your approval. If it stays so, a new run needs --fresh."
@@ -124,7 +125,7 @@ def _spending(run: Run) -> Iterator[Line]:
     shares = ", ".join(f"{agent} {progress.cost(usd)}" for agent, usd in agents.items())
     text = progress.cost(run.cost, run.estimates > 0) + (", partly estimated" if run.estimates else "")
     yield _row("cost", f"{text} ({shares})" if len(agents) > 1 else text)
-    if counted := spending.of_ticks(run.ticks).tokens:
+    if (counted := spending.of_ticks(run.ticks).tokens) and counted.total:
         yield _row("tokens", progress.tokens(counted))
 
 

@@ -176,3 +176,10 @@ def test_a_long_final_message_is_kept_and_memory_stays_flat(name):
         tracemalloc.stop()
     stream.feed(speech(name, findings))
     assert stream.message().endswith(findings)
+
+
+@pytest.mark.parametrize(("status", "end"), [("rejected", "limited"), ("allowed", "crashed")])
+def test_claudes_words_about_a_limit_count_only_beside_an_event_that_says_so(status, end):
+    limit = {"type": "rate_limit_event", "rate_limit_info": {"status": status, "resetsAt": 1900000000}}
+    result = {"type": "result", "is_error": True, "result": "Claude AI usage limit reached|1900000000"}
+    assert stream_of("claude", limit, result).result(1).end == end

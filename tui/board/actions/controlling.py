@@ -112,8 +112,8 @@ class Controlling(OnBoard):
             if shown != (len(loop.state.ticks), len(loop.state.rewinds)):
                 board.tell("The loop has moved on meanwhile, so nothing was rewound.", Tone.WARNING)
             else:
-                self._choice.spot = None
-                self._send(loop, partial(controls.rewind, tick=tick), f"Rewound {where}.", at_once=True)
+                self._choice.spot, done = None, f"Rewound {where}." if tick else "The rewind is undone."
+                self._send(loop, partial(controls.rewind, tick=tick), done, at_once=True)
 
         def ask(entries: list[Entry]) -> None:
             if board.app.screen is board:
@@ -154,7 +154,8 @@ class Controlling(OnBoard):
                 self._send(loop, partial(controls.answer, gate=gate, approved=approved, note=typed[0]))
 
         title = Line(f"{verb.capitalize()} {gate.kind} {look.glyphs['dot']} {loop.name}", Tone.GATE)
-        field = Field(hint="Your answer" if asks else "A note for the next worker, if you like")
+        whom = "the ledger" if approved and gate.kind == "merge" else "the next worker"
+        field = Field(hint="Your answer" if asks else f"A note for {whom}, if you like")
         board.ask(Question(look, title, self._about(loop, gate, approved), verb, [field]), confirmed)
 
     def _about(self, loop: Loop, gate: Gate, approved: bool) -> list[Entry]:

@@ -27,7 +27,7 @@ _QUESTIONS = {
     "--verify": "2 Which command decides?",
     "--assets": "3 Files it judges with",
     "--max-ticks": "4 Most ticks",
-    "--max-duration": "  Most time, if any",
+    "--max-duration": "  Most time, like 2h",
     "--tick-timeout": "  Most time a tick",
 }
 
@@ -40,9 +40,10 @@ class Starting(OnBoard):
         return (board.loops.projects[board.view.loop] if board.view else board.loops.project).root
 
     def start(self) -> None:
-        board = self._board
-        picks = [Pick(offer.title, "", offer.kind, partial(self.take, offer)) for offer in offers(self._root)]
-        board.ask(Picker(board.look, f"Start in {self._root.name}", picks), lambda pick: pick.do())
+        board, root = self._board, self._root
+        loops = [loop for loop in board.loops.loops if board.loops.projects[loop].root == root]
+        picks = [Pick(offer.title, "", offer.kind, partial(self.take, offer)) for offer in offers(root, loops)]
+        board.ask(Picker(board.look, f"Start in {root.name}", picks), lambda pick: pick.do())
 
     def take(self, offer: Offer) -> None:
         board, root = self._board, self._root

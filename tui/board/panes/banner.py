@@ -20,7 +20,8 @@ def banner(view: View, width: int) -> list[Row]:
         place = f"({view.gates.index(view.gate) + 1}/{len(view.gates)}) " if len(view.gates) > 1 else ""
         said = Line(place + (f"{loop.name}: " if len(view.loops) > 1 else "") + gate.question, Tone.GATE)
         rows = [clickable(row, "key", "approve") for row in strip(look, look.glyphs["gate"], said, width, most)]
-    if not (view.gate and view.gate[0] is view.loop) and (message := _message(view)):
+    says_enough = view.gate and view.gate[0] is view.loop and view.loop.status is not RunStatus.INTERRUPTED
+    if not says_enough and (message := _message(view)):
         rows = strip(look, *message, width, most) + rows
     return rows
 

@@ -121,7 +121,10 @@ def _standing(view: View, unit: Unit, width: int) -> tuple[str, Tone]:
         commit = next((tick.commit[:7] for tick in reversed(ticks) if tick.commit and width >= _ROOMY), "")
         return f"{spent if ticks else ''}  {commit}".strip(), Tone.MUTED
     if status not in (UnitStatus.PENDING, UnitStatus.RUNNING):
-        words = {UnitStatus.AWAITING_APPROVAL: "asks you", UnitStatus.DONE: "not proven"}
+        words = {
+            UnitStatus.AWAITING_APPROVAL: "asks next run" if run.ending else "asks you",
+            UnitStatus.DONE: "not proven",
+        }
         return words.get(status, status.value), UNITS[status][1]
     if not outline.is_chain:
         needed = run.contract.stop.green_runs

@@ -87,6 +87,8 @@ def _mark(view: View, step: Step) -> tuple[str, Tone]:
         return "not-needed", Tone.MUTED
     if step is Step.VERIFY and not all(result.passed for result in tick.results):
         return "failed", Tone.FAILED
+    if step is Step.VERIFY and view.foreign:  # another tool's word is no proof
+        return "done", Tone.WARNING
     return "passed", Tone.PASSED
 
 

@@ -1,0 +1,43 @@
+"""The command that would start a run again, as the person gave it."""
+
+import os
+from collections.abc import Iterator
+
+from loopboard.core.formats import CHANGE, SPEC
+from loopboard.core.model.contract import Contract
+
+_VALUES = (
+    *("goal", "name", "target", "verify", "assets", "agent", "agent_cmd", "model", "retry_model", "hold", "merge"),
+    *("base", "plan", "personas", "targeted", "every", "owns", "lanes", "wrap"),
+)
+# Each switch, and its opposite where it has one.
+_SWITCHES = {
+    **dict.fromkeys(("no_assets", "withhold_key", "optional", "judge_all", "read_only", "quick", "on_change")),
+    **{name: f"no-{name}" for name in ("commit", "critic", "review", "sandbox")},
+    "worktree": "in-place",
+    "write": "report-only",
+}
+
+
+def again(contract: Contract) -> tuple[str, ...]:
+    """Its arguments, for the project's root."""
+    verb = {SPEC: "accept", CHANGE: "review"}.get(contract.options.format or "", "run")
+    paths = (os.path.relpath(path, contract.origin) for path in contract.options.paths)
+    return (verb, *(f"./{path}" if path.startswith("-") else path for path in paths), *_flags(contract))
+
+
+def _flags(contract: Contract) -> Iterator[str]:
+    options = contract.options
+    values = {name: getattr(options, name) for name in _VALUES} | options.limits.stated()
+    if not (options.paths or options.target) and contract.origin_target != contract.origin:
+        values["target"] = contract.origin_target  # it was the folder that the person stood in
+    for name, value in values.items():
+        unit = "s" * (name == "every" or name.endswith(("duration", "timeout")))
+        for each in value if isinstance(value, tuple) else [value] * (value is not None):
+            text = f"{each:f}".rstrip("0").rstrip(".") if isinstance(each, float) else each
+            yield f"--{name.replace('_', '-')}={text}{unit}"
+    for name, opposite in _SWITCHES.items():
+        if getattr(options, name):
+            yield f"--{name.replace('_', '-')}"
+        elif getattr(options, name) is False and opposite:
+            yield f"--{opposite}"
