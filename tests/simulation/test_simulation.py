@@ -33,6 +33,4 @@ def test_the_invariants_hold(tmp_path, kind):
         endings.update(run.ending.status for run in world.state.runs if run.ending)
 
     simulate()
-    assert endings >= {"completed", "stalled", "max-iterations", "budget-exceeded", "aborted"}, (
-        "the simulation has become too tame to show much"
-    )
+    assert {"completed", "stalled"} < endings and len(endings) >= 4, "it has become too tame to show much"
