@@ -28,7 +28,7 @@ BREAKS = {
     ),
     "the commit recovery": (  # it no longer sees that the work is committed already
         "core/workspace/commits.py",
-        {"set(touched) & open_paths": "set(touched)", "git commit --quiet": "git commit --allow-empty --quiet"},
+        {"paths & open_paths": "paths", "git commit --quiet": "git commit --allow-empty --quiet"},
         f"{CRASHES}[review]",
     ),
     "the trial of the judge": (
