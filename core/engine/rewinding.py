@@ -167,7 +167,8 @@ def _left_by(tick: Tick, state: LoopState) -> Snapshot:
     names = list(state.ticks)
     later = (state.ticks[name] for name in names[names.index(tick.id) + 1 :])
     found = next((each.before for each in later if each.lane is None), None)
-    return tick.left or found or (tick.seen.after if tick.seen else tick.before)
+    was_taken_off = tick.brings and not tick.commit
+    return tick.left or found or (tick.seen.after if tick.seen and not was_taken_off else tick.before)
 
 
 def _resumable(state: LoopState, standing: Standing) -> Standing:

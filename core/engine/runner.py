@@ -4,7 +4,7 @@ import asyncio
 import time
 from dataclasses import dataclass
 
-from loopboard.core.engine import landing, lanes, sleeping, tick, worktrees
+from loopboard.core.engine import landing, lanes, sleeping, tick, undoing, worktrees
 from loopboard.core.engine.attend import attend
 from loopboard.core.engine.briefing import briefing
 from loopboard.core.engine.context import Context
@@ -47,6 +47,7 @@ async def drive(context: Context, *, wait: bool) -> None:
                 case Ending() | None if ticks.running:
                     await ticks.attend()
                 case Ending() as ending:
+                    await undoing.drop_late_work(context)
                     end(context, ending)
                 case None if not (wait or run.paused or run.wait):
                     context.append(ev.RunnerLeft())

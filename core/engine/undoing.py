@@ -7,7 +7,7 @@ from msgspec import structs
 from loopboard.core.engine import committing
 from loopboard.core.engine.context import Context
 from loopboard.core.model import events as ev
-from loopboard.core.model.facts import Outcome, Standing
+from loopboard.core.model.facts import BUILT, Outcome, Standing
 from loopboard.core.model.state import Tick
 from loopboard.core.model.text import listing
 from loopboard.core.workspace import files, undo, worktree
@@ -77,6 +77,13 @@ async def take_back(context: Context, unit: str, reason: str) -> None:
         reverted |= work - overtaken
     if reverted:
         await committing.commit_between_ticks(context, reverted, f"Undo the work on {unit}")
+
+
+async def drop_late_work(context: Context) -> None:
+    """No later run takes up work on a unit that is built already, such as a closing fix that was cut short."""
+    for standing in list(context.run.standings.values()):
+        if standing.since and standing.status in BUILT:
+            await take_back(context, standing.unit, "the run ended before that work was accepted")
 
 
 def _undo_open_work(context: Context, unit: str, reason: str) -> None:
