@@ -24,6 +24,7 @@ from loopboard.core.store.home import LoopHome
 from loopboard.core.workspace.git import clean_environment
 
 POLL = 0.1
+_QUIET_POLL, _QUIET_AFTER = 0.3, 2.0  # most of a worker's time is silence, and every look at it wakes the machine
 
 
 @dataclass(frozen=True, slots=True)
@@ -112,8 +113,12 @@ async def supervise(
         stop = None
         try:
             site.started(log, label, kept)
-            while stop is None and not await kept.ended_within(POLL):
-                if max(map(logs.size, outputs)) > logs.MOST_BYTES:
+            sizes, heard_at, poll = [0] * len(outputs), began, POLL
+            while stop is None and not await kept.ended_within(poll):
+                if sizes != (sizes := [logs.size(path) for path in outputs]):
+                    heard_at = time.monotonic()
+                poll = _QUIET_POLL if time.monotonic() - heard_at > _QUIET_AFTER else POLL
+                if max(sizes) > logs.MOST_BYTES:
                     stop = Stop(WorkerEnd.CRASHED, f"it printed more than the limit of {logs.MOST_BYTES // 2**20} MiB")
                 elif time.monotonic() - began >= timeout():
                     stop = Stop(WorkerEnd.TIMED_OUT, f"it timed out after {format_duration(timeout())}")
