@@ -64,7 +64,8 @@ def by_the_person(context: Context) -> list[Standing]:
     changed = []
     live = {tick.unit for tick in context.run.live.values()}
     # A yes writes its mark before it is recorded, so after a crash that mark is the loop's own, and not yet committed.
-    live |= {context.run.gates[answer.gate].unit for answer in context.run.answers.values() if answer.approved}
+    approved = [context.run.gates[answer.gate] for answer in context.run.answers.values() if answer.approved]
+    live |= {gate.unit for gate in approved if gate.holds_its_unit}
     for unit in (unit for unit in source.plan.units if unit.id in context.run.standings):
         if unit.id in live:  # its mark is looked at again once that is over
             context.trusted[unit.id] = was.get(unit.id, unit)
