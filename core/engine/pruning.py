@@ -23,9 +23,10 @@ _REF = re.compile(r"refs/loopboard/[^\s\"'\\]*\w")
 
 def prune(context: Context) -> None:
     """The files go first and the event after, so a crash in between only means that it is done again."""
-    now, spare = time.time(), list(_spare_ticks(context.state))
-    logs = [tick.id for tick in spare if not tick.logs_pruned and _days(tick, now) > LOG_DAYS]
-    snapshots = [tick.id for tick in spare if not tick.snapshots_pruned and _days(tick, now) > SNAPSHOT_DAYS]
+    now = time.time()
+    spare = list(_spare_ticks(context.state, now))
+    logs = [tick.id for tick in spare if _has_old_logs(tick, now)]
+    snapshots = [tick.id for tick in spare if _has_old_snapshots(tick, now)]
     if not (logs or snapshots):
         return
     try:
@@ -43,12 +44,20 @@ def prune(context: Context) -> None:
         context.note(f"Pruned {', and '.join(parts)}.")
 
 
+def _has_old_logs(tick: Tick, now: float) -> bool:
+    return not tick.logs_pruned and _days(tick, now) > LOG_DAYS
+
+
+def _has_old_snapshots(tick: Tick, now: float) -> bool:
+    return not tick.snapshots_pruned and _days(tick, now) > SNAPSHOT_DAYS
+
+
 def _days(tick: Tick, now: float) -> float:
     return (now - (tick.ended_at or tick.started_at)) / 86400
 
 
-def _spare_ticks(state: LoopState) -> Iterator[Tick]:
-    """Those that only their age keeps."""
+def _spare_ticks(state: LoopState, now: float) -> Iterator[Tick]:
+    """Those that have something old, and nothing that is still needed."""
     runs = state.runs[:-RECENT_RUNS]
     if not runs or state.last_number <= RECENT_TICKS:
         return
@@ -76,6 +85,8 @@ def _spare_ticks(state: LoopState) -> Iterator[Tick]:
         for tick in run.ticks:
             if tick.number and tick.number > state.last_number - RECENT_TICKS:
                 return
+            if not (_has_old_logs(tick, now) or _has_old_snapshots(tick, now)):
+                continue
             standing = standings.get(tick.unit)
             is_open = standing and standing.since and tick.number and tick.number >= int(standing.since)
             was_undone = tick.undone or (tick.builds and tick.seen and tick.seen.after.tree in undone)

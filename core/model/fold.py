@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from msgspec import structs
 
 from loopboard.core.model import events as ev
-from loopboard.core.model import rails
+from loopboard.core.model import rails, tick_fold
 from loopboard.core.model.commands import (
     Abort,
     Answer,
@@ -29,7 +29,6 @@ from loopboard.core.model.facts import (
     RunStatus,
     Spend,
     Standing,
-    Step,
     UnitStatus,
     WorkerEnd,
     WorkerResult,
@@ -62,9 +61,15 @@ def apply(state: LoopState, event: ev.Event) -> None:
     run = state.run
     run.worked = max(run.worked, event.worked)
     run.last_at = event.at
-    _apply_to_run(state, run, event)
-    _apply_to_tick(state, run, event)
-    _apply_to_branches(state, run, event)
+    if isinstance(event, ev.Noted | ev.WorkUndone | ev.AssetsRestored):
+        run.remarks.append(event)
+    if isinstance(event, ev.TickStarted):
+        _start(state, run, event)
+    elif (name := tick_fold.tick_of(event)) is not None:
+        _apply_to_tick(state, run, state.ticks[name], event)
+    else:
+        _apply_to_run(state, run, event)
+        _apply_to_branches(state, run, event)
 
 
 def _still_adopted(state: LoopState, contract: Contract) -> Check | None:
@@ -109,8 +114,11 @@ def _apply_to_run(state: LoopState, run: Run, event: ev.Event) -> None:
             state.refusal = event.refusal
             if not event.refusal:
                 _obey(state, run, event.command)
-        case ev.Noted() | ev.WorkUndone() | ev.AssetsRestored():
-            run.remarks.append(event)
+        case ev.Pruned():
+            for name in event.logs:
+                state.ticks[name].logs_pruned = True
+            for name in event.snapshots:
+                state.ticks[name].snapshots_pruned = True
         case ev.Rested() | ev.Woke():
             run.resting = isinstance(event, ev.Rested)
         case ev.WaitStarted():
@@ -136,96 +144,65 @@ def _apply_to_run(state: LoopState, run: Run, event: ev.Event) -> None:
             _follow(state, run, event.decision)
 
 
-def _apply_to_tick(state: LoopState, run: Run, event: ev.Event) -> None:
-    ticks = state.ticks
+def _start(state: LoopState, run: Run, event: ev.TickStarted) -> None:
+    tick = state.ticks[event.tick] = run.live[event.tick] = tick_fold.begin(event)
+    run.ticks.append(tick)
+    run.notes_seen[tick.id], run.rewound = state.notes_heard, None
+    state.last_number = event.number or state.last_number
+    if event.lane is not None and event.base is None:
+        state.lane_suspects[event.lane] = {}
+    if event.standing:
+        run.standings[event.unit] = event.standing
+
+
+def _apply_to_tick(state: LoopState, run: Run, tick: Tick, event: ev.Event) -> None:
+    """The tick takes the event, and this is what follows for its run."""
     match event:
-        case ev.TickStarted():
-            tick = Tick(event.tick, event.unit, event.number, event.before, event.at, event.base or event.before)
-            tick.notes, tick.planned, tick.purpose = event.notes, event.checks, event.purpose
-            tick.audits, tick.step_at = event.audits, event.at
-            tick.reads, tick.paced, tick.lane, tick.baseline = event.reads, event.paced, event.lane, event.baseline
-            tick.brings, tick.notes_before = event.brings, state.notes_heard
-            if event.lane is not None and event.base is None:
-                state.lane_suspects[event.lane] = {}
-            if event.standing:
-                run.standings[event.unit] = event.standing
-            ticks[tick.id] = run.live[tick.id] = tick
-            run.ticks.append(tick)
-            run.rewound = None
-            state.last_number = event.number or state.last_number
-        case ev.StepEntered():
-            ticks[event.tick].step, ticks[event.tick].step_at = event.step, event.at
         case ev.WorkerStarted():
-            tick = ticks[event.tick]
-            run.iterations -= tick.is_iteration
-            tick.workers[event.worker] = _worker(run, event)
-            run.iterations += tick.is_iteration
-        case ev.ProcessStarted():
-            ticks[event.tick].processes[event.log] = event
-        case ev.SpendSeen():
-            _spend(run, ticks[event.tick].workers[event.worker], event.spend)
-        case ev.WorkerExited():
-            worker = ticks[event.tick].workers[event.worker]
-            run.iterations -= ticks[event.tick].is_iteration
-            worker.result = event.result
-            run.iterations += ticks[event.tick].is_iteration
-            ticks[event.tick].processes.pop(worker.log, None)
-            _spend(run, worker, event.result.spend)
-            _note_absence(run, worker, event.result, event.at)
-        case ev.AssetsRestored(tick=str(tick_id)):
-            ticks[tick_id].restored.append(event)
+            _count(run, tick, event)
+            run.refusals_seen[event.log] = len(_refusals(run, event.agent))
+        case ev.SpendSeen() | ev.WorkerExited():
+            worker = tick.workers[event.worker]
+            earlier = worker.spend
+            _count(run, tick, event)
+            _charge(run, earlier, worker.spend)
+            if isinstance(event, ev.WorkerExited):
+                _note_absence(run, worker, event.result, event.at)
+        case ev.TickRecorded():
+            del run.live[tick.id]
+            _count(run, tick, event)
+            _record(state, run, tick, event.decision)
         case ev.TreeSeen():
-            tick = ticks[event.tick]
-            tick.seen, tick.checked, tick.audit = event, None, None
-            tick.checks.clear()
-            tick.planned = tick.planned if event.checks is None else event.checks
+            tick_fold.advance(tick, event)
             state.work.setdefault(tick.unit, set()).update(event.paths)
             for path in event.judge:
                 state.suspects_in(tick.lane).setdefault(path, tick.before.tree)
-        case ev.CheckEnded():
-            ticks[event.tick].checks[event.index] = event.result
-            ticks[event.tick].processes.clear()
         case ev.TreeChecked():
-            ticks[event.tick].checked = event.checked
+            tick_fold.advance(tick, event)
             run.written.update(event.wrote)
-        case ev.JudgeSetAside():
-            ticks[event.tick].set_aside = event.paths
-        case ev.JudgeAudited():
-            tick = ticks[event.tick]
-            tick.set_aside, tick.audit = (), event if event.finished else None
-            tick.processes.clear()
-        case ev.WorkCommitted():
-            ticks[event.tick].commit = event.commit
-        case ev.UndoStarted():
-            ticks[event.tick].settled = True
-        case ev.WorkUndone(tick=str(tick_id)):
-            ticks[tick_id].undone = event
-        case ev.Pruned():
-            for name in event.logs:
-                ticks[name].logs_pruned = True
-            for name in event.snapshots:
-                ticks[name].snapshots_pruned = True
-        case ev.TickRecorded():
-            _record(state, run, event)
+        case _:
+            tick_fold.advance(tick, event)
 
 
-def _record(state: LoopState, run: Run, event: ev.TickRecorded) -> None:
-    tick = run.live.pop(event.tick)
+def _count(run: Run, tick: Tick, event: ev.Event) -> None:
+    """Advance the tick by an event that may change whether it is an iteration."""
     run.iterations -= tick.is_iteration
-    tick.outcome, tick.ended_at, tick.step, tick.step_at = event.outcome, event.at, Step.PACE, event.at
+    tick_fold.advance(tick, event)
     run.iterations += tick.is_iteration
-    tick.failure = next((standing.failure for standing in event.decision.standings if tick.number or tick.brings), "")
-    tick.processes.clear()
+
+
+def _record(state: LoopState, run: Run, tick: Tick, decision: Decision) -> None:
+    heard_before = run.notes_seen.pop(tick.id)
     # A note that went into work that was thrown away, or never done, has not been heard yet.
-    if event.outcome in (Outcome.PASSED, Outcome.FAILED, Outcome.SUSPICIOUS):
-        unheard = max(0, tick.notes_before + tick.notes - state.notes_heard)  # another lane may have had them too
+    if tick.outcome in (Outcome.PASSED, Outcome.FAILED, Outcome.SUSPICIOUS):
+        unheard = max(0, heard_before + tick.notes - state.notes_heard)  # another lane may have had them too
         del state.notes[:unheard]
         state.notes_heard += unheard
-    tick.left = event.left
-    run.worked_ticks += [tick] * bool(tick.workers)
-    if (tick.number or tick.paced) and event.outcome not in (Outcome.CUT, Outcome.TURNED_AWAY):
+    if tick.workers:
+        run.worked_ticks.append(tick)
+    if (tick.number or tick.paced) and tick.outcome not in (Outcome.CUT, Outcome.TURNED_AWAY):
         run.last_paced = tick
-    _follow(state, run, event.decision)
+    _follow(state, run, decision)
 
 
 def _apply_to_branches(state: LoopState, run: Run, event: ev.Event) -> None:
@@ -297,31 +274,25 @@ def _open(state: LoopState, run: Run, gate: Gate) -> None:
     state.gates_opened += 1
 
 
-def _worker(run: Run, event: ev.WorkerStarted) -> Worker:
-    worker = Worker(event.worker, event.role, event.agent, event.log, event.worked, started_at=event.at)
-    worker.model, worker.seat, worker.persona = event.model, event.seat or event.worker, event.persona
-    worker.absences = len(run.absent[event.agent].refusals) if event.agent in run.absent else 0
-    return worker
+def _refusals(run: Run, agent: str) -> list[WorkerResult]:
+    return run.absent[agent].refusals if agent in run.absent else []
 
 
 def _note_absence(run: Run, worker: Worker, result: WorkerResult, now: float) -> None:
-    known = run.absent[worker.agent].refusals if worker.agent in run.absent else []
+    known, seen = _refusals(run, worker.agent), run.refusals_seen.pop(worker.log, 0)
     if result.end in rails.FIRST_BACKOFF:
         # Workers that ran side by side were turned away once, not once each.
-        refusals = [result, *known[max(0, len(known) - worker.absences) :]]
+        refusals = [result, *known[max(0, len(known) - seen) :]]
         until = rails.retry_at(refusals, now)
         run.absent[worker.agent] = Absence(refusals, until or now + rails.LONGEST_BACKOFF, given_up=until is None)
-    elif result.end not in (WorkerEnd.CUT, WorkerEnd.ABORTED) and len(known) == worker.absences:
+    elif result.end not in (WorkerEnd.CUT, WorkerEnd.ABORTED) and len(known) == seen:
         run.absent.pop(worker.agent, None)
 
 
-def _spend(run: Run, worker: Worker, spend: Spend) -> None:
-    if spend.usd is not None:
-        run.cost = round((run.cost or 0.0) + spend.usd - (worker.spend.usd or 0.0), 8)
-        run.estimates += spend.estimated - worker.spend.estimated
-        worker.spend = spend
-    elif worker.spend.usd is None:
-        worker.spend = spend
+def _charge(run: Run, earlier: Spend, now: Spend) -> None:
+    if now.usd is not None:
+        run.cost = round((run.cost or 0.0) + now.usd - (earlier.usd or 0.0), 8)
+        run.estimates += now.estimated - earlier.estimated
 
 
 def _obey(state: LoopState, run: Run, command: Command) -> None:

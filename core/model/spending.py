@@ -10,7 +10,10 @@ from loopboard.core.model.state import Run, Tick, total_usd
 
 
 def of_ticks(ticks: Iterable[Tick]) -> Spend:
-    spends = [worker.spend for tick in ticks for worker in tick.workers.values()]
+    return _total([worker.spend for tick in ticks for worker in tick.workers.values()])
+
+
+def _total(spends: list[Spend]) -> Spend:
     counted = [spend.tokens for spend in spends if spend.tokens]
     return Spend(
         total_usd([spend.usd for spend in spends]),
@@ -34,14 +37,15 @@ def by_agent(run: Run) -> dict[str, float | None]:
 
 
 def as_json(run: Run) -> dict[str, Any]:
-    workers = [
-        {"tick": tick.number, "unit": tick.unit, "role": worker.role, "agent": worker.agent}
-        | {"model": worker.spend.model or worker.model, **_json(worker.spend)}
-        for tick in run.ticks
-        for worker in tick.workers.values()
-    ]
-    units = {unit: _json(spend) for unit, spend in by_unit(run).items()}
-    return {**_json(of_ticks(run.ticks)), "units": units, "workers": workers}
+    spends: dict[str, list[Spend]] = {}
+    workers = []
+    for tick in run.ticks:  # once, since an old tick is read back from the ledger
+        for worker in tick.workers.values():
+            spends.setdefault(tick.unit, []).append(worker.spend)
+            who = {"role": worker.role, "agent": worker.agent, "model": worker.spend.model or worker.model}
+            workers.append({"tick": tick.number, "unit": tick.unit, **who, **_json(worker.spend)})
+    whole = _total([spend for its in spends.values() for spend in its])
+    return {**_json(whole), "units": {unit: _json(_total(its)) for unit, its in spends.items()}, "workers": workers}
 
 
 def _json(spend: Spend) -> dict[str, Any]:

@@ -1,6 +1,7 @@
-"""What a ledger says, as of its last line. Only `fold.py` changes these objects."""
+"""What a ledger says, as of its last line. Only the fold changes these objects."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 from loopboard.core.model import events as ev
 from loopboard.core.model.commands import Answer, Order, Rewind
@@ -45,7 +46,6 @@ class Worker:
     seat: str = ""
     persona: str | None = None
     started_at: float = 0.0
-    absences: int = 0  # how long its agent's row of refusals was when it started
 
 
 @dataclass(slots=True)
@@ -57,8 +57,15 @@ class Absence:
     given_up: bool
 
 
+class _Stowable:
+    """Room for the store's note of where a tick lies, once it has let go of the rest. It is no field of the state."""
+
+    __slots__ = ("stowed",)
+    stowed: Any
+
+
 @dataclass(slots=True)
-class Tick:
+class Tick(_Stowable):
     id: str
     unit: str
     number: int | None
@@ -73,7 +80,7 @@ class Tick:
     step_at: float = 0.0
     workers: dict[str, Worker] = field(default_factory=dict)
     processes: dict[str, ev.ProcessStarted] = field(default_factory=dict)  # live ones, by log
-    restored: list[ev.AssetsRestored] = field(default_factory=list)
+    restored: tuple[ev.AssetsRestored, ...] = ()
     seen: ev.TreeSeen | None = None
     checks: dict[int, CheckResult] = field(default_factory=dict)
     checked: Snapshot | None = None
@@ -93,7 +100,6 @@ class Tick:
     snapshots_pruned: bool = False
     brings: str | None = None
     left: Snapshot | None = None
-    notes_before: int = 0  # how many notes had been heard when it started
 
     @property
     def changes_the_tree(self) -> bool:
@@ -176,6 +182,8 @@ class Run:
     resting: bool = False
     wait: ev.WaitStarted | None = None
     absent: dict[str, Absence] = field(default_factory=dict)  # by agent
+    refusals_seen: dict[str, int] = field(default_factory=dict)  # by live worker's log: its agent's row as it started
+    notes_seen: dict[str, int] = field(default_factory=dict)  # by live tick: how many had been heard as it started
     grants: dict[str, Gate] = field(default_factory=dict)  # approved commands that have yet to run
     paused: bool = False
     aborted_by: str | None = None

@@ -1,25 +1,49 @@
 """A long ledger's state, kept so that a reader folds only what came after. It is derived, and safe to delete.
 
-The runner never reads it. Ticks are most of a state and few are looked at, so each is decoded when it is first used.
+The runner never reads it.
 """
 
 import dataclasses
 import os
+import sys
 import zlib
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import Any
 
 import msgspec
 
 from loopboard.core import model
+from loopboard.core.model.events import AssetsRestored
 from loopboard.core.model.facts import Outcome
 from loopboard.core.model.state import LoopState, Tick
+from loopboard.core.store import stowing
+from loopboard.core.store.stowing import Span, Stowage, Stowed, StowedTick
 
 _TAIL = 4096  # bytes of the ledger that must still be as they were
-_Light = tuple[str, str, int | None, Outcome | None, str, bool, int | None, str | None, str | None, float | None, bool]
-_TICKS = msgspec.msgpack.Decoder(Tick)
+
+
+class _Stowed(msgspec.Struct, array_like=True, gc=False):
+    """The fields of `stowing.KEPT`, and then those of `Stowed`."""
+
+    id: str
+    unit: str
+    number: int | None
+    outcome: Outcome
+    purpose: str
+    reads: bool
+    lane: int | None
+    brings: str | None
+    commit: str | None
+    started_at: float
+    ended_at: float
+    restored: tuple[AssetsRestored, ...]
+    logs_pruned: bool
+    snapshots_pruned: bool
+    start: int
+    end: int
+    cost: float | None
+    is_iteration: bool
 
 
 class _Stored(msgspec.Struct, array_like=True):
@@ -27,31 +51,12 @@ class _Stored(msgspec.Struct, array_like=True):
     offset: int
     lines: int
     state: LoopState
-    light: list[_Light]
-    ticks: list[msgspec.Raw]
+    ticks: list[_Stowed | Tick]
+    spans: dict[str, Span]
     runs: list[tuple[list[int], list[int], int | None]]  # each one's ticks, worked ticks and last paced tick
 
 
-class _Sleeping(Tick):
-    __slots__ = ("_cost", "_stored")
-    _stored: msgspec.Raw | None
-    _cost: float | None
-
-    @property
-    def cost(self) -> float | None:
-        return super().cost if self._stored is None else self._cost
-
-    def __getattr__(self, name: str) -> Any:
-        if name.startswith("_") or self._stored is None:
-            raise AttributeError(name)
-        whole, self._stored = _TICKS.decode(self._stored), None
-        for each in dataclasses.fields(Tick):
-            if not hasattr(self, each.name):  # a later event may have set it
-                setattr(self, each.name, getattr(whole, each.name))
-        return getattr(self, name)
-
-
-def save(ledger: Path, state: LoopState, offset: int, lines: int) -> None:
+def save(ledger: Path, state: LoopState, stowage: Stowage, offset: int, lines: int) -> None:
     places = {name: place for place, name in enumerate(state.ticks)}
     runs = [dataclasses.replace(run, ticks=[], live={}, worked_ticks=[], last_paced=None) for run in state.runs]
     draft = ledger.with_name(f"checkpoint.{os.getpid()}")
@@ -61,8 +66,11 @@ def save(ledger: Path, state: LoopState, offset: int, lines: int) -> None:
             offset,
             lines,
             dataclasses.replace(state, runs=runs, ticks={}),
-            list(map(_light, state.ticks.values())),
-            [msgspec.Raw(msgspec.msgpack.encode(tick)) for tick in state.ticks.values()],
+            [
+                _Stowed(*stowing.kept_of(tick) + tick.stowed[:4]) if isinstance(tick, StowedTick) else tick
+                for tick in state.ticks.values()
+            ],
+            stowage.whole,
             [
                 (
                     [places[tick.id] for tick in run.ticks],
@@ -79,21 +87,14 @@ def save(ledger: Path, state: LoopState, offset: int, lines: int) -> None:
             draft.unlink()
 
 
-def load(ledger: Path) -> tuple[LoopState, int, int] | None:
-    """The state, with the bytes and lines of the ledger that it covers."""
+def load(ledger: Path, stowage: Stowage) -> tuple[LoopState, int, int] | None:
+    """The state, with the bytes and lines of the ledger that it covers. `stowage` learns where its ticks lie."""
     try:
         stored = msgspec.msgpack.decode(ledger.with_name("checkpoint").read_bytes(), type=_Stored)
         if stored.stamp != _stamp(ledger, stored.offset):
             return None
-        state, ticks = stored.state, []
-        for light, raw in zip(stored.light, stored.ticks, strict=True):
-            tick = _Sleeping.__new__(_Sleeping)
-            tick.id, tick.unit, tick.number, tick.outcome, tick.purpose = light[:5]
-            tick.reads, tick.lane, tick.brings, tick.commit, tick._cost, has_restored = light[5:]
-            tick._stored = raw
-            if not has_restored:
-                tick.restored = []
-            ticks.append(tick)
+        state = stored.state
+        ticks = [_tick(each, stowage) if isinstance(each, _Stowed) else each for each in stored.ticks]
         state.ticks = {tick.id: tick for tick in ticks}
         for run, (its, worked, paced) in zip(state.runs, stored.runs, strict=True):
             run.ticks, run.worked_ticks = [ticks[place] for place in its], [ticks[place] for place in worked]
@@ -101,13 +102,18 @@ def load(ledger: Path) -> tuple[LoopState, int, int] | None:
             run.last_paced = None if paced is None else ticks[paced]
     except (OSError, msgspec.DecodeError, ValueError, IndexError):
         return None
+    stowage.whole = stored.spans
     return state, stored.offset, stored.lines
 
 
-def _light(tick: Tick) -> _Light:
-    """What boards and reports ask of every tick."""
-    kind = (tick.purpose, tick.reads, tick.lane, tick.brings)
-    return tick.id, tick.unit, tick.number, tick.outcome, *kind, tick.commit, tick.cost, bool(tick.restored)
+def _tick(kept: _Stowed, stowage: Stowage) -> Tick:
+    tick = StowedTick.__new__(StowedTick)
+    tick.id, tick.unit, tick.number, tick.outcome = kept.id, sys.intern(kept.unit), kept.number, kept.outcome
+    tick.purpose, tick.reads, tick.lane, tick.brings = kept.purpose, kept.reads, kept.lane, kept.brings
+    tick.commit, tick.started_at, tick.ended_at = kept.commit, kept.started_at, kept.ended_at
+    tick.restored, tick.logs_pruned, tick.snapshots_pruned = kept.restored, kept.logs_pruned, kept.snapshots_pruned
+    tick.stowed = Stowed(kept.start, kept.end, kept.cost, kept.is_iteration, stowage.read)
+    return tick
 
 
 def _stamp(ledger: Path, offset: int) -> str:
@@ -121,4 +127,4 @@ def _stamp(ledger: Path, offset: int) -> str:
 def _code() -> int:
     """Another version of loopboard may fold the same lines into another state."""
     files = sorted(Path(model.__file__).parent.glob("*.py"))
-    return zlib.crc32(b"".join(file.read_bytes() for file in (*files, Path(__file__))))
+    return zlib.crc32(b"".join(file.read_bytes() for file in (*files, Path(__file__), Path(stowing.__file__))))

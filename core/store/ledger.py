@@ -13,6 +13,7 @@ from loopboard.core.model.errors import BadInput
 from loopboard.core.model.events import FORMAT, KINDS, Event, RunStarted
 from loopboard.core.model.fold import apply
 from loopboard.core.model.state import LoopState
+from loopboard.core.store.stowing import Stowage
 
 
 class _Head(msgspec.Struct):
@@ -33,18 +34,19 @@ class Ledger:
     def __init__(self, path: Path, *, from_checkpoint: bool = False) -> None:
         self.path = path
         self.state, self._offset, self._lines = LoopState(), 0, 0
+        self._stowage = Stowage(path, _EVENTS.decode)
         if from_checkpoint and path.with_name("checkpoint").exists():
             from loopboard.core.store import checkpoint
 
-            self.state, self._offset, self._lines = checkpoint.load(path) or (self.state, 0, 0)
+            self.state, self._offset, self._lines = checkpoint.load(path, self._stowage) or (self.state, 0, 0)
         self._checkpointed = self._lines
 
-    def keep_checkpoint(self) -> None:
-        if self._lines - self._checkpointed >= _CHECKPOINT_EVERY:
+    def keep_checkpoint(self, every: int = _CHECKPOINT_EVERY) -> None:
+        if self._lines - self._checkpointed >= every:
             from loopboard.core.store import checkpoint
 
             self._checkpointed = self._lines
-            checkpoint.save(self.path, self.state, self._offset, self._lines)
+            checkpoint.save(self.path, self.state, self._stowage, self._offset, self._lines)
 
     def catch_up(self, listener: Listener | None = None) -> bool:
         """Fold in what was appended since the last call, and say whether there was anything."""
@@ -53,6 +55,7 @@ class Ledger:
             with self.path.open("rb") as file:
                 if os.fstat(file.fileno()).st_size < self._offset:  # it was replaced
                     self.state, self._offset, self._lines = LoopState(), 0, 0
+                    self._stowage = Stowage(self.path, _EVENTS.decode)
                 file.seek(self._offset)
                 while line := file.readline(LONGEST_LINE):
                     if len(line) == LONGEST_LINE:
@@ -104,11 +107,15 @@ class Ledger:
             with suppress(OSError):  # on a full disk, half a line would be damage once another followed it
                 os.truncate(self.path, self._offset)
             raise
-        apply(self.state, stored)
+        self._apply(stored, line)
         self._offset += len(line)
         self._lines += 1
         self.keep_checkpoint()
         return stored
+
+    def _apply(self, event: Event, line: bytes) -> None:
+        apply(self.state, event)
+        self._stowage.saw(event, self.state, self._offset, self._offset + len(line))
 
     def _fold(self, line: bytes) -> Event | None:
         if not line.strip():
@@ -124,7 +131,7 @@ class Ledger:
                 return None
             if isinstance(event, RunStarted):
                 self._require(event.format)
-            apply(self.state, event)
+            self._apply(event, line)
         except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
             raise self._damage(str(error)) from None
         except LookupError:

@@ -138,9 +138,9 @@ class Assets:
             self._baselines[name] = Baseline(kept["paths"], kept["globs"], entries)
         return self._baselines[name]
 
-    def _lost(self, what: str) -> "BaselineLost":
+    def _lost(self, what: str) -> BadInput:
         remedy = "Make sure that your tests are as you want them, then start a new run with --fresh."
-        return BaselineLost(f"{what} is lost or damaged, so the assets cannot be trusted", remedy, file=self._vault)
+        return BadInput(f"{what} is lost or damaged, so the assets cannot be trusted", remedy, file=self._vault)
 
     def _scan(self, paths: Sequence[str], globs: Sequence[str]) -> dict[str, Entry]:
         found = {path: status for top in paths for path, status in files.walk(self._root, top)}
@@ -157,10 +157,6 @@ class Assets:
             content = _hash(self._root / path) if stat.S_ISREG(status.st_mode) else ""
             self._hashes[path] = (signature if settled else (), content)
         return Entry("file", content, stat.S_IMODE(status.st_mode)) if content else Entry("other", "")
-
-
-class BaselineLost(BadInput):
-    pass
 
 
 def _hash(path: Path) -> str:
