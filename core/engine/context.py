@@ -18,11 +18,14 @@ from loopboard.core.missions.mission import Mission
 from loopboard.core.model import events as ev
 from loopboard.core.model import rails, secrets
 from loopboard.core.model.contract import Contract, Unit
+from loopboard.core.model.facts import Snapshot
 from loopboard.core.model.state import LoopState, Run, Tick
 from loopboard.core.store.home import LoopHome
 from loopboard.core.store.ledger import Ledger, Listener
 from loopboard.core.workspace.assets import Assets
 from loopboard.core.workspace.snapshots import Snapshots
+
+_A_MOMENT = 0.05  # seconds
 
 
 @dataclass(slots=True)
@@ -37,6 +40,7 @@ class Runner:
     waiting: set[str] = field(default_factory=set)  # live ticks
     # Monotonic, so that neither a laptop's sleep nor a clock that is set back counts as work.
     since: float | None = field(default_factory=time.monotonic)
+    seen: tuple[Snapshot | None, float] = (None, 0.0)  # the run's own tree, and when
     lanes: dict[int, "Context"] = field(default_factory=dict)
 
 
@@ -134,7 +138,18 @@ class Context:
     def time_left(self) -> float:
         return rails.time_left(self.run, self.worked, time.time())
 
+    @property
+    def just_seen(self) -> Snapshot | None:
+        """The tree as the last tick left it a moment ago. Whatever the runner does to it since is in the ledger."""
+        snapshot, at = self.runner.seen
+        return snapshot if self.lane is None and time.monotonic() - at < _A_MOMENT else None
+
+    @just_seen.setter
+    def just_seen(self, snapshot: Snapshot | None) -> None:
+        self.runner.seen = (snapshot if self.lane is None else None, time.monotonic())
+
     def append(self, event: ev.Event) -> None:
+        self.just_seen = None
         if isinstance(event, ev.Rested | ev.Woke):
             self.runner.worked = self.worked
             self.runner.since = time.monotonic() if isinstance(event, ev.Woke) else None

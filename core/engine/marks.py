@@ -15,7 +15,7 @@ from loopboard.core.model.events import WorkUndone
 from loopboard.core.model.facts import BUILT, Standing, UnitStatus
 from loopboard.core.model.state import Tick
 from loopboard.core.model.text import listing
-from loopboard.core.workspace import files, worktree
+from loopboard.core.workspace import commits, files, worktree
 
 
 def settle(context: Context, deciding: Iterable[Standing] = (), *, spare: str | None = None) -> list[str]:
@@ -53,6 +53,14 @@ def settle(context: Context, deciding: Iterable[Standing] = (), *, spare: str | 
             unit.id: trusted.get(unit.id, unit) if unit.id == spare else unit for unit in source.plan.units
         }
     return list(files.inside(Path(contract.root), *written))
+
+
+def uncommitted(context: Context) -> list[str]:
+    """The plan's own files that differ from HEAD."""
+    contract = context.contract
+    if not (contract.keeps_marks and contract.commits):
+        return []
+    return list(filter(contract.is_bookkeeping, commits.uncommitted(context.snapshots.git, untracked=False)))
 
 
 def by_the_person(context: Context) -> list[Standing]:

@@ -83,6 +83,8 @@ async def _carry_out(context: Context, decision: Decision, rejected: Gate | None
         await undoing.take_back(context, standing.unit, decision.undo)
     kept = undoing.return_own_marks(context, standing) if standing.status in BUILT else []
     changed = [*restored, *kept, *marks.settle(context, decision.standings)]
+    if context.run.standings[standing.unit].status in BUILT and standing.status not in BUILT:
+        changed += marks.uncommitted(context)  # a runner that died just here has taken the mark away already
     subject = (
         f"Restore the tests that {standing.unit} changed" if restored else f"Mark {standing.unit} as {standing.status}"
     )

@@ -26,7 +26,7 @@ from loopboard.core.model import events as ev
 from loopboard.core.model import rails
 from loopboard.core.model.contract import AgentChoice
 from loopboard.core.model.errors import BadInput
-from loopboard.core.model.facts import Assignment, Decision, Ending, Outcome, Step, WorkerEnd
+from loopboard.core.model.facts import Assignment, Decision, Ending, Outcome, Snapshot, Step, WorkerEnd
 from loopboard.core.model.state import Tick
 from loopboard.core.store import logs
 from loopboard.core.workspace import undo
@@ -72,7 +72,7 @@ async def run_tick(context: Context, assignment: Assignment, choice: AgentChoice
     baseline = lanes.baseline(context, assignment)
     if baseline is None:
         guard.restore_assets(context, None)
-    before = context.snapshots.take(f"{name}-before")
+    before = context.just_seen or context.snapshots.take(f"{name}-before")
     if (job or assignment.brings) and context.contract.in_git:
         undo.remember_index(context.snapshots)
     context.append(
@@ -114,7 +114,7 @@ async def conclude(context: Context, tick: Tick) -> None:
     elif tick.reads and tick.workers:
         pass  # what they said is about the tree that they were given, and is not paid for twice
     elif end not in _UNJUDGED and end is not WorkerEnd.TIMED_OUT and not (tick.undone or context.run.aborted_by):
-        _see_again_if_changed(context, tick)
+        _see_again_if_changed(context, tick, context.snapshots.take(f"{tick.id}-checked"))
     marks.mend_plan(context, tick)
     marks.settle(context, spare=tick.unit)
     why = result.words if result and end is WorkerEnd.TIMED_OUT else undoing.dropped_commits(context, tick)
@@ -147,8 +147,10 @@ async def conclude(context: Context, tick: Tick) -> None:
     for name, text in context.mission.papers(context.state, tick, decision, briefing(context)).items():
         context.keep(name, text)
     moved = marked or decision.undo or tick.undone or (decision.commit and not context.contract.commits)
-    left = context.snapshots.take(f"{tick.id}-left") if moved else context.snapshots.last
+    left = (not moved and context.snapshots.last) or context.snapshots.take(f"{tick.id}-left")
     context.append(ev.TickRecorded(tick.id, outcome, _renumbered(context, decision), left))
+    if decision.commit and tick.commit:  # its last snapshot came after its last program
+        context.just_seen = left
     context.write_back()
 
 
@@ -168,9 +170,9 @@ async def _judge(context: Context, tick: Tick) -> tuple[Outcome, Decision]:
             marked = marks.settle(context, decision.standings) if decision.commit else []
             if not (decision.commit and context.contract.commits and rounds_left):
                 break
-            refusal = await committing.commit(context, site, tick, decision.commit, marked)
+            now, refusal = await committing.commit(context, site, tick, decision.commit, marked)
             _go_on(site)
-            if _see_again_if_changed(context, tick) and (refusal is None or rounds_left > 1):
+            if _see_again_if_changed(context, tick, now) and (refusal is None or rounds_left > 1):
                 continue
             if refusal:
                 context.append(ev.CheckEnded(tick.id, len(tick.planned), refusal))
@@ -217,11 +219,11 @@ async def _verify(context: Context, site: Site, tick: Tick) -> None:
         _go_on(site)
 
 
-def _see_again_if_changed(context: Context, tick: Tick) -> bool:
+def _see_again_if_changed(context: Context, tick: Tick, now: Snapshot) -> bool:
     """Proof belongs to a tree: if that has changed since the commands ran, they must run again."""
     untouched = not context.assets.compare(context.baseline).changed
     if tick.checked and untouched:
-        changed = context.snapshots.changes(tick.checked.tree, context.snapshots.take(f"{tick.id}-checked").tree)
+        changed = context.snapshots.changes(tick.checked.tree, now.tree)
         if all(context.contract.is_bookkeeping(path) for path in changed):  # marks are no change
             return False
     guard.see_tree(context, tick)

@@ -231,6 +231,8 @@ class JudgeAudited(Event, frozen=True):
 
 
 class WorkCommitted(Event, frozen=True):
+    durable: ClassVar[bool] = False  # without it, the commit is found by its trailer
+
     tick: str
     commit: str
 

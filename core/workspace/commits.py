@@ -1,4 +1,4 @@
-"""Which files a commit may hold, and the script that makes it."""
+"""Which files a commit may hold, and the command that makes it."""
 
 from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path, PurePosixPath
@@ -13,18 +13,27 @@ _FEW = 50
 _SAMPLES = (".example", ".sample", ".template")
 
 
-def uncommitted(git: Git, *, untracked: bool, among: Collection[str] = ()) -> list[str]:
+def uncommitted(git: Git, *, untracked: bool) -> list[str]:
+    return [path for path, _ in _status(git, untracked=untracked)]
+
+
+def committable(git: Git, touched: Iterable[str]) -> dict[str, bool]:
+    """Of the paths that workers touched, those that differ from HEAD, less secrets and dependencies.
+
+    Each comes with whether it is a tracked file that was only edited.
+    """
+    paths, found = set(touched), dict[str, bool]()
+    for path, how in _status(git, untracked=True, among=paths):
+        if path in paths and not _stays_out(PurePosixPath(path)):
+            found[path] = path not in found and how.strip() in ("M", "MM")
+    return dict(sorted(found.items()))
+
+
+def _status(git: Git, *, untracked: bool, among: Collection[str] = ()) -> list[tuple[str, str]]:
     """`among` only spares git from looking at every other file."""
     options = ("--porcelain", "-z", "--no-renames", f"--untracked-files={'all' if untracked else 'no'}")
     few = [f":(literal){path}" for path in among] if len(among) <= _FEW else []
-    return [entry[3:] for entry in git.names("status", *options, "--", *few)]
-
-
-def committable(git: Git, touched: Iterable[str]) -> list[str]:
-    """Of the paths that workers touched, those that differ from HEAD, less secrets and dependencies."""
-    paths = set(touched)
-    open_paths = set(uncommitted(git, untracked=True, among=paths))
-    return sorted(path for path in paths & open_paths if not _stays_out(PurePosixPath(path)))
+    return [(entry[3:], entry[:2]) for entry in git.names("status", *options, "--", *few)]
 
 
 def find(git: Git, tick: str, since: str | None) -> str | None:
@@ -52,14 +61,14 @@ def is_tracked(git: Git, paths: Sequence[str]) -> bool:
     return bool(paths and git.run("ls-files", "--", *(f":(literal){path}" for path in paths[:100])))
 
 
-def script(paths: Path, message: Path) -> list[str]:
+def command(paths: Path, message: Path, *, only_edits: bool) -> list[str]:
     """It commits those paths only, whatever else is staged, and runs the person's hooks. Text stays in files."""
-    steps = (
-        'git update-index --add --remove --replace -z --stdin < "$1" && '
-        'GIT_LITERAL_PATHSPECS=1 git commit --quiet --cleanup=whitespace --file="$2" '
-        '--only --pathspec-from-file="$1" --pathspec-file-nul'
-    )
-    return ["bash", "-c", steps, "commit", str(paths), str(message)]
+    # Git's housekeeping goes on in the background, where the keeper would cut it short.
+    commit = ["git", "--literal-pathspecs", "-c", "maintenance.auto=false", "-c", "gc.auto=0", "commit", "--quiet"]
+    commit += ["--cleanup=whitespace", f"--file={message}", "--only", f"--pathspec-from-file={paths}"]
+    commit += ["--pathspec-file-nul"]
+    adds = 'git update-index --add --remove --replace -z --stdin < "$0" && exec "$@"'
+    return commit if only_edits else ["bash", "-c", adds, str(paths), *commit]
 
 
 def _stays_out(path: PurePosixPath) -> bool:

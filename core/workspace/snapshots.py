@@ -6,6 +6,7 @@ import re
 import shlex
 import shutil
 import stat
+from collections import deque
 from collections.abc import Collection, Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -29,9 +30,10 @@ class Snapshots(History):
         self._staging = self.git.with_index(self.index)
         self._excludes = folder / "excludes"
         self._excludes.unlink(missing_ok=True)
-        self._trees: set[str] = set()  # hashes that are known not to be commits
+        self._trees: deque[str] = deque(maxlen=64)  # recent hashes that are known not to be commits
         self._differ: Differ | None = None
-        self._last: Snapshot | None = None
+        self._last: Snapshot | None = None  # what the private index holds
+        self.last: Snapshot | None = None  # the same, unless files have been put back since
         self._ignored: set[str] = set()
         if self.private and not (self.private / "HEAD").exists():
             Git(folder).run("init", "--quiet", "--bare", "--template=", str(self.private))
@@ -58,18 +60,15 @@ class Snapshots(History):
         paths = [*differing, *hidden, *also]
         self._stage(paths)
         tree = self._last.tree if self._last and not paths else self._staging.text("write-tree")
-        self._trees.add(tree)
+        if tree not in self._trees:
+            self._trees.append(tree)
         if self._last and self._last.tree == tree:
             ref = self._last.ref
         else:
             # The hash is in the name, so that a step that is repeated after a crash overwrites nothing.
             ref = f"{self.refs}/{label}-{tree[:8]}"
             self._keep(ref, tree)
-        self._last = Snapshot(tree, ref, *((None, None) if self.private else (found.head, found.branch)))
-        return self._last
-
-    @property
-    def last(self) -> Snapshot | None:
+        self.last = self._last = Snapshot(tree, ref, *((None, None) if self.private else (found.head, found.branch)))
         return self._last
 
     def take_vanished(self) -> list[str]:
@@ -92,7 +91,7 @@ class Snapshots(History):
         """Make these paths as the tree has them, which may be absent."""
         if not paths:
             return
-        present = set(self.names(tree))
+        self.last, present = None, set(self.names(tree))
         modes = {}
         for path in paths:
             found = files.status(self.root, path)
@@ -141,7 +140,7 @@ class Snapshots(History):
     def forget(self, paths: Collection[str]) -> None:
         if paths:
             self._staging.run("update-index", "--force-remove", "-z", "--stdin", paths=paths)
-            self._last = None
+            self.last = self._last = None
 
     def _differences(self, old: str, new: str) -> list[str]:
         if old in self._trees and new in self._trees:

@@ -124,3 +124,10 @@ def test_what_was_staged_comes_back_and_a_locked_index_is_refused(built):
     built.cli("rewind", 1, "-y")
     built.cli("rewind", "--undo", "-y")
     assert built.sh("git status -s; git show :made-A") == "MM made-A\none"
+
+
+def test_a_tick_whose_judge_was_tried_keeps_its_changes_to_the_judge(project):
+    project.counter(stop="{max-iterations: 5, green-runs: 2}").commit()
+    assert project.run("echo 3 > value.txt; echo $LOOPBOARD_TICK > conftest.py").ended == (0, "completed", 2)
+    assert project.cli("rewind", 1, "-y").code == 0
+    assert project.read("conftest.py") == "1\n"

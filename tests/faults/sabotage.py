@@ -28,7 +28,10 @@ BREAKS = {
     ),
     "the commit recovery": (  # it no longer sees that the work is committed already
         "core/workspace/commits.py",
-        {"paths & open_paths": "paths", "git commit --quiet": "git commit --allow-empty --quiet"},
+        {
+            "set(touched), dict[str, bool]()": "set(touched), dict.fromkeys(touched, False)",
+            '"--quiet"]': '"--allow-empty"]',
+        },
         f"{CRASHES}[review]",
     ),
     "the trial of the judge": (

@@ -122,6 +122,7 @@ class Snapshots:
     def put_back(self, tree, paths):
         for path in sorted(paths):
             self._disk.step()
+            self.last = None
             self._disk.folders[self._key] = overlaid(self._disk.folders[self._key], self._disk.trees[tree], [path])
 
     def undo(self, before, now, label, only=None):

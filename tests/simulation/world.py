@@ -169,13 +169,13 @@ class World:
 
     async def _commit(self, here, site, tick, subject, marks):
         if self.chance.random() < 0.04:
-            return CheckResult("git commit", False, "log", 1)
+            return here.snapshots.take("checked"), CheckResult("git commit", False, "log", 1)
         self.disk.step()
         self.disk.commit(here.contract.root, here.state.work.get(tick.unit, ()), tick.brings or tick.id)
         made = self._find(here.snapshots.git, tick.brings or tick.id, tick.before.head)
         if made and made != tick.commit:
             here.append(ev.WorkCommitted(tick.id, made))
-        return None
+        return here.snapshots.take("checked"), None
 
     async def _commit_between_ticks(self, here, paths, subject):
         if here.contract.commits:
