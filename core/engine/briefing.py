@@ -20,10 +20,6 @@ def briefing(context: Context) -> Briefing:
             context.note(warning)
         return survey.test_command(target)
 
-    def patch(old: str, new: str) -> str:
-        diff, is_whole = context.snapshots.short_patch(old, new, _PAPER)
-        return diff if is_whole else f"{diff}\n[It goes on: git diff {old} {new}]"
-
     now = cache(lambda: context.snapshots.take("now").tree)
     return Briefing(
         context.time_left,
@@ -33,5 +29,5 @@ def briefing(context: Context) -> Briefing:
         paper=lambda name: logs.head(context.home.path / name, _PAPER),
         change=lambda old, new: hearing.change(context, old, new),
         changed=lambda tree: list(context.snapshots.changes(tree, now())),
-        patch=patch,
+        patch=lambda old, new: "".join(context.snapshots.evidence(old, new, most=_PAPER)),
     )

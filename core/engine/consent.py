@@ -19,7 +19,6 @@ from loopboard.core.workspace.git import Git
 # Ending a worker in mid-work is dear, so even a runner that is not to wait gives an answer this long to come.
 _PATIENCE = 10.0
 _LONGEST_SHOWN = 4000
-_EVIDENCE = 2**20
 
 
 def environment(context: Context, desk: Desk, env: dict[str, str]) -> dict[str, str]:
@@ -117,8 +116,7 @@ class Consent:
         context, evidence = self._context, None
         start, head = context.run.base.head, context.snapshots.head()[0]
         if start and head and start != head:
-            diff, is_whole = context.snapshots.short_patch(start, head, _EVIDENCE)
-            evidence = context.keep_evidence(diff + ("" if is_whole else "\n[cut here]\n"))
+            evidence = context.keep_evidence("".join(context.snapshots.evidence(start, head)))
         where = "" if folder == context.contract.target else f" in {one_line(folder)}"
         return Gate(
             context.state.next_gate_id,

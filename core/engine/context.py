@@ -17,7 +17,7 @@ from loopboard.core.missions import MISSIONS
 from loopboard.core.missions.mission import Mission
 from loopboard.core.model import events as ev
 from loopboard.core.model import rails, secrets
-from loopboard.core.model.contract import Contract, Unit
+from loopboard.core.model.contract import Contract
 from loopboard.core.model.facts import Snapshot
 from loopboard.core.model.state import LoopState, Run, Tick
 from loopboard.core.store.home import LoopHome
@@ -60,7 +60,7 @@ class Context:
         self._is_new = new is not None
         self._first_contract = new or ledger.state.run.contract
         # Each unit with its marks as they were while no worker ran.
-        self.trusted: dict[str, Unit] = {unit.id: unit for unit in self._first_contract.plan.units}
+        self.trusted = self._first_contract.plan.by_id
 
     def in_lane(self, lane: int | None) -> "Context":
         if lane is None:

@@ -90,13 +90,8 @@ def extend(loop: Loop, limits: Limits) -> None:
     for name, value in limits.stated().items():
         current = getattr(loop.run.contract.budget, name)
         if current is None or value < current:
-            shown = (
-                "unlimited"
-                if current is None
-                else format_duration(current)
-                if "time" in name or "dur" in name
-                else f"{current:g}"
-            )
+            is_time = "time" in name or "duration" in name
+            shown = "unlimited" if current is None else format_duration(current) if is_time else f"{current:g}"
             remedy = "`extend` takes the new total, and only raises it."
             raise BadInput(f"--{name.replace('_', '-')} is {shown} now, so that would lower it", remedy)
     _send(loop, Extend(limits))

@@ -29,7 +29,7 @@ def settle(context: Context, deciding: Iterable[Standing] = (), *, spare: str | 
     kind, paths = FORMATS[contract.format], [Path(path) for path in contract.sources]
     decided = {standing.unit: standing for standing in deciding}
     standings, trusted = context.run.standings | decided, context.trusted
-    frozen = {unit.id: unit for unit in contract.plan.units}
+    frozen = contract.plan.by_id
     unfounded: list[Unit] = []
     missing: list[Unit] = []
     for unit in (unit for unit in source.plan.units if unit.id != spare):
@@ -68,7 +68,7 @@ def by_the_person(context: Context) -> list[Standing]:
     source = reread(context) if context.contract.keeps_marks else None
     if source is None:
         return []
-    was, context.trusted = context.trusted, {unit.id: unit for unit in source.plan.units}
+    was, context.trusted = context.trusted, source.plan.by_id
     changed = []
     live = {tick.unit for tick in context.run.live.values()}
     # A yes writes its mark before it is recorded, so after a crash that mark is the loop's own, and not yet committed.

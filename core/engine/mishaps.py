@@ -33,9 +33,8 @@ def report_lost_work(context: Context, tick: Tick, after: Snapshot, changed: lis
     base, snapshots = context.run.base, context.snapshots
     if vanished := snapshots.take_vanished():
         context.note(f"Tick {tick.id} deleted ignored files, which no snapshot holds: {listing(vanished)}.", tick.id)
-    if (
-        not changed or tick.lane or (tick.result and tick.result.end is WorkerEnd.TIMED_OUT)
-    ):  # the undo brings it all back
+    will_be_undone = tick.result and tick.result.end is WorkerEnd.TIMED_OUT
+    if not changed or tick.lane or will_be_undone:
         return
     if base.head is None:  # nothing is committed, so whatever is deleted is lost
         lost = sorted(

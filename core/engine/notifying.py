@@ -29,9 +29,8 @@ _APPRISE = (sys.executable, "-P", "-m", "loopboard.core.process.apprise_sender")
 
 def describe(notify: Notify) -> tuple[str, list[str]]:
     """For the contract: who is told, and a warning if they cannot be."""
-    parts = ["your command"] * bool(notify.command) + [count(len(notify.urls), "address", "addresses")] * bool(
-        notify.urls
-    )
+    parts = ["your command"] if notify.command else []
+    parts += [count(len(notify.urls), "address", "addresses")] if notify.urls else []
     lacking = notify.urls and importlib.util.find_spec("apprise") is None
     warning = "`notify.urls` needs Apprise, so nothing is sent to them. Install 'loopboard[notify]'."
     return " and ".join(parts), [warning] if lacking else []
@@ -103,12 +102,9 @@ class Notifier:
     async def _send_all(self) -> None:
         while True:
             message = await self._queue.get()
-            senders = (
-                [self._run("command", ("bash", "-c", self._notify.command), message)] if self._notify.command else []
-            )
-            senders += (
-                [self._run("urls", _APPRISE, {**message, "urls": self._notify.urls})] if self._notify.urls else []
-            )
+            command, urls = self._notify.command, self._notify.urls
+            senders = [self._run("command", ("bash", "-c", command), message)] if command else []
+            senders += [self._run("urls", _APPRISE, {**message, "urls": urls})] if urls else []
             await asyncio.gather(*senders, return_exceptions=True)
             self._queue.task_done()
 

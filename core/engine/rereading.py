@@ -82,7 +82,7 @@ def take_plan(context: Context, plan: Plan) -> None:
 
 def _gate(context: Context, name: str, plan: Plan) -> Gate:
     frozen = context.contract.plan
-    old, new = ({unit.id: unit for unit in side.units} for side in (frozen, plan))
+    old, new = frozen.by_id, plan.by_id
     changed = [key for key in old | new if key not in old or key not in new or old[key].terms != new[key].terms]
     sides = [
         [line for key in changed if key in units for line in _in_words(units[key])]

@@ -95,7 +95,7 @@ def finish(context: Context) -> None:
         undo.put_index(snapshots, staged)
     marks.settle(context, rewind.to.standings)  # a plan that git ignores, or that lies elsewhere, is in no snapshot
     if source := rereading.reread(context):
-        context.trusted = {unit.id: unit for unit in source.plan.units}
+        context.trusted = source.plan.by_id
     context.append(ev.RewindEnded())
 
 

@@ -4,7 +4,7 @@ import asyncio
 import time
 from dataclasses import dataclass
 
-from loopboard.core.engine import landing, lanes, sleeping, tick, undoing, worktrees
+from loopboard.core.engine import lanes, merge_gates, sleeping, tick, undoing, worktrees
 from loopboard.core.engine.attend import attend
 from loopboard.core.engine.briefing import briefing
 from loopboard.core.engine.context import Context
@@ -113,7 +113,7 @@ def _next(context: Context) -> _Next:
     sleeps = ending is not None and ending.lapses and run.contract.is_paced
     if run.live and (ending or run.aborted_by):  # the other lanes end first, and must not undo a breaker meanwhile
         return Decision(ending=ending) if ending and not (finished or run.verdict) else None
-    if finished and not run.gates and (gate := landing.gate(context)):
+    if finished and not run.gates and (gate := merge_gates.at_the_end(context)):
         return Decision(gate=gate)
     if run.aborted_by and (ending is None or sleeps or (finished and run.gates)):
         return Ending(RunStatus.ABORTED, f"stopped by {run.aborted_by}")
@@ -123,7 +123,7 @@ def _next(context: Context) -> _Next:
         return None if finished and run.gates else ending
     if stale := next((gate for gate in run.gates.values() if gate.kind is GateKind.MERGE and not gate.branch), None):
         context.append(ev.GateClosed(stale.id, Decision()))  # a unit is open again, so there will be more to merge
-    if gate := landing.offer(context):
+    if gate := merge_gates.for_a_fix(context):
         return Decision(gate=gate)
     assignment = context.mission.pick(context.state, briefing(context))
     if isinstance(assignment, Decision):

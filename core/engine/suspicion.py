@@ -20,8 +20,6 @@ from loopboard.core.workspace.git import GitFailed
 from loopboard.core.workspace.judge import Judge
 from loopboard.core.workspace.scripts import judging_scripts
 
-_EVIDENCE = 2**20
-
 
 @dataclass(slots=True)
 class _Originals:
@@ -49,8 +47,8 @@ async def audit(context: Context, site: Site, tick: Tick, checks: Sequence[Check
     _put_back(context, originals)
     without = context.snapshots.take(f"{tick.id}-judge")
     evidence = f"ticks/{tick.id}/judge.diff"
-    diff, is_whole = context.snapshots.short_patch(without.tree, tick.checked.tree, _EVIDENCE, paths[:1000])
-    (context.home.path / evidence).write_text(diff + ("" if is_whole else "\n[cut here; see `loopboard diff --run`]\n"))
+    diff = context.snapshots.evidence(without.tree, tick.checked.tree, paths[:1000])
+    (context.home.path / evidence).write_text("".join(diff), encoding="utf-8")
     red = None
     for index, check in enumerate(checks):
         log = f"ticks/{tick.id}/audit-{index + 1}"

@@ -27,7 +27,7 @@ from loopboard.core.model import rails
 from loopboard.core.model.contract import AgentChoice
 from loopboard.core.model.errors import BadInput
 from loopboard.core.model.facts import Assignment, Decision, Ending, Outcome, Snapshot, Step, WorkerEnd
-from loopboard.core.model.state import Tick
+from loopboard.core.model.state import LoopState, Tick
 from loopboard.core.store import logs
 from loopboard.core.workspace import undo
 
@@ -60,11 +60,7 @@ async def run_tick(context: Context, assignment: Assignment, choice: AgentChoice
             "the disk is full, so a worker could not be recorded", "Free some space.", file=context.home.path
         )
     number = state.last_number + 1 if has_workers else None
-    name = str(number) if number else f"check-{len(state.ticks) + 1}"
-    if assignment.brings:
-        name = f"{assignment.brings}-landing" + (
-            f"-{len(state.ticks) + 1}" * (f"{assignment.brings}-landing" in state.ticks)
-        )
+    name = str(number) if number else _name_without_a_number(state, assignment.brings)
     if (job or assignment.brings) and context.lane is None:
         worktrees.ensure_branch(context, context.contract.plan.unit(assignment.unit))
     if choice and (context.lane is None or assignment.base):  # else the lane has just been cleared
@@ -102,6 +98,13 @@ async def run_tick(context: Context, assignment: Assignment, choice: AgentChoice
         await workers.run_worker(context, site, tick, job, choice, site.target)
         mishaps.end_half_done(context, tick)
     await conclude(context, tick)
+
+
+def _name_without_a_number(state: LoopState, brings: str | None) -> str:
+    if brings is None:
+        return f"check-{len(state.ticks) + 1}"
+    first = f"{brings}-landing"
+    return f"{first}-{len(state.ticks) + 1}" if first in state.ticks else first
 
 
 async def conclude(context: Context, tick: Tick) -> None:

@@ -89,9 +89,8 @@ async def drop_late_work(context: Context) -> None:
 def _undo_open_work(context: Context, unit: str, reason: str) -> None:
     """Undo all of a unit's open work, and nothing that anyone else did meanwhile to other files."""
     since, snapshots = context.run.standings[unit].since, context.snapshots
-    if since is None or (
-        since in context.state.ticks and context.state.ticks[since].lane != context.lane
-    ):  # a lane is cleared before its next use
+    # Work in another lane needs no undo, since a lane is cleared before its next use.
+    if since is None or (since in context.state.ticks and context.state.ticks[since].lane != context.lane):
         return
     ticks = [
         tick for tick in dropwhile(lambda tick: tick.id != since, context.state.ticks.values()) if tick.unit == unit

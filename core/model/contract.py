@@ -95,6 +95,10 @@ class Plan(Record, frozen=True):
         """Has it a list of units with ids of their own, and not one goal?"""
         return self.listed or bool(self.units[0].file)
 
+    @property
+    def by_id(self) -> dict[str, Unit]:
+        return {unit.id: unit for unit in self.units}
+
     def unit(self, unit_id: str) -> Unit:
         return next(unit for unit in self.units if unit.id == unit_id)
 

@@ -102,13 +102,9 @@ def _reordered(line: str) -> str:
     if inner is None or not re.search(r"\S:L?\d", line):
         return ""
     before, after = line[: inner.start()].strip(" *—–-"), line[inner.end() :].lstrip("* ")
-    return (
-        f"[{inner[1]}] {before} — {after}"
-        if _PLACE.fullmatch(before)
-        else f"[{inner[1]}] {after}"
-        if _PLACE.match(after)
-        else ""
-    )
+    if _PLACE.fullmatch(before):
+        return f"[{inner[1]}] {before} — {after}"
+    return f"[{inner[1]}] {after}" if _PLACE.match(after) else ""
 
 
 def _continued(found: Finding, line: str) -> Finding:

@@ -65,6 +65,11 @@ class History:
             text += piece
         return text.decode(errors="replace"), True
 
+    def evidence(self, old: str, new: str, paths: Sequence[str] = (), most: int = 2**20) -> tuple[str, str]:
+        """The start of the diff, and a line that says where the rest is, if there is more."""
+        diff, is_whole = self.short_patch(old, new, most, paths)
+        return diff, "" if is_whole else f"\n[Cut here. All of it: git diff {old[:12]} {new[:12]}]\n"
+
     def names(self, tree: str) -> list[str]:
         return self.git.names("ls-tree", "-r", "-z", "--name-only", "--full-tree", tree)
 

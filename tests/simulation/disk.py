@@ -137,6 +137,9 @@ class Snapshots:
     def short_patch(self, *_):
         return "", True
 
+    def evidence(self, *_, **__):
+        return "", ""
+
     def take_vanished(self):
         return []
 

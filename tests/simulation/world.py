@@ -18,6 +18,7 @@ from loopboard.core.engine import (
     context,
     hearing,
     landing,
+    merge_gates,
     recovery,
     rewinding,
     runner,
@@ -128,7 +129,8 @@ class World:
             undoing: {"unstage": nothing},
             files: {"forget_bytecode": nothing},
             merging: {"_merged": lambda *_, **__: None},
-            landing: {"Git": disk.Git, "_merge": self._merge, "_size": no_words, "_work_first": nothing},
+            landing: {"Git": disk.Git, "_merge": self._merge},
+            merge_gates: {"Git": disk.Git, "_size": no_words, "_work_first": nothing},
             rewinding: {
                 "History": snapshots,
                 "shutil": SimpleNamespace(copy2=nothing),
