@@ -127,7 +127,7 @@ class ForeignLoop(Loop):
 def _tick(name: str, move: "Move") -> Tick:
     tick = Tick(name, move.unit, move.number or None, _NO_TREE, move.at or 0.0, _NO_TREE)
     tick.purpose, tick.step = "" if move.number else move.text, Step.PACE
-    tick.outcome = {True: Outcome.PASSED, False: Outcome.FAILED, None: Outcome.TURNED_AWAY}[move.passed]
+    tick.outcome = Outcome.PASSED if move.passed else Outcome.FAILED  # which only counts where it has a check
     if move.number:
         result = WorkerResult(WorkerEnd.FINISHED, action=move.text)
         tick.workers["build"] = Worker("build", Role.BUILD, "", "", 0.0, Spend(move.usd), result)

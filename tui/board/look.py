@@ -7,14 +7,13 @@ from rich.style import Style
 from textual.theme import BUILTIN_THEMES, Theme
 
 from loopboard import themes
-from loopboard.core.model.facts import Outcome, RunStatus
-from loopboard.core.model.state import Tick
+from loopboard.core.model.facts import RunStatus
 from loopboard.core.model.text import plain
 from loopboard.tui.board import rows
 from loopboard.tui.board.rows import Row, Span, cells
-from loopboard.tui.words import Tone, progress
+from loopboard.tui.words import Tone
 
-_RUNS = {
+RUN_GLYPHS = {
     RunStatus.RUNNING: "running",
     RunStatus.PAUSED: "paused",
     RunStatus.WAITING: "waiting",
@@ -22,7 +21,6 @@ _RUNS = {
     RunStatus.INTERRUPTED: "interrupted",
     RunStatus.COMPLETED: "passed",
 }
-_TICKS = {Outcome.SUSPICIOUS: "gate", Outcome.ABORTED: "stopped"}
 _LONGEST = 4000  # characters of one text; no row is that wide, and measuring costs
 
 
@@ -59,15 +57,10 @@ class Look:
         return rows.styled(self.text(f" {text} ", tone, bold=True), Style(reverse=True))
 
     def glyph(self, name: str, tone: str) -> Row:
-        return self.text(self.glyphs.get(name, self.glyphs["not-needed"]), tone)
+        return self.text(self.glyphs[name], tone)
 
     def run_glyph(self, status: RunStatus) -> str:
-        return self.glyphs[_RUNS.get(status, "stopped")]
-
-    def tick_mark(self, tick: Tick, alive: bool) -> tuple[str, Tone]:
-        if tick.outcome is None:
-            return ("live", Tone.ACCENT) if alive else ("interrupted", Tone.FAILED)
-        return _TICKS.get(tick.outcome, tick.outcome), progress.OUTCOMES[tick.outcome].tone
+        return self.glyphs[RUN_GLYPHS.get(status, "stopped")]
 
     def spaced(self, *parts: Row, gap: int = 1) -> Row:
         return rows.join(self.gap(gap), parts)

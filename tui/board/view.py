@@ -15,6 +15,7 @@ from loopboard.tui.board.choice import Choice
 from loopboard.tui.board.keys import JUDGED, PAGES, Keymap
 from loopboard.tui.board.look import Look
 from loopboard.tui.board.outline import Outline
+from loopboard.tui.words import Tone, outcomes
 
 _HASHED = re.compile(r"-[0-9a-f]{6}$")  # how the id of a checklist's item ends
 
@@ -127,6 +128,15 @@ class View:
 
     def is_live(self, tick: Tick) -> bool:
         return tick.outcome is None and self.loop.alive
+
+    def mark(self, tick: Tick) -> tuple[str, Tone]:
+        """The name of its glyph, and its tone."""
+        if tick.outcome is None:
+            return ("live", Tone.ACCENT) if self.loop.alive else ("interrupted", Tone.FAILED)
+        if self.foreign and not tick.checks:  # its file does not say how it went
+            return "not-needed", Tone.MUTED
+        mark = outcomes.of(tick)
+        return mark.glyph, mark.tone
 
     def key(self, name: str) -> str:
         return self.keys.first(name, self.look.glyphs["arrows"]) or f"`{name}` in the palette"

@@ -4,11 +4,12 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from loopboard.core.model.facts import CLOSE, FINISHED, Outcome, Standing, UnitStatus
+from loopboard.core.model.facts import CLOSE, FINISHED, CheckResult, Outcome, Standing, UnitStatus
 from loopboard.core.model.findings import Finding, Review, Severity, Statement
 from loopboard.core.model.state import Run, Tick
 from loopboard.core.model.text import count, listing, one_line
 from loopboard.tui.words import Line, Tone
+from loopboard.tui.words.outcomes import UNCHECKED
 
 SEVERITY_TONES = {
     Severity.CRITICAL: Tone.FAILED,
@@ -94,12 +95,13 @@ def _fix(tick: Tick) -> Iterator[Line]:
 
 
 def _verification(tick: Tick) -> list[Line]:
-    red = [result.label for result in tick.results if not (result.passed or result.deferred)]
-    lines = [
-        Line(f"red: {r.label}", Tone.FAILED) if r.label in red else Line(f"green: {r.label}", Tone.PASSED)
-        for r in tick.results
-    ]
-    return lines or [Line("no check ran", Tone.WARNING)]
+    return [_verified(result) for result in tick.results] or [UNCHECKED.line]
+
+
+def _verified(result: CheckResult) -> Line:
+    if result.deferred:
+        return Line(f"deferred: {result.label}", Tone.WARNING)
+    return Line(f"green: {result.label}", Tone.PASSED) if result.passed else Line(f"red: {result.label}", Tone.FAILED)
 
 
 def _final(run: Run, reviews: list[Review]) -> Iterator[Line]:

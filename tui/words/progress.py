@@ -34,18 +34,9 @@ from loopboard.core.model.facts import (
 from loopboard.core.model.findings import Statement
 from loopboard.core.model.state import LoopState, Run, Tick, Worker
 from loopboard.core.model.text import count, listing, money, one_line, when
-from loopboard.tui.words import Line, Tone
+from loopboard.tui.words import Line, Tone, outcomes
 from loopboard.tui.words.judgements import finding_line, in_short
 
-OUTCOMES = {
-    Outcome.PASSED: Line("passed", Tone.PASSED),
-    Outcome.FAILED: Line("red", Tone.FAILED),
-    Outcome.SUSPICIOUS: Line("suspicious green", Tone.GATE),
-    Outcome.UNDONE: Line("undone", Tone.WARNING),
-    Outcome.TURNED_AWAY: Line("turned away", Tone.WARNING),
-    Outcome.ABORTED: Line("aborted", Tone.WARNING),
-    Outcome.CUT: Line("cut short", Tone.WARNING),
-}
 _ENDS = {
     WorkerEnd.LIMITED: "hit a usage limit",
     WorkerEnd.OUTAGE: "met an outage",
@@ -224,7 +215,7 @@ def _about_a_tick(event: ev.Event, tick: Tick) -> list[Line]:
             return [Line(f"committed {event.commit[:7]}")]
         case ev.TickRecorded():
             said = event.outcome not in (Outcome.FAILED, Outcome.PASSED)
-            return [OUTCOMES[event.outcome]] * said + _decision(event.decision, tick)
+            return [outcomes.OUTCOMES[event.outcome].line] * said + _decision(event.decision, tick)
     return []
 
 

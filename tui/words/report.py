@@ -15,7 +15,7 @@ from loopboard.core.model.state import Run, Tick
 from loopboard.core.model.text import count, listing
 from loopboard.core.store.loop import Loop
 from loopboard.core.workspace.history import History
-from loopboard.tui.words import Line, Tone, judgements, progress
+from loopboard.tui.words import Line, Tone, judgements, outcomes, progress
 from loopboard.tui.words.chain import chain_lines
 
 _GONE = Standing("")
@@ -75,7 +75,7 @@ def run_report(loop: Loop, stale: list[str]) -> Iterator[Line]:
 
 
 def tick_report(loop: Loop, tick: Tick) -> Iterator[Line]:
-    outcome = progress.OUTCOMES[tick.outcome] if tick.outcome else Line(f"at {tick.step}", Tone.ACCENT)
+    outcome = outcomes.of(tick).line if tick.outcome else Line(f"at {tick.step}", Tone.ACCENT)
     yield Line(f"{loop.name}, {progress.tick_name(tick)}: {outcome.text}", outcome.tone)
     for worker in tick.workers.values():
         if worker.result:

@@ -13,7 +13,7 @@ from loopboard.tui.board.pages import brief, checks, judgements
 from loopboard.tui.board.pages.blocks import Block, Library, Lines
 from loopboard.tui.board.pages.entry import Entry, text_entries
 from loopboard.tui.board.view import View
-from loopboard.tui.words import Tone, progress
+from loopboard.tui.words import Tone, outcomes, progress
 from loopboard.tui.words.glance import lane_name, worker_name
 from loopboard.tui.words.judgements import finding_line
 
@@ -57,7 +57,7 @@ def activity(view: View, library: Library) -> Iterator[Block]:
 
 
 def _heading(view: View, tick: Tick, spaced: bool) -> Iterator[Entry]:
-    glyph, tone = view.look.tick_mark(tick, view.loop.alive)
+    glyph, tone = view.mark(tick)
     its = view.outline.units.get(view.outline.unit_of(tick)) if view.outline.is_chain else None
     unit = (view.short_id(its) or its.title) if its else ""
     facts = [progress.clock(tick.started_at)]
@@ -67,7 +67,7 @@ def _heading(view: View, tick: Tick, spaced: bool) -> Iterator[Entry]:
     if spaced:
         yield Entry("")
     name = dot.join(filter(None, (progress.tick_name(tick), unit, lane_name(tick))))
-    lead = f"{view.look.glyphs.get(glyph, ' ')} "
+    lead = f"{view.look.glyphs[glyph]} "
     yield Entry(
         name, Tone.TEXT if tick.number else Tone.MUTED, lead, lead_tone=tone, heading=True, aside=dot.join(facts)
     )
@@ -134,6 +134,8 @@ def _ending(view: View, tick: Tick) -> Iterator[Entry]:
     review = view.run.standings[tick.unit].review if tick.unit in view.run.standings else None
     for finding in review.findings if review and review.tick == tick.id else ():
         yield Entry(*finding_line(finding), lead=f"  {glyphs['tampered']} ")
+    if tick.outcome and outcomes.of(tick) is outcomes.UNCHECKED:
+        yield Entry(*outcomes.UNCHECKED.line, lead=f"  {glyphs[outcomes.UNCHECKED.glyph]} ")
     if view.choice.spot and (tokens := spending.of_ticks([tick]).tokens):
         yield Entry(f"tokens: {progress.tokens(tokens)}", Tone.MUTED, "  ")
     if tick.failure and tick.outcome is not Outcome.PASSED and all(result.passed for result in tick.results):

@@ -40,7 +40,7 @@ def foreign(view: View) -> Iterator[Entry]:
             glyph, tone = UNITS[item.status]
             yield Entry(f"{item.id}: {item.note}", lead=f"{view.look.glyphs[glyph]} ", lead_tone=tone)
     for tick in ticks:
-        glyph, tone = view.look.tick_mark(tick, alive=False)
+        glyph, tone = view.mark(tick)
         unit = view.outline.units.get(tick.unit) if view.outline.is_chain and not spot else None
         said = (f"{unit.title}: " if unit else "") + (tick.result.action if tick.result else tick.purpose)
         said += "" if tick.score is None else f"  (score {tick.score:g})"

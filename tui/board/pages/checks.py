@@ -41,7 +41,7 @@ def running(view: View, library: Library, tick: Tick) -> Iterator[Block]:
 
 
 def verdict(look: Look, result: CheckResult, indent: str = "") -> Entry:
-    glyph = look.glyphs["passed" if result.passed else "failed"]
+    glyph = look.glyphs["skipped" if result.deferred else "passed" if result.passed else "failed"]
     return Entry(*progress.check_line(result), lead=f"{indent}{glyph} ")
 
 

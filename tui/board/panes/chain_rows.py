@@ -8,7 +8,7 @@ from loopboard.core.model.text import count, one_line
 from loopboard.tui.board.choice import Spot
 from loopboard.tui.board.rows import Row, cells, clickable
 from loopboard.tui.board.view import View
-from loopboard.tui.words import Tone, progress
+from loopboard.tui.words import Line, Tone, outcomes, progress
 from loopboard.tui.words.chain import UNITS, closes
 from loopboard.tui.words.glance import lane_name
 from loopboard.tui.words.judgements import SEVERITY_TONES, tally
@@ -149,38 +149,41 @@ def _landing(view: View) -> Row:
     return view.look.text(f"{view.look.glyphs[glyph]} {what} {worktree.base}", tone)
 
 
+def _what_it_did(view: View, tick: Tick) -> Line:
+    result, mark = tick.result, outcomes.of(tick) if tick.outcome and not view.foreign else None
+    if tick.brings:
+        return Line(progress.tick_name(tick) + f": {tick.failure}" * bool(tick.failure), Tone.MUTED)
+    if not tick.number or (tick.reads and tick.outcome):
+        return Line(outcomes.purpose(tick), Tone.MUTED)
+    if result and mark is outcomes.ASKED:
+        return Line(f"asked: {one_line(result.claim_text)}" if result.claim_text else mark.text)
+    if result and result.action:
+        return Line(result.action)
+    if tick.failure:
+        return Line(tick.failure, Tone.MUTED)
+    if tick.outcome is Outcome.FAILED and result and result.end != "finished":
+        return Line(f"worker {result.end}", Tone.MUTED)
+    if tick.outcome:
+        return Line(mark.text if mark else "", Tone.MUTED)
+    if not view.is_live(tick):
+        return Line("interrupted", Tone.FAILED)
+    return Line(
+        "reading" if tick.reads and tick.step is Step.EXECUTE else _DOING.get(tick.step, "starting"), Tone.ACCENT
+    )
+
+
 def _tick(view: View, tick: Tick, width: int) -> Row:
     look, live = view.look, view.is_live(tick)
-    if tick.brings:
-        words, tone = progress.tick_name(tick) + f": {tick.failure}" * bool(tick.failure), Tone.MUTED
-    elif not tick.number or (tick.reads and tick.outcome):
-        words, tone = tick.purpose or "checks only", Tone.MUTED
-    elif tick.result and tick.result.action:
-        words, tone = tick.result.action, Tone.TEXT
-    elif tick.failure:
-        words, tone = tick.failure, Tone.MUTED
-    elif tick.outcome is None:
-        words, tone = (
-            ("reading" if tick.reads and tick.step is Step.EXECUTE else _DOING.get(tick.step, "starting"), Tone.ACCENT)
-            if live
-            else ("interrupted", Tone.FAILED)
-        )
-    else:
-        plainly = tick.outcome is Outcome.FAILED and tick.result and tick.result.end != "finished"
-        words = f"worker {tick.result.end}" if plainly and tick.result else progress.OUTCOMES[tick.outcome].text
-        tone = Tone.MUTED
-    ended, facts = (
-        view.now if live else tick.ended_at,
-        [lane_name(tick)] * (live and tick.lane is not None and width >= _ROOMY),
-    )
+    ended = view.now if live else tick.ended_at
+    facts = [lane_name(tick)] * (live and tick.lane is not None and width >= _ROOMY)
     if tick.score is not None and (width >= _ROOMY + 8 or not tick.number):
         facts.append(f"score {tick.score:g}")
     if ended and tick.number and not view.foreign and (width >= _ROOMY or live):
         facts.append(format_duration(int(ended - tick.started_at)))
     if tick.cost is not None and width >= _ROOMY:
         facts.append(progress.cost(tick.cost, any(worker.spend.estimated for worker in tick.workers.values())))
-    glyph = look.glyph(*look.tick_mark(tick, view.loop.alive))
-    left = look.spaced(glyph, look.muted(str(tick.number or "")), look.text(words, tone))
+    glyph = look.glyph(*view.mark(tick))
+    left = look.spaced(glyph, look.muted(str(tick.number or "")), look.text(*_what_it_did(view, tick)))
     return look.spread(left, look.muted("  ".join(facts)), width)
 
 
@@ -192,7 +195,7 @@ def _sub_steps(view: View, tick: Tick, width: int) -> Row:
     for name, is_critic in (("check", False), ("critic", True)):
         if indexes := [index for index, check in enumerate(tick.planned) if bool(check.critic) == is_critic]:
             ended = all(index in tick.checks for index in indexes)
-            steps[name] = all(tick.checks[index].passed for index in indexes) if ended else None
+            steps[name] = not any(outcomes.is_red(tick.checks[index]) for index in indexes) if ended else None
     if view.run.contract.commits and tick.lane is not None and view.run.contract.mission == "chain":
         steps["land"] = None
     elif view.run.contract.commits and any(worker.role.writes for worker in tick.workers.values()):
@@ -201,7 +204,7 @@ def _sub_steps(view: View, tick: Tick, width: int) -> Row:
     marks = {True: ("passed", Tone.PASSED), False: ("failed", Tone.FAILED), None: ("pending", Tone.MUTED)}
     parts = []
     for name, passed in steps.items():
-        glyph, tone = look.tick_mark(tick, view.loop.alive) if name == now else marks[passed]
+        glyph, tone = view.mark(tick) if name == now else marks[passed]
         parts.append(look.text(f"{look.glyphs[glyph]} {name}", tone))
     roomy = look.gap(2) + look.spaced(*parts, gap=2)
     return roomy if cells(roomy) <= width else look.spaced(*parts)

@@ -3,20 +3,22 @@
 from rich.style import Style
 
 from loopboard.core.model.durations import format_duration
-from loopboard.core.model.facts import Outcome, Step
+from loopboard.core.model.facts import Outcome, RunStatus, Step
 from loopboard.tui.board.choice import Spot
+from loopboard.tui.board.look import RUN_GLYPHS
 from loopboard.tui.board.pages import Pages
 from loopboard.tui.board.panes.frame import Sheet
 from loopboard.tui.board.panes.trend import sparkline
 from loopboard.tui.board.panes.workers import at_work, worker_rows
 from loopboard.tui.board.rows import Row, cells, clickable, join, styled
 from loopboard.tui.board.view import View
-from loopboard.tui.words import Tone, progress
+from loopboard.tui.words import Tone, outcomes, progress
 from loopboard.tui.words.glance import lane_name
 
 _STEPS = list(Step)
 _ALL_NAMES = 56  # columns that the six steps need in one row
 _MOST_BESIDE = 8
+_RESTS = (RunStatus.AWAITING_APPROVAL, RunStatus.PAUSED, RunStatus.WAITING)
 
 
 def height(view: View, *, tall: bool, narrow: bool) -> int:
@@ -26,7 +28,9 @@ def height(view: View, *, tall: bool, narrow: bool) -> int:
 
 
 def tick_sheet(view: View, pages: Pages, width: int, lines: int, *, tall: bool, narrow: bool) -> Sheet:
-    if tall and lines >= 3:
+    if view.foreign and not (view.tick and view.is_live(view.tick)):
+        rows = [_as_recorded(view), *[[]] * (tall and lines >= 3)]
+    elif tall and lines >= 3:
         rows = _named_over_marks(view, width)
     else:
         rows = [_in_one_row(view, width) if width >= _ALL_NAMES else _marks_only(view, width)]
@@ -51,7 +55,7 @@ def _corner(view: View, narrow: bool) -> Row:
         return []
     lane = lane_name(tick) * (not narrow)
     if tick.outcome:
-        return look.dotted(lane, look.text(*progress.OUTCOMES[tick.outcome]))
+        return look.dotted(lane, look.text(*outcomes.of(tick).line))
     if not (unit and tick.builds and view.outline.is_chain and view.run.contract.mission == "chain"):
         return look.muted(lane)
     most = view.run.contract.budget.max_attempts
@@ -59,11 +63,25 @@ def _corner(view: View, narrow: bool) -> Row:
     return look.dotted(lane, f"{'try' if narrow else 'attempt'} {attempt}/{most}")
 
 
+def _as_recorded(view: View) -> Row:
+    """Another tool's file says what came of a tick, and nothing of its steps."""
+    look, tick = view.look, view.tick
+    if tick is None:
+        return look.muted("Its file records none for this.")
+    return look.spaced(look.glyph(*view.mark(tick)), look.text(tick.result.action if tick.result else tick.purpose))
+
+
+def _rest(view: View, step: Step) -> RunStatus | None:
+    """What holds the run at this step. No work goes on then, so no clock runs."""
+    held = step is Step.PACE and step is _current(view) and view.loop.status in _RESTS
+    return view.loop.status if held else None
+
+
 def _current(view: View) -> Step | None:
     tick = view.tick
     if tick is None:
         return None
-    pacing = tick is view.run.ticks[-1] and view.loop.alive and not (view.run.ending or view.foreign)
+    pacing = tick is view.run.ticks[-1] and view.loop.alive and not (view.run.ending or view.run.live or view.foreign)
     return tick.step if view.is_live(tick) or pacing else None
 
 
@@ -71,31 +89,33 @@ def _mark(view: View, step: Step) -> tuple[str, Tone]:
     tick = view.tick
     if tick is None:
         return "pending", Tone.MUTED
+    if rest := _rest(view, step):
+        return RUN_GLYPHS[rest], progress.status_tone(rest)
     if step is _current(view):
         return "live", Tone.ACCENT
+    if view.foreign:  # a heartbeat names the live step, and says nothing of how the others went
+        return "not-needed" if _STEPS.index(step) < _STEPS.index(tick.step) else "pending", Tone.MUTED
     if step is Step.EXECUTE and not tick.number:
         return "not-needed", Tone.MUTED
     if tick.outcome is None and _STEPS.index(step) >= _STEPS.index(tick.step):
         return ("interrupted", Tone.FAILED) if step is tick.step else ("pending", Tone.MUTED)
-    if step is Step.EXECUTE and tick.outcome is Outcome.TURNED_AWAY and not view.foreign:
+    if step is Step.EXECUTE and tick.outcome is Outcome.TURNED_AWAY:
         return "turned-away", Tone.WARNING
     if step is Step.EXECUTE and tick.result and tick.result.end != "finished":
         return ("undone", Tone.WARNING) if tick.undone else ("failed", Tone.FAILED)
     if step is Step.VERIFY and tick.outcome is Outcome.SUSPICIOUS:
         return "gate", Tone.GATE
-    if step is Step.VERIFY and not tick.checks:
-        return "not-needed", Tone.MUTED
-    if step is Step.VERIFY and not all(result.passed for result in tick.results):
+    if step is Step.VERIFY and any(map(outcomes.is_red, tick.results)):
         return "failed", Tone.FAILED
-    if step is Step.VERIFY and view.foreign:  # another tool's word is no proof
-        return "done", Tone.WARNING
+    if step is Step.VERIFY and not any(result.passed for result in tick.results):
+        return "not-needed", Tone.MUTED
     return "passed", Tone.PASSED
 
 
 def _spent(view: View, step: Step) -> str:
     tick = view.tick
     if tick and step is _current(view):
-        return format_duration(int(view.now - tick.step_at))
+        return "" if _rest(view, step) else format_duration(int(view.now - tick.step_at))
     seconds = 0.0
     if tick and step is Step.EXECUTE:
         seconds = max((worker.result.seconds for worker in tick.workers.values() if worker.result), default=0.0)
@@ -106,7 +126,7 @@ def _spent(view: View, step: Step) -> str:
 
 def _name(view: View, step: Step) -> Row:
     if step is _current(view):
-        return view.look.text(step.upper(), Tone.ACCENT, bold=True)
+        return view.look.text(step.upper(), _mark(view, step)[1], bold=True)
     return view.look.text(step, Tone.MUTED if _mark(view, step)[1] is Tone.MUTED else Tone.TEXT)
 
 
@@ -162,7 +182,7 @@ def _history(view: View, width: int) -> Row:
         end = min(end, max(room, view.tick.number - (worked[0].number or 0) + 1 + room // 2))
     glyphs = []
     for tick in worked[max(0, end - room) : end]:
-        glyph = look.glyph(*look.tick_mark(tick, view.loop.alive))
+        glyph = look.glyph(*view.mark(tick))
         chosen = tick is view.tick and view.choice.spot
         glyphs.append(clickable(styled(glyph, Style(reverse=True)) if chosen else glyph, "spot", Spot("tick", tick.id)))
     return look.spread(look.muted("history ") + (look.spaced(*glyphs) or look.muted("no worker yet")), score, width)

@@ -47,7 +47,7 @@ def trend(view: View, shown: Series, width: int, height: int) -> Sheet:
     points, thick, labelled = shown.points[-max(1, (width - margin) // pitch) :], max(1, pitch - 1), 0
     for place, (tick, value) in enumerate(points):
         level = max(1, round((value - low) / (high - low or 1.0) * lines * len(sparks)))
-        tone = Tone.MUTED if not tick.number else look.tick_mark(tick, view.loop.alive)[1]
+        tone = Tone.MUTED if not tick.number else view.mark(tick)[1]
         for y in range(lines):
             eighths = min(len(sparks), level - (lines - 1 - y) * len(sparks))
             bar = look.text(f"{(sparks[eighths - 1] if eighths > 0 else ' ') * thick:<{pitch}}", tone)

@@ -67,7 +67,7 @@ def _other_tick(view: View, pages: Pages, tick: Tick, width: int) -> Row:
     look, unit = view.look, view.outline.units.get(tick.unit)
     said = pages.last_words(view, tick, tick.builder) if tick.builder and not tick.result and width >= 60 else ""
     left = look.spaced(
-        look.glyph(*look.tick_mark(tick, view.loop.alive)),
+        look.glyph(*view.mark(tick)),
         look.text(progress.tick_name(tick)),
         look.text((view.short_id(unit) if said else "") or unit.title if unit else ""),
         look.muted(said),

@@ -1,0 +1,80 @@
+"""The board says no more than is known, and no less."""
+
+import pytest
+
+from loopboard.core.model import events as ev
+from loopboard.core.model import facts as f
+from loopboard.core.model.commands import Command, Pause
+from loopboard.core.model.findings import Review
+from loopboard.core.store.loop import Loop
+from loopboard.tui.words import judgements
+from support import scenes
+
+
+def ends(loop, tick, outcome, standing, *checks, **result):
+    loop.add(ev.WorkerExited(tick, "build", f.WorkerResult(f.WorkerEnd.FINISHED, 0, 5.0, **result)), after=5)
+    loop.add(*(ev.CheckEnded(tick, at, check) for at, check in enumerate(checks)))
+    return loop.add(ev.TickRecorded(tick, outcome, f.Decision((standing,))))
+
+
+@pytest.mark.parametrize("held_by", ["◆", "‖", "◔"])
+def test_pace_shows_what_holds_the_run_and_no_clock(stage, sit, held_by):
+    loop = stage.loop("phases", scenes.plan()).tick("01-01", "Built", 20, 0.1)
+
+    async def script(seat):
+        await seat.shows("▶ PACE 40m")
+        if held_by == "◆":
+            loop.gate(f.GateKind.CHECK_IN, "01-01", "Go on?")
+        elif held_by == "‖":
+            loop.add(ev.CommandApplied(Command("c1", "run-phases", "someone", scenes.NOW, Pause())))
+        else:
+            loop.add(ev.WaitStarted(scenes.NOW + 60, "a limit"))
+        loop.add(ev.Rested())
+        await seat.shows(f"{held_by} PACE", without=["PACE 4"])
+
+    sit(script, size=(80, 24))
+
+
+def test_a_tick_that_asked_says_so(stage, sit):
+    loop = stage.loop("phases", scenes.plan())
+    asked = {"claim": f.Claim.SPEC_GAP_FOUND, "claim_text": "Which colour?"}
+    ends(loop, loop.begin("01-01"), f.Outcome.FAILED, f.Standing("01-01"), **asked)
+    sit(lambda seat: seat.shows("? 1 asked: Which colour?", "asked a question", without=[" red ", "✗"]))
+
+
+def test_a_tick_whose_checks_are_green_is_not_called_red(stage, sit):
+    loop = stage.loop("phases", scenes.plan())
+    standing = f.Standing("01-01", failure="it changed nothing")
+    ends(loop, loop.begin("01-01"), f.Outcome.FAILED, standing, f.CheckResult("npm test", True, ""))
+    sit(lambda seat: seat.shows("no pass", without=[" red "]))
+
+
+def test_with_no_check_nothing_is_shown_to_have_passed(stage, sit):
+    loop = stage.loop("phases", scenes.plan({"One": ["Build"]}))
+    ends(loop, loop.begin("01-01"), f.Outcome.PASSED, f.Standing("01-01", f.UnitStatus.DONE, proof="1"))
+    loop.add(
+        ev.TickStarted("1-1", "01-01", None, scenes.TREE, purpose=f.CLOSE),
+        ev.TickRecorded("1-1", f.Outcome.PASSED, f.Decision(closed=True)),
+    )
+    sit(lambda seat: seat.shows("≈ the close: no check ran", "history ≈", without=["passed", "every check"]))
+
+
+def test_a_deferred_check_is_neither_red_nor_green(stage, sit):
+    loop = stage.loop("phases", scenes.plan())
+    deferred = f.CheckResult("psql", False, "", 127, deferred=True)
+    standing = f.Standing("01-01", f.UnitStatus.DONE, review=Review("1"))
+    ends(loop, loop.begin("01-01"), f.Outcome.PASSED, standing, deferred)
+    sit(lambda seat: seat.shows("⊘ psql", without=["✗"]))
+    report = "\n".join(line.text for line in judgements.sections(Loop(loop.home).run, loop.home.path))
+    assert "deferred: psql" in report and "green" not in report
+
+
+def test_of_another_tools_tick_only_what_its_file_records_is_shown(stage, sit):
+    stage.write(".superloop/verify/ledger.md", scenes.LEDGER.replace("AC-3 -> blocked", "AC-3 -> looked around"))
+
+    async def script(seat):
+        await seat.shows("Tick 3", "· looked around", "history ✗ ✓ ·", without=["orient", "»"])
+        await seat.resize((36, 30))
+        await seat.shows("· looked around", without=["✓ ✓"])
+
+    sit(script)

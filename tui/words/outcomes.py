@@ -1,0 +1,58 @@
+"""What came of a tick, in a word and a glyph. The stored outcome alone would say too much, or too little."""
+
+from typing import NamedTuple
+
+from loopboard.core.model.facts import CLOSE, CheckResult, Claim, Outcome
+from loopboard.core.model.state import Tick
+from loopboard.tui.words import Line, Tone
+
+
+class Mark(NamedTuple):
+    text: str
+    tone: Tone
+    glyph: str
+
+    @property
+    def line(self) -> Line:
+        return Line(self.text, self.tone)
+
+
+OUTCOMES = {
+    Outcome.PASSED: Mark("passed", Tone.PASSED, "passed"),
+    Outcome.FAILED: Mark("red", Tone.FAILED, "failed"),
+    Outcome.SUSPICIOUS: Mark("suspicious green", Tone.GATE, "gate"),
+    Outcome.UNDONE: Mark("undone", Tone.WARNING, "undone"),
+    Outcome.TURNED_AWAY: Mark("turned away", Tone.WARNING, "turned-away"),
+    Outcome.ABORTED: Mark("aborted", Tone.WARNING, "stopped"),
+    Outcome.CUT: Mark("cut short", Tone.WARNING, "cut"),
+}
+UNCHECKED = Mark("no check ran", Tone.WARNING, "done")
+ASKED = Mark("asked a question", Tone.GATE, "asked")
+_NO_PASS = Mark("no pass", Tone.FAILED, "failed")
+_QUESTIONS = (Claim.SPEC_GAP_FOUND, Claim.IMPLEMENTATION_ESCALATE)
+
+
+def is_red(result: CheckResult) -> bool:
+    return not (result.passed or result.deferred)
+
+
+def of(tick: Tick) -> Mark:
+    """Only for a tick that has ended."""
+    assert tick.outcome
+    if tick.outcome is Outcome.PASSED:
+        heard = any(not worker.role.writes for worker in tick.workers.values())
+        if not (heard or tick.reads or any(result.passed for result in tick.results)):
+            return UNCHECKED
+    elif tick.outcome is Outcome.FAILED:
+        if tick.result and tick.result.end == "finished" and tick.result.claim in _QUESTIONS:
+            return ASKED
+        if not any(map(is_red, tick.results)):
+            return _NO_PASS
+    return OUTCOMES[tick.outcome]
+
+
+def purpose(tick: Tick) -> str:
+    """Of a tick with no builder."""
+    if tick.purpose == CLOSE and tick.outcome and of(tick) is UNCHECKED:
+        return f"the close: {UNCHECKED.text}"
+    return tick.purpose or "checks only"
