@@ -53,6 +53,7 @@ class Shelf:
             self.problems[path] = problem
             return good
         except FileNotFoundError:
+            self.problems.pop(path, None)
             return None
         except OSError as error:
             self.problems[path] = BadInput(f"cannot read it: {error.strerror}", file=path)

@@ -19,7 +19,7 @@ class Alerts:
         gates = {(loop, gate.id) for loop, gate in view.gates} if view else set()
         if gates - self._rung:
             self._write("\a")
-        self._rung |= gates
+        self._rung = gates
         title = "loopboard"
         if view and view.gate:
             title = f"{view.look.glyphs['gate']} {safe_name(view.gate[0].name)} is waiting for you - {title}"

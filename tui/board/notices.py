@@ -30,14 +30,14 @@ class Notices:
         self._showing = []
 
     def gather(self, watch: Watch, preferences: Preferences, *, polling: bool) -> None:
-        """Each standing problem is told once."""
+        """Each problem is told once for as long as it stands."""
         problems = [
             f"{loop.name}: its ledger is damaged. See `loopboard status`." for loop in watch.loops if loop.damage
         ]
         problems += [f"Not shown: {problem.file}: {problem.cause}" for problem in watch.problems]
         problems += preferences.problems + ["File events do not arrive here, so the board polls instead."] * polling
         fresh = [problem for problem in problems if problem not in self._told]
-        self._told.update(fresh)
+        self._told = set(problems)
         until = time.monotonic() + _SECONDS[Tone.WARNING]
         self._showing += [(Line(problem, Tone.WARNING), until) for problem in fresh[-_MOST_AT_ONCE:]]
 

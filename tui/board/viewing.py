@@ -40,7 +40,7 @@ class Viewer:
         choice, here = self._choice, self._watch.project
         own = [loop for loop in loops if not isinstance(loop, ForeignLoop)]
         begun = [loop for loop in own if loop.run.id not in self._runs]
-        self._runs.update(loop.run.id for loop in begun)
+        self._runs = {loop.run.id for loop in own}
         for loop in loops:
             if loop.name == choice.wanted and self._watch.projects[loop] == here:
                 choice.wanted = None
@@ -55,7 +55,6 @@ class Viewer:
                 self._choice.spot = None
             case ("unit" | "group" as kind, key) if key not in (outline.units if kind == "unit" else outline.groups):
                 self._choice.spot = None
-        if not any(
-            self._choice.worker == worker.log for tick in loop.run.live.values() for worker in tick.workers.values()
-        ):
-            self._choice.worker = self._choice.worker if self._choice.spot else None
+        live = {worker.log for tick in loop.run.live.values() for worker in tick.workers.values()}
+        if not self._choice.spot and self._choice.worker not in live:
+            self._choice.worker = None

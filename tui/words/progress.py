@@ -202,7 +202,7 @@ def _about_a_tick(event: ev.Event, tick: Tick) -> list[Line]:
                     Tone.MUTED,
                 )
             ]
-        case ev.WorkerExited():
+        case ev.WorkerExited() if event.worker in tick.workers:  # a reader of the file can be ahead of the state
             return [worker_line(tick.workers[event.worker], event.result)]
         case ev.TreeSeen() if tick.builds:
             return [Line(f"{count(event.changed, 'file')} changed", Tone.MUTED)]

@@ -54,6 +54,6 @@ class Pages:
             self.pager = Pager(list(_PAGES[page](view, self._library)), follows=follows.get(page, False))
         elif made_from != self._made_from and page != "Diff":
             if page == "Ledger":  # a line may have been read before the state knew its tick
-                self._library.forget_ends()
+                self._library = Library()
             self.pager.replace(list(_PAGES[page](view, self._library)))
         self._subject, self._made_from = subject, made_from

@@ -12,6 +12,7 @@ from loopboard.tui.board.pages.entry import Entry
 
 Parser = Callable[[bytes], list[Entry]]
 _KEPT_PARTS = 48
+_KEPT_LOGS = 512
 
 
 class Block(Protocol):
@@ -86,17 +87,16 @@ class Log:
 
 
 class Library:
-    """The logs that are open, and a bounded store of what has been parsed of them."""
+    """The logs that were open last, and what has been parsed of them. Both are bounded."""
 
     def __init__(self) -> None:
         self.parsed: OrderedDict[tuple[Path, int], tuple[int | None, list[Entry]]] = OrderedDict()
-        self._logs: dict[Path, Log] = {}
-
-    def forget_ends(self) -> None:
-        for key in [key for key, (size, _) in self.parsed.items() if size is not None]:
-            del self.parsed[key]
+        self._logs: OrderedDict[Path, Log] = OrderedDict()
 
     def log(self, path: Path, parse: Parser, *, verbatim: bool = True) -> Log:
         if path not in self._logs:
             self._logs[path] = Log(path, parse, self, verbatim=verbatim)
+            if len(self._logs) > _KEPT_LOGS:  # a page that follows a run meets new ones all night
+                self._logs.popitem(last=False)
+        self._logs.move_to_end(path)
         return self._logs[path]
