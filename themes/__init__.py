@@ -3,7 +3,9 @@
 A person's own files lie in `themes/` and `glyphs/` of their config folder, and state only what they change.
 """
 
+import os
 import re
+import sys
 import tomllib
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +14,7 @@ from typing import Any
 _HERE = Path(__file__).parent
 _COLOUR = re.compile(r"#[0-9a-fA-F]{6}|default|dim|(?:bright_)?(?:black|red|green|yellow|blue|magenta|cyan|white)")
 _FIRST = ("dark", "light")
+_COERCED = ("C.UTF-8", "C.utf8", "UTF-8")  # in the C locale, Python itself sets LC_CTYPE to one of these
 
 
 class BadTheme(Exception):
@@ -31,6 +34,17 @@ def palette_names(own: Path | None = None) -> list[str]:
 
 def glyph_names(own: Path | None = None) -> list[str]:
     return list(dict.fromkeys(["unicode", *_names(_HERE / "glyphs"), *_names(own)]))
+
+
+def usual_glyphs() -> str:
+    """The name of the set that the terminal can show. With no locale stated, it is taken to know Unicode."""
+    stated = [os.environ.get(name) for name in ("LC_ALL", "LC_CTYPE", "LANG")]
+    if sys.flags.utf8_mode and stated[1] in _COERCED:
+        del stated[1]
+    name, _, codeset = next(filter(None, stated), "").lower().partition(".")
+    encoding = codeset or ("ascii" if name in ("c", "posix") else getattr(sys.__stdout__, "encoding", "utf-8"))
+    is_plain = not encoding.lower().startswith("utf") or os.environ.get("TERM") in ("linux", "vt100", "vt220")
+    return "ascii" if is_plain else "unicode"
 
 
 def palette(name: str, own: Path | None = None) -> Palette:

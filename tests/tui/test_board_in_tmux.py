@@ -5,6 +5,7 @@ import re
 import shlex
 import signal
 
+import pytest
 from rich.cells import cell_len
 
 from support.plans import BUILD, EPIC, by_unit, dcness, prd
@@ -180,7 +181,9 @@ def test_a_question_is_answered_and_a_blocked_unit_retried_and_skipped_by_key(pr
     worker = by_unit(A=asks, B="echo try >> $OUT/tries")
     tmux.open(shlex.join(["loopboard", "run", "prd.json", "--agent-cmd", worker, "--max-attempts", "1"]), (130, 30))
     tmux.shows("2 waiting for you", "Which colour?", "a answer")
-    tmux.press("a", "teal", "Enter")
+    tmux.press("a", "Space", "Enter")
+    tmux.shows("Answer question", "Type an answer")
+    tmux.press("teal", "Enter")
     tmux.shows("✓ A Story A", "1 waiting for you", "awaiting approval", "R retry")
     tmux.press("R")
     tmux.shows("Retry B?")
@@ -312,6 +315,13 @@ def test_no_color_and_ascii(counter, tmux):
     assert tmux.shows("Keys").replace("작업", "").isascii()
 
 
+@pytest.mark.parametrize(("locale", "plain"), [("LANG=C", True), ("LC_ALL=POSIX", True), ("LANG=en_US.UTF-8", False)])
+def test_the_locale_chooses_the_glyphs(counter, tmux, locale, plain):
+    counter.run(FIX)
+    tmux.open(f"{locale} loopboard")
+    assert tmux.shows("completed", "Budget").replace("작업", "").isascii() == plain
+
+
 SPEC = """## Acceptance criteria
 
 - AC-1: It exists. check: `test -f value.txt`
@@ -325,7 +335,7 @@ def test_criteria_show_their_evidence_and_a_key_promotes_the_loop(counter, tmux)
     tmux.open(shlex.join(["loopboard", "accept", "spec.md", "--agent-cmd", FIX]), size=(130, 40))
     tmux.shows("stalled", "Criteria  1/2", "✗ `sh tests/check.sh` was red", "P promote")
     tmux.press("f")
-    tmux.shows("not met", "3 failing", "evidence/AC-1")
+    tmux.shows("not met", "3 failing", "evidence/AC-1", "test -f value.txt: passed")
     counter.write("other.txt", "new")
     tmux.shows("≠ AC-1", "■ AC-2", "Changed since the proof: other.txt")
     counter.sh("rm other.txt")

@@ -1,14 +1,20 @@
 """Looking around: the real app under Textual's pilot, on loops made of events."""
 
 import json
+import weakref
 
 import pytest
 
 from loopboard.core.model import events as ev
-from loopboard.core.model.facts import GateKind
+from loopboard.core.model.contract import Unit
+from loopboard.core.model.facts import GateKind, Role, WorkerEnd, WorkerResult
 from loopboard.core.store import inbox
+from loopboard.core.store.loop import Loop
 from loopboard.core.watch import slices
+from loopboard.tui.board.alerts import Alerts
 from loopboard.tui.board.keys import KEYS, Keymap
+from loopboard.tui.board.pages.blocks import Library
+from loopboard.tui.words.progress import narrate
 from support import scenes
 
 
@@ -180,6 +186,9 @@ def test_a_theme_of_ones_own_is_picked_in_the_palette_and_remembered(stage, sit)
         await seat.press("colon", *"theme p", "down", "up", "enter")
         await seat.shows("Theme: paper")
         assert "#010203" in seat.app.export_screenshot()
+        await seat.press("colon", *"broken", "enter")
+        await seat.shows("`passed`")
+        await seat.press("colon", *"paper", "enter")
 
     sit(script)
     assert settings.read_text() == 'theme = "paper"\n# mine\n[keys]\nzoom = "Z"\n'
@@ -249,3 +258,76 @@ def test_a_damaged_ledger_is_named_and_the_other_loops_stay(stage, sit):
         await seat.shows("api-spec: its ledger is damaged", "▸ phases", without=["a approve"])
 
     sit(script)
+
+
+def test_the_ledger_page_survives_lines_that_the_state_has_yet_to_read(stage):
+    script = stage.loop("quick", scenes.goal("Pass"))
+    tick = script.begin("goal", workers=())
+    behind = Loop(script.home)
+    script.add(
+        ev.WorkerStarted(tick, "build", Role.BUILD, "claude", "ticks/1/build", "opus"),
+        ev.WorkerExited(tick, "build", WorkerResult(WorkerEnd.FINISHED)),
+    )
+
+    def told():
+        events = slices.events(script.home.ledger.read_bytes())
+        return " ".join(line.text for event in events for line in narrate(event, behind.state))
+
+    assert "worker finished" not in told()
+    behind.refresh()
+    assert "worker finished" in told()
+
+
+def test_a_page_that_follows_a_long_run_lets_go_of_old_logs(tmp_path):
+    library = Library()
+    first = weakref.ref(library.log(tmp_path / "0", list))
+    for number in range(1, 2000):
+        library.log(tmp_path / str(number), list)
+    assert first() is None
+
+
+def test_a_gate_that_opens_again_rings_again(stage, sit):
+    stage.loop("phases", scenes.plan()).gate(GateKind.CHECK_IN, "01-01", "Go on?")
+    written = []
+    alerts = Alerts(written.append)
+
+    async def script(seat):
+        for view in (seat.board.view, seat.board.view, None, seat.board.view):
+            alerts.update(view)
+
+    sit(script)
+    assert written.count("\a") == 2
+
+
+def test_help_in_a_side_panel_gives_its_width_to_the_words(stage, sit):
+    scenes.running(stage)
+
+    async def script(seat):
+        await seat.press("question_mark")
+        await seat.shows("s Add a note to the next prompt", "e Raise the budget")
+
+    sit(script, size=(36, 30))
+
+
+def test_a_long_id_gives_way_to_the_title_and_is_whole_on_the_units_page(stage, sit):
+    names = {"03-wire-the-billing-api": "Charge cards", "PAYMENTS-BACKEND-0412": "Refund", "a-very-long-slug": "Email"}
+    stage.loop("ids", [Unit(name, title, title, (), file="PLAN.md") for name, title in names.items()])
+
+    async def script(seat):
+        await seat.shows("○ 03 Charge cards", "○ 0412 Refund", "○ Email")
+        await seat.press("j")
+        await seat.shows("PAYMENTS-BACKEND-0412")
+
+    sit(script, size=(36, 30))
+
+
+def test_a_counters_long_label_ends_in_an_ellipsis(stage, sit):
+    stage.write(".superloop/verify/ledger.md", scenes.LEDGER + "- directives written so far: 2\n")
+    sit(lambda seat: seat.shows("directives wr…"))
+
+
+def test_a_reviewers_paths_are_shown_without_its_throwaway_checkout(stage, sit):
+    checkout = "/var/tmp/loopboard-20260304-140000-3bc723-qbkuu86n/tmpa_1b2"
+    steps = ("Read", {"file_path": f"{checkout}/src/limit.ts"}), ("Bash", {"command": f"git -C {checkout} log"})
+    stage.loop("review", scenes.plan()).begin("01-01", *steps, workers=[("security", Role.REVIEW)], reads=True)
+    sit(lambda seat: seat.shows("read   src/limit.ts", "git -C . log", without=["qbkuu86n"]))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from loopboard.core.model import rails
 from loopboard.core.model.durations import format_duration
-from loopboard.core.model.text import count, money
+from loopboard.core.model.text import count, money, one_line
 from loopboard.tui.board.view import View
 from loopboard.tui.words import Line, Tone, progress
 from loopboard.tui.words.glance import roughly
@@ -99,7 +99,9 @@ def _counters(view: View) -> list[Gauge]:
             money(n) if counter.name == "cost" else f"{n:g}" for n in (counter.used, counter.limit) if n is not None
         ]
         shown.append(
-            Gauge(counter.name[:14], counter.used / counter.limit if counter.limit else None, "/".join(figures))
+            Gauge(
+                one_line(counter.name, 14), counter.used / counter.limit if counter.limit else None, "/".join(figures)
+            )
         )
     names = {gauge.name for gauge in shown}
     ticks = [] if "ticks" in names else [Gauge("ticks", None, str(view.run.iterations))]

@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import sys
 import tomllib
 from contextlib import suppress
 from typing import Any
@@ -25,9 +24,10 @@ class Preferences:
         self.colourless = bool(os.environ.get("NO_COLOR"))
         stated = self._read()
         self.theme = str(stated.get("theme", "dark"))
-        self.glyphs = str(stated.get("glyphs", "unicode" if _shows_unicode() else "ascii"))
+        self.glyphs = str(stated.get("glyphs", themes.usual_glyphs()))
         self.keys = Keymap(stated.get("keys", {}))
         self.problems += [f"{self.path}: {problem}" for problem in self.keys.problems]
+        self._in_the_file = tuple(self.problems)
 
     def theme_names(self) -> list[str]:
         return themes.palette_names(self.folder / "themes")
@@ -36,7 +36,8 @@ class Preferences:
         return themes.glyph_names(self.folder / "glyphs")
 
     def look(self) -> Look:
-        palette, glyphs = themes.palette("dark"), themes.glyphs()
+        self.problems = list(self._in_the_file)
+        palette, glyphs = themes.palette("dark"), themes.glyphs(themes.usual_glyphs())
         try:
             palette = themes.palette(self.theme, self.folder / "themes")
         except themes.BadTheme as problem:
@@ -74,8 +75,3 @@ class Preferences:
         unknown = [name for name in stated if name not in _SETTINGS]
         self.problems += [f"{self.path}: `{name}` is none of {', '.join(_SETTINGS)}" for name in unknown]
         return stated
-
-
-def _shows_unicode() -> bool:
-    encoding = getattr(sys.__stdout__, "encoding", "utf-8")
-    return encoding.lower().startswith("utf") and os.environ.get("TERM") not in ("linux", "vt100", "vt220")

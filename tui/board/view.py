@@ -18,6 +18,8 @@ from loopboard.tui.board.outline import Outline
 from loopboard.tui.words import Tone, outcomes
 
 _HASHED = re.compile(r"-[0-9a-f]{6}$")  # how the id of a checklist's item ends
+_NUMBER = re.compile(r"^(?:[A-Za-z]{1,5}-?)?[0-9]+[a-z]?(?:[-.][0-9]+)*(?![^\W_])|[0-9]+$")  # leading, or else last
+_LONGEST_ID = 9
 
 
 @dataclass(frozen=True)
@@ -116,7 +118,7 @@ class View:
         ]
 
     def short_id(self, unit: Unit) -> str:
-        """Nothing where it would only repeat the title, or is not the plan's own."""
+        """Nothing where it would only repeat the title, or is not the plan's own. Of a long one, its number."""
         repeats = unit.title.lower().replace(" ", "-").startswith(unit.id.lower()) and len(unit.id) > 1
         made_up = (
             unit.provisional
@@ -124,7 +126,12 @@ class View:
             or self.run.contract.mission == "review"
             or (self.foreign and not self.foreign.items[unit.id].named)
         )
-        return "" if repeats or made_up or not self.outline.is_chain else unit.id
+        if repeats or made_up or not self.outline.is_chain:
+            return ""
+        if len(unit.id) <= _LONGEST_ID:
+            return unit.id
+        number = _NUMBER.search(unit.id)
+        return number[0] if number and len(number[0]) <= _LONGEST_ID else ""
 
     def is_live(self, tick: Tick) -> bool:
         return tick.outcome is None and self.loop.alive

@@ -37,7 +37,7 @@ def chain_lines(
     run: Run, status_of: Callable[[str], UnitStatus], *, checks: bool, most: int | None = None
 ) -> Iterator[Line]:
     """With `most`, a longer chain shows only the units that are not finished, and no more than that many."""
-    glyphs, shown, spent = themes.glyphs(), 0, spending.by_unit(run)
+    glyphs, shown, spent = themes.glyphs(themes.usual_glyphs()), 0, spending.by_unit(run)
     brief = most is not None and len(run.standings) > most
     for title, units in groups(run):
         listed = [unit for unit in units if not (brief and status_of(unit.id) in FINISHED)]

@@ -43,7 +43,7 @@ def standing(loop: ForeignLoop, now: float) -> Line | None:
 
 
 def foreign_lines(loop: ForeignLoop, title: str, now: float) -> Iterator[Line]:
-    seen, glyphs = loop.seen, themes.glyphs()
+    seen, glyphs = loop.seen, themes.glyphs(themes.usual_glyphs())
     facts = f"external: {seen.tool}, read-only; {count(seen.iterations, 'tick')}, cost {progress.cost(seen.usd)}"
     yield Line(f"{title}: {loop.status}  ({facts}, {last_moved(loop, now)})", progress.status_tone(loop.status))
     listed = [item for item in seen.items if len(seen.items) <= _MOST_UNITS or item.status not in FINISHED]

@@ -91,7 +91,7 @@ class Actions:
 
     def help(self) -> None:
         board = self._board
-        board.ask(help_dialog(board.look, board.preferences.keys, board.view), lambda _: None)
+        board.ask(help_dialog(board.look, board.preferences.keys, board.view, board.app.size.width), lambda _: None)
 
     def close(self) -> None:
         self._board.app.exit()

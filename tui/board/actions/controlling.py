@@ -5,7 +5,7 @@ from functools import partial
 
 from loopboard.core.model.commands import Order, Retry, Skip
 from loopboard.core.model.contract import Limits
-from loopboard.core.model.facts import Gate
+from loopboard.core.model.facts import Gate, GateKind
 from loopboard.core.model.text import listing
 from loopboard.core.store.loop import Loop
 from loopboard.tui.board.actions.base import OnBoard
@@ -143,7 +143,7 @@ class Controlling(OnBoard):
         board, look, shown = self._board, self._board.look, self._view.gate
         assert shown
         loop, gate = shown
-        run, asks = loop.run, approved and gate.kind == "question"
+        run, asks = loop.run, approved and gate.kind is GateKind.QUESTION
         verb = "answer" if asks else "approve" if approved else "reject"
 
         def confirmed(typed: list[str]) -> None:
@@ -154,9 +154,13 @@ class Controlling(OnBoard):
                 self._send(loop, partial(controls.answer, gate=gate, approved=approved, note=typed[0]))
 
         title = Line(f"{verb.capitalize()} {gate.kind} {look.glyphs['dot']} {loop.name}", Tone.GATE)
-        whom = "the ledger" if approved and gate.kind == "merge" else "the next worker"
+        whom = "the ledger" if approved and gate.kind is GateKind.MERGE else "the next worker"
         field = Field(hint="Your answer" if asks else f"A note for {whom}, if you like")
-        board.ask(Question(look, title, self._about(loop, gate, approved), verb, [field]), confirmed)
+        unanswered = "Type an answer. To give none, reject the gate." if asks else None
+        about = self._about(loop, gate, approved)
+        board.ask(
+            Question(look, title, about, verb, [field], lambda typed: None if typed[0] else unanswered), confirmed
+        )
 
     def _about(self, loop: Loop, gate: Gate, approved: bool) -> list[Entry]:
         look = self._board.look

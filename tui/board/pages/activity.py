@@ -96,10 +96,10 @@ def _output(view: View, library: Library, tick: Tick, worker: Worker) -> Block:
 
 
 def _said(agent: str, target: str, lines: bytes) -> list[Entry]:
-    from loopboard.core.agents import adapter
+    from loopboard.core.watch.activity import activity as done_in
 
     entries = []
-    for done in adapter(agent).activity(lines):
+    for done in done_in(agent, lines):
         stamp = f"  {progress.clock(done.at)}" if done.at else ""
         if done.verb is Verb.SAID:
             made = text_entries(done.text, lead="  ", stamp=stamp)

@@ -53,6 +53,7 @@ def _unit(view: View, unit: Unit) -> Iterator[Entry]:
     glyph, tone = UNITS[status]
     yield Entry(unit.title, lead=f"{view.look.glyphs[glyph]} ", lead_tone=tone, heading=True, aside=status)
     facts = [
+        ("id", unit.id if view.outline.is_chain and view.short_id(unit) != unit.id and not view.foreign else ""),
         ("goal", unit.goal.strip() if unit.goal != unit.title or len(unit.goal) > 30 else ""),
         ("clause", unit.clause),
         ("note", view.foreign.items[unit.id].note if view.foreign else ""),

@@ -18,6 +18,7 @@ from loopboard.tui.words.chain import UNITS
 from loopboard.tui.words.judgements import SEVERITY_TONES, tally
 
 _MOST_BYTES = 2**16  # of one file of evidence
+_GIST = 12  # lines of it, beside the other criteria
 _LABELS = 11  # columns
 
 
@@ -58,12 +59,24 @@ def judgement(view: View, unit: Unit, *, in_full: bool) -> Iterator[Entry]:
     if review:
         yield from _review(review)
     wanted = standing.directive if status is not UnitStatus.PROVEN else None  # once it is met, that is history
-    for label, name in (("directive", wanted), ("evidence", standing.evidence)):
-        if name and (in_full or label == "directive"):
-            yield from (Entry(""), *document(folder / name))
-        elif name:
-            yield from labelled(label, name, Tone.MUTED, _LABELS)
+    if standing.evidence and not in_full:
+        yield from labelled("evidence", standing.evidence, Tone.MUTED, _LABELS)
+        if standing.offer or not wanted:  # a directive quotes the failure itself
+            yield from _gist(folder / standing.evidence)
+    for name in filter(None, (wanted, standing.evidence if in_full else None)):
+        yield from (Entry(""), *document(folder / name))
     yield Entry("")
+
+
+def _gist(evidence: Path) -> list[Entry]:
+    """What it shows, without the criterion and the tree that it opens with. The verdict is at its end."""
+    entries = document(evidence)
+    start = next((at + 1 for at, entry in enumerate(entries) if entry.text.startswith("Tree: ")), 0)
+    said = [entry for entry in entries[start:] if entry.text.strip()]
+    if len(said) <= _GIST:
+        return said
+    left_out = Entry(f"… {count(len(said) - _GIST + 1, 'more line')}; choose the criterion for all", Tone.MUTED, "    ")
+    return [said[0], left_out, *said[2 - _GIST :]]
 
 
 def document(path: Path) -> list[Entry]:

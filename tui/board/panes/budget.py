@@ -22,13 +22,9 @@ def budget(view: View, gauges: list[Gauge], forecast: Line | None, width: int) -
         bar += look.text(
             (" " if gauge.used is None and view.foreign else glyphs["gauge-empty"]) * (length - full - ahead), "border"
         )
-        tone = (
-            Tone.MUTED
-            if gauge.used is None and not view.foreign
-            else Tone.TEXT
-            if gauge.tone is Tone.ACCENT
-            else gauge.tone
-        )
+        tone = Tone.TEXT if gauge.tone is Tone.ACCENT else gauge.tone
+        if gauge.used is None and not view.foreign:
+            tone = Tone.MUTED
         rows.append(look.fit(look.muted(gauge.name), names) + bar + look.text(f" {gauge.figures:>{figures}}", tone))
     rows += [look.text(*forecast)] if forecast else []
     return Sheet(look.text("Counters" if view.foreign else "Budget", bold=True), rows)

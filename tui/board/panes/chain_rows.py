@@ -92,7 +92,7 @@ def _unit(view: View, unit: Unit, width: int) -> Row:
         glyph, tone, word, word_tone = "stale", Tone.WARNING, "stale", Tone.WARNING
     elif status is UnitStatus.DONE and not (item or unit.id in view.outline.ticks):
         word, tone = "", Tone.MUTED  # marked before the run
-    name = look.muted(one_line(view.short_id(unit), 14 if width >= 34 else 9))
+    name = look.muted(view.short_id(unit))
     title = look.text(unit.title, bold=status is UnitStatus.RUNNING or not view.outline.is_chain)
     return look.spread(look.spaced(look.glyph(glyph, tone), name, title), look.text(word, word_tone), width)
 
