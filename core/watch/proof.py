@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from loopboard.core.model.contract import Contract
 from loopboard.core.model.errors import BadInput
-from loopboard.core.model.facts import Outcome, Snapshot
+from loopboard.core.model.facts import Outcome, Snapshot, UnitStatus
 from loopboard.core.store.loop import Loop
 
 _MOST_FOLDERS = 500  # inotify watches are shared with the person's editor
@@ -31,7 +31,9 @@ class Proofs(NamedTuple):
 def proofs(loop: Loop) -> Proofs | None:
     """None if nothing is proven, or while there is work in the tree that is still open."""
     run = loop.run
-    proven = {unit: standing.proof for unit, standing in run.standings.items() if standing.proof}
+    finished = {unit: standing.proof for unit, standing in run.standings.items() if standing.proof}
+    # A unit that is only done has no proof that could go stale.
+    proven = {unit: tick for unit, tick in finished.items() if run.standings[unit].status is UnitStatus.PROVEN}
     trees: dict[str, tuple[Snapshot, frozenset[str]]] = {}
     if run.contract.looks_only:  # each criterion was judged on the tree of its own day
         ticks = [(loop.state.ticks[tick], unit) for unit, tick in proven.items() if tick in loop.state.ticks]
@@ -42,7 +44,7 @@ def proofs(loop: Loop) -> Proofs | None:
     elif proven and not run.live and not any(standing.since for standing in run.standings.values()):
         passes = (tick for tick in reversed(run.ticks) if tick.outcome in (Outcome.PASSED, Outcome.SUSPICIOUS))
         if loop.state.rewinds:  # what passed before that may be of a tree that was given up
-            kept, at = set(proven.values()), loop.state.rewinds[-1].at
+            kept, at = set(finished.values()), loop.state.rewinds[-1].at
             passes = (tick for tick in passes if tick.id in kept or tick.started_at > at)
         if checked := next((tick.checked for tick in passes if tick.lane is None and tick.checked), None):
             trees[checked.tree] = checked, frozenset(proven)

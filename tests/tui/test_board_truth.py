@@ -9,6 +9,8 @@ from loopboard.core.model.findings import Review
 from loopboard.core.store.loop import Loop
 from loopboard.tui.words import judgements
 from support import scenes
+from support.plans import BUILD, prd
+from support.project import FIX
 
 
 def ends(loop, tick, outcome, standing, *checks, **result):
@@ -78,3 +80,37 @@ def test_of_another_tools_tick_only_what_its_file_records_is_shown(stage, sit):
         await seat.shows("· looked around", without=["✓ ✓"])
 
     sit(script)
+
+
+def test_a_chain_of_one_unit_counts_units(stage, sit):
+    stage.loop("one", scenes.plan({"One": ["Build"]})).tick("01-01", "Tried", 20, 0.1, failing=1)
+    sit(lambda seat: seat.shows("0/1 · 41m"), size=(36, 30))
+
+
+def test_the_status_line_marks_another_tools_wait(project):
+    project.commit().write(
+        ".superloop/verify/ledger.md", scenes.LEDGER.replace("in-progress", "awaiting-approval(ship)")
+    )
+    assert project.cli("status", "--line").out == "verify ext running 1/4 ◆1\n"
+
+
+def test_the_status_line_marks_a_stale_proof(counter):
+    counter.run(FIX)
+    counter.write("value.txt", "changed\n")
+    assert counter.cli("status", "--line").out == "count completed t1/5 stale\n"
+
+
+def test_work_that_was_never_proven_has_no_proof_to_go_stale(project):
+    prd(project, "A", checks=False).commit().run(BUILD, source="prd.json")
+    project.write("made-A", "changed\n")
+    said = project.cli("status").out
+    assert "(done)" in said and "proof" not in said.replace("no proof", "")
+
+
+def test_a_review_with_nothing_to_read_lists_no_cycle(counter, tmux):
+    counter.commit()
+    said = counter.cli("review", "--agent-cmd", "false")
+    assert "Nothing to review" in said.out
+    assert "Cycle 1" not in said.out + counter.cli("status").out + counter.cli("report").out
+    tmux.open("loopboard")
+    tmux.shows("Nothing to review", "Cycles  0/0", without=["Cycle 1"])

@@ -11,6 +11,7 @@ from loopboard.core.model.state import Tick, total_usd
 from loopboard.core.store.loop import Loop
 from loopboard.core.watch.proof import proofs
 from loopboard.tui.board.choice import Spot
+from loopboard.tui.words.glance import shown_units
 
 _FINDINGS = 12  # under a cycle; its page has all
 _ALL_FIT = 8  # units; a chain this short is never folded
@@ -31,7 +32,7 @@ class Group:
 class Outline:
     def __init__(self, loop: Loop) -> None:
         self._run = run = loop.run
-        self.units = {unit.id: unit for unit in run.contract.plan.units}
+        self.units = {unit.id: unit for unit in shown_units(run)}
         self.is_chain = len(self.units) != 1 or run.contract.plan.is_chain
         self.statuses = {unit: loop.unit_status(unit) for unit in self.units}
         self.tally = Counter(self.statuses.values())

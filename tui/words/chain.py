@@ -10,6 +10,7 @@ from loopboard.core.model.facts import FINISHED, UnitStatus
 from loopboard.core.model.state import Run
 from loopboard.core.model.text import count, listing, one_line
 from loopboard.tui.words import Line, Tone, progress
+from loopboard.tui.words.glance import shown_units
 
 UNITS = {
     UnitStatus.PENDING: ("pending", Tone.MUTED),
@@ -20,10 +21,6 @@ UNITS = {
     UnitStatus.AWAITING_APPROVAL: ("gate", Tone.GATE),
     UnitStatus.SKIPPED: ("skipped", Tone.MUTED),
 }
-
-
-def groups(run: Run) -> list[tuple[str, list[Unit]]]:
-    return [(title, list(units)) for title, units in groupby(run.contract.plan.units, key=lambda unit: unit.group)]
 
 
 def closes(run: Run, unit: Unit, group: list[Unit]) -> str:
@@ -39,7 +36,8 @@ def chain_lines(
     """With `most`, a longer chain shows only the units that are not finished, and no more than that many."""
     glyphs, shown, spent = themes.glyphs(themes.usual_glyphs()), 0, spending.by_unit(run)
     brief = most is not None and len(run.standings) > most
-    for title, units in groups(run):
+    for title, grouped in groupby(shown_units(run), key=lambda unit: unit.group):
+        units = list(grouped)
         listed = [unit for unit in units if not (brief and status_of(unit.id) in FINISHED)]
         listed = listed if most is None else listed[: most - shown]
         if title and listed:
@@ -60,10 +58,12 @@ def chain_lines(
             if checks and status not in FINISHED:
                 yield from (Line(f"{indent}    {text}", Tone.MUTED) for text in _details(run, unit))
         shown += len(listed)
-    if shown < len(run.standings):
-        yield Line(
-            f"  and {count(len(run.standings) - shown, 'more unit')}; `loopboard status --json` has all", Tone.MUTED
-        )
+    if rest := len(shown_units(run)) - shown:
+        yield more_units(rest)
+
+
+def more_units(number: int) -> Line:
+    return Line(f"  and {count(number, 'more unit')}; `loopboard status --json` has all", Tone.MUTED)
 
 
 def _details(run: Run, unit: Unit) -> Iterator[str]:

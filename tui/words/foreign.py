@@ -7,7 +7,7 @@ from loopboard.core.model.facts import FINISHED, RunStatus, UnitStatus
 from loopboard.core.model.text import count, one_line
 from loopboard.core.watch.foreign import ForeignLoop
 from loopboard.tui.words import Line, Tone, progress
-from loopboard.tui.words.chain import UNITS
+from loopboard.tui.words.chain import UNITS, more_units
 from loopboard.tui.words.glance import roughly
 
 _MOST_UNITS = 15
@@ -53,7 +53,7 @@ def foreign_lines(loop: ForeignLoop, title: str, now: float) -> Iterator[Line]:
         said = f"{status}: {item.note}" if item.note else status
         yield Line(f"  {glyphs[glyph]} {name}{one_line(item.title, 110)}  ({said})", tone)
     if rest := len(seen.items) - len(listed[:_MOST_UNITS]):
-        yield Line(f"  and {count(rest, 'more unit')}; `loopboard status --json` has all", Tone.MUTED)
+        yield more_units(rest)
     if loop.alive and seen.step:
         yield Line(f"  at {seen.step}")
     if remark := standing(loop, now):

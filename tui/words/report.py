@@ -17,6 +17,7 @@ from loopboard.core.store.loop import Loop
 from loopboard.core.workspace.history import History
 from loopboard.tui.words import Line, Tone, judgements, outcomes, progress
 from loopboard.tui.words.chain import chain_lines
+from loopboard.tui.words.glance import shown_units
 
 _GONE = Standing("")
 _MOST_REMARKS = 12
@@ -66,7 +67,7 @@ def run_report(loop: Loop, stale: list[str]) -> Iterator[Line]:
     ):
         yield _row("check", *progress.check_line(result))
     yield _row("logs", str(loop.home.path))
-    if run.contract.plan.is_chain:
+    if run.contract.plan.is_chain and shown_units(run):
         yield from (Line(""), *chain_lines(run, loop.unit_status, checks=False, most=30))
     yield from judgements.sections(run, loop.home.path)
     yield from _remarks(run.remarks)

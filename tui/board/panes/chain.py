@@ -47,7 +47,7 @@ def chain(view: View, width: int, height: int, window: Window, *, with_bar: bool
     y = -1 if at is None else at - shown.start
     return Sheet(
         title,
-        rows or [look.muted("No unit fits." if query else "It lists no units yet.")],
+        rows or [look.muted("No unit fits." if query else "None." if view.run.ending else "It lists no units yet.")],
         look.text(f"/{query}", Tone.WARNING) if query else bar,
         chosen=range(y, y + 1),
         scroll=share(shown, len(spots)),

@@ -3,12 +3,11 @@
 from loopboard.core.model.facts import RunStatus
 from loopboard.core.store.loop import Loop
 from loopboard.core.watch.foreign import ForeignLoop
-from loopboard.core.watch.order import needs_person
 from loopboard.tui.board.panes.frame import Sheet, Window, share
 from loopboard.tui.board.rows import Row, cells, clickable
 from loopboard.tui.board.view import View
 from loopboard.tui.words import Tone, progress
-from loopboard.tui.words.glance import how_far, roughly
+from loopboard.tui.words.glance import how_far, roughly, waiting_for_you
 
 
 def loop_list(view: View, width: int, height: int, window: Window) -> Sheet:
@@ -59,8 +58,7 @@ def _tab(view: View, loop: Loop) -> Row:
 
 
 def _label(view: View, loop: Loop, project: str = "") -> Row:
-    waits = needs_person(loop) if isinstance(loop, ForeignLoop) else loop.gates
-    look, status = view.look, RunStatus.AWAITING_APPROVAL if waits else loop.status
+    look, status = view.look, RunStatus.AWAITING_APPROVAL if waiting_for_you(loop) else loop.status
     glyph, tone = look.run_glyph(status), progress.status_tone(status)
     if isinstance(loop, ForeignLoop) and status is not RunStatus.AWAITING_APPROVAL:
         glyph, tone = look.glyphs["external"], tone if loop.alive else Tone.MUTED
@@ -72,7 +70,7 @@ def _facts(view: View, loop: Loop, width: int) -> Row:
     project = view.watch.projects[loop].root.name if view.watch.everywhere else None
     if isinstance(loop, ForeignLoop):
         ago = f"{roughly(view.now - run.last_at)} ago"
-        state = look.text("needs you", Tone.GATE) if needs_person(loop) else loop.status.value
+        state = look.text("needs you", Tone.GATE) if waiting_for_you(loop) else loop.status.value
         return look.first_that_fits(width, look.dotted(project, "ext", state, ago), look.dotted(project, "ext", state))
     needs_you = loop.gates and look.text("needs you", Tone.GATE)
     said = needs_you or look.text(loop.status, Tone.FAILED if loop.status is RunStatus.INTERRUPTED else Tone.MUTED)
