@@ -96,6 +96,11 @@ class Plan(Record, frozen=True):
         return self.listed or bool(self.units[0].file)
 
     @property
+    def is_void(self) -> bool:
+        """Its one unit only stands in, for a change that has nothing in it."""
+        return self.listed and self.units[0].marked
+
+    @property
     def by_id(self) -> dict[str, Unit]:
         return {unit.id: unit for unit in self.units}
 

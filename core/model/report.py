@@ -7,7 +7,8 @@ from msgspec import to_builtins
 from loopboard.core.model import spending
 from loopboard.core.model.contract import Unit
 from loopboard.core.model.facts import Gate, RunStatus, Standing, UnitStatus
-from loopboard.core.model.state import Run
+from loopboard.core.model.glance import Footprint, Glance
+from loopboard.core.model.state import LoopState, Run
 from loopboard.core.model.text import count
 
 EXIT_CODES = {RunStatus.COMPLETED: 0, RunStatus.AWAITING_APPROVAL: 3, RunStatus.ABORTED: 130}
@@ -15,6 +16,44 @@ EXIT_CODES = {RunStatus.COMPLETED: 0, RunStatus.AWAITING_APPROVAL: 3, RunStatus.
 
 def exit_code(status: RunStatus) -> int:
     return EXIT_CODES.get(status, 1)
+
+
+def run_status(run: Run, gates: list[Gate], *, alive: bool) -> RunStatus:
+    """`gates` are those that still wait for an answer."""
+    if run.ending:
+        return run.ending.status
+    if not alive and not run.left:
+        return RunStatus.INTERRUPTED
+    if not alive:
+        return RunStatus.AWAITING_APPROVAL if gates else RunStatus.PAUSED
+    if run.resting and run.paused:
+        return RunStatus.PAUSED
+    if run.resting and run.wait:
+        return RunStatus.WAITING
+    return RunStatus.AWAITING_APPROVAL if run.resting and gates else RunStatus.RUNNING
+
+
+def glance(run: Run, gates: list[Gate], *, alive: bool) -> Glance:
+    plan = run.contract.plan
+    in_ticks = len(run.standings) == 1 and not plan.is_chain
+    in_units = (0, 0) if plan.is_void else (run.finished_units, len(run.standings))
+    return Glance(
+        run.contract.loop,
+        run_status(run, gates, alive=alive).value,
+        *((run.iterations, run.contract.budget.max_ticks) if in_ticks else in_units),
+        in_ticks=in_ticks,
+        usd=run.cost,
+        estimated=run.estimates > 0,
+        waits=len(gates),
+        alive=alive,
+        at_work=run.ending is None,
+        started_at=run.started_at,
+    )
+
+
+def footprints(state: LoopState) -> set[Footprint]:
+    contracts = (run.contract for run in state.runs)
+    return {Footprint(c.source or "", c.origin, c.keeps_marks, c.root if c.worktree else None) for c in contracts}
 
 
 def unit_json(run: Run, unit: Unit, status: UnitStatus) -> dict[str, Any]:

@@ -1,14 +1,13 @@
 """Where a project's loops live: `<git common dir>/loopboard/`, or `.loopboard/` outside git."""
 
 import os
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 PRIVATE = 0o700
 
 
-@dataclass(frozen=True, slots=True)
-class LoopHome:
+class LoopHome(NamedTuple):
     """One loop's folder."""
 
     path: Path
@@ -41,8 +40,7 @@ class LoopHome:
             ignore.write_text("*\n")  # in case the folder becomes a repository later
 
 
-@dataclass(frozen=True, slots=True)
-class Project:
+class Project(NamedTuple):
     root: Path
     state: Path
 

@@ -9,10 +9,12 @@ from pathlib import Path
 
 import msgspec
 
+from loopboard.core.model import report
 from loopboard.core.model.errors import BadInput
 from loopboard.core.model.events import FORMAT, KINDS, Event, RunStarted
 from loopboard.core.model.fold import apply
 from loopboard.core.model.state import LoopState
+from loopboard.core.store import glances
 from loopboard.core.store.stowing import Stowage
 
 
@@ -111,7 +113,14 @@ class Ledger:
         self._offset += len(line)
         self._lines += 1
         self.keep_checkpoint()
+        self._keep_glance()
         return stored
+
+    def _keep_glance(self) -> None:
+        if self.state.runs:
+            run = self.state.run
+            alive, dead = (report.glance(run, run.open_gates, alive=alive) for alive in (True, False))
+            glances.keep(self.path, alive, dead, report.footprints(self.state))
 
     def _apply(self, event: Event, line: bytes) -> None:
         apply(self.state, event)

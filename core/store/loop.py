@@ -7,6 +7,7 @@ from loopboard.core.model import report
 from loopboard.core.model.commands import Answer, Order, Retry, Skip
 from loopboard.core.model.errors import BadInput
 from loopboard.core.model.facts import Gate, RunStatus, UnitStatus
+from loopboard.core.model.glance import Glance
 from loopboard.core.model.state import LoopState, Run
 from loopboard.core.store import inbox, lock
 from loopboard.core.store.home import LoopHome
@@ -60,18 +61,13 @@ class Loop:
 
     @property
     def status(self) -> RunStatus:
-        run = self.run
-        if run.ending:
-            return run.ending.status
-        if not self.alive and not run.left:
-            return RunStatus.INTERRUPTED
-        if not self.alive:
-            return RunStatus.AWAITING_APPROVAL if self.gates else RunStatus.PAUSED
-        if run.resting and run.paused:
-            return RunStatus.PAUSED
-        if run.resting and run.wait:
-            return RunStatus.WAITING
-        return RunStatus.AWAITING_APPROVAL if run.resting and self.gates else RunStatus.RUNNING
+        return report.run_status(self.run, self.gates, alive=self.alive)
+
+    @property
+    def glance(self) -> Glance:
+        if not self.state.runs:
+            return Glance(self.name, RunStatus.INTERRUPTED, alive=self.alive, damaged=bool(self.damage))
+        return report.glance(self.run, self.gates, alive=self.alive)._replace(name=self.name, damaged=bool(self.damage))
 
     @property
     def pid(self) -> int | None:

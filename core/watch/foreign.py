@@ -23,6 +23,7 @@ from loopboard.core.model.facts import (
     WorkerEnd,
     WorkerResult,
 )
+from loopboard.core.model.glance import Glance
 from loopboard.core.model.report import unit_json
 from loopboard.core.model.state import LoopState, Run, Tick, Worker
 from loopboard.core.store.home import LoopHome
@@ -66,6 +67,16 @@ class ForeignLoop(Loop):
     @property
     def pid(self) -> None:
         return None
+
+    @property
+    def glance(self) -> Glance:
+        seen, own = self.seen, super().glance
+        asks = self.alive and any(item.status is UnitStatus.AWAITING_APPROVAL for item in seen.items)
+        waits = int(asks or self.status is RunStatus.AWAITING_APPROVAL)  # its gates cannot be answered here
+        if seen.mission == "until":
+            limit = next((counter.limit for counter in seen.counters if counter.name == "ticks"), None)
+            own = own._replace(done=self.run.iterations, of=limit or None, in_ticks=True)
+        return own._replace(status=self.status, waits=waits, at_work=self.alive, foreign=True)
 
     def unit_status(self, unit: str) -> UnitStatus:
         status = self.items[unit].status

@@ -10,6 +10,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from loopboard.core.model import report
 from loopboard.core.model.errors import BadInput
 from loopboard.core.store.home import Project, find_project
 from loopboard.core.store.loop import Loop
@@ -19,8 +20,6 @@ from loopboard.core.watch.foreign import ForeignLoop
 if TYPE_CHECKING:
     from loopboard.core.formats.foreign.heartbeat import Heartbeat
     from loopboard.core.formats.foreign.sighting import Sighting
-
-_MOST_HEARTBEATS = 1000
 
 
 def _reader(kind: str) -> Any:
@@ -82,14 +81,7 @@ class Heartbeats:
 
     def look(self) -> None:
         folder, search = places.heartbeat_folder(), places.Search()
-        search.expect(folder / "any.json")
-        try:
-            names = sorted(name for name in os.listdir(folder) if name.endswith(".json") and name[0] != ".")
-        except OSError:
-            names = []
-        read = (
-            self._shelf.read(folder / name, partial(_heartbeat, folder / name)) for name in names[:_MOST_HEARTBEATS]
-        )
+        read = (self._shelf.read(path, partial(_heartbeat, path)) for path in search.heartbeats())
         self.found = sorted(filter(None, read), key=lambda found: -found[0].own.moved_at)
         self.paths, self.folders = {folder, *self._shelf.forget_the_rest()}, search.folders
 
@@ -122,7 +114,7 @@ class Outside:
     def look(self, own: Iterable[Loop], heartbeats: Heartbeats) -> bool:
         """Says whether anything changed."""
         search, own = places.Search(), list(own)
-        sightings = list(self._sightings(search, _Ours(own)))
+        sightings = list(self._sightings(search, own))
         loose = []
         for beat in heartbeats.of(self._project):
             ledgers = (s for s in sightings if s.tool == beat.own.tool and s.beat_at is None and beat.is_of(s))
@@ -140,21 +132,16 @@ class Outside:
         self.folders, self.paths = search.folders, self._shelf.forget_the_rest()
         return bool([loop for loop in self.loops if loop.refresh()]) or self.loops != before
 
-    def _sightings(self, search: places.Search, ours: "_Ours") -> "Iterator[Sighting]":
-        root = self._project.root
-        worktrees = [tree for tree in search.worktrees(self._project) if str(tree) not in ours.worktrees]
-        for kind, patterns in places.PLACES.items():
-            trees = [root, *worktrees] if kind in places.IN_WORKTREES else [root]
-            paths = [path for tree in trees for pattern in patterns for path in search.find(tree, pattern)]
-            for path in dict.fromkeys(paths + self._strays if kind == "loop_run" else paths):
-                if ours.write(path):
-                    continue
-                if kind == "loop_run":
-                    sighting = self._loop_run(path, search)
-                else:
-                    sighting = self._shelf.read(path, partial(_reader(kind).read, path))
-                if sighting and sighting.run_id not in ours.runs:
-                    yield sighting
+    def _sightings(self, search: places.Search, own: list[Loop]) -> "Iterator[Sighting]":
+        ours = places.Ours(each for loop in own for each in report.footprints(loop.state))
+        our_runs = {run.id for loop in own for run in loop.state.runs}
+        for kind, path in search.state_files(self._project, ours, self._strays):
+            if kind == "loop_run":
+                sighting = self._loop_run(path, search)
+            else:
+                sighting = self._shelf.read(path, partial(_reader(kind).read, path))
+            if sighting and sighting.run_id not in our_runs:
+                yield sighting
 
     def _loop_run(self, path: Path, search: places.Search) -> Any:
         reader = _reader("loop_run")
@@ -163,29 +150,6 @@ class Outside:
             return None
         search.expect(definition.log)
         return self._shelf.read(definition.log, partial(reader.read, definition), definition)
-
-
-class _Ours:
-    """What our own loops write, so that it is not listed again as another tool's."""
-
-    def __init__(self, loops: list[Loop]) -> None:
-        runs = [run for loop in loops for run in loop.state.runs]
-        self.runs = {run.id for run in runs}
-        self.worktrees = {run.contract.root for run in runs if run.contract.worktree}
-        self._sources = {run.contract.source or "" for run in runs}
-        # By their place in a checkout, which is the same in a worktree, and after the project has moved.
-        self._files = {
-            _written(run.contract.source or "", run.contract.origin) for run in runs if run.contract.keeps_marks
-        }
-
-    def write(self, path: Path) -> bool:
-        return str(path) in self._sources or any(str(path).endswith(file) for file in self._files if file)
-
-
-def _written(source: str, origin: str) -> str:
-    """The state file that a chain on this source keeps, from its checkout's root."""
-    planning = re.match(r"(.*/\.planning(?:/workstreams/[^/]+)?)(?:/|$)", source.removeprefix(origin))
-    return f"{planning[1]}/build-loop-state.json" if planning else ""
 
 
 def _free_name(wanted: str, taken: set[str]) -> str:

@@ -1,10 +1,13 @@
 """Where other tools keep their state, and which folders must be watched to see it change or appear."""
 
 import os
+import re
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
+from loopboard.core.model.glance import Footprint
 from loopboard.core.store.home import Project
 
 # Each reader in `core/formats/foreign`, with where its files lie in a checkout.
@@ -25,6 +28,21 @@ IN_WORKTREES = ("superloop", "story_run")
 _WORKTREES = (".claude/worktrees/*", ".worktrees/*")
 _NEVER = frozenset({"node_modules", ".git", ".venv", "venv", "vendor", "target", "dist", "build", "__pycache__"})
 _MOST_CHILDREN = 500
+_MOST_HEARTBEATS = 1000
+
+
+class Ours:
+    """What our own loops write, so that it is not listed again as another tool's."""
+
+    def __init__(self, footprints: Iterable[Footprint]) -> None:
+        known = set(footprints)
+        self.worktrees = {each.worktree for each in known}
+        self._sources = {each.source for each in known}
+        # By their place in a checkout, which is the same in a worktree, and after the project has moved.
+        self._files = {_written(each.source, each.origin) for each in known if each.keeps_marks}
+
+    def write(self, path: Path) -> bool:
+        return str(path) in self._sources or any(str(path).endswith(file) for file in self._files if file)
 
 
 class Search:
@@ -32,6 +50,23 @@ class Search:
 
     def __init__(self) -> None:
         self.folders: set[Path] = set()
+
+    def state_files(self, project: Project, ours: Ours, strays: list[Path]) -> Iterator[tuple[str, Path]]:
+        """Each file that may be another tool's, with its kind."""
+        worktrees = [tree for tree in self.worktrees(project) if str(tree) not in ours.worktrees]
+        for kind, patterns in PLACES.items():
+            trees = [project.root, *worktrees] if kind in IN_WORKTREES else [project.root]
+            paths = [path for tree in trees for pattern in patterns for path in self.find(tree, pattern)]
+            paths += strays if kind == "loop_run" else []
+            yield from ((kind, path) for path in dict.fromkeys(paths) if not ours.write(path))
+
+    def heartbeats(self) -> list[Path]:
+        self.expect((folder := heartbeat_folder()) / "any.json")
+        try:
+            names = sorted(name for name in os.listdir(folder) if name.endswith(".json") and name[0] != ".")
+        except OSError:
+            return []
+        return [folder / name for name in names[:_MOST_HEARTBEATS]]
 
     def find(self, root: Path, pattern: str) -> list[Path]:
         paths = [root]
@@ -70,6 +105,12 @@ def heartbeat_folder() -> Path:
     return Path(
         os.path.abspath(os.path.expanduser(os.environ.get("SUPERLOOP_RUN_DIR") or "~/.superloop/runs")), "agents"
     )
+
+
+def _written(source: str, origin: str) -> str:
+    """The state file that a chain on this source keeps, from its checkout's root."""
+    planning = re.match(r"(.*/\.planning(?:/workstreams/[^/]+)?)(?:/|$)", source.removeprefix(origin))
+    return f"{planning[1]}/build-loop-state.json" if planning else ""
 
 
 def _children(folder: Path) -> list[Path]:

@@ -2,14 +2,13 @@
 
 import os
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 
 from loopboard.core.model.errors import BadInput
 from loopboard.core.store import registry
 from loopboard.core.store.home import LoopHome, Project
 from loopboard.core.store.loop import Loop
-from loopboard.core.watch.order import ordered
 from loopboard.core.watch.outside import Heartbeats, Outside
 from loopboard.core.watch.places import PLACES
 
@@ -48,13 +47,13 @@ class Watch:
             self._homes += [home.path for home in homes]
             self.projects |= dict.fromkeys([*own.values(), *outside.loops], project)
         self.revisions = {loop: self.revisions.get(loop, 0) for loop in self.projects}
-        self.loops = ordered(self.projects)
+        self.loops = _ordered(self.projects)
         return changed or self.projects != before
 
     def update(self, loops: Collection[Loop]) -> bool:
         """Read what is new in these loops alone."""
         if changed := self._revise([loop for loop in loops if loop.refresh()]):
-            self.loops = ordered(self.projects)
+            self.loops = _ordered(self.projects)
         return changed
 
     def matters(self, path: Path) -> bool:
@@ -101,6 +100,10 @@ class Watch:
         for loop in loops:
             self.revisions[loop] = self.revisions.get(loop, 0) + 1
         return bool(loops)
+
+
+def _ordered(loops: Iterable[Loop]) -> list[Loop]:
+    return sorted((loop for loop in loops if loop.state.runs or loop.damage), key=lambda loop: loop.glance.urgency)
 
 
 def _folders_in(folder: Path) -> list[Path]:

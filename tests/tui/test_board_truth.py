@@ -10,7 +10,6 @@ from loopboard.core.store.loop import Loop
 from loopboard.tui.words import judgements
 from support import scenes
 from support.plans import BUILD, prd
-from support.project import FIX
 
 
 def ends(loop, tick, outcome, standing, *checks, **result):
@@ -92,12 +91,6 @@ def test_the_status_line_marks_another_tools_wait(project):
         ".superloop/verify/ledger.md", scenes.LEDGER.replace("in-progress", "awaiting-approval(ship)")
     )
     assert project.cli("status", "--line").out == "verify ext running 1/4 ◆1\n"
-
-
-def test_the_status_line_marks_a_stale_proof(counter):
-    counter.run(FIX)
-    counter.write("value.txt", "changed\n")
-    assert counter.cli("status", "--line").out == "count completed t1/5 stale\n"
 
 
 def test_work_that_was_never_proven_has_no_proof_to_go_stale(project):

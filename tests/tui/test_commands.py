@@ -78,7 +78,7 @@ def test_status_imports_no_textual(counter):
     counter.run(FIX)
     for flags in ([], ["--json"], ["--line"]):
         imports = counter.cli("status", *flags, PYTHONPROFILEIMPORTTIME="1").err
-        assert "loopboard.core.store.loop" in imports
+        assert "loopboard.core.store.home" in imports
         assert not re.search(r"\| +(textual|rich|watchfiles|yaml|psutil)\b", imports)
 
 

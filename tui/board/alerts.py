@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from loopboard.core.store.loop import Loop
 from loopboard.tui.board.view import View
-from loopboard.tui.words.glance import safe_name
+from loopboard.tui.words.line import safe_name
 
 _PUSH_TITLE, _POP_TITLE = "\x1b[22;0t", "\x1b[23;0t"
 

@@ -8,7 +8,8 @@ from loopboard.tui.board.view import View
 from loopboard.tui.words import Tone, progress
 from loopboard.tui.words.chain import UNITS
 from loopboard.tui.words.foreign import last_moved
-from loopboard.tui.words.glance import how_far, roughly
+from loopboard.tui.words.glance import roughly
+from loopboard.tui.words.line import how_far
 
 _IN_THE_BAR = (
     UnitStatus.PROVEN,
@@ -88,8 +89,8 @@ def _narrow(view: View, width: int) -> list[Row]:
     first = look.spread(look.text(loop.name, bold=True), _state(view, short=True), width)
     when = f"ext {roughly(view.now - view.run.last_at)} ago" if view.foreign else roughly(loop.worked(view.now))
     if not view.outline.is_chain:
-        return [first, look.spread(look.dotted(look.text(f"tick {how_far(loop)}"), when), _cost(view), width)]
-    facts = look.dotted(look.text(how_far(loop), bold=True), when, _cost(view))
+        return [first, look.spread(look.dotted(look.text(f"tick {how_far(loop.glance)}"), when), _cost(view), width)]
+    facts = look.dotted(look.text(how_far(loop.glance), bold=True), when, _cost(view))
     room = width - cells(facts) - 1
     return [first, look.spread(progress_bar(view, room) if room >= 4 else [], facts, width)]
 

@@ -1,0 +1,32 @@
+"""The words of `status --line`. They hold no text from a plan or a worker, and import little."""
+
+from collections.abc import Sequence
+
+from loopboard.core.model.glance import Glance
+from loopboard.core.model.text import money
+
+
+def status_line(glances: Sequence[Glance]) -> str:
+    if not glances:
+        return ""
+    first = glances[0]
+    if first.damaged:
+        return f"{safe_name(first.name)} damaged"
+    parts = [safe_name(first.name), *["ext"] * first.foreign, first.status, how_far(first, "t")]
+    if first.usd is not None:
+        parts.append("~" * first.estimated + money(first.usd))
+    if waits := sum(each.waits for each in glances if not each.damaged):
+        parts.append(f"◆{waits}")
+    if others := sum(each.alive for each in glances[1:]):
+        parts.append(f"+{others}")
+    return " ".join(parts)
+
+
+def how_far(glance: Glance, ticks: str = "") -> str:
+    """In units, or for a lone goal in ticks, which `ticks` then leads."""
+    return f"{ticks * glance.in_ticks}{glance.done}" + ("" if glance.of is None else f"/{glance.of:.10g}")
+
+
+def safe_name(name: str) -> str:
+    """With nothing in it that tmux, a prompt or a terminal would expand."""
+    return "".join(character for character in name if character.isalnum() or character in "-_")[:24]
