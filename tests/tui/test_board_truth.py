@@ -114,3 +114,32 @@ def test_a_review_with_nothing_to_read_lists_no_cycle(counter, tmux):
     assert "Cycle 1" not in said.out + counter.cli("status").out + counter.cli("report").out
     tmux.open("loopboard")
     tmux.shows("Nothing to review", "Cycles  0/0", without=["Cycle 1"])
+
+
+def test_a_side_panel_has_room_for_titles_the_ticks_outcome_and_why_the_run_stopped(stage, sit):
+    loop = stage.loop("phases", scenes.plan({"One": ["Scaffold the whole app"]}), alive=False)
+    ends(loop, loop.begin("01-01"), f.Outcome.PASSED, f.Standing("01-01", f.UnitStatus.DONE))
+    loop.add(ev.RunEnded(f.Ending(f.RunStatus.STALLED, "it went on and on " * 6 + "to its remedy")))
+    sit(lambda seat: seat.shows("Scaffold the whole app", "✓  no check ran", "remedy."), size=(36, 30))
+
+
+def test_the_top_line_numbers_a_tick_as_the_panes_do_in_a_later_run(stage, sit):
+    loop = stage.loop("later", scenes.goal("Pass"))
+    loop._number = 6
+    loop.tick("goal", "3 tests mended", 20, 0.1, failing=1)
+
+    async def script(seat):
+        await seat.shows("Tick 7", "7: 3 tests mended")
+        assert "tick 7" in seat.lines[0]
+
+    sit(script)
+
+
+def test_an_estimated_cost_is_marked_wherever_it_stands(stage, sit):
+    loop = stage.loop("phases", scenes.plan(), max_tick_cost=2.0)
+    ends(loop, loop.begin("01-01"), f.Outcome.FAILED, f.Standing("01-01"), spend=f.Spend(0.37, estimated=True))
+
+    async def script(seat):
+        assert seat.text.count("$0.37") == seat.text.count("~$0.37") == 6
+
+    sit(script)

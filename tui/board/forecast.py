@@ -62,7 +62,8 @@ def gauges(view: View) -> list[Gauge]:
         shown.append(_time("time", elapsed, budget.max_elapsed, more * rate.seconds))
     shown.append(_cost("cost", run.cost, budget.max_cost, run.estimates > 0, more * rate.usd))
     if budget.max_tick_cost:
-        shown.append(_cost("/tick", view.tick.cost if view.tick else None, budget.max_tick_cost, False, 0.0))
+        usd, estimated = (view.tick.cost, progress.is_estimated(view.tick)) if view.tick else (None, False)
+        shown.append(_cost("/tick", usd, budget.max_tick_cost, estimated, 0.0))
     if budget.max_files:
         files = next((tick.seen.unit_files for tick in reversed(run.ticks) if tick.seen and not tick.undone), 0)
         shown.append(Gauge("files", files / budget.max_files, f"{files}/{budget.max_files}"))

@@ -12,6 +12,7 @@ from loopboard.core.store.loop import Loop
 from loopboard.core.watch.proof import proofs
 from loopboard.tui.board.choice import Spot
 from loopboard.tui.words.glance import shown_units
+from loopboard.tui.words.progress import is_estimated
 
 _FINDINGS = 12  # under a cycle; its page has all
 _ALL_FIT = 8  # units; a chain this short is never folded
@@ -23,6 +24,7 @@ class Group:
     units: list[Unit]
     tally: Counter[UnitStatus]
     usd: float | None
+    estimated: bool
 
     @property
     def finished(self) -> int:
@@ -69,8 +71,9 @@ class Outline:
         return any(Spot("tick", tick.id) in self.places for tick in self.ticks.get(spot.key, ())[-2:])
 
     def _group(self, title: str, units: list[Unit]) -> Group:
-        costs = [tick.cost for unit in units for tick in self.ticks.get(unit.id, ())] if title else []
-        return Group(title, units, Counter(self.statuses[unit.id] for unit in units), total_usd(costs))
+        ticks = [tick for unit in units for tick in self.ticks.get(unit.id, ())] if title else []
+        tally, estimated = Counter(self.statuses[unit.id] for unit in units), any(map(is_estimated, ticks))
+        return Group(title, units, tally, total_usd([tick.cost for tick in ticks]), estimated)
 
     def _spots(self, current: set[str], opened: Mapping[Spot, bool], query: str) -> Iterator[Spot]:
         run, short = self._run, len(self.units) <= _ALL_FIT

@@ -64,6 +64,10 @@ def cost(usd: float | None, estimated: bool = False) -> str:
     return "unknown" if usd is None else f"{'~' if estimated else ''}{money(usd)}"
 
 
+def is_estimated(tick: Tick) -> bool:
+    return any(worker.spend.estimated for worker in tick.workers.values())
+
+
 def tokens(counted: Tokens) -> str:
     return (
         f"{counted.input:,} in, {counted.output:,} out, "

@@ -156,7 +156,7 @@ class Controlling(OnBoard):
         title = Line(f"{verb.capitalize()} {gate.kind} {look.glyphs['dot']} {loop.name}", Tone.GATE)
         whom = "the ledger" if approved and gate.kind is GateKind.MERGE else "the next worker"
         field = Field(hint="Your answer" if asks else f"A note for {whom}, if you like")
-        unanswered = "Type an answer. To give none, reject the gate." if asks else None
+        unanswered = "Type an answer: the worker cannot go on without one." if asks else None
         about = self._about(loop, gate, approved)
         board.ask(
             Question(look, title, about, verb, [field], lambda typed: None if typed[0] else unanswered), confirmed

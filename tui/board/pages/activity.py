@@ -6,12 +6,13 @@ from functools import partial
 from loopboard.core.model import spending
 from loopboard.core.model.activity import Verb
 from loopboard.core.model.durations import format_duration
-from loopboard.core.model.facts import Outcome
+from loopboard.core.model.facts import Outcome, RunStatus
+from loopboard.core.model.report import summary
 from loopboard.core.model.state import Tick, Worker
 from loopboard.core.store import logs
 from loopboard.tui.board.pages import brief, checks, judgements
 from loopboard.tui.board.pages.blocks import Block, Library, Lines
-from loopboard.tui.board.pages.entry import Entry, text_entries
+from loopboard.tui.board.pages.entry import Entry, text_entries, whole_entries
 from loopboard.tui.board.view import View
 from loopboard.tui.words import Tone, outcomes, progress
 from loopboard.tui.words.glance import lane_name, worker_name
@@ -52,8 +53,19 @@ def activity(view: View, library: Library) -> Iterator[Block]:
                 yield from _worker(view, library, shown, worker)
         yield Lines((shown.id, "end"), partial(_ending, view, shown))
         yield from checks.running(view, library, shown)
+    if (
+        view.run.ending and view.loop.status is not RunStatus.COMPLETED and not spot
+    ):  # the banner has room for only its start
+        yield Lines("ending", partial(_how_it_ended, view))
     if unit and not judged:
         yield Lines("brief", lambda: [Entry(""), *brief.chosen(view)])
+
+
+def _how_it_ended(view: View) -> Iterator[Entry]:
+    status = view.loop.status
+    yield Entry("")
+    yield Entry("the run", lead=f"{view.look.run_glyph(status)} ", lead_tone=progress.status_tone(status), heading=True)
+    yield from whole_entries(summary(view.run, status, []), lead="  ")
 
 
 def _heading(view: View, tick: Tick, spaced: bool) -> Iterator[Entry]:
@@ -62,7 +74,7 @@ def _heading(view: View, tick: Tick, spaced: bool) -> Iterator[Entry]:
     unit = (view.short_id(its) or its.title) if its else ""
     facts = [progress.clock(tick.started_at)]
     facts += [format_duration(int(tick.ended_at - tick.started_at))] if tick.ended_at and tick.number else []
-    facts += [] if tick.cost is None else [progress.cost(tick.cost)]
+    facts += [] if tick.cost is None else [progress.cost(tick.cost, progress.is_estimated(tick))]
     dot = f" {view.look.glyphs['dot']} "
     if spaced:
         yield Entry("")

@@ -73,10 +73,10 @@ def wrapped(look: Look, entry: Entry, width: int) -> list[Row]:
 
 
 def _heading(look: Look, entry: Entry, width: int) -> Row:
-    aside = look.muted(f" {entry.aside}" if entry.aside and len(entry.aside) < width // 2 else "")
-    left = look.text(entry.lead, entry.lead_tone or entry.tone, bold=True) + look.text(
-        entry.text, entry.tone, bold=True
-    )
+    left = look.text(entry.lead, entry.lead_tone or entry.tone, bold=True)
+    left += look.text(entry.text, entry.tone, bold=True)
+    room = max(width - rows.cells(left), width // 2 if width >= _ROOM_FOR_CLOCKS else 0)
+    aside = look.muted(f" {entry.aside}" if entry.aside and len(entry.aside) < room else "")
     left = look.cut(left, width - rows.cells(aside))
     spare = width - rows.cells(left) - rows.cells(aside)
     return left + look.text(f" {look.glyphs['link'] * (spare - 1)}"[:spare], "border") + aside

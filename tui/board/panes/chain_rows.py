@@ -15,6 +15,7 @@ from loopboard.tui.words.judgements import SEVERITY_TONES, tally
 
 _DOING = {Step.EXECUTE: "working", Step.VERIFY: "checking", Step.RECORD: "recording", Step.PACE: "pacing"}
 _ROOMY = 44  # columns from which a row has room for more than its name
+_TIGHT = 35  # and below which a title comes before the word for its status
 _LOUDEST = (
     UnitStatus.AWAITING_APPROVAL,
     UnitStatus.BLOCKED,
@@ -79,7 +80,7 @@ def _group(view: View, spot: Spot, width: int) -> Row:
     if glyph == "done" and not any(unit.id in view.outline.ticks for unit in group.units):
         tone = Tone.MUTED  # marked before the run
     folded = [] if view.outline.is_open(spot) else look.muted(f" {look.glyphs['folded']}")
-    cost = progress.cost(group.usd) if group.usd is not None and width >= _ROOMY else ""
+    cost = progress.cost(group.usd, group.estimated) if group.usd is not None and width >= _ROOMY else ""
     left = look.spaced(look.glyph(glyph, tone), look.text(group.title, bold=True)) + folded
     return look.spread(left, look.muted(f"{cost}  {group.finished}/{len(group.units)}".strip()), width)
 
@@ -94,7 +95,10 @@ def _unit(view: View, unit: Unit, width: int) -> Row:
         word, tone = "", Tone.MUTED  # marked before the run
     name = look.muted(view.short_id(unit))
     title = look.text(unit.title, bold=status is UnitStatus.RUNNING or not view.outline.is_chain)
-    return look.spread(look.spaced(look.glyph(glyph, tone), name, title), look.text(word, word_tone), width)
+    left = look.spaced(look.glyph(glyph, tone), name, title)
+    if width < _TIGHT and cells(left) + len(word) >= width and status is not UnitStatus.RUNNING:
+        word = ""  # the glyph says most of it
+    return look.spread(left, look.text(word, word_tone), width)
 
 
 def _standing(view: View, unit: Unit, width: int) -> tuple[str, Tone]:
@@ -181,9 +185,11 @@ def _tick(view: View, tick: Tick, width: int) -> Row:
     if ended and tick.number and not view.foreign and (width >= _ROOMY or live):
         facts.append(format_duration(int(ended - tick.started_at)))
     if tick.cost is not None and width >= _ROOMY:
-        facts.append(progress.cost(tick.cost, any(worker.spend.estimated for worker in tick.workers.values())))
+        facts.append(progress.cost(tick.cost, progress.is_estimated(tick)))
     glyph = look.glyph(*view.mark(tick))
-    left = look.spaced(glyph, look.muted(str(tick.number or "")), look.text(*_what_it_did(view, tick)))
+    said = _what_it_did(view, tick)
+    number = f"{tick.number}{':' * said.text[:1].isdigit()}" if tick.number else ""  # two numbers would read as one
+    left = look.spaced(glyph, look.muted(number), look.text(*said))
     return look.spread(left, look.muted("  ".join(facts)), width)
 
 

@@ -64,7 +64,9 @@ def _wide(view: View, width: int, label: str) -> Row:
         )
     else:
         who, facts = label or _agent(view), [look.muted(roughly(loop.worked(view.now))), _cost(view)]
-    tick = f"tick {run.iterations}" if run.iterations else None
+    # Numbers go on across a loop's runs, so the run's own count would disagree with the panes.
+    number = view.outline.worked[-1].number if view.outline.worked and not view.foreign else run.iterations
+    tick = f"tick {number}" if number else None
     flags = [look.pill(f"{look.glyphs['gate']} {gates}{words}", Tone.GATE) for words in (" waiting for you", "")]
     long, short = (clickable(flag, "key", "approve") if gates else [] for flag in flags)
     for lead, said, flag in (
@@ -88,7 +90,7 @@ def _narrow(view: View, width: int) -> list[Row]:
     first = look.spread(look.text(loop.name, bold=True), _state(view, short=True), width)
     when = f"ext {roughly(view.now - view.run.last_at)} ago" if view.foreign else roughly(loop.worked(view.now))
     if not view.outline.is_chain:
-        return [first, look.spread(look.dotted(look.text(f"tick {how_far(loop)}"), when), _cost(view), width)]
+        return [first, look.spread(look.dotted(look.text(f"ticks {how_far(loop)}"), when), _cost(view), width)]
     facts = look.dotted(look.text(how_far(loop), bold=True), when, _cost(view))
     room = width - cells(facts) - 1
     return [first, look.spread(progress_bar(view, room) if room >= 4 else [], facts, width)]

@@ -12,7 +12,7 @@ from loopboard.tui.board.panes.trend import sparkline
 from loopboard.tui.board.panes.workers import at_work, worker_rows
 from loopboard.tui.board.rows import Row, cells, clickable, join, styled
 from loopboard.tui.board.view import View
-from loopboard.tui.words import Tone, outcomes, progress
+from loopboard.tui.words import Line, Tone, outcomes, progress
 from loopboard.tui.words.glance import lane_name
 
 _STEPS = list(Step)
@@ -54,6 +54,8 @@ def _corner(view: View, narrow: bool) -> Row:
     if tick is None or view.foreign:
         return []
     lane = lane_name(tick) * (not narrow)
+    if tick.outcome and narrow and _current(view) is None:  # it stands beside the steps
+        return []
     if tick.outcome:
         return look.dotted(lane, look.text(*outcomes.of(tick).line))
     if not (unit and tick.builds and view.outline.is_chain and view.run.contract.mission == "chain"):
@@ -171,7 +173,10 @@ def _marks_only(view: View, width: int) -> Row:
     marks = look.spaced(*(look.glyph(*_mark(view, step)) for step in _STEPS))
     if current:
         return look.spread(look.spaced(marks, _name(view, current), gap=2), look.text(_spent(view, current)), width)
-    return look.spaced(marks, look.text("interrupted", Tone.FAILED) if tick and not tick.outcome else [], gap=2)
+    if tick is None:
+        return marks
+    said = outcomes.of(tick).line if tick.outcome else Line("interrupted", Tone.FAILED)
+    return look.spaced(marks, look.text(*said), gap=2)
 
 
 def _history(view: View, width: int) -> Row:
