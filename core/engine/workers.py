@@ -1,7 +1,6 @@
 """Starting a worker, watching it, and recording how it ended and what it cost."""
 
 import os
-import re
 import tempfile
 import time
 from collections.abc import Callable
@@ -19,6 +18,7 @@ from loopboard.core.model import events as ev
 from loopboard.core.model.contract import AgentChoice
 from loopboard.core.model.durations import format_duration
 from loopboard.core.model.facts import Job, Role, Spend, WorkerEnd, WorkerResult
+from loopboard.core.model.paths import from_checkout_root
 from loopboard.core.model.state import Tick, Worker
 from loopboard.core.process import tree
 from loopboard.core.process.desk import Desk
@@ -108,9 +108,7 @@ def final_message(context: Context, worker: Worker) -> str:
 
 
 def _cleaned(context: Context, message: str) -> str:
-    """A path in a throwaway checkout would mean nothing to anyone else."""
-    checkout = rf"(?<![\w/.-])(?:/[^\s/]{{1,200}}){{0,20}}?/loopboard-{re.escape(context.run.id)}-\w+/\w+/"
-    return re.sub(checkout, "", secrets.mask(message, context.secrets))
+    return from_checkout_root(secrets.mask(message, context.secrets))
 
 
 def _record(

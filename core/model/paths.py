@@ -3,6 +3,14 @@
 import re
 from collections.abc import Iterable
 
+# The runner's scratch folder is named after its run, and each throwaway checkout lies directly in that.
+_CHECKOUT = r"(?<![\w/.-])(?:/[^\s/]{1,200}){0,20}?/loopboard-[0-9]{8}-[0-9]{6}-\w+-\w+/\w+(/?)"
+
+
+def from_checkout_root(text: str) -> str:
+    """With each path in a throwaway checkout given from its root. The rest would mean nothing to anyone else."""
+    return re.sub(_CHECKOUT, lambda found: "" if found[1] else ".", text) if "/loopboard-" in text else text
+
 
 def is_under(path: str, folders: Iterable[str]) -> bool:
     return any(folder in (".", path) or path.startswith(f"{folder}/") for folder in folders)

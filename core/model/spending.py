@@ -23,10 +23,14 @@ def _total(spends: list[Spend]) -> Spend:
 
 
 def by_unit(run: Run) -> dict[str, Spend]:
+    """Without tokens, which an old tick would have to be read back for."""
     ticks: dict[str, list[Tick]] = {}
-    for tick in (tick for tick in run.ticks if tick.workers):
+    for tick in (tick for tick in run.ticks if tick.number):
         ticks.setdefault(tick.unit, []).append(tick)
-    return {unit: of_ticks(its) for unit, its in ticks.items()}
+    return {
+        unit: Spend(total_usd([tick.cost for tick in its]), any(tick.estimated for tick in its))
+        for unit, its in ticks.items()
+    }
 
 
 def by_agent(run: Run) -> dict[str, float | None]:

@@ -130,6 +130,10 @@ class Tick(_Stowable):
     def cost(self) -> float | None:
         return total_usd([worker.spend.usd for worker in self.workers.values()])
 
+    @property
+    def estimated(self) -> bool:
+        return any(worker.spend.estimated for worker in self.workers.values())
+
     def heard(self, seat: str) -> list[Worker]:
         """The workers that have had their say in this seat, well or badly."""
         return [w for w in self.workers.values() if w.seat == seat and w.result and w.result.end not in _UNHEARD]

@@ -43,6 +43,7 @@ class _Stowed(msgspec.Struct, array_like=True, gc=False):
     start: int
     end: int
     cost: float | None
+    estimated: bool
     is_iteration: bool
 
 
@@ -67,7 +68,7 @@ def save(ledger: Path, state: LoopState, stowage: Stowage, offset: int, lines: i
             lines,
             dataclasses.replace(state, runs=runs, ticks={}),
             [
-                _Stowed(*stowing.kept_of(tick) + tick.stowed[:4]) if isinstance(tick, StowedTick) else tick
+                _Stowed(*stowing.kept_of(tick) + tick.stowed[:-1]) if isinstance(tick, StowedTick) else tick
                 for tick in state.ticks.values()
             ],
             stowage.whole,
@@ -112,7 +113,7 @@ def _tick(kept: _Stowed, stowage: Stowage) -> Tick:
     tick.purpose, tick.reads, tick.lane, tick.brings = kept.purpose, kept.reads, kept.lane, kept.brings
     tick.commit, tick.started_at, tick.ended_at = kept.commit, kept.started_at, kept.ended_at
     tick.restored, tick.logs_pruned, tick.snapshots_pruned = kept.restored, kept.logs_pruned, kept.snapshots_pruned
-    tick.stowed = Stowed(kept.start, kept.end, kept.cost, kept.is_iteration, stowage.read)
+    tick.stowed = Stowed(kept.start, kept.end, kept.cost, kept.estimated, kept.is_iteration, stowage.read)
     return tick
 
 

@@ -37,6 +37,7 @@ class Stowed(NamedTuple):
     start: int
     end: int
     cost: float | None
+    estimated: bool
     is_iteration: bool
     read: Callable[[str, int, int], Tick]
 
@@ -49,6 +50,10 @@ class StowedTick(Tick):
     @property
     def cost(self) -> float | None:
         return self.stowed.cost
+
+    @property
+    def estimated(self) -> bool:
+        return self.stowed.estimated
 
     @property
     def is_iteration(self) -> bool:
@@ -82,7 +87,7 @@ class Stowage:
                 self._stow(old)
 
     def _stow(self, tick: Tick) -> None:
-        tick.stowed = Stowed(*self.whole.pop(tick.id), tick.cost, tick.is_iteration, self.read)
+        tick.stowed = Stowed(*self.whole.pop(tick.id), tick.cost, tick.estimated, tick.is_iteration, self.read)
         tick.unit, tick.__class__ = sys.intern(tick.unit), StowedTick
         for field in _DROPPED:
             delattr(tick, field)

@@ -1,25 +1,19 @@
 """Following what a worker does, through its agent's reading of its log."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 
 from loopboard.core.agents import adapter
 from loopboard.core.model.activity import Activity, Verb
+from loopboard.core.model.paths import from_checkout_root
 from loopboard.core.model.state import Worker
 from loopboard.core.store.home import LoopHome
 from loopboard.core.store.logs import Follower
 
-_CHECKOUT = re.compile(r"(?<![\w/.-])(?:/[^\s/]{1,200}){0,20}?/loopboard-[0-9]{8}-[0-9]{6}-\w+-\w+/\w+(/?)")
-
 
 def activity(agent: str, lines: bytes) -> Iterator[Activity]:
-    """A path in a throwaway checkout is given from its root, since the rest would mean nothing to the person."""
     for done in adapter(agent).activity(lines):
-        if "/loopboard-" in done.text:
-            yield replace(done, text=_CHECKOUT.sub(lambda found: "" if found[1] else ".", done.text))
-        else:
-            yield done
+        yield done if (text := from_checkout_root(done.text)) == done.text else replace(done, text=text)
 
 
 class ActivityFeed:

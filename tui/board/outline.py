@@ -23,6 +23,7 @@ class Group:
     units: list[Unit]
     tally: Counter[UnitStatus]
     usd: float | None
+    estimated: bool
 
     @property
     def finished(self) -> int:
@@ -69,8 +70,9 @@ class Outline:
         return any(Spot("tick", tick.id) in self.places for tick in self.ticks.get(spot.key, ())[-2:])
 
     def _group(self, title: str, units: list[Unit]) -> Group:
-        costs = [tick.cost for unit in units for tick in self.ticks.get(unit.id, ())] if title else []
-        return Group(title, units, Counter(self.statuses[unit.id] for unit in units), total_usd(costs))
+        ticks = [tick for unit in units for tick in self.ticks.get(unit.id, ())] if title else []
+        tally, estimated = Counter(self.statuses[unit.id] for unit in units), any(tick.estimated for tick in ticks)
+        return Group(title, units, tally, total_usd([tick.cost for tick in ticks]), estimated)
 
     def _spots(self, current: set[str], opened: Mapping[Spot, bool], query: str) -> Iterator[Spot]:
         run, short = self._run, len(self.units) <= _ALL_FIT
