@@ -6,11 +6,12 @@ built-in patterns want a line that *is* the error, at the very end, with no sign
 
 import re
 import signal
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from loopboard.core.agents.events import child, events, text, whole
 from loopboard.core.agents.tail import last_lines
 from loopboard.core.agents.trouble import NO_CREDIT, Cause, Trouble, cause_of
+from loopboard.core.model import patterns
 from loopboard.core.model.contract import Declaration
 from loopboard.core.model.text import plain
 
@@ -69,17 +70,26 @@ def diagnose(stdout: str, stderr: str, exit_code: int | None, declared: Declarat
     if exit_code is None or exit_code <= 0:
         return None
     endings = [[line[:2000] for line in last_lines(plain(output), _LINES)] for output in (stderr, stdout)]
-    patterns = _patterns(declared)
-    for cause, pattern in patterns.items():
-        for ending in endings:
-            joined = "\n".join(ending)
-            if match := re.search(pattern, joined, re.I | re.M):
-                return Trouble(cause, joined[joined.rfind("\n", 0, match.start()) + 1 :])
+    own = _patterns(declared)
+    given_up = None
+    for cause, pattern in own.items():
+        for joined in map("\n".join, endings):
+            try:
+                if match := next(patterns.matches(pattern, joined, any_case=True), None):
+                    return Trouble(cause, joined[joined.rfind("\n", 0, match.start()) + 1 :])
+            except patterns.Unusable as reason:
+                words = f"its `{cause.name.lower()}` pattern {reason}. It said: {joined[-300:]}"
+                given_up = Trouble(Cause.OTHER, words)
+                break
+    return _by_built_in(endings, exit_code, own.keys()) or given_up
+
+
+def _by_built_in(endings: list[list[str]], exit_code: int, replaced: Collection[Cause]) -> Trouble | None:
     if exit_code in _KILLED or any(re.search(_TEST_RUN, _prose(ending)) for ending in endings):
         return None
     if re.search(_CRASH, "\n".join(endings[0])):  # then whatever stdout ends with is beside the point
-        del endings[1]
-    return next((found for ending in endings for found in _built_in(ending) if found.cause not in patterns), None)
+        endings = endings[:1]
+    return next((found for ending in endings for found in _built_in(ending) if found.cause not in replaced), None)
 
 
 def _patterns(declared: Declaration | None) -> dict[Cause, str]:

@@ -14,7 +14,7 @@ from msgspec import structs
 from loopboard.core.engine import enclosing
 from loopboard.core.engine.context import Context
 from loopboard.core.engine.supervise import Site, site_for, supervise
-from loopboard.core.model import output
+from loopboard.core.model import output, patterns
 from loopboard.core.model.contract import Check, Contract
 from loopboard.core.model.errors import BadInput
 from loopboard.core.model.events import FORMAT, RunStarted
@@ -69,7 +69,10 @@ def read_output(site: Site, log: str) -> str:
 
 async def read_score(site: Site, check: Check, log: str, text: str, timeout: Timeout) -> float | None:
     if check.score and check.score.pattern:
-        return output.score_by_pattern(check.score.pattern, text)
+        try:
+            return output.score_by_pattern(check.score.pattern, text)
+        except patterns.Unusable as reason:
+            site.note(f"A check has no score, because its pattern {reason}.")
     if check.score and check.score.command and not site.interruption():
         await run_program(site, shell(check.score.command), f"{log}-score", check.score.command, timeout, apart=True)
         return output.score_by_last_line(read_output(site, f"{log}-score"))

@@ -49,6 +49,7 @@ class Site:
     enclose: Callable[[Program], AbstractContextManager[Program]] = nullcontext
     walls: Walls = field(default_factory=Walls)
     finishes: bool = False  # it gets a moment to end by itself: git that is cut short leaves locks and half a checkout
+    note: Callable[[str], None] = lambda text: None
 
 
 def environment(contract: Contract) -> dict[str, str]:
@@ -93,7 +94,9 @@ def site_for(context: Context, tick: Tick | None, *, bounded: bool = True) -> Si
 
     env = environment(context.contract) | ours
     enclose = partial(enclosing.enclosed, context, wrapped=True)
-    return Site(context.home, target, env, context.run.id, interruption, started, context.secrets, enclose)
+    return Site(
+        context.home, target, env, context.run.id, interruption, started, context.secrets, enclose, note=context.note
+    )
 
 
 async def supervise(

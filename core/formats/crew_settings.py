@@ -3,6 +3,7 @@
 import re
 
 from loopboard.core.formats.fields import Field
+from loopboard.core.model import patterns
 from loopboard.core.model.contract import Casting, Declaration, Price
 from loopboard.core.model.facts import Role
 from loopboard.core.model.text import one_line
@@ -55,12 +56,14 @@ def _declaration(setting: Field) -> Declaration:
 
 
 def _pattern(setting: Field) -> str:
+    pattern = setting.text()
     try:
-        if re.compile(pattern := setting.text()).search(""):
+        patterns.require_valid(pattern)
+        if next(patterns.matches(pattern, ""), None):
             raise setting.error(f"`{setting.name}` matches any text", "Write words that only this failure prints.")
-    except (re.error, OverflowError, RecursionError) as error:
-        cause = f"`{setting.name}` is not a regular expression: {error}"
-        raise setting.error(cause, "Put a backslash before brackets, and the whole in single quotes.") from None
+    except patterns.Unusable as reason:
+        remedy = "Put a backslash before brackets, and the whole in single quotes."
+        raise setting.error(f"`{setting.name}` {reason}", remedy) from None
     return pattern
 
 

@@ -12,6 +12,7 @@ from loopboard.core.formats import fields, textfile
 from loopboard.core.formats.fields import Field
 from loopboard.core.formats.loop_log import LoopLog
 from loopboard.core.formats.source import Source
+from loopboard.core.model import patterns
 from loopboard.core.model.contract import Check, Critic, Limits, Plan, Score, StopRules, Unit
 from loopboard.core.model.errors import BadInput
 from loopboard.core.model.text import listing, nearest, one_line
@@ -221,10 +222,10 @@ def _score(field: Field) -> Score:
         raise field.error("`score` needs either `pattern` or `command`", r"For example `pattern: '(\d+) failing'`.")
     pattern = keys["pattern"].text() if "pattern" in keys else None
     try:
-        re.compile(pattern or "")
-    except (re.error, RecursionError, OverflowError) as error:
+        patterns.require_valid(pattern or "")
+    except patterns.Unusable as reason:
         remedy = r"Mend it; its first group is the number, as in '(\d+) failing'."
-        raise keys["pattern"].error(f"`pattern` is not a valid regular expression: {error}", remedy) from None
+        raise keys["pattern"].error(f"`pattern` {reason}", remedy) from None
     if "direction" not in keys:
         raise field.error("`score` needs a `direction`", "Add `direction: lower-better` or `direction: higher-better`.")
     lower = keys["direction"].choice("lower-better", "higher-better") == "lower-better"

@@ -4,6 +4,8 @@ import hashlib
 import math
 import re
 
+from loopboard.core.model import patterns
+
 _NO_TESTS = re.compile(
     r"""^[=\ ]*no\ tests\ ran\b | ^collected\ 0\ items | ^ran\ 0\ tests\b | ^running\ 0\ tests\b
     | \[no\ tests\ to\ run\]
@@ -65,9 +67,9 @@ def digest(output: str) -> str:
 
 
 def score_by_pattern(pattern: str, output: str) -> float | None:
-    """The last match counts, because test runners print their totals last."""
+    """The last match counts, because test runners print their totals last. Raises `patterns.Unusable`."""
     # On a long run of digits, the usual `(\d+) failing` would take quadratic time. No score has so many.
-    matches = list(re.finditer(pattern, re.sub(r"\d{400,}", "…", output), re.M))
+    matches = list(patterns.matches(pattern, re.sub(r"\d{400,}", "…", output)))
     if not matches:
         return None
     return _number(next((group for group in matches[-1].groups() if group is not None), matches[-1].group()))

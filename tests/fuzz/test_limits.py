@@ -79,3 +79,12 @@ def test_a_ledger_line_without_end_is_damage(counter):
         ledger.truncate(2**32)
     result = forked.cli(counter, "status", prepare=capped)
     assert result.code == 2 and "ledger.jsonl:" in result.err and "128 MiB" in result.err
+
+
+def test_a_score_pattern_that_backtracks_without_end_is_given_up(project):
+    check = f"echo {'a' * 200}!; sh tests/check.sh"
+    score = "{pattern: '(a|aa)+$', direction: lower-better}"
+    project.counter(verify=f"{{run: {check}, assets: [tests], score: {score}}}").commit()
+    result = forked.cli(project, "run", LOOP, "--json", "--agent-cmd", FIX, prepare=capped)
+    assert result.ended == (0, "completed", 1)
+    assert "no score, because its pattern `(a|aa)+$` was given up" in project.cli("report").out

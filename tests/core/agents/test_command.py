@@ -7,6 +7,7 @@ import pytest
 
 from loopboard.core.agents import AGENTS, adapter
 from loopboard.core.agents.agent import Call, Reading
+from loopboard.core.model import patterns
 from loopboard.core.model.contract import AgentChoice, Declaration
 from loopboard.core.model.facts import Role
 
@@ -159,3 +160,11 @@ def test_a_declared_cli_has_a_command_for_reading_and_keys_to_withhold():
     for role in Role:
         launch = adapter("mine").launch(Call(choice, role, 1.0, Path(), env, Path()))
         assert (launch.argv[-1], launch.env) == ("build-it" if role.writes else "read-it", {"LOOPBOARD_MODEL": "m"})
+
+
+def test_a_pattern_that_backtracks_without_end_is_named_and_the_others_still_apply(monkeypatch):
+    monkeypatch.setattr(patterns, "PATIENCE", 0.1)
+    declared, noise = Declaration("build-it", login="(a|aa)+$", limit="come back"), "a" * 200 + "!"
+    result = ended(err=noise, declared=declared)
+    assert result.end == "crashed" and "`login` pattern `(a|aa)+$` was given up" in result.words
+    assert ended(err=f"{noise}\ncome back", declared=declared).end == "limited"

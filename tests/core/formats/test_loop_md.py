@@ -109,6 +109,7 @@ def test_as_people_save_it(read, saved):
         ("assets:", "asset:", 15, "Did you mean `assets`"),
         (r"'(\d+) failing'", r'"(\d+) failing"', 16, "single quotes"),
         (r"(\d+) failing", "(oops", 16, "regular expression"),
+        (r"(\d+) failing", "(a{9999}){9999}", 16, "100,000 times"),
         ("lower-better", "lower", 16, "Did you mean `lower-better`"),
         (", direction: lower-better", "", 16, "direction"),
         ("critic.md", "nobody.md", 17, "does not exist"),
