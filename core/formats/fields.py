@@ -143,8 +143,7 @@ def parse(name: str, text: str, file: Path, offset: int = 0) -> Field:
         cause = f"the {name} is longer than the limit of {MOST_CHARACTERS:,} characters"
         raise BadInput(cause, "Move long text out of it.", file=file, line=offset + 1)
     try:
-        _check_size(text, file, offset)
-        node = yaml.compose(text, Loader=yaml.BaseLoader)
+        node = _Bounded(text, file, offset).get_single_node()
     except yaml.MarkedYAMLError as error:
         raise _syntax_error(error, text, file, offset) from None
     except yaml.reader.ReaderError as error:
@@ -155,15 +154,23 @@ def parse(name: str, text: str, file: Path, offset: int = 0) -> Field:
     return Field(name, node or yaml.MappingNode("", []), file, max(offset, 1), offset)
 
 
-def _check_size(text: str, file: Path, offset: int) -> None:
-    depth = aliases = 0
-    for event in yaml.parse(text, Loader=yaml.BaseLoader):
-        depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
-        aliases += isinstance(event, yaml.AliasEvent)
-        if depth > DEEPEST or aliases > MOST_ALIASES:
-            cause = f"nesting deeper than {DEEPEST} levels" if depth > DEEPEST else f"more than {MOST_ALIASES} aliases"
-            line = offset + (event.start_mark.line if event.start_mark else 0) + 1
-            raise BadInput(f"the YAML has {cause}", "Flatten it.", file=file, line=line)
+class _Bounded(yaml.BaseLoader):
+    """Counts nesting and aliases as it goes, and so stops before either can cost much."""
+
+    def __init__(self, text: str, file: Path, offset: int) -> None:
+        super().__init__(text)
+        self._file, self._offset = file, offset
+        self._depth = self._aliases = 0
+
+    def get_event(self) -> yaml.Event:
+        event: yaml.Event = super().get_event()  # type: ignore[no-untyped-call]
+        self._depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+        self._aliases += isinstance(event, yaml.AliasEvent)
+        if (too_deep := self._depth > DEEPEST) or self._aliases > MOST_ALIASES:
+            cause = f"nesting deeper than {DEEPEST} levels" if too_deep else f"more than {MOST_ALIASES} aliases"
+            line = self._offset + (event.start_mark.line if event.start_mark else 0) + 1
+            raise BadInput(f"the YAML has {cause}", "Flatten it.", file=self._file, line=line)
+        return event
 
 
 def _syntax_error(error: yaml.MarkedYAMLError, text: str, file: Path, offset: int) -> BadInput:

@@ -24,12 +24,24 @@ class Edit(NamedTuple):
 
 
 class Document:
+    """Two are equal if they hold the same file with the same bytes, so what is read from one can be remembered."""
+
     def __init__(self, path: Path) -> None:
         data = textfile.read_bytes(path, limits.MOST_BYTES)
         self.path = path
         self.text = textfile.decode_exactly(data, path)
         self._bom, self._encoding = textfile.encoding_of(data)
         limits.at_most(limits.MOST_LINES, max(self.text.count("\n"), self.text.count("\r")), "lines", path)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Document) and self._identity == other._identity
+
+    def __hash__(self) -> int:
+        return hash(self._identity)
+
+    @property
+    def _identity(self) -> tuple[Path, bytes, str, str]:
+        return self.path, self._bom, self._encoding, self.text
 
     @cached_property
     def lines(self) -> list[str]:

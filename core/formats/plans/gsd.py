@@ -1,6 +1,7 @@
 """GSD's `.planning/phases`. A unit is a plan file, done when its summary lies beside it."""
 
 import dataclasses
+import hashlib
 import os
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,13 +11,19 @@ from msgspec import structs
 from loopboard.core.formats.plans import document, folders, gsd_layout, gsd_plan, gsd_state, limits, naming, ordering
 from loopboard.core.formats.plans.gsd_layout import PlanFile
 from loopboard.core.formats.plans.gsd_needs import Needs
+from loopboard.core.formats.plans.ordering import Entry
 from loopboard.core.formats.plans.plan import Reading
 from loopboard.core.model.contract import Unit
 from loopboard.core.model.errors import BadInput
 from loopboard.core.model.text import plain
 
+_Parsed = dict[tuple[Path, Path, bytes], tuple[Entry, list[str]]]  # with warnings, by file, target and digest
+
 
 class Gsd:
+    def __init__(self) -> None:
+        self._last: _Parsed = {}  # a mark adds a summary, and leaves every plan as it was
+
     def recognise(self, paths: Sequence[Path]) -> tuple[Path, ...] | None:
         found = [_canonical(path) for path in paths]
         named = sorted({path for path in found if path})
@@ -43,8 +50,10 @@ class Gsd:
         phases = {phase: place for place, phase in enumerate(dict.fromkeys(plan.phase for plan in plans))}
         statuses = gsd_state.statuses(planning, warnings)
         entries = []
+        parsed: _Parsed = {}
         for plan, name, file in zip(plans, ids, files, strict=True):
-            entry = gsd_plan.read(plan.path, target, warnings)
+            entry, doubts = self._read_plan(plan.path, target, parsed)
+            warnings += doubts
             unit = structs.replace(
                 entry.unit,
                 id=name,
@@ -55,11 +64,18 @@ class Gsd:
                 file=file,
             )
             entries.append(dataclasses.replace(entry, unit=unit, phase=phases[plan.phase]))
+        self._last = parsed
         for phase in dict.fromkeys(plan.phase.name for plan in plans if not plan.summaries):
             if (status := statuses.get(phase)) in ("complete", "skipped"):
                 warnings.append(f"{gsd_state.NAME} calls {phase} {status}, but its plans with no summary are open.")
         units = ordering.arrange(entries, warnings)
         return Reading(units, planning.parent, (planning,), tuple(warnings))
+
+    def _read_plan(self, path: Path, target: Path, parsed: _Parsed) -> tuple[Entry, list[str]]:
+        file, doubts = document.Document(path), list[str]()
+        key = path, target, hashlib.sha256(file.text.encode()).digest()
+        parsed[key] = self._last.get(key) or (gsd_plan.read(file, target, doubts), doubts)
+        return parsed[key]
 
     def mark(self, paths: Sequence[Path], unit: Unit, summary: str) -> list[Path]:
         planning = _planning(paths)

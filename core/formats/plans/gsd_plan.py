@@ -20,9 +20,9 @@ _QUESTION = ("name", "decision", "options", "what-built", "how-to-verify", "inst
 _LONGEST_QUESTION = 2000
 
 
-def read(path: Path, target: Path, warnings: list[str]) -> Entry:
+def read(document: Document, target: Path, warnings: list[str]) -> Entry:
     """Its needs are as written. Its id and its place are for the caller to give."""
-    lines = Document(path).lines
+    path, lines = document.path, document.lines
     head = frontmatter.read(lines, path, warnings)
     skip = frontmatter.span(lines).stop
     outline = markdown.outline([""] * skip + lines[skip:], path)
@@ -75,7 +75,7 @@ def _texts(tags: Tags) -> tuple[str, str]:
             if element.name in _TERMS:
                 terms.append(tags.source[element.opening : position].strip())
     rest.append(tags.source[position:].strip())
-    return notes.unticked(plain("\n\n".join(terms))), plain("\n\n".join(filter(None, rest)))
+    return markdown.unticked(plain("\n\n".join(terms))), plain("\n\n".join(filter(None, rest)))
 
 
 def _commands(tags: Tags) -> Iterator[Candidate]:
@@ -90,7 +90,7 @@ def _criteria(tags: Tags) -> list[str]:
     lines = tags.text("success_criteria").split("\n")
     found = [_BULLET.sub("", line) for line in lines if _BULLET.match(line)] or ["\n".join(lines)]
     found = [text for text in found if text] or [tags.inner(element) for element in tags.all("done")]
-    return [notes.unticked(plain(text)).strip() for text in found if text]
+    return [markdown.unticked(plain(text)).strip() for text in found if text]
 
 
 def _question(tags: Tags, task: Element) -> str:

@@ -4,6 +4,7 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 from loopboard.core.formats.plans import boxes, frontmatter, limits, markdown, naming, scope
@@ -56,7 +57,7 @@ class ListFile(ABC):
 
     def read(self, paths: Sequence[Path], target: Path) -> Reading:
         path = paths[0]
-        outline, tasks = self.tasks(Document(path))
+        outline, tasks, places, ids = _survey(self, Document(path))
         if not tasks:
             remedy = "Write each task as `- [ ] what to do`, or as a `### Task 1: title` section, outside code fences."
             raise BadInput("it holds no tasks", remedy, file=path, line=(outline.unclosed or 0) + 1)
@@ -64,7 +65,6 @@ class ListFile(ABC):
         warnings = list(_doubts(path, outline, tasks))
         checks = Vetting(path, target, warnings).checks(_validation(outline))
         context = _context(outline, tasks[0].start)
-        places = _places(outline, tasks)
         starts = {task.label: task.start for task in tasks if task.label}
         groups = naming.adjacent_groups([place.group for place in places])
         units = tuple(
@@ -84,7 +84,7 @@ class ListFile(ABC):
                 after=_named_before(task, starts) if task.parallel else (),
                 file=path.name,
             )
-            for name, task, place, group in zip(_ids(tasks, places), tasks, places, groups, strict=True)
+            for name, task, place, group in zip(ids, tasks, places, groups, strict=True)
         )
         return Reading(units, path.parent, (path,), tuple(warnings))
 
@@ -102,8 +102,15 @@ class ListFile(ABC):
         return document.save(edit for unit in present for edit in boxes.restored(tasks[unit.id].boxes, unit))
 
     def _by_id(self, document: Document) -> dict[str, Task]:
-        outline, tasks = self.tasks(document)
-        return dict(zip(_ids(tasks, _places(outline, tasks)), tasks, strict=True))
+        _, tasks, _, ids = _survey(self, document)
+        return dict(zip(ids, tasks, strict=True))
+
+
+@lru_cache(maxsize=1)  # a mark is made in the text that was read last
+def _survey(kind: ListFile, document: Document) -> tuple[Outline, list[Task], list[_Place], list[str]]:
+    outline, tasks = kind.tasks(document)
+    places = _places(outline, tasks)
+    return outline, tasks, places, _ids(tasks, places)
 
 
 def _named_before(task: Task, starts: dict[str, int]) -> tuple[str, ...]:

@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
-from functools import cache
+from dataclasses import dataclass, field, replace
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from markdown_it.rules_block import StateBlock
 
 _CODE_SPAN = re.compile(r"(?<!`)(`{1,3})(?!`)(.+?)(?<!`)\1(?!`)")
+_TICK = re.compile(r"^([ \t]*(?:[-*+]|\d+[.)])[ \t]+)\[[xX~/-]\]", re.M)
 _RAW = re.compile(r"<!--|<pre[\s>]")
 
 
@@ -31,7 +32,7 @@ class Item:
     start: int
     end: int
     parent: "Item | None"
-    text: str = ""  # its first paragraph, if that starts on its first line
+    text: str = ""  # its first paragraph, if that starts on its first line; a box in it is `unticked`
 
 
 @dataclass(slots=True)
@@ -70,14 +71,24 @@ def leading_code(text: str) -> tuple[str, str] | None:
     return (match[2].strip(), text[match.end() :]) if match else None
 
 
+def unticked(text: str) -> str:
+    return _TICK.sub(r"\1[ ]", text)
+
+
 def outline(lines: Sequence[str], path: Path, skip: int = 0) -> Outline:
     """`skip` is the number of lines of frontmatter."""
     longest = max(lines, key=len)
     limits.at_most(limits.LONGEST_LINE, len(longest), "characters in one line", path, lines.index(longest) + 1)
-    found = Outline(lines)
     # Pasted text brings colour codes and no-break spaces, which would hide a heading or a bullet.
     source = plain("\n".join(lines[skip:])).replace("\xa0", " ")
-    tokens = _parser().parse("\n" * skip + source + "\n")
+    return replace(_blocks("\n" * skip + unticked(source) + "\n", len(lines), path), lines=lines)
+
+
+@lru_cache(maxsize=1)
+def _blocks(source: str, length: int, path: Path) -> Outline:
+    """A mark moves no block. So a plan is parsed with its boxes empty, and only once however many get ticked."""
+    found = Outline(())
+    tokens = _parser().parse(source)
     items: list[Item] = []
     sections: list[Heading] = []
     quoted = 0
@@ -99,7 +110,7 @@ def outline(lines: Sequence[str], path: Path, skip: int = 0) -> Outline:
         elif token.type == "inline" and items and items[-1].start == start:
             items[-1].text = token.content
         elif token.type == "heading_open" and not items:
-            heading = Heading(int(token.tag[1]), tokens[index + 1].content, start, len(lines))
+            heading = Heading(int(token.tag[1]), tokens[index + 1].content, start, length)
             while sections and sections[-1].level >= heading.level:
                 sections.pop().end = start
             sections.append(heading)
@@ -110,11 +121,11 @@ def outline(lines: Sequence[str], path: Path, skip: int = 0) -> Outline:
             found.rows.append((start, []))
         elif token.type == "fence":
             found.fences.append(range(start, end))
-            if end >= len(lines) and token.content.count("\n") == end - start - 1:
+            if end >= length and token.content.count("\n") == end - start - 1:
                 found.unclosed = start
         elif token.type == "html_block":
             found.comments.append(range(start, end))
-            if end >= len(lines) and "-->" not in token.content and "</pre>" not in token.content:
+            if end >= length and "-->" not in token.content and "</pre>" not in token.content:
                 found.unclosed = start
     return found
 

@@ -2,17 +2,12 @@
 
 import re
 
-from loopboard.core.formats.plans.markdown import Outline
+from loopboard.core.formats.plans.markdown import Outline, unticked
 from loopboard.core.model.text import plain
 
-_TICK = re.compile(r"^([ \t]*(?:[-*+]|\d+[.)])[ \t]+)\[[xX~/-]\]", re.M)
 _WORDS = r"(?:(?:implementation|completion|worker) )?(?:notes?|progress|status|log|done|completed)|진행 ?\w*|메모|상태"
 _NOTE = re.compile(rf"[\s>*+_-]*(?:{_WORDS})[*_]*(?: \([^)]*\))?:", re.I)
 _NOTES = re.compile(rf"^\W*(?:{_WORDS})(?: log| notes)?\W*$", re.I)
-
-
-def unticked(text: str) -> str:
-    return _TICK.sub(r"\1[ ]", text)
 
 
 def part(outline: Outline, start: int) -> tuple[str, str]:

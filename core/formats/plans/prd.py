@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 from loopboard.core.formats.plans import folders, jsontree, limits, naming, ordering, prd_marks, scope
@@ -53,8 +54,7 @@ class Prd:
 
     def read(self, paths: Sequence[Path], target: Path) -> Reading:
         document = Document(path := paths[0])
-        root = jsontree.parse(document)
-        stories = _stories(document, root)
+        root, stories = _survey(document)
         warnings: list[str] = []
         vetting = Vetting(path, target, warnings)
         about = ": ".join(filter(None, (root.text_of("project", *_TITLES), root.text_of("description"))))
@@ -80,7 +80,7 @@ class Prd:
 
     def mark(self, paths: Sequence[Path], unit: Unit, summary: str) -> list[Path]:
         document = Document(paths[0])
-        stories = {story.id: story.node for story in _stories(document, jsontree.parse(document))}
+        stories = {story.id: story.node for story in _survey(document)[1]}
         if unit.id not in stories:
             raise BadInput(f"{unit.id} is no longer in it", "Put the story back.", file=document.path)
         document.save(prd_marks.marked(document, stories[unit.id], list(stories.values())))
@@ -89,8 +89,14 @@ class Prd:
     def unmark(self, paths: Sequence[Path], units: Sequence[Unit]) -> list[Path]:
         document = Document(paths[0])
         before = {unit.id: unit.marks for unit in units}
-        stories = [story for story in _stories(document, jsontree.parse(document)) if story.id in before]
+        stories = [story for story in _survey(document)[1] if story.id in before]
         return document.save(edit for story in stories for edit in prd_marks.restored(story.node, before[story.id]))
+
+
+@lru_cache(maxsize=1)  # a mark is made in the text that was read last
+def _survey(document: Document) -> tuple[Node, list[_Story]]:
+    root = jsontree.parse(document)
+    return root, _stories(document, root)
 
 
 def _stories(document: Document, root: Node) -> list[_Story]:
