@@ -79,7 +79,7 @@ class Gsd:
 
     def mark(self, paths: Sequence[Path], unit: Unit, summary: str) -> list[Path]:
         planning = _planning(paths)
-        path = planning.parent / unit.file
+        path = _file_of(unit, planning)
         plan = next((plan for plan in gsd_layout.plans_in(gsd_layout.phase_of(path)) if plan.path == path), None)
         if not plan:
             raise BadInput(f"the plan {unit.id} is no longer there", "Put the file back.", file=path)
@@ -92,7 +92,7 @@ class Gsd:
 
     def unmark(self, paths: Sequence[Path], units: Sequence[Unit]) -> list[Path]:
         planning = _planning(paths)
-        still_open = {planning.parent / unit.file for unit in units if not unit.marked}
+        still_open = {_file_of(unit, planning) for unit in units if not unit.marked}
         phases = sorted({gsd_layout.phase_of(path) for path in still_open})
         plans = [plan for phase in phases for plan in gsd_layout.plans_in(phase) if plan.path in still_open]
         appeared = [summary for plan in plans for summary in plan.summaries]
@@ -120,6 +120,11 @@ def _has_plans(folder: Path) -> bool:
 
 def _planning(paths: Sequence[Path]) -> Path:
     return gsd_layout.planning_of(paths[0]) or paths[0]
+
+
+def _file_of(unit: Unit, planning: Path) -> Path:
+    """A unit's file is named from the root of its repository, which may lie above the GSD project."""
+    return planning / f"/{unit.file}".rpartition("/.planning/")[2]
 
 
 def _plans(paths: Sequence[Path]) -> list[PlanFile]:

@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from loopboard.core.formats import FORMATS
 from loopboard.core.model.errors import BadInput
 
 PHASES = ".planning/phases"
@@ -98,3 +99,13 @@ def test_an_existing_state_keeps_its_bytes(desk):
     desk.write({STATE: state, f"{PHASES}/01-a/01-01-PLAN.md": plan()})
     desk.mark(desk.read(".planning")[0])
     assert desk.text(STATE) == state.replace("pending", "complete")
+
+
+def test_a_project_in_a_subfolder_of_its_repository_takes_marks(desk):
+    desk.write({".git/HEAD": "", f"app/{PHASES}/01-a/01-01-PLAN.md": plan()})
+    gsd, summary = FORMATS["gsd"], desk.root / f"app/{PHASES}/01-a/01-01-SUMMARY.md"
+    paths = gsd.recognise([desk.root / "app"])
+    [unit] = gsd.read(paths, desk.root).plan.units
+    assert summary in gsd.mark(paths, unit, "Built it.")
+    gsd.unmark(paths, [unit])
+    assert not summary.exists()
