@@ -10,6 +10,8 @@ from loopboard.core.model.errors import BadInput
 from loopboard.core.model.text import plain
 
 _TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"|[{}\[\]]|[^\s{}\[\],:"]+', re.S)
+_FENCES = ("```", "~~~")
+_FENCE = re.compile(r"^[ \t]*(```|~~~)", re.M)
 _LITERALS = {"true": True, "false": False, "null": None}
 
 
@@ -109,6 +111,9 @@ def _validate(document: Document) -> None:
         offset, cause, remedy = error.pos, error.msg.lower(), "Check the quotes, commas and brackets here."
         if not document.text.strip():
             cause, remedy = "the file is empty", "Restore it, or name another file."
+        elif (not before or after.startswith(_FENCES)) and (fence := _FENCE.search(document.text, len(before))):
+            offset, cause = fence.start(1), "it is inside a Markdown code fence"
+            remedy = "Remove both lines of the fence, and any text outside them."
         elif "trailing comma" in cause or (before.endswith(",") and after.startswith(("}", "]"))):
             offset, cause, remedy = len(before) - 1, "it has a trailing comma", "Remove the comma after the last item."
         elif after.startswith(("//", "/*", "#")):

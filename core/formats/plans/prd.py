@@ -30,6 +30,8 @@ _READ = {*_BOOKKEEPING, *_TITLES, *_TEXTS, *_NEEDS, *_COMMANDS}
 _RANKS = {"critical": 0, "highest": 0, "must": 1, "high": 1, "should": 2, "medium": 2, "could": 3, "low": 3}
 _NUMBER = re.compile(r"p?(-?[0-9]{1,15}(?:\.[0-9]{1,15})?)")
 _SHAPE = re.compile(r'\s*(?:\[\s*)?\{\s*"')
+# As pasted from a chat. It is claimed here only so that the error is the right one.
+_FENCED = re.compile(rf"\s*```(?:json)?{_SHAPE.pattern}(?:(?!```).)*+```\s*", re.S)
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,7 +47,7 @@ class Prd:
         if not (path := folders.one_file(paths, _PLACES)):
             return None
         try:
-            return (path,) if path.suffix.lower() == ".json" or _SHAPE.match(Document(path).text) else None
+            return (path,) if path.suffix.lower() == ".json" or _is_json(Document(path).text) else None
         except BadInput:
             return None
 
@@ -91,6 +93,10 @@ class Prd:
         before = {unit.id: unit.marks for unit in units}
         stories = [story for story in _survey(document)[1] if story.id in before]
         return document.save(edit for story in stories for edit in prd_marks.restored(story.node, before[story.id]))
+
+
+def _is_json(text: str) -> bool:
+    return bool(_SHAPE.match(text) or _FENCED.fullmatch(text))
 
 
 @lru_cache(maxsize=1)  # a mark is made in the text that was read last

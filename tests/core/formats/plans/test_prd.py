@@ -64,3 +64,13 @@ def test_a_mark_keeps_to_the_keys_it_finds(desk, before, after):
 def test_a_file_that_cannot_be_used_is_refused(desk, text, message):
     with pytest.raises(BadInput, match=message):
         desk.load("prd.json", text)
+
+
+@pytest.mark.parametrize(
+    ("name", "lead", "line"), [("prd.json", "", 1), ("prd.json", "Here it is:\n\n", 3), ("prd.md", "\n", 2)]
+)
+def test_json_that_was_pasted_with_its_fence_is_told_so(desk, name, lead, line):
+    fenced = f"{lead}```json\n{json.dumps([story('a')], indent=2)}\n```\n"
+    with pytest.raises(BadInput, match=f":{line}: .*inside a Markdown code fence"):
+        desk.load(name, fenced)
+    assert desk.load("tasks.md", f"{fenced}- [ ] Build it\n")[0].title == "Build it"
