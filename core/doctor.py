@@ -7,20 +7,23 @@ import shutil
 import signal
 import subprocess
 import tempfile
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import aclosing, suppress
 from dataclasses import dataclass
 from enum import StrEnum
+from importlib.util import find_spec
 from pathlib import Path
 
 from watchfiles import awatch
 
 from loopboard.core.agents import AGENTS, adapter
 from loopboard.core.engine import casting
-from loopboard.core.formats.settings import read_settings
-from loopboard.core.model.contract import AgentChoice, Options
+from loopboard.core.formats.settings import Settings, read_settings
+from loopboard.core.model.contract import AgentChoice, Casting, Options
 from loopboard.core.model.errors import BadInput
-from loopboard.core.model.text import one_line
+from loopboard.core.model.text import listing, one_line
+from loopboard.core.process import sandbox
 from loopboard.core.store.home import Project
 
 VERSION_PATIENCE = 15.0  # seconds; Gemini CLI needs several on a busy machine
@@ -47,17 +50,24 @@ class Finding:
     billing: str | None = None
 
 
+@dataclass(frozen=True, slots=True)
+class _Mention:
+    choice: AgentChoice
+    place: str  # in the settings
+    is_essential: bool
+
+
 def examine(project: Project) -> list[Finding]:
-    settings, options = _settings(project.root)
-    names = [name for name, agent in AGENTS.items() if agent.program]
-    with ThreadPoolExecutor(len(names) + 4) as pool:
+    reading, settings = _settings(project.root)
+    options = settings.options
+    with ThreadPoolExecutor(len(casting.BUILT_IN) + 4) as pool:
         basics = [pool.submit(look) for look in (_git, _bash, _tmux, lambda: _file_events(project))]
-        agents = list(pool.map(lambda name: _agent(name, options), names))
-        findings = [*(basic.result() for basic in basics), settings, *agents]
+        agents = list(pool.map(lambda name: _agent(name, options), casting.BUILT_IN))
+        findings = [*(basic.result() for basic in basics), reading, *_asked_for(settings), *agents]
     for name, declared in options.agents.items():  # its command may come from the project, so it is not tried
         billing = _billing(AgentChoice(name, declared=declared), options) or None
         findings.append(Finding(name, Health.OK, "declared in the settings, and not tried", billing=billing))
-    if not (options.agent_cmd or options.agents) and all(agent.health is Health.ABSENT for agent in agents):
+    if not (options.agent_cmd or options.agents) and not any(map(_is_installed, casting.BUILT_IN)):
         remedy = "Install one of them, or use --agent-cmd. `loopboard demo` needs none."
         findings.append(Finding("agents", Health.WARNING, "none is installed", remedy))
     return findings
@@ -86,15 +96,28 @@ def _tmux() -> Finding:
     return Finding("tmux", Health.OK, version, version=version)
 
 
-def _settings(root: Path) -> tuple[Finding, Options]:
+def _settings(root: Path) -> tuple[Finding, Settings]:
     try:
         settings = read_settings(root)
         casting.lineups(settings.options, settings)
     except BadInput as error:
         detail, _, remedy = str(error).partition("\n")
-        return Finding("settings", Health.FAILED, detail, remedy.strip() or "Mend that file."), Options()
-    files = ", ".join(dict.fromkeys(str(path) for path, _ in settings.places.values()))
-    return Finding("settings", Health.OK, files or "none, so the defaults apply"), settings.options
+        return Finding("settings", Health.FAILED, detail, remedy.strip() or "Mend that file."), Settings()
+    files = ", ".join(map(str, settings.files))
+    return Finding("settings", Health.OK, files or "none, so the defaults apply"), settings
+
+
+def _asked_for(settings: Settings) -> Iterator[Finding]:
+    """What is needed only because the settings say so."""
+    if settings.options.sandbox:
+        try:
+            sandbox.require()
+            yield Finding("sandbox", Health.OK, "bubblewrap works")
+        except BadInput as error:
+            yield Finding("sandbox", Health.FAILED, error.cause, error.remedy)
+    if settings.notify.urls and find_spec("apprise") is None:
+        detail = "not installed, so nothing is sent to `notify.urls`"
+        yield Finding("apprise", Health.WARNING, detail, "Install 'loopboard[notify]'.")
 
 
 def _file_events(project: Project) -> Finding:
@@ -127,14 +150,15 @@ async def _hears_a_write(folder: Path) -> bool:
 
 def _agent(name: str, options: Options) -> Finding:
     agent, tested = AGENTS[name], AGENTS[name].tested
-    lineup = [spelt.strip().partition(":")[::2] for spelt in (options.agent or "").split(",")]
-    models, first = dict(lineup), lineup[0][0] == name
-    if not shutil.which(agent.program or name):
-        # A run does without a fallback that is missing.
-        health = Health.FAILED if first else Health.WARNING if name in models else Health.ABSENT
-        detail = "not installed, and the settings name it" if name in models else "not installed"
+    mentions = [mention for mention in _mentions(options) if mention.choice.name == name]
+    if not _is_installed(name):
+        if not mentions:
+            return Finding(name, Health.ABSENT, "not installed", agent.install_hint, tested=tested)
+        places = listing([f"`{mention.place}`" for mention in mentions], 3)
+        health = Health.FAILED if any(mention.is_essential for mention in mentions) else Health.WARNING
+        detail = f"not installed, and the settings name it under {places}"
         return Finding(name, health, detail, agent.install_hint, tested=tested)
-    billing = _billing(AgentChoice(name, model=(options.model if first else None) or models.get(name) or None), options)
+    billing = _billing(mentions[0].choice if mentions else AgentChoice(name), options)
     version, problem = _version(agent.program or name, "--version")
     if version is None:
         return Finding(name, Health.WARNING, problem, agent.install_hint, None, tested, billing)
@@ -144,6 +168,24 @@ def _agent(name: str, options: Options) -> Finding:
     detail = f"{version}, {'older' if older else 'newer'} than the tested {tested}"
     remedy = f"Update it to {tested}." if older else f"If its workers are misread, install {tested}."
     return Finding(name, Health.WARNING, detail, remedy, version, tested, billing)
+
+
+def _mentions(options: Options) -> Iterator[_Mention]:
+    castings = {
+        "agent": Casting(options.agent, options.model),
+        **{f"roles.{role}": given for role, given in options.roles.items()},
+        **{f"units.{unit}": given for unit, given in options.units.items()},
+    }
+    for place, given in castings.items():
+        for rank, spelt in enumerate((given.agent or "").split(",")):
+            name, _, model = (part.strip() for part in spelt.partition(":"))
+            choice = AgentChoice(name, model=(None if rank else given.model) or model or None)
+            # A run does without a fallback, and may never come to another role or to a unit.
+            yield _Mention(choice, place, is_essential=rank == 0 and place in ("agent", "roles.build"))
+
+
+def _is_installed(name: str) -> bool:
+    return shutil.which(AGENTS[name].program or name) is not None
 
 
 def _billing(named: AgentChoice, options: Options) -> str:

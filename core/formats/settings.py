@@ -72,6 +72,7 @@ class Settings:
     options: Options = field(default_factory=Options)
     notify: Notify = field(default_factory=Notify)
     modes: dict[str, bool] = field(default_factory=dict)  # how the command runs; no part of the contract
+    files: list[Path] = field(default_factory=list)  # that were read
     places: dict[str, tuple[Path, int]] = field(default_factory=dict)  # where each key was set
 
     @contextmanager
@@ -90,6 +91,7 @@ def read_settings(project: Path) -> Settings:
     for path in (Path(os.environ.get("LOOPBOARD_HOME") or user_config_path("loopboard"), NAME), project / NAME):
         if os.path.lexists(path):
             _read(path, project, settings)
+            settings.files.append(path)
     return settings
 
 

@@ -106,3 +106,23 @@ def test_it_follows_the_settings_and_runs_no_declared_command(project, programs)
     assert (code, found["codex"]["health"], found["gemini"]["health"]) == (0, "warning", "absent")
     assert all(found[name]["billing"].endswith("_KEY is withheld") for name in ("claude", "mine"))
     assert not (project.out / "ran").exists()
+
+
+def test_it_sees_agents_that_only_a_role_or_a_unit_names(project, programs):
+    stub(programs, "opencode", "echo 1.19.5")
+    roles = "roles: {review: codex, build: claude, judge: {agent: opencode, model: openai/gpt-5}}"
+    project.write("loopboard.yaml", f"{roles}\nunits: {{T1: [opencode, gemini]}}\n")
+    project.env |= {"ANTHROPIC_API_KEY": KEY, "OPENAI_API_KEY": KEY}
+    code, found = findings(project)
+    assert (code, [found[name]["health"] for name in CLIS]) == (1, ["failed", "warning", "warning", "ok"])
+    assert "`roles.review`" in found["codex"]["detail"] and "`units.T1`" in found["gemini"]["detail"]
+    assert "OPENAI_API_KEY" in found["opencode"]["billing"]
+
+
+def test_it_names_settings_that_only_notify_and_needs_the_sandbox_only_if_they_ask(project, programs):
+    project.write("loopboard.yaml", "notify: cat")
+    code, found = findings(project)
+    assert code == 0 and "sandbox" not in found and found["settings"]["detail"].endswith("loopboard.yaml")
+    project.write("loopboard.yaml", "sandbox: true")
+    code, found = findings(project)
+    assert (code, found["sandbox"]["health"]) == (1, "failed") and "bubblewrap" in found["sandbox"]["remedy"]
