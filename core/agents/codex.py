@@ -7,7 +7,7 @@ import tomllib
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from loopboard.core.agents import activities, prices
+from loopboard.core.agents import activities, homes, prices
 from loopboard.core.agents.agent import Call, Launch, Reading
 from loopboard.core.agents.billing import billed
 from loopboard.core.agents.events import Json, child, children, events, text, whole
@@ -121,10 +121,9 @@ class CodexStream(EventStream):
         return prices.estimate(self._reading, {self._model: self._tokens})
 
     def _find_rollout(self) -> Path | None:
-        home = _home(self._reading.env)
-        if home is None or not re.fullmatch(r"[\w-]{1,64}", self._thread):
+        if not re.fullmatch(r"[\w-]{1,64}", self._thread):
             return None
-        days = sorted(home.glob("sessions/*/*/*"), reverse=True)[:7]
+        days = sorted(homes.codex(self._reading.env).glob("sessions/*/*/*"), reverse=True)[:7]
         return next((path for day in days for path in day.glob(f"rollout-*{self._thread}.jsonl")), None)
 
     def _trouble(self, exit_code: int | None) -> Trouble | None:
@@ -137,15 +136,9 @@ def _tokens(usage: Json) -> Tokens:
     return Tokens(max(0, whole(usage, "input_tokens") - read - written), whole(usage, "output_tokens"), read, written)
 
 
-def _home(env: Mapping[str, str]) -> Path | None:
-    if env.get("CODEX_HOME"):
-        return Path(env["CODEX_HOME"])
-    return Path(env["HOME"], ".codex") if env.get("HOME") else None
-
-
 def _config(env: Mapping[str, str]) -> Json:
     try:
-        return tomllib.loads((home / "config.toml").read_text("utf-8")) if (home := _home(env)) else {}
+        return tomllib.loads((homes.codex(env) / "config.toml").read_text("utf-8"))
     except (OSError, ValueError):  # Codex will say what is wrong with it
         return {}
 

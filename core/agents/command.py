@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Mapping
+from functools import partial
 
 from msgspec import structs
 
@@ -31,28 +32,12 @@ class ShellCommand:
         declared, permissions = named.declared, "whatever the command allows"
         if declared and declared.read_only:
             permissions = "whatever its command allows; a reviewer gets its read-only command"
-        if not declared or not declared.keys:  # it may well be one of the usual CLIs
-            by_key = "the API key in {}, if the command uses it"
-            choice = billed(
-                named,
-                env,
-                withhold_key,
-                permissions=permissions,
-                keys=_USUAL_KEYS,
-                login="its own login",
-                by_key=by_key,
-            )
-            return choice if any(map(env.get, _USUAL_KEYS)) else structs.replace(choice, billing="")
-        login = f"{named.name}'s own login"
-        return billed(
-            named,
-            env,
-            withhold_key,
-            permissions=permissions,
-            keys=declared.keys,
-            login=login,
-            by_key="the API key in {}",
-        )
+        choice = partial(billed, named, env, withhold_key, permissions=permissions)
+        if declared and declared.keys:
+            return choice(keys=declared.keys, login=f"{named.name}'s own login", by_key="the API key in {}")
+        # It may well be one of the usual CLIs.
+        usual = choice(keys=_USUAL_KEYS, login="its own login", by_key="the API key in {}, if the command uses it")
+        return usual if any(map(env.get, _USUAL_KEYS)) else structs.replace(usual, billing="")
 
     def launch(self, call: Call) -> Launch:
         choice, command = call.choice, call.choice.command

@@ -7,7 +7,7 @@ from contextlib import suppress
 from itertools import groupby
 from pathlib import Path
 
-from loopboard.core.agents import activities, prices
+from loopboard.core.agents import activities, homes, prices
 from loopboard.core.agents.agent import Call, Launch, Reading
 from loopboard.core.agents.billing import billed
 from loopboard.core.agents.events import Json, child, events, moment, text, whole
@@ -54,8 +54,7 @@ class Gemini:
     def choose(self, named: AgentChoice, env: Mapping[str, str], *, withhold_key: bool) -> AgentChoice:
         login, by_key = "Gemini CLI's own login", "the API key in {}, not a subscription"
         with suppress(OSError, ValueError, LookupError, TypeError):
-            home = _home(env)
-            settings = json.loads((home / "settings.json").read_bytes()) if home else {}
+            settings = json.loads((homes.gemini(env) / "settings.json").read_bytes())
             if settings["security"]["auth"]["selectedType"] == "oauth-personal":
                 by_key = f"{login}, which its settings prefer to {{}}"
         keys = ("GEMINI_API_KEY", "GOOGLE_API_KEY")
@@ -140,10 +139,9 @@ class GeminiStream(EventStream):
         return prices.estimate(self._reading, self._live or final)
 
     def _find_chat(self) -> Path | None:
-        home = _home(self._reading.env)
-        if home is None or not re.match(r"\w{8}", self._session):
+        if not re.match(r"\w{8}", self._session):
             return None
-        return next(home.glob(f"tmp/*/chats/session-*-{self._session[:8]}.jsonl"), None)
+        return next(homes.gemini(self._reading.env).glob(f"tmp/*/chats/session-*-{self._session[:8]}.jsonl"), None)
 
     def _trouble(self, exit_code: int | None) -> Trouble | None:
         if self._result.get("status") == "success":
@@ -166,11 +164,6 @@ def _tokens(usage: Json, *keys: str) -> Tokens:
     """Its input count includes the cached tokens. Thinking is billed as output, and shows only in the total."""
     prompt, cached, output, total = (whole(usage, key) for key in keys)
     return Tokens(max(0, prompt - cached), max(output, total - prompt), cached)
-
-
-def _home(env: Mapping[str, str]) -> Path | None:
-    home = env.get("GEMINI_CLI_HOME") or env.get("HOME")
-    return Path(home, ".gemini") if home else None
 
 
 def _is_speech(event: Json) -> bool:
