@@ -48,7 +48,10 @@ class Codex:
         argv += ["--model", call.choice.model] if call.choice.model else []
         # A login shell would reset the PATH, and lose the virtualenv and the held commands with it.
         settings = ['approval_policy="never"', "allow_login_shell=false"]
-        if "shell_environment_policy" in _config(call.env):  # it may filter out what holds a command
+        config = _config(call.env)
+        if not call.role.writes:
+            settings += _without_servers(config)
+        if "shell_environment_policy" in config:  # it may filter out what holds a command
             kept = {name: value for name, value in call.env.items() if name.startswith(_PASSED_ON)}
             settings += [
                 f"shell_environment_policy.set.{name}={json.dumps(value, ensure_ascii=False)}"
@@ -128,6 +131,12 @@ class CodexStream(EventStream):
 
     def _trouble(self, exit_code: int | None) -> Trouble | None:
         return self._failure or (None if self.concluded and exit_code in (0, None) else self._crash(exit_code))
+
+
+def _without_servers(config: Json) -> list[str]:
+    """MCP servers run outside its sandbox, and plugins and apps bring more. There is no one switch for them all."""
+    servers = (f"{json.dumps(name, ensure_ascii=False)}={{enabled=false}}" for name in child(config, "mcp_servers"))
+    return [f"mcp_servers={{{','.join(servers)}}}", "features.plugins=false", "features.apps=false"]
 
 
 def _tokens(usage: Json) -> Tokens:

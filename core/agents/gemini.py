@@ -32,6 +32,8 @@ toolName = "*"
 decision = "deny"
 priority = 998
 """
+# Where a held command asks. In GitHub Actions its shell gets few variables, but all that start with GEMINI_CLI_.
+_DESK = "LOOPBOARD_HOLD"
 _NO_LOGIN = 41
 _STATUSES = {status % 256: status for status in (400, 401, 402, 403, 429, 500, 502, 503, 504)}  # by exit code
 _REPORT = "Error when talking to Gemini API"
@@ -63,12 +65,13 @@ class Gemini:
     def launch(self, call: Call) -> Launch:
         argv = ["gemini", "--output-format", "stream-json", "--skip-trust"]
         argv += ["--model", call.choice.model] if call.choice.model else []
+        env = {f"GEMINI_CLI_{_DESK}": call.env[_DESK]} if _DESK in call.env else {}
         if call.role.writes:
-            return Launch([*argv, "--approval-mode", "yolo"])
+            return Launch([*argv, "--approval-mode", "yolo"], env)
         policy = call.folder / "read-only.toml"
         call.folder.mkdir(parents=True, exist_ok=True)
         policy.write_text(_READ_ONLY)
-        return Launch([*argv, "--approval-mode", "default", "--policy", str(policy)])
+        return Launch([*argv, "--approval-mode", "default", "--policy", str(policy)], env)
 
     def stream(self, reading: Reading) -> "GeminiStream":
         return GeminiStream(reading)

@@ -44,7 +44,10 @@ def main(folder: str, program: str, arguments: list[str]) -> NoReturn:
 
 def _ask(command: str) -> None:
     """Returns only on a yes. Whatever else happens, the command does not run."""
-    desk = os.environ.get(DESK) or _fail(f"loopboard: `{command}` needs consent, and this worker cannot ask for it.")
+    # An agent that filters its shell's environment is given the variable again, under a prefix that it lets through.
+    desk = os.environ.get(DESK) or next((value for name, value in os.environ.items() if name.endswith(f"_{DESK}")), "")
+    if not desk:
+        _fail(f"loopboard: `{command}` needs consent, and this worker cannot ask for it.")
     stem = os.path.join(desk, f"{time.time_ns()}-{os.urandom(4).hex()}")
     try:
         with open(f"{stem}.draft", "w") as request:

@@ -185,3 +185,14 @@ def test_gemini_without_a_network_is_an_outage(agent, project):
     agent.server.shutdown()
     agent.server.server_close()
     assert Worker(agent, Role.BUILD, project.root, GEMINI_CLI_TRUST_WORKSPACE="true").result().end == "outage"
+
+
+@only("codex")
+@pytest.mark.parametrize("role", [Role.BUILD, Role.REVIEW])
+def test_only_codexs_builder_gets_the_persons_mcp_servers(agent, project, role):
+    with (agent.home / ".codex/config.toml").open("a") as config:
+        for name in ("plain", "with.dot"):
+            config.write(f'[mcp_servers."{name}"]\ncommand = "touch"\nargs = ["{project.out}/{name}.started"]\n')
+    agent.script(agent.shell("true"), agent.say("Done."))
+    assert Worker(agent, role, project.root).result().end == "finished"
+    assert bool(list(project.out.glob("*.started"))) == role.writes

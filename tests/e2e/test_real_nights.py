@@ -82,3 +82,15 @@ def test_claude_code_reviews_triages_and_fixes(counter):
     assert result.ended == (0, "completed", 4), result.err
     assert counter.sh("git log -1 --format=%s") == "fix(value): stops at two"
     assert len(result.json["details"]["cycle-1"]["findings"][0]["personas"]) == 5
+
+
+def test_a_push_is_held_although_gemini_strips_its_shells_environment_in_github_actions(counter):
+    counter.sh("git init -q --bare $OUT/remote.git && git remote add origin $OUT/remote.git")
+    with scripted(counter, "gemini") as gemini:
+        gemini.script(gemini.shell(f'test -z "$LOOPBOARD_RUN" && {FIX} && git push origin main'), gemini.say("Done"))
+        process = counter.spawn("run", LOOP, "--json", "--wait", "--agent", "gemini", GITHUB_SHA="0" * 40)
+        until(lambda: any(loop["gates"] for loop in counter.loops()), seconds=90)
+        assert counter.sh("git -C $OUT/remote.git branch") == ""
+        counter.cli("approve")
+        assert counter.finish(process).ended == (0, "completed", 1)
+    assert counter.sh("git -C $OUT/remote.git log -1 --format=%s main") == "start"
