@@ -3,7 +3,7 @@
 import pytest
 from fuzz.damage import PIECES, mistyped, never_hanging, spoiled, tokens_of
 from fuzz.readers import READERS
-from hypothesis import given
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from loopboard.core.formats.plans import PLANS
@@ -53,7 +53,7 @@ def test_values_of_the_wrong_type(root, name, data):
 
 
 @pytest.mark.parametrize("name", READERS)
-@seeded(3, 50)
+@settings(seeded(3, 200), phases=[Phase.generate])  # no shrinking: each try at a hang would take the whole cap
 @given(data=st.data())
 def test_one_piece_repeated_without_end(root, name, data):
     tokens = tokens_of(READERS[name].sample)
