@@ -36,7 +36,8 @@ def _casting(setting: Field) -> Casting:
     if not setting.is_map:
         return Casting(names(setting))
     given = setting.only(("agent", "model", "retry-model"))
-    return Casting(**{key.replace("-", "_"): names(field) for key, field in given.items()})
+    read = {key: field.text() if key == "model" else names(field) for key, field in given.items()}
+    return Casting(read.get("agent"), read.get("model"), read.get("retry-model"))
 
 
 def _declaration(setting: Field) -> Declaration:

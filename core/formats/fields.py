@@ -45,6 +45,8 @@ class Field:
         return self._is_bare(_NULL)
 
     def keys(self) -> dict[str, "Field"]:
+        if self.is_null:  # as when every line under it is commented out
+            return {}
         if not self.is_map:
             raise self._mismatch("keys with values", "Write each on its own line, as `key: value`.")
         found: dict[str, Field] = {}
@@ -100,7 +102,8 @@ class Field:
     def amount(self, *, free: bool = False) -> float:
         if _NUMBER.fullmatch(self._scalar) and 0 <= (value := float(self._scalar)) < math.inf and (value or free):
             return value
-        raise self._mismatch("a number of dollars above 0", f"For example `{self.name}: 2.50`, with no currency sign.")
+        wanted = "a number of dollars, 0 or more" if free else "a number of dollars above 0"
+        raise self._mismatch(wanted, f"For example `{self.name}: 2.50`, with no currency sign.")
 
     def boolean(self) -> bool:
         if _BOOLEAN.fullmatch(self._scalar):

@@ -1,6 +1,7 @@
 """`loopboard.yaml` at the project's root, over the person's own settings file."""
 
 import os
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -98,7 +99,7 @@ def read_settings(project: Path) -> Settings:
 def _read(path: Path, project: Path, settings: Settings) -> None:
     document = fields.parse("settings", textfile.decode(textfile.read_bytes(path), path), path)
     values: dict[str, Any] = {}
-    for key, setting in ({} if document.is_null else document.keys()).items():
+    for key, setting in document.keys().items():
         if key in _FLAGS_ONLY:
             raise setting.error(f"`{key}` is about one run, so it cannot be a setting", f"Pass --{key} instead.")
         if key not in KEYS:
@@ -119,17 +120,24 @@ def _read(path: Path, project: Path, settings: Settings) -> None:
         values[name] = not value if key in _OPPOSITES else value
         settings.places[name] = (path, setting.line)
     for key in values.keys() & {"target", "plan", "prompts"}:
-        values[key] = os.path.normpath(project / values[key])
+        values[key] = _located(values[key], project)
     if "writable" in values:
-        values["writable"] = tuple(os.path.normpath(project / os.path.expanduser(path)) for path in values["writable"])
+        values["writable"] = tuple(_located(path, project) for path in values["writable"])
     limits = Limits(**{key.replace("-", "_"): values[key] for key in values.keys() & _LIMITS.keys()})
     stated = Options(**{key.replace("-", "_"): values[key] for key in values.keys() & _OPTIONS.keys()}, limits=limits)
     settings.options = stated.over(settings.options)
     settings.modes.update((key, values[key]) for key in values.keys() & set(_MODES))
 
 
+def _located(path: str, project: Path) -> str:
+    return os.path.normpath(project / os.path.expanduser(path))
+
+
 def _notify(setting: Field) -> Notify:
     if not setting.is_map:
+        # The address is not quoted, since it may hold a token.
+        if any(not item.is_map and re.match(r"[\w+-]+://", item.text()) for item in setting.each()):
+            raise setting.error("`notify` takes an address only under `urls`", "Write `notify: {urls: [ADDRESS]}`.")
         return Notify(None if setting.is_null else setting.command())
     given = setting.only(("command", "urls"))
     return Notify(
