@@ -7,7 +7,7 @@ import tomllib
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from loopboard.core.agents import activities, prices
+from loopboard.core.agents import activities, homes, prices
 from loopboard.core.agents.agent import Call, Launch, Reading
 from loopboard.core.agents.billing import billed
 from loopboard.core.agents.events import Json, child, children, events, text, whole
@@ -48,7 +48,10 @@ class Codex:
         argv += ["--model", call.choice.model] if call.choice.model else []
         # A login shell would reset the PATH, and lose the virtualenv and the held commands with it.
         settings = ['approval_policy="never"', "allow_login_shell=false"]
-        if "shell_environment_policy" in _config(call.env):  # it may filter out what holds a command
+        config = _config(call.env)
+        if not call.role.writes:
+            settings += _without_servers(config)
+        if "shell_environment_policy" in config:  # it may filter out what holds a command
             kept = {name: value for name, value in call.env.items() if name.startswith(_PASSED_ON)}
             settings += [
                 f"shell_environment_policy.set.{name}={json.dumps(value, ensure_ascii=False)}"
@@ -121,14 +124,19 @@ class CodexStream(EventStream):
         return prices.estimate(self._reading, {self._model: self._tokens})
 
     def _find_rollout(self) -> Path | None:
-        home = _home(self._reading.env)
-        if home is None or not re.fullmatch(r"[\w-]{1,64}", self._thread):
+        if not re.fullmatch(r"[\w-]{1,64}", self._thread):
             return None
-        days = sorted(home.glob("sessions/*/*/*"), reverse=True)[:7]
+        days = sorted(homes.codex(self._reading.env).glob("sessions/*/*/*"), reverse=True)[:7]
         return next((path for day in days for path in day.glob(f"rollout-*{self._thread}.jsonl")), None)
 
     def _trouble(self, exit_code: int | None) -> Trouble | None:
         return self._failure or (None if self.concluded and exit_code in (0, None) else self._crash(exit_code))
+
+
+def _without_servers(config: Json) -> list[str]:
+    """MCP servers run outside its sandbox, and plugins and apps bring more. There is no one switch for them all."""
+    servers = (f"{json.dumps(name, ensure_ascii=False)}={{enabled=false}}" for name in child(config, "mcp_servers"))
+    return [f"mcp_servers={{{','.join(servers)}}}", "features.plugins=false", "features.apps=false"]
 
 
 def _tokens(usage: Json) -> Tokens:
@@ -137,15 +145,9 @@ def _tokens(usage: Json) -> Tokens:
     return Tokens(max(0, whole(usage, "input_tokens") - read - written), whole(usage, "output_tokens"), read, written)
 
 
-def _home(env: Mapping[str, str]) -> Path | None:
-    if env.get("CODEX_HOME"):
-        return Path(env["CODEX_HOME"])
-    return Path(env["HOME"], ".codex") if env.get("HOME") else None
-
-
 def _config(env: Mapping[str, str]) -> Json:
     try:
-        return tomllib.loads((home / "config.toml").read_text("utf-8")) if (home := _home(env)) else {}
+        return tomllib.loads((homes.codex(env) / "config.toml").read_text("utf-8"))
     except (OSError, ValueError):  # Codex will say what is wrong with it
         return {}
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 from loopboard.core.formats.plans import folders, jsontree, limits, naming, ordering, prd_marks, scope
@@ -29,6 +30,8 @@ _READ = {*_BOOKKEEPING, *_TITLES, *_TEXTS, *_NEEDS, *_COMMANDS}
 _RANKS = {"critical": 0, "highest": 0, "must": 1, "high": 1, "should": 2, "medium": 2, "could": 3, "low": 3}
 _NUMBER = re.compile(r"p?(-?[0-9]{1,15}(?:\.[0-9]{1,15})?)")
 _SHAPE = re.compile(r'\s*(?:\[\s*)?\{\s*"')
+# As pasted from a chat. It is claimed here only so that the error is the right one.
+_FENCED = re.compile(rf"\s*```(?:json)?{_SHAPE.pattern}(?:(?!```).)*+```\s*", re.S)
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,7 +47,7 @@ class Prd:
         if not (path := folders.one_file(paths, _PLACES)):
             return None
         try:
-            return (path,) if path.suffix.lower() == ".json" or _SHAPE.match(Document(path).text) else None
+            return (path,) if path.suffix.lower() == ".json" or _is_json(Document(path).text) else None
         except BadInput:
             return None
 
@@ -53,8 +56,7 @@ class Prd:
 
     def read(self, paths: Sequence[Path], target: Path) -> Reading:
         document = Document(path := paths[0])
-        root = jsontree.parse(document)
-        stories = _stories(document, root)
+        root, stories = _survey(document)
         warnings: list[str] = []
         vetting = Vetting(path, target, warnings)
         about = ": ".join(filter(None, (root.text_of("project", *_TITLES), root.text_of("description"))))
@@ -80,7 +82,7 @@ class Prd:
 
     def mark(self, paths: Sequence[Path], unit: Unit, summary: str) -> list[Path]:
         document = Document(paths[0])
-        stories = {story.id: story.node for story in _stories(document, jsontree.parse(document))}
+        stories = {story.id: story.node for story in _survey(document)[1]}
         if unit.id not in stories:
             raise BadInput(f"{unit.id} is no longer in it", "Put the story back.", file=document.path)
         document.save(prd_marks.marked(document, stories[unit.id], list(stories.values())))
@@ -89,8 +91,18 @@ class Prd:
     def unmark(self, paths: Sequence[Path], units: Sequence[Unit]) -> list[Path]:
         document = Document(paths[0])
         before = {unit.id: unit.marks for unit in units}
-        stories = [story for story in _stories(document, jsontree.parse(document)) if story.id in before]
+        stories = [story for story in _survey(document)[1] if story.id in before]
         return document.save(edit for story in stories for edit in prd_marks.restored(story.node, before[story.id]))
+
+
+def _is_json(text: str) -> bool:
+    return bool(_SHAPE.match(text) or _FENCED.fullmatch(text))
+
+
+@lru_cache(maxsize=1)  # a mark is made in the text that was read last
+def _survey(document: Document) -> tuple[Node, list[_Story]]:
+    root = jsontree.parse(document)
+    return root, _stories(document, root)
 
 
 def _stories(document: Document, root: Node) -> list[_Story]:
