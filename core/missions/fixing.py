@@ -6,7 +6,6 @@ from loopboard.core.model.contract import Check
 from loopboard.core.model.durations import format_duration
 from loopboard.core.model.facts import Job, Role, Standing
 from loopboard.core.model.state import LoopState
-from loopboard.core.model.text import listing
 
 
 def job(state: LoopState, name: str, work: str, checks: tuple[Check, ...], was: Standing, briefing: Briefing) -> Job:
@@ -18,12 +17,7 @@ def job(state: LoopState, name: str, work: str, checks: tuple[Check, ...], was: 
         red = [result for result in last.results if not result.passed]
         where = "still in the tree" if was.since else "not in the tree"
         history = f"It failed: {was.failure}. Its work is {where}.\n\n{prompts.check_output(red, briefing.output)}"
-    rules = [f"These paths are protected, and put back before every check: {listing(contract.assets, 20)}"]
-    rules = rules * bool(contract.assets)
-    rules += [f"Change only these paths; any other change is undone: {listing(contract.owns, 20)}"] * bool(
-        contract.owns
-    )
-    rules.append(f"You have {format_duration(min(contract.budget.tick_timeout, briefing.time_left))}.")
+    time = f"You have {format_duration(min(contract.budget.tick_timeout, briefing.time_left))}."
     prompt = prompts.render(
         contract,
         name,
@@ -31,6 +25,6 @@ def job(state: LoopState, name: str, work: str, checks: tuple[Check, ...], was: 
         checks=prompts.section("Checks that must pass", "\n\n".join(commands)),
         history=prompts.section("The last attempt", history),
         notes=prompts.section("From the person", prompts.bullets((*was.answers, *state.notes))),
-        rules=prompts.bullets(rules),
+        rules=prompts.bullets((*prompts.bounds(contract), time)),
     )
     return Job(Role.FIX, prompt)

@@ -59,15 +59,9 @@ def _last_tick(run: Run) -> str:
 
 def _rules(run: Run) -> str:
     contract = run.contract
-    rules = ["Do not commit, push, merge or open pull requests."]
-    if contract.assets:
-        rules.append(f"These paths are protected, and put back before every check: {listing(contract.assets, 20)}")
-    if contract.owns:
-        rules.append(f"Change only these paths; any other change is undone: {listing(contract.owns, 20)}")
+    rules = ["Do not commit, push, merge or open pull requests.", *prompts.bounds(contract)]
     if contract.source:
         rules.append(f"Do not edit {contract.source}.")
-    if contract.budget.max_files:
-        rules.append(f"Change at most {count(contract.budget.max_files, 'file')} in all.")
     if contract.plan.playbook:
         rules.append(f"This loop keeps a playbook of what it knows. Read what applies: {contract.plan.playbook}/")
     return prompts.bullets(rules)

@@ -213,3 +213,11 @@ def test_what_changes_during_the_last_review_is_read_too_and_a_worktree_leaves_n
     assert roles.run(branch, *REVIEW, "--quick", review=CLEAN, whole_change=late).ended == (0, "completed", 3)
     assert "+late" in branch.said("prompt-whole-change")
     assert "not committed: late.txt" in roles.run(branch, *REVIEW, "--worktree").err
+
+
+def test_builders_and_fixers_are_told_every_bound_that_is_enforced_on_them(plan):
+    bounds = ("--max-files", 7, "--owns", "calc.txt", "--assets", "kept.txt")
+    plan.write("kept.txt", "")
+    roles.run(plan.commit(), *CHAIN, *bounds, build=BUILDS, review=FINDS, triage=KEEPS, judge="true", fix=MENDS)
+    for prompt in (plan.said("prompt-build"), plan.said("prompt-fix")):
+        assert all(rule in prompt for rule in ("at most 7 files", "is undone: calc.txt", "every check: kept.txt"))

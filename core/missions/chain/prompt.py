@@ -69,10 +69,7 @@ def _rules(run: Run, unit: Unit) -> str:
         rules.append(f"The plan expects changes in: {listing(unit.scope, 40)}")
     if unit.forbidden:
         rules.append(f"A change to any of these fails the attempt: {listing(unit.forbidden, 40)}")
-    if run.contract.owns:
-        rules.append(f"Change only these paths; any other change is undone: {listing(run.contract.owns, 20)}")
-    if run.contract.assets:
-        rules.append(f"These paths are protected, and put back before every check: {listing(run.contract.assets, 20)}")
+    rules += prompts.bounds(run.contract)
     rules.append(
         f"The plan is {listing(run.contract.sources, 3)}. Do not edit it or mark anything done: the loop does that."
     )

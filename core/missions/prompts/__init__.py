@@ -8,6 +8,7 @@ from string import Template
 
 from loopboard.core.model.contract import Contract
 from loopboard.core.model.facts import CheckResult
+from loopboard.core.model.text import count, listing
 
 _QUOTED = 12_000  # bytes of check output in a prompt, for all checks together
 
@@ -39,6 +40,18 @@ def fenced(text: str, language: str = "") -> str:
 
 def bullets(lines: Iterable[str]) -> str:
     return "\n".join(f"- {line}" for line in lines)
+
+
+def bounds(contract: Contract) -> list[str]:
+    """What the engine enforces on every worker that writes, so that none learns it by losing a tick."""
+    rules = []
+    if contract.assets:
+        rules.append(f"These paths are protected, and put back before every check: {listing(contract.assets, 20)}")
+    if contract.owns:
+        rules.append(f"Change only these paths; any other change is undone: {listing(contract.owns, 20)}")
+    if contract.budget.max_files:
+        rules.append(f"Change at most {count(contract.budget.max_files, 'file')} in all.")
+    return rules
 
 
 def check_output(results: Sequence[CheckResult], read: Callable[[str, int], str]) -> str:
