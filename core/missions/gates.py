@@ -2,12 +2,14 @@
 
 from msgspec.structs import replace
 
+from loopboard.core.model.commands import Answer
 from loopboard.core.model.contract import Unit
-from loopboard.core.model.facts import Gate, GateKind
+from loopboard.core.model.facts import Decision, Ending, Gate, GateKind, RunStatus, Standing
 from loopboard.core.model.state import LoopState, Tick
 from loopboard.core.model.text import listing, one_line
 
 _BLOCKS = "The unit is blocked, and those that depend on it wait."
+_ASKING = (GateKind.QUESTION, GateKind.CHECKPOINT, GateKind.CRITERIA)
 
 
 def left_over(state: LoopState) -> Gate | None:
@@ -16,6 +18,20 @@ def left_over(state: LoopState) -> Gate | None:
     kept = (standing.gate for standing in state.run.standings.values() if standing.gate)
     gate = next((gate for gate in kept if (gate.unit, gate.kind) not in asked), None)
     return replace(gate, id=state.next_gate_id) if gate else None
+
+
+def closed(standing: Standing, gate: Gate, answer: Answer) -> Standing:
+    """Without its gate, and with what the unit's next worker is to know of the answer."""
+    said = answer.note
+    if gate.kind in _ASKING:
+        reply = (said or "Go on.") if answer.approved else f"No. {said}".strip()
+        said = f"{gate.question}\n  The person's answer: {reply}"
+    return replace(standing, gate=None, answers=(*standing.answers, said) if said else standing.answers)
+
+
+def stopped(gate: Gate) -> Decision:
+    """A no at a `blocked` gate."""
+    return Decision(ending=Ending(RunStatus.STALLED, f"you stopped it, with {gate.unit} blocked"))
 
 
 def suspicion(state: LoopState, tick: Tick) -> Gate:

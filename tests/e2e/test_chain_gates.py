@@ -160,3 +160,13 @@ def test_a_change_outside_the_scope_fails_only_if_it_is_forbidden(project, touch
     worker = f"{BUILD}; mkdir -p secret other; touch {touches}"
     result = dcness(project, "01-cart", 1, scope).commit().run(worker, "--in-place", "--max-attempts", 1, source=EPIC)
     assert statuses(result) == {"01-cart": status} and touches in result.err
+
+
+@pytest.mark.parametrize(("note", "told"), [((), "No."), (("--note", "Rename it"), "No. Rename it")])
+def test_a_no_is_still_a_no_after_a_retry(project, note, told):
+    prd(project, "A").commit().run("echo 'RESULT: IMPLEMENTATION_ESCALATE may I drop the table?'", **PRD)
+    project.cli("reject", *note)
+    project.run("false", **PRD)
+    project.cli("retry", "A")
+    assert project.run(f"cat > $OUT/prompt; {BUILD}", **PRD).code == 0
+    assert f"drop the table?\n  The person's answer: {told}\n" in project.said("prompt")

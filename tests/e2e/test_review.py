@@ -221,3 +221,10 @@ def test_builders_and_fixers_are_told_every_bound_that_is_enforced_on_them(plan)
     roles.run(plan.commit(), *CHAIN, *bounds, build=BUILDS, review=FINDS, triage=KEEPS, judge="true", fix=MENDS)
     for prompt in (plan.said("prompt-build"), plan.said("prompt-fix")):
         assert all(rule in prompt for rule in ("at most 7 files", "is undone: calc.txt", "every check: kept.txt"))
+
+
+def test_a_bare_yes_to_a_fixers_question_reaches_the_next_fixer(branch):
+    fix = f"if grep -q 'answer: Go on' $OUT/prompt-fix; then {MENDS}; else echo 'RESULT: SPEC_GAP_FOUND Is it 4?'; fi"
+    assert roles.run(branch, *REVIEW, review=FINDS, triage=KEEPS, fix=fix).json["gates"][0]["kind"] == "question"
+    branch.cli("approve")
+    assert roles.run(branch, *REVIEW, review=FINDS, fix=fix).code == 0

@@ -2,9 +2,10 @@
 
 from msgspec.structs import replace
 
+from loopboard.core.missions import gates
 from loopboard.core.missions.accept import criteria
 from loopboard.core.model.commands import Answer, Order, Retry
-from loopboard.core.model.facts import Decision, Ending, Gate, GateKind, RunStatus, Standing, UnitStatus
+from loopboard.core.model.facts import Decision, Gate, GateKind, Standing, UnitStatus
 from loopboard.core.model.state import LoopState
 from loopboard.core.model.text import listing
 
@@ -17,16 +18,7 @@ def answered(state: LoopState, gate: Gate, answer: Answer) -> Decision:
         return Decision(tuple(changed), note=answer.note, closed=False)
     if not gate.holds_its_unit or gate.unit not in run.standings:
         return Decision(note=answer.note)
-    was = run.standings[gate.unit]
-    asks = gate.kind in (GateKind.QUESTION, GateKind.CRITERIA)
-    said = (
-        f"{gate.question}\n  The person's answer: {answer.note or ('Go on.' if answer.approved else 'No.')}"
-        if asks
-        else answer.note
-    )
-    now = replace(
-        was, status=UnitStatus.PENDING, gate=None, offer=None, answers=(*was.answers, said) if said else was.answers
-    )
+    now = replace(gates.closed(run.standings[gate.unit], gate, answer), status=UnitStatus.PENDING, offer=None)
     match gate.kind, answer.approved:
         case GateKind.CRITERIA, False:
             return Decision((now,))
@@ -36,7 +28,7 @@ def answered(state: LoopState, gate: Gate, answer: Answer) -> Decision:
         case GateKind.BLOCKED, True:
             return Decision((replace(now, attempts=0, questions=0, directive=None),))
         case GateKind.BLOCKED, False:
-            return Decision(ending=Ending(RunStatus.STALLED, f"you stopped it, with {gate.unit} blocked"))
+            return gates.stopped(gate)
         case GateKind.SUSPICIOUS_GREEN, True:
             return Decision((replace(now, status=UnitStatus.AWAITING_APPROVAL, offer=gate.tick),))
         case GateKind.SUSPICIOUS_GREEN, False:

@@ -2,19 +2,10 @@
 
 from msgspec.structs import replace
 
+from loopboard.core.missions import gates
 from loopboard.core.missions.chain import verdict
 from loopboard.core.model.commands import Answer, Order, Retry
-from loopboard.core.model.facts import (
-    FINISHED,
-    RUN_GATES,
-    Decision,
-    Ending,
-    Gate,
-    GateKind,
-    RunStatus,
-    Standing,
-    UnitStatus,
-)
+from loopboard.core.model.facts import FINISHED, RUN_GATES, Decision, Gate, GateKind, Standing, UnitStatus
 from loopboard.core.model.state import LoopState
 from loopboard.core.model.text import listing
 
@@ -26,14 +17,12 @@ def answered(state: LoopState, gate: Gate, answer: Answer) -> Decision:
     if gate.kind in RUN_GATES or gate.unit not in run.standings:
         return Decision(note="" if gate.kind is GateKind.MERGE else answer.note)
     unit, was = run.contract.plan.unit(gate.unit), run.standings[gate.unit]
-    asks = gate.kind in (GateKind.QUESTION, GateKind.CHECKPOINT)
-    said = f"{gate.question}\n  The person's answer: {answer.note or 'Go on.'}" if asks else answer.note
-    now = replace(was, gate=None, answers=(*was.answers, said) if said else was.answers)
+    now = gates.closed(was, gate, answer)
     match gate.kind, answer.approved:
         case GateKind.BLOCKED, True:
             return Decision((_afresh(now),))
         case GateKind.BLOCKED, False:
-            return Decision(ending=Ending(RunStatus.STALLED, f"you stopped it, with {unit.id} blocked"))
+            return gates.stopped(gate)
         case GateKind.SUSPICIOUS_GREEN | GateKind.NO_CHANGE, True:
             return verdict.finish(state, unit, now)
         case GateKind.SUSPICIOUS_GREEN, False:

@@ -2,9 +2,10 @@
 
 from msgspec.structs import replace
 
+from loopboard.core.missions import gates
 from loopboard.core.missions.review import mending
 from loopboard.core.model.commands import Answer, Order, Retry
-from loopboard.core.model.facts import FINISHED, Decision, Ending, Gate, GateKind, RunStatus, Standing, UnitStatus
+from loopboard.core.model.facts import FINISHED, Decision, Gate, GateKind, Standing, UnitStatus
 from loopboard.core.model.state import LoopState
 from loopboard.core.model.text import listing
 
@@ -12,14 +13,12 @@ from loopboard.core.model.text import listing
 def answered(state: LoopState, gate: Gate, answer: Answer) -> Decision:
     if not gate.holds_its_unit:
         return Decision(note=answer.note)
-    was = state.run.standings[gate.unit]
-    said = f"{gate.question}\n  The person's answer: {answer.note}" if answer.note else ""
-    now = replace(was, status=UnitStatus.PENDING, gate=None, answers=(*was.answers, said) if said else was.answers)
+    now = replace(gates.closed(state.run.standings[gate.unit], gate, answer), status=UnitStatus.PENDING)
     match gate.kind, answer.approved:
         case GateKind.BLOCKED, True:
             return Decision((_afresh(now),))
         case GateKind.BLOCKED, False:
-            return Decision(ending=Ending(RunStatus.STALLED, f"you stopped it, with {gate.unit} blocked"))
+            return gates.stopped(gate)
         case GateKind.SUSPICIOUS_GREEN, True:
             return Decision((replace(now, vouched=True),), trusts_judge=True)
         case GateKind.SUSPICIOUS_GREEN, False:
