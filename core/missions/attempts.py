@@ -6,6 +6,7 @@ from loopboard.core.model.state import Run, Tick
 from loopboard.core.model.text import listing, one_line
 
 QUESTIONS = (Claim.SPEC_GAP_FOUND, Claim.IMPLEMENTATION_ESCALATE)
+MOST_QUESTIONS = 2
 
 
 def is_suspicious(tick: Tick) -> bool:
@@ -23,6 +24,10 @@ def red_checks(tick: Tick) -> list[str]:
 
 def were_red(labels: list[str]) -> str:
     return f"{listing([f'`{label}`' for label in labels], 3)} {'was' if len(labels) == 1 else 'were'} red"
+
+
+def why_undone(tick: Tick) -> str:
+    return tick.undone.reason if tick.undone else "it ran out of time"
 
 
 def why_it_failed(run: Run, tick: Tick) -> str:

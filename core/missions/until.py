@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from loopboard.core.missions import gates, until_prompt
+from loopboard.core.missions import attempts, gates, until_prompt
 from loopboard.core.missions.mission import Briefing, Mission
 from loopboard.core.model import rails
 from loopboard.core.model.commands import Answer, Order
@@ -68,7 +68,7 @@ class Until(Mission):
             for check, result in zip(tick.planned, tick.results, strict=False):
                 if result.exit_code in CANNOT_START:
                     return Outcome.FAILED, Decision(unusable=check)
-        suspicious = tick.audit is not None and tick.audit.red is not None
+        suspicious = attempts.is_suspicious(tick)
         green = all(result.looks_green if suspicious else result.passed for result in tick.results)
         green = green and not (tick.number and rails.too_many_files(run, tick))
         now = _after_worker(unit, was, tick, green) if tick.number else _after_trial(unit, was, tick, green)

@@ -228,3 +228,12 @@ def test_a_bare_yes_to_a_fixers_question_reaches_the_next_fixer(branch):
     assert roles.run(branch, *REVIEW, review=FINDS, triage=KEEPS, fix=fix).json["gates"][0]["kind"] == "question"
     branch.cli("approve")
     assert roles.run(branch, *REVIEW, review=FINDS, fix=fix).code == 0
+
+
+@pytest.mark.parametrize(
+    ("fix", "why"),
+    [("echo 'RESULT: SPEC_GAP_FOUND In which base?'", "In which base?"), ("git reset -q --hard HEAD^", "moved HEAD")],
+)
+def test_the_merge_gate_says_why_the_closing_fix_came_to_nothing(plan, fix, why):
+    result = roles.run(plan, *CHAIN, build=BUILDS, review=FINDS, triage=KEEPS, judge="echo VERDICT: pass", fix=fix)
+    assert why in result.json["gates"][0]["question"]

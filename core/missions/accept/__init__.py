@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from loopboard.core.missions import gates
+from loopboard.core.missions import attempts, gates
 from loopboard.core.missions.accept import answers, close, criteria, deriving, fixes, papers
 from loopboard.core.missions.mission import Briefing, Mission
 from loopboard.core.model import rails
@@ -83,8 +83,9 @@ class Accept(Mission):
 
     def undone(self, state: LoopState, tick: Tick) -> Decision:
         was = state.run.standings[tick.unit]
-        why = tick.undone.reason if tick.undone else "it ran out of time"
-        return criteria.unmet(state, replace(was, attempts=was.attempts + 1, last=tick.id), why, tick)
+        return criteria.unmet(
+            state, replace(was, attempts=was.attempts + 1, last=tick.id), attempts.why_undone(tick), tick
+        )
 
     def answered(self, state: LoopState, gate: Gate, answer: Answer) -> Decision:
         return answers.answered(state, gate, answer)

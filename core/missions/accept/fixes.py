@@ -15,7 +15,6 @@ from loopboard.core.model.text import one_line
 FAILED_IN_A_ROW = 3
 TRIAL = "checks before the fix"
 _LANE = 1
-_MOST_QUESTIONS = 2
 
 
 def next_unit(run: Run) -> Unit | None:
@@ -66,7 +65,7 @@ def decide(state: LoopState, tick: Tick) -> tuple[Outcome, Decision]:
     unit, was = run.contract.plan.unit(tick.unit), run.standings[tick.unit]
     if result.end is WorkerEnd.UNUSABLE:
         return Outcome.FAILED, Decision((replace(was, since=None),))
-    if attempts.asks(tick) and was.questions < _MOST_QUESTIONS:
+    if attempts.asks(tick) and was.questions < attempts.MOST_QUESTIONS:
         gate = gates.question(state, unit, result.claim_text)
         asking = replace(was, status=UnitStatus.AWAITING_APPROVAL, gate=gate, since=None, questions=was.questions + 1)
         return Outcome.FAILED, Decision((asking,), gate)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from loopboard.core.missions import gates, prompts
+from loopboard.core.missions import attempts, gates, prompts
 from loopboard.core.missions.chain import answers, close, closing, lanes, order, prompt, verdict
 from loopboard.core.missions.mission import Briefing, Mission
 from loopboard.core.model import rails
@@ -99,9 +99,9 @@ class Chain(Mission):
 
     def undone(self, state: LoopState, tick: Tick) -> Decision:
         if tick.purpose in closing.PURPOSES:
-            return closing.unmended(state, tick, "it ran out of time")
+            return closing.unmended(state, tick, attempts.why_undone(tick))
         was = state.run.standings[tick.unit]
-        why = f"{tick.undone.reason if tick.undone else 'it ran out of time'}, and its work was undone"
+        why = f"{attempts.why_undone(tick)}, and its work was undone"
         return verdict.failed(state, replace(was, attempts=was.attempts + 1, shelf=()), why)
 
     def answered(self, state: LoopState, gate: Gate, answer: Answer) -> Decision:

@@ -10,6 +10,7 @@ from loopboard.core.missions.mission import Briefing
 from loopboard.core.model.facts import FINISHED, Assignment, Closing, Decision, Job, Outcome, RunStatus
 from loopboard.core.model.findings import Review
 from loopboard.core.model.state import LoopState, Run, Tick
+from loopboard.core.model.text import one_line
 
 REVIEW, FIX = PURPOSES = ("the closing review", "the closing fix")
 
@@ -89,6 +90,8 @@ def _finished(closing: Closing) -> Closing:
 
 
 def _why_the_fix_failed(state: LoopState, tick: Tick) -> str:
+    if tick.result and attempts.asks(tick):  # no unit is left to wait for an answer, so the merge gate shows it
+        return f"its worker asks: {one_line(tick.result.claim_text, 600) or 'see `loopboard log`'}"
     if tick.seen and not tick.seen.unit_files:
         return "it changed nothing"
     why = attempts.why_it_failed(state.run, tick)

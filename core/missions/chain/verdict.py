@@ -9,7 +9,6 @@ from loopboard.core.model.facts import FINISHED, Claim, Decision, Outcome, Stand
 from loopboard.core.model.state import LoopState, Run, Tick
 from loopboard.core.model.text import count, listing, one_line
 
-MOST_QUESTIONS = 2
 _NOT_FOUND = 127
 
 
@@ -87,8 +86,8 @@ def block(state: LoopState, standing: Standing, why: str) -> Decision:
 
 def _question(state: LoopState, unit: Unit, was: Standing, claim: Claim, text: str) -> Decision:
     is_gap = claim is Claim.SPEC_GAP_FOUND
-    if is_gap and was.questions >= MOST_QUESTIONS:
-        return block(state, was, f"its worker still finds a gap in the spec after {MOST_QUESTIONS} answers. {text}")
+    if is_gap and was.questions >= attempts.MOST_QUESTIONS:
+        return block(state, was, f"its worker still finds a gap in the spec after {was.questions} answers. {text}")
     gate = gates.question(state, unit, text)
     shelf = tuple(sorted(state.work.get(unit.id, ())))
     now = replace(was, status=UnitStatus.AWAITING_APPROVAL, gate=gate, questions=was.questions + is_gap)
@@ -124,7 +123,7 @@ def accepted(state: LoopState, unit: Unit, now: Standing, tick: Tick) -> tuple[O
         distrusts=_judge_of_later_units(state, unit),
         commit=one_line(f"{unit.id}: {unit.title}", 72),
     )
-    if tick.audit and tick.audit.red:
+    if attempts.is_suspicious(tick):
         gate = gates.suspicion(state, tick)
         waiting = replace(now, status=UnitStatus.AWAITING_APPROVAL, gate=gate, earned=UnitStatus.DONE)
         return Outcome.SUSPICIOUS, replace(decision, standings=(waiting,), gate=gate)

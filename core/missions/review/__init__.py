@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from loopboard.core.missions import gates, reviewing
+from loopboard.core.missions import attempts, gates, reviewing
 from loopboard.core.missions.mission import Briefing, Mission
 from loopboard.core.missions.review import answers, cycles, mending
 from loopboard.core.model import rails
@@ -85,8 +85,7 @@ class ReviewLoop(Mission):
 
     def undone(self, state: LoopState, tick: Tick) -> Decision:
         was = state.run.standings[tick.unit]
-        why = tick.undone.reason if tick.undone else "it ran out of time"
-        return mending.failed(state, replace(was, attempts=was.attempts + 1, last=tick.id), why)
+        return mending.failed(state, replace(was, attempts=was.attempts + 1, last=tick.id), attempts.why_undone(tick))
 
     def answered(self, state: LoopState, gate: Gate, answer: Answer) -> Decision:
         return answers.answered(state, gate, answer)

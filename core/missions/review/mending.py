@@ -11,7 +11,6 @@ from loopboard.core.model.findings import Finding
 from loopboard.core.model.state import LoopState, Tick
 
 _TRIES = 2
-_MOST_QUESTIONS = 2
 
 
 def assignment(state: LoopState, unit: Unit, briefing: Briefing) -> Assignment:
@@ -30,7 +29,7 @@ def decide(state: LoopState, tick: Tick) -> tuple[Outcome, Decision]:
     unit, was = run.contract.plan.unit(tick.unit), replace(run.standings[tick.unit], last=tick.id, vouched=False)
     if result and result.end is WorkerEnd.UNUSABLE:
         return Outcome.FAILED, Decision((was,))
-    if result and attempts.asks(tick) and was.questions < _MOST_QUESTIONS and unit.id != LOWS:
+    if result and attempts.asks(tick) and was.questions < attempts.MOST_QUESTIONS and unit.id != LOWS:
         gate = gates.question(state, unit, result.claim_text)
         asking = replace(was, status=UnitStatus.AWAITING_APPROVAL, gate=gate, questions=was.questions + 1, since=None)
         return Outcome.FAILED, Decision((asking,), gate, undo=f"{unit.id} waits for an answer")
