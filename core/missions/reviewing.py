@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 
 from msgspec.structs import replace
 
@@ -17,6 +18,7 @@ from loopboard.core.model.statements import place_in
 from loopboard.core.model.text import count, listing, one_line
 
 _SURE = 0.75
+_NAMED_BY_FOLDER = ("__init__", "index", "mod")
 _ON_SCOPE = re.compile(r"scope|\bplan|defer|later|non-goal|not (?:asked|required|part)|범위|계획", re.I)
 GUARDIAN = "scope-guardian"
 FOLLOW_UP, WHOLE = "follow-up", "whole-change"
@@ -111,8 +113,10 @@ def listed(findings: Iterable[Finding]) -> str:
 def commit_subject(findings: Sequence[Finding]) -> str:
     """`fix(scope): …`, where the scope is the one file, or the nearest folder that holds all."""
     paths = [finding.path.split("/") for finding in findings if finding.path]
-    shared = [parts[0] for parts in zip(*paths, strict=False) if len(set(parts)) == 1]
-    scope = "".join(c for c in shared[-1].lstrip(".").partition(".")[0] if c.isalnum() or c in "-_") if shared else ""
+    shared = takewhile(lambda parts: len(set(parts)) == 1, zip(*paths, strict=False))
+    stems = [parts[0].lstrip(".").partition(".")[0] for parts in shared]
+    name = next((stem for stem in reversed(stems) if stem not in _NAMED_BY_FOLDER), "")
+    scope = "".join(c for c in name if c.isalnum() or c in "-_")
     what = findings[0].problem if len(findings) == 1 else f"mend {count(len(findings), 'review finding')}"
     return one_line(f"fix({scope[:24] or 'review'}): {what or 'mend what the review found'}", 72)
 
