@@ -201,3 +201,14 @@ def test_a_fix_is_merged_only_into_the_branch_that_was_named(shop):
     shop.sh("git checkout -qb other")
     shop.cli("approve")
     assert "check out main" in roles.run(shop, *ACCEPT, "--write").json["gates"][0]["question"]
+
+
+def test_tests_that_contradict_each_other_after_a_fix_open_a_gate_at_once(counter):
+    judge = f"grep -q 3 value.txt && echo 'CONFLICT: test_a wants 3, and test_b 4'; {FAIL}"
+    result = roles.run(spec(counter, KIND), *ACCEPT, "--write", judge=judge, fix=FIX)
+    assert (kinds(result), heard(counter)) == (["question"], ["1 judge", "2 fix", "2 judge"])
+    assert "test_b 4" in result.json["gates"][0]["question"]
+    counter.cli("approve", "--note", "test_a is right")
+    judge = f"if grep -q 3 value.txt; then {PASS}; else {FAIL}; fi"
+    assert kinds(roles.run(counter, *ACCEPT, "--write", judge=judge, fix=FIX)) == ["merge"]
+    assert "test_a is right" in counter.said("prompt-fix")

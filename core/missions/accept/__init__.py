@@ -30,8 +30,8 @@ class Accept(Mission):
         """Every criterion is judged anew. Its fixes still count, and one that waits to be merged still waits."""
         if not state.runs:
             return ()
-        earlier = {unit.id: (unit.terms, state.run.standings[unit.id]) for unit in state.run.contract.plan.units}
-        kept = (earlier[unit.id][1] for unit in contract.plan.units if earlier.get(unit.id, [None])[0] == unit.terms)
+        earlier = {unit.id: unit.terms for unit in state.run.contract.plan.units}
+        kept = (state.run.standings[unit.id] for unit in contract.plan.units if earlier.get(unit.id) == unit.terms)
         return tuple(
             was
             if was.offer and contract.chosen.write

@@ -59,7 +59,7 @@ def decide(state: LoopState, tick: Tick) -> tuple[Outcome, Decision]:
     failed = tick.reads and not judging.verdict(tick)
     # Once the person has settled it, the judge's word stands.
     if not now.cleared and judge.statement.conflict:
-        return Outcome.FAILED, ask(state, now, f"Tests of {unit.id} contradict each other: {judge.statement.conflict}")
+        return Outcome.FAILED, ask_about_tests(state, now, judge.statement.conflict)
     if not now.cleared and failed and commands(unit):
         return Outcome.FAILED, ask(state, now, f"The command of {unit.id} is green, but {judging.failure(tick)}.")
     if failed:
@@ -81,6 +81,10 @@ def unmet(state: LoopState, standing: Standing, why: str, tick: Tick | None) -> 
         return Decision((now,), gate)
     now = replace(now, directive=papers.directive_name(now)) if tick else now
     return Decision((replace(now, status=UnitStatus.PENDING) if may_fix(contract) else now,))
+
+
+def ask_about_tests(state: LoopState, standing: Standing, conflict: str) -> Decision:
+    return ask(state, standing, f"Tests of {standing.unit} contradict each other: {conflict}")
 
 
 def ask(state: LoopState, standing: Standing, text: str) -> Decision:

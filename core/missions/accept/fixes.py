@@ -70,6 +70,8 @@ def decide(state: LoopState, tick: Tick) -> tuple[Outcome, Decision]:
         asking = replace(was, status=UnitStatus.AWAITING_APPROVAL, gate=gate, since=None, questions=was.questions + 1)
         return Outcome.FAILED, Decision((asking,), gate)
     now = replace(was, attempts=was.attempts + 1, last=tick.id, evidence=papers.evidence_name(tick), since=None)
+    if not now.cleared and (conflict := judging.seat(tick).statement.conflict):
+        return Outcome.FAILED, criteria.ask_about_tests(state, now, conflict)
     why = _why_it_failed(run, tick) or ("the worker only asked another question" if attempts.asks(tick) else "")
     if not why and criteria.needs_judge(run.contract, unit) and not judging.verdict(tick):
         judge = judging.seat(tick)
