@@ -1,5 +1,6 @@
 """The commands that look, check, write and explain."""
 
+import json
 import os
 import re
 
@@ -178,3 +179,17 @@ def test_bash_completes_commands_options_and_loops(counter):
         return counter.sh(f'eval "$(loopboard completion bash)"; {line}; echo "${{COMPREPLY[@]}}"')
 
     assert (complete("ab"), complete("run", "--max-du"), complete("abort", "c")) == ("abort", "--max-duration", "count")
+
+
+@pytest.mark.parametrize("has_ours", [False, True])
+def test_a_bare_answer_names_the_other_tools_loop_that_waits(counter, has_ours):
+    if has_ours:
+        counter.run(FIX)
+    counter.write(".planning/build-loop-state.json", '{"phases": [{"id": "01-a", "status": "pending"}]}')
+    task = {"id": 1, "path": "impl/01-t.md", "title": "One", "story": 1, "status": "awaiting-approval"}
+    story = {"kind": "dcness-story-run", "schema_version": 2, "tasks": [task]}
+    counter.write(".dcness-work/story-run.json", json.dumps(story))
+    idle, waits = sorted((loop for loop in counter.loops() if loop["foreign"]), key=lambda loop: loop["name"])
+    assert waits["units"][0]["status"] == "awaiting-approval"
+    result = counter.cli("approve")
+    assert result.code == 2 and f"{waits['name']} is an external loop" in result.err and idle["name"] not in result.err

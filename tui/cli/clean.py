@@ -4,12 +4,13 @@ from pathlib import Path
 
 import click
 
-from loopboard.core.engine import cleaning, controls
+from loopboard.core.engine import cleaning
 from loopboard.core.model.text import plain
 from loopboard.core.watch import loops
 from loopboard.core.watch.foreign import ForeignLoop
+from loopboard.tui.cli.controls import loops_to_control
 from loopboard.tui.cli.output import has_terminal, say
-from loopboard.tui.cli.project import current_project, loop_argument
+from loopboard.tui.cli.project import loop_argument
 
 
 @click.command()
@@ -24,8 +25,7 @@ def clean(name: str | None, yes: bool) -> None:
     def may_remove(path: Path, holds: str) -> bool:
         return yes or (has_terminal() and click.confirm(plain(f"{path} holds {holds}. Remove it?"), default=False))
 
-    found = loops.read_loops(current_project())
-    controls.refuse_inside_a_worker(found)
+    found = loops_to_control()
     said = 0
     has_ours = any(not isinstance(loop, ForeignLoop) for loop in found)
     for loop in loops.candidates(found, name) if has_ours or name else ():

@@ -1,4 +1,4 @@
-"""`approve`, `reject`, `pause`, `resume`, `abort`, `steer`, `extend`, `retry` and `skip`."""
+"""`approve`, `reject`, `pause`, `resume`, `abort`, `steer`, `extend`, `retry`, `skip` and `promote`."""
 
 from collections.abc import Callable
 from typing import Any
@@ -9,19 +9,17 @@ from loopboard.core.engine import controls
 from loopboard.core.model.commands import Order, Retry, Skip
 from loopboard.core.model.contract import Limits
 from loopboard.core.model.errors import BadInput
-from loopboard.core.model.facts import FINISHED
+from loopboard.core.model.facts import FINISHED, UnitStatus
 from loopboard.core.model.text import nearest, one_line
 from loopboard.core.store.loop import Loop
 from loopboard.core.watch import loops
+from loopboard.core.watch.foreign import ForeignLoop
 from loopboard.tui.cli.options import budget_options
 from loopboard.tui.cli.output import say
-from loopboard.tui.cli.project import complete_loop, current_project, loop_argument
+from loopboard.tui.cli.project import current_project, loop_argument, loop_option
 from loopboard.tui.words import Tone
 from loopboard.tui.words.contract import budget_in_words
 
-_loop_option = click.option(
-    "--loop", "name", metavar="LOOP", shell_complete=complete_loop, help="Which loop, if several fit."
-)
 _gate_option = click.option("--gate", metavar="ID", help="Which gate, if several are open.")
 _note_option = click.option(
     "--note", default="", metavar="TEXT", help="Kept in the ledger, and told to the next worker."
@@ -75,7 +73,7 @@ def abort(name: str | None) -> None:
 
     It returns once the worker is gone. The worker's files stay, and the assets are put back.
     """
-    found = _loops()
+    found = loops_to_control()
     if name is None and not any(loop.state.unfinished for loop in found):
         say("Nothing is running in this project.")
         return
@@ -89,7 +87,7 @@ def abort(name: str | None) -> None:
 
 @click.command()
 @click.argument("text", nargs=-1, required=True)
-@_loop_option
+@loop_option
 def steer(text: tuple[str, ...], name: str | None) -> None:
     """Add a note to the next prompt."""
     loop = _choose(name, lambda loop: loop.alive)
@@ -113,7 +111,7 @@ def extend(name: str | None, **given: Any) -> None:
 
 @click.command()
 @click.argument("unit")
-@_loop_option
+@loop_option
 def retry(unit: str, name: str | None) -> None:
     """Give a unit of a plan new attempts.
 
@@ -124,7 +122,7 @@ def retry(unit: str, name: str | None) -> None:
 
 @click.command()
 @click.argument("unit")
-@_loop_option
+@loop_option
 def skip(unit: str, name: str | None) -> None:
     """Go on without a unit of a plan.
 
@@ -146,7 +144,7 @@ def promote(name: str | None) -> None:
 
 
 def _order(order: Order, name: str | None, outcome: str) -> None:
-    chains = [loop for loop in loops.candidates(_loops(), name) if loop.run.contract.plan.is_chain]
+    chains = [loop for loop in loops.candidates(loops_to_control(), name) if loop.run.contract.plan.is_chain]
     having = [loop for loop in chains if order.unit in loop.run.standings]
     if not having:
         known = [unit for loop in chains for unit in loop.run.standings]
@@ -169,11 +167,23 @@ def _order(order: Order, name: str | None, outcome: str) -> None:
 
 
 def _answer(name: str | None, gate_id: str | None, note: str, *, approved: bool) -> None:
-    loop, gate = loops.choose_gate(_loops(), name, gate_id)
+    found = loops_to_control()
+    if name is None and not any(loop.gates for loop in found if not loop.damage):
+        _refuse_another_tools_gate(found)
+    loop, gate = loops.choose_gate(found, name, gate_id)
     controls.answer(loop, gate, approved=approved, note=note)
     say(f"{'Approved' if approved else 'Rejected'} {gate.id} of {loop.name}: {gate.question}", Tone.GATE)
     say(gate.if_approved if approved else gate.if_rejected)
     _say_if_kept(loop)
+
+
+def _refuse_another_tools_gate(found: list[Loop]) -> None:
+    """With no gate of ours open, the person must mean the loop that the board shows as waiting."""
+    for loop in found:
+        if isinstance(loop, ForeignLoop) and any(
+            loop.unit_status(unit) is UnitStatus.AWAITING_APPROVAL for unit in loop.items
+        ):
+            raise loop.refusal()
 
 
 def _say_if_kept(loop: Loop) -> None:
@@ -182,11 +192,11 @@ def _say_if_kept(loop: Loop) -> None:
         say(f"No runner is alive, so this takes effect when you run the loop again{resume}.")
 
 
-def _loops() -> list[Loop]:
+def loops_to_control() -> list[Loop]:
     found = loops.read_loops(current_project())
     controls.refuse_inside_a_worker(found)
     return found
 
 
 def _choose(name: str | None, *preferences: Callable[[Loop], object]) -> Loop:
-    return loops.choose(_loops(), name, *preferences, lambda loop: loop.state.unfinished)
+    return loops.choose(loops_to_control(), name, *preferences, lambda loop: loop.state.unfinished)

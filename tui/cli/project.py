@@ -1,4 +1,4 @@
-"""The project that holds the current folder, and the LOOP argument."""
+"""The project that holds the current folder, and the two ways to name one of its loops."""
 
 from pathlib import Path
 
@@ -16,3 +16,6 @@ def complete_loop(context: click.Context, parameter: click.Parameter, typed: str
 
 
 loop_argument = click.argument("name", metavar="[LOOP]", required=False, shell_complete=complete_loop)
+loop_option = click.option(
+    "--loop", "name", metavar="LOOP", shell_complete=complete_loop, help="Which loop, if several fit."
+)

@@ -7,14 +7,15 @@ from loopboard.core.model.errors import BadInput
 from loopboard.core.model.text import when
 from loopboard.core.store.loop import Loop
 from loopboard.core.watch import loops
+from loopboard.tui.cli.controls import loops_to_control
 from loopboard.tui.cli.output import has_terminal, say, say_all
-from loopboard.tui.cli.project import complete_loop, current_project
+from loopboard.tui.cli.project import loop_option
 from loopboard.tui.words.rewind import preview_lines
 
 
 @click.command()
 @click.argument("tick", type=click.IntRange(0), required=False)
-@click.option("--loop", "name", metavar="LOOP", shell_complete=complete_loop, help="Which loop, if several fit.")
+@loop_option
 @click.option("--undo", is_flag=True, help="Go back to just before the last rewind.")
 @click.option("--yes", "-y", is_flag=True, help="Do not ask.")
 def rewind(tick: int | None, name: str | None, undo: bool, yes: bool) -> int:
@@ -25,8 +26,7 @@ def rewind(tick: int | None, name: str | None, undo: bool, yes: bool) -> int:
     """
     if (tick is None) != undo:
         raise BadInput("name a tick, or pass --undo", "`loopboard report --tick N` tells what a tick did.")
-    found = loops.read_loops(current_project())
-    controls.refuse_inside_a_worker(found)
+    found = loops_to_control()
     loop = loops.choose(found, name, lambda loop: loop.state.rewinds if undo else str(tick) in loop.state.ticks)
     controls.refuse_while_working(loop)
     wanted = None if undo else str(tick)
