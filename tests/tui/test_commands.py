@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 
 import pytest
 
@@ -193,3 +194,24 @@ def test_a_bare_answer_names_the_other_tools_loop_that_waits(counter, has_ours):
     assert waits["units"][0]["status"] == "awaiting-approval"
     result = counter.cli("approve")
     assert result.code == 2 and f"{waits['name']} is an external loop" in result.err and idle["name"] not in result.err
+
+
+def test_check_tries_the_checks_behind_a_launcher(counter):
+    counter.loop(verify="{run: 'echo it is $WHERE; false', assets: [tests]}")
+    assert "it is far" in counter.cli("check", LOOP, "--wrap", "env WHERE=far").out
+
+
+@pytest.mark.skipif(not shutil.which("bwrap"), reason="it needs bubblewrap")
+def test_check_tries_the_checks_in_the_sandbox(counter):
+    (counter.out / "bwrap").symlink_to(shutil.which("bwrap"))
+    counter.env["PATH"] += f":{counter.out}"
+    counter.loop(verify="{run: 'touch $OUT/written', assets: [tests]}")
+    assert "red: touch" in counter.cli("check", LOOP, "--sandbox").out and not (counter.out / "written").exists()
+    assert "green: touch" in counter.cli("check", LOOP).out
+
+
+def test_check_reads_a_spec_and_does_not_say_that_a_missing_program_ran(counter):
+    counter.write("spec.md", "## Acceptance criteria\n\n- It counts. check: `no-such-tool`\n- It is kind.\n")
+    result = counter.cli("check", "--spec", "spec.md")
+    assert result.code == 0 and "2 criteria" in result.out and "1 check cannot start" in result.out
+    assert not counter.has(".git/loopboard")

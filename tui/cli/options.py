@@ -95,6 +95,13 @@ def pace_options(function: F) -> F:
     )(function)
 
 
+def enclosing_options(function: F) -> F:
+    return _together(
+        click.option("--sandbox/--no-sandbox", default=None, help="Let workers and checks write only to their tree."),
+        click.option("--wrap", metavar="CMD", help="A launcher for workers and checks, such as 'docker exec -i dev'."),
+    )(function)
+
+
 def loop_options(function: F) -> F:
     """Those of `run`, `accept` and `review` alike."""
     return _together(
@@ -110,8 +117,7 @@ def loop_options(function: F) -> F:
             metavar="N",
             help="Run a plan's independent units side by side.",
         ),
-        click.option("--sandbox/--no-sandbox", default=None, help="Let workers and checks write only to their tree."),
-        click.option("--wrap", metavar="CMD", help="A launcher for workers and checks, such as 'docker exec -i dev'."),
+        enclosing_options,
         click.option(
             "--headless", is_flag=True, help="Run in the foreground with plain lines. Default with no terminal."
         ),
