@@ -140,7 +140,7 @@ def test_init_from_flags_writes_a_loop_that_runs(counter):
 def test_init_asks_four_questions_with_defaults_from_the_project(counter, tmux):
     counter.write("Makefile", "test:\n\tsh tests/check.sh\n")
     tmux.open("loopboard init")
-    answers = {"1. Goal": "Count to three", "[make test]": "", "[tests]": "", "[15]": "many", "not a valid": "7"}
+    answers = {"1. Goal": "Count to three", "[make test]": "", "[tests]": "", "[15]": "many", "not a whole": "7"}
     for question, answer in (answers | {"like 2h": "", "[5m]": ""}).items():
         tmux.shows(question)
         tmux.press(answer, "Enter")
@@ -169,7 +169,9 @@ def test_the_demo_leaves_at_its_gate_when_told_not_to_wait(project):
 
 
 def test_help_lists_every_command(project):
-    assert all(f"\n  {name} " in project.cli("--help").out for name in MODULES)
+    listed = project.cli("--help").out
+    assert all(f"\n  {name} " in listed for name in MODULES) and "...\n" not in listed.partition("\n")[2]
+    assert "1000000000" not in project.cli("run", "--help").out
 
 
 def test_bash_completes_commands_options_and_loops(counter):
@@ -215,3 +217,23 @@ def test_check_reads_a_spec_and_does_not_say_that_a_missing_program_ran(counter)
     result = counter.cli("check", "--spec", "spec.md")
     assert result.code == 0 and "2 criteria" in result.out and "1 check cannot start" in result.out
     assert not counter.has(".git/loopboard")
+
+
+def test_init_says_what_a_run_may_cost_and_keeps_the_loops_log_out_of_git(counter):
+    flags = ("--goal", "Three", "--verify", "sh tests/check.sh")
+    said = counter.cli("init", *flags).out
+    assert all(part in said for part in ("$50.00", "--max-cost", "max-cost-usd"))
+    counter.commit().run(FIX, source="loops/three")
+    assert counter.has("loops/three/state") and counter.sh("git status --porcelain") == " M value.txt"
+    counter.write("loopboard.yaml", "max-cost: 7\n")
+    assert "$7.00" in counter.cli("init", "other", *flags).out
+
+
+def test_init_keeps_the_other_answers_when_the_command_cannot_start(counter, tmux):
+    tmux.open("loopboard init --goal Three --max-ticks 7 --max-duration 1h --tick-timeout 1m", size=(120, 40))
+    steps = {"2. Command": "no-such-tool", "3. Files": "", "[no-such-tool]": "sh tests/check.sh", "check.sh\n3. F": ""}
+    for question, answer in steps.items():
+        tmux.shows(question)
+        tmux.press(answer, "Enter")
+    tmux.shows("cannot start", "exit code 0")
+    assert "run: sh tests/check.sh" in counter.read("loops/three/LOOP.md")

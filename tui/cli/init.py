@@ -4,6 +4,7 @@ import os
 import shlex
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -14,11 +15,11 @@ from loopboard.core.formats import loop_md, loop_writer
 from loopboard.core.model.contract import Options
 from loopboard.core.model.durations import format_duration
 from loopboard.core.model.errors import BadInput
-from loopboard.core.model.text import one_line
+from loopboard.core.model.text import money, one_line
 from loopboard.core.store.home import find_repository
 from loopboard.core.workspace import survey
 from loopboard.tui.cli.check import try_checks
-from loopboard.tui.cli.options import COUNT, duration
+from loopboard.tui.cli.options import duration, whole_number
 from loopboard.tui.cli.output import has_terminal, say
 from loopboard.tui.words import Tone
 
@@ -37,7 +38,7 @@ _QUESTIONS = """Four questions make a loop. Enter takes the answer in brackets.
 @click.option("--goal", metavar="TEXT", help="What must be true at the end.")
 @click.option("--verify", metavar="CMD", help="The one command that decides. Default: the project's tests.")
 @click.option("--assets", multiple=True, type=click.Path(), help="What that command judges with. Repeats.")
-@click.option("--max-ticks", type=COUNT, metavar="N", help=f"Give up after this many ticks. Default: {_TICKS}.")
+@click.option("--max-ticks", type=whole_number, metavar="N", help=f"Give up after this many ticks. Default: {_TICKS}.")
 @click.option("--max-duration", type=duration, metavar="D", help="Give up after this long, like 2h.")
 @click.option("--tick-timeout", type=duration, metavar="D", help="Most time for one tick. Default: 5m.")
 @click.option("--yes", "-y", is_flag=True, help="Ask nothing: take the flags and the defaults.")
@@ -62,31 +63,49 @@ def init(
     ask = _asker(asks)
     if asks:
         say(_QUESTIONS)
+    may_ask_again = asks and has_terminal() and not verify
     found = survey.test_command(root)
     goal = goal or ask("1. Goal", "All tests pass" if found or verify else "", str)
     verify = verify or ask("2. Command", found or "", str)
     if not (goal and verify):
         cause = "there is no goal" if verify else "no test command was given, and none was found in this project"
         raise BadInput(cause, "Say what must be true, and what decides: --goal 'Tests pass' --verify 'npm test'.")
+    folder = _folder(root, name or given_name, goal)
+    if len(goal) > loop_md.LONGEST_TEXT:
+        raise BadInput(f"the goal is longer than {loop_md.LONGEST_TEXT} characters", "Shorten it.")
     usual = shlex.join(survey.usual_assets(root, [verify]))
     chosen = [_from_root(root, asset) for asset in assets] or ask("3. Files", usual, _paths) or []
     if not chosen:
         raise BadInput("no test files were found, so a worker could rewrite its own judge", "Name them with --assets.")
-    max_ticks = max_ticks or ask("4. Most ticks", str(_TICKS), COUNT)
+    max_ticks = max_ticks or ask("4. Most ticks", str(_TICKS), whole_number)
     max_duration = max_duration or ask("   Most time, like 2h (blank: 12h)", "", duration)
     tick_timeout = tick_timeout or ask("   Most time a tick", format_duration(_TICK_TIMEOUT), duration)
-    folder = _folder(root, name or given_name, goal)
-    if len(goal) > loop_md.LONGEST_TEXT:
-        raise BadInput(f"the goal is longer than {loop_md.LONGEST_TEXT} characters", "Shorten it.")
-    trial = Options(
-        goal=goal, verify=(verify,), assets=tuple(chosen), target=str(root), name=folder.name, worktree=False
-    )
-    meaning = try_checks(prepare.draft(trial).contract)
+    while True:
+        trial = Options(
+            goal=goal, verify=(verify,), assets=tuple(chosen), target=str(root), name=folder.name, worktree=False
+        )
+        try:
+            contract = prepare.draft(trial).contract
+            meaning = try_checks(contract)
+            break
+        except BadInput as error:
+            if not may_ask_again:
+                raise
+            say(f"{error}\nChange an answer to try again; the others are kept.", Tone.FAILED)
+            tried = verify, chosen
+            verify, chosen = ask("2. Command", verify, str), ask("3. Files", shlex.join(chosen), _paths) or chosen
+            may_ask_again = (verify, chosen) != tried
     folder.mkdir(parents=True, exist_ok=True)
     with (folder / "LOOP.md").open("x", encoding="utf-8") as file:
         file.write(loop_writer.compose(folder.name, goal, verify, chosen, max_ticks, max_duration, tick_timeout))
+    with suppress(FileExistsError), (folder / ".gitignore").open("x", encoding="utf-8") as file:
+        file.write("/state/\n")  # the loop's own log, which a later commit or review would take for work
     path = os.path.relpath(folder / "LOOP.md")
     say(f"Wrote {path}. {meaning}")
+    say(
+        f"A run also stops at {money(contract.budget.max_cost)}, where the agent reports its cost. To change that, "
+        "give `run` --max-cost 5, or add `max-cost-usd: 5` under `budget` in the file."
+    )
     say(f"Start it with: loopboard run {shlex.quote(path)}", Tone.ACCENT)
 
 

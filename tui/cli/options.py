@@ -3,6 +3,7 @@
 import math
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar
 
 import click
@@ -14,7 +15,13 @@ from loopboard.core.model.errors import BadInput
 from loopboard.core.model.text import one_line
 
 F = TypeVar("F", bound=Callable[..., Any])
-COUNT = click.IntRange(1, 10**9)
+
+
+def whole_number(text: str) -> int:
+    with suppress(ValueError):
+        if 0 < (number := int(text)) <= 10**9:
+            return number
+    raise click.BadParameter(f"'{one_line(str(text))}' is not a whole number from 1 to a billion.")
 
 
 def duration(text: str) -> float:
@@ -26,11 +33,9 @@ def duration(text: str) -> float:
 
 
 def dollars(text: str) -> float:
-    try:
+    with suppress(ValueError):
         if 0 < (amount := float(text.removeprefix("$"))) < math.inf:
             return amount
-    except ValueError:
-        pass
     raise click.BadParameter(f"'{one_line(text)}' is not an amount above 0. Write it like 5 or 0.50.")
 
 
@@ -45,16 +50,16 @@ def _together(*decorators: Callable[[F], F]) -> Callable[[F], F]:
 
 def budget_options(function: F) -> F:
     return _together(
-        click.option("--max-ticks", type=COUNT, metavar="N", help="Most ticks in the run."),
+        click.option("--max-ticks", type=whole_number, metavar="N", help="Most ticks in the run."),
         click.option("--max-duration", type=duration, metavar="D", help="Most working time, like 90s, 5m or 1h30m."),
         click.option("--max-cost", type=dollars, metavar="USD", help="Most US dollars in the run, for every role."),
         click.option("--tick-timeout", type=duration, metavar="D", help="Most time for one worker; then it is undone."),
         click.option("--max-tick-cost", type=dollars, metavar="USD", help="Most US dollars in one tick."),
-        click.option("--max-files", type=COUNT, metavar="N", help="Most files that a unit may change."),
+        click.option("--max-files", type=whole_number, metavar="N", help="Most files that a unit may change."),
         click.option("--idle-timeout", type=duration, metavar="D", help="Most time with no output and no CPU use."),
         click.option("--check-timeout", type=duration, metavar="D", help="Most time for one check."),
-        click.option("--max-attempts", type=COUNT, metavar="N", help="Most attempts at one unit of a plan."),
-        click.option("--check-in", type=COUNT, metavar="N", help="Ask whether to go on, every N ticks."),
+        click.option("--max-attempts", type=whole_number, metavar="N", help="Most attempts at one unit of a plan."),
+        click.option("--check-in", type=whole_number, metavar="N", help="Ask whether to go on, every N ticks."),
     )(function)
 
 

@@ -24,7 +24,7 @@ from loopboard.tui.words import Tone, progress
 @click.option("--line", "one_line", is_flag=True, help="One short line, for a tmux status bar or a prompt.")
 @click.option("--all", "everywhere", is_flag=True, help="Every project in which a loop has run.")
 def status(name: str | None, as_json: bool, one_line: bool, everywhere: bool) -> int:
-    """Print the state of this project's loops, and of other tools' loops in it."""
+    """Print the state of this project's loops, other tools' included."""
     if as_json and one_line:
         raise BadInput("--json and --line contradict each other", "Give one.")
     if one_line:
