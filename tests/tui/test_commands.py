@@ -237,3 +237,15 @@ def test_init_keeps_the_other_answers_when_the_command_cannot_start(counter, tmu
         tmux.press(answer, "Enter")
     tmux.shows("cannot start", "exit code 0")
     assert "run: sh tests/check.sh" in counter.read("loops/three/LOOP.md")
+
+
+def test_a_dry_run_says_what_it_means_that_a_unit_has_no_check(project):
+    project.write("plan.md", "- [x] One\n- [ ] Two\n")
+    printed = project.commit().sh("loopboard run plan.md --dry-run --json 2>&1")
+    assert "No check judges 1 open unit" in printed and json.loads(printed.split("\n")[-1])["mission"] == "chain"
+    assert "No check judges" not in project.cli("run", "plan.md", "--dry-run", "--verify", "make").out
+
+
+def test_diff_says_so_when_a_gate_has_no_change_to_show(counter):
+    counter.run(STEP, "--check-in", 1)
+    assert "Gate g1 (check-in) shows no change" in counter.cli("diff", "--gate", "g1").err

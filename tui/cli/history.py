@@ -80,7 +80,10 @@ def diff(name: str | None, number: int | None, whole_run: bool, gate: str | None
         raise BadInput("--tick, --run and --gate each name a different change", "Give one.")
     if gate is not None:
         loop, asked = loops.choose_gate(loops.read_loops(current_project()), name, gate)
-        _say_diff(logs.head(loop.home.path / (asked.evidence or ""), logs.LONGEST_LINE).splitlines())
+        if asked.evidence:
+            _say_diff(logs.head(loop.home.path / asked.evidence, logs.LONGEST_LINE).splitlines())
+        else:
+            say(f"Gate {asked.id} ({asked.kind}) shows no change. It asks: {asked.question}", err=True)
         return
     loop = _loop(name)
     run, trees = loop.run, (loop.run.base.tree, last_tree(loop.run))

@@ -35,8 +35,7 @@ def start(
     wait, as_json = modes.get("wait") if wait is None else wait, as_json or modes.get("json", False)
     if dry_run:
         prepare.only_look(options)
-        preview(prepare.draft(options), as_json)
-        say("Dry run: nothing was run or written.", err=as_json)
+        preview(prepare.draft(options), as_json, "Dry run: nothing was run or written.")
         return 0
     if has_terminal() and not opening.unfinished_home(options):
         options = _ask_about_uncommitted_work(options)
