@@ -213,3 +213,27 @@ def test_what_changes_during_the_last_review_is_read_too_and_a_worktree_leaves_n
     assert roles.run(branch, *REVIEW, "--quick", review=CLEAN, whole_change=late).ended == (0, "completed", 3)
     assert "+late" in branch.said("prompt-whole-change")
     assert "not committed: late.txt" in roles.run(branch, *REVIEW, "--worktree").err
+
+
+def test_builders_and_fixers_are_told_every_bound_that_is_enforced_on_them(plan):
+    bounds = ("--max-files", 7, "--owns", "calc.txt", "--assets", "kept.txt")
+    plan.write("kept.txt", "")
+    roles.run(plan.commit(), *CHAIN, *bounds, build=BUILDS, review=FINDS, triage=KEEPS, judge="true", fix=MENDS)
+    for prompt in (plan.said("prompt-build"), plan.said("prompt-fix")):
+        assert all(rule in prompt for rule in ("at most 7 files", "is undone: calc.txt", "every check: kept.txt"))
+
+
+def test_a_bare_yes_to_a_fixers_question_reaches_the_next_fixer(branch):
+    fix = f"if grep -q 'answer: Go on' $OUT/prompt-fix; then {MENDS}; else echo 'RESULT: SPEC_GAP_FOUND Is it 4?'; fi"
+    assert roles.run(branch, *REVIEW, review=FINDS, triage=KEEPS, fix=fix).json["gates"][0]["kind"] == "question"
+    branch.cli("approve")
+    assert roles.run(branch, *REVIEW, review=FINDS, fix=fix).code == 0
+
+
+@pytest.mark.parametrize(
+    ("fix", "why"),
+    [("echo 'RESULT: SPEC_GAP_FOUND In which base?'", "In which base?"), ("git reset -q --hard HEAD^", "moved HEAD")],
+)
+def test_the_merge_gate_says_why_the_closing_fix_came_to_nothing(plan, fix, why):
+    result = roles.run(plan, *CHAIN, build=BUILDS, review=FINDS, triage=KEEPS, judge="echo VERDICT: pass", fix=fix)
+    assert why in result.json["gates"][0]["question"]

@@ -1,7 +1,9 @@
 """The commands that look, check, write and explain."""
 
+import json
 import os
 import re
+import shutil
 
 import pytest
 
@@ -138,7 +140,7 @@ def test_init_from_flags_writes_a_loop_that_runs(counter):
 def test_init_asks_four_questions_with_defaults_from_the_project(counter, tmux):
     counter.write("Makefile", "test:\n\tsh tests/check.sh\n")
     tmux.open("loopboard init")
-    answers = {"1. Goal": "Count to three", "[make test]": "", "[tests]": "", "[15]": "many", "not a valid": "7"}
+    answers = {"1. Goal": "Count to three", "[make test]": "", "[tests]": "", "[15]": "many", "not a whole": "7"}
     for question, answer in (answers | {"like 2h": "", "[5m]": ""}).items():
         tmux.shows(question)
         tmux.press(answer, "Enter")
@@ -167,7 +169,9 @@ def test_the_demo_leaves_at_its_gate_when_told_not_to_wait(project):
 
 
 def test_help_lists_every_command(project):
-    assert all(f"\n  {name} " in project.cli("--help").out for name in MODULES)
+    listed = project.cli("--help").out
+    assert all(f"\n  {name} " in listed for name in MODULES) and "...\n" not in listed.partition("\n")[2]
+    assert "1000000000" not in project.cli("run", "--help").out
 
 
 def test_bash_completes_commands_options_and_loops(counter):
@@ -178,3 +182,70 @@ def test_bash_completes_commands_options_and_loops(counter):
         return counter.sh(f'eval "$(loopboard completion bash)"; {line}; echo "${{COMPREPLY[@]}}"')
 
     assert (complete("ab"), complete("run", "--max-du"), complete("abort", "c")) == ("abort", "--max-duration", "count")
+
+
+@pytest.mark.parametrize("has_ours", [False, True])
+def test_a_bare_answer_names_the_other_tools_loop_that_waits(counter, has_ours):
+    if has_ours:
+        counter.run(FIX)
+    counter.write(".planning/build-loop-state.json", '{"phases": [{"id": "01-a", "status": "pending"}]}')
+    task = {"id": 1, "path": "impl/01-t.md", "title": "One", "story": 1, "status": "awaiting-approval"}
+    story = {"kind": "dcness-story-run", "schema_version": 2, "tasks": [task]}
+    counter.write(".dcness-work/story-run.json", json.dumps(story))
+    idle, waits = sorted((loop for loop in counter.loops() if loop["foreign"]), key=lambda loop: loop["name"])
+    assert waits["units"][0]["status"] == "awaiting-approval"
+    result = counter.cli("approve")
+    assert result.code == 2 and f"{waits['name']} is an external loop" in result.err and idle["name"] not in result.err
+
+
+def test_check_tries_the_checks_behind_a_launcher(counter):
+    counter.loop(verify="{run: 'echo it is $WHERE; false', assets: [tests]}")
+    assert "it is far" in counter.cli("check", LOOP, "--wrap", "env WHERE=far").out
+
+
+@pytest.mark.skipif(not shutil.which("bwrap"), reason="it needs bubblewrap")
+def test_check_tries_the_checks_in_the_sandbox(counter):
+    (counter.out / "bwrap").symlink_to(shutil.which("bwrap"))
+    counter.env["PATH"] += f":{counter.out}"
+    counter.loop(verify="{run: 'touch $OUT/written', assets: [tests]}")
+    assert "red: touch" in counter.cli("check", LOOP, "--sandbox").out and not (counter.out / "written").exists()
+    assert "green: touch" in counter.cli("check", LOOP).out
+
+
+def test_check_reads_a_spec_and_does_not_say_that_a_missing_program_ran(counter):
+    counter.write("spec.md", "## Acceptance criteria\n\n- It counts. check: `no-such-tool`\n- It is kind.\n")
+    result = counter.cli("check", "--spec", "spec.md")
+    assert result.code == 0 and "2 criteria" in result.out and "1 check cannot start" in result.out
+    assert not counter.has(".git/loopboard")
+
+
+def test_init_says_what_a_run_may_cost_and_keeps_the_loops_log_out_of_git(counter):
+    flags = ("--goal", "Three", "--verify", "sh tests/check.sh")
+    said = counter.cli("init", *flags).out
+    assert all(part in said for part in ("$50.00", "--max-cost", "max-cost-usd"))
+    counter.commit().run(FIX, source="loops/three")
+    assert counter.has("loops/three/state") and counter.sh("git status --porcelain") == " M value.txt"
+    counter.write("loopboard.yaml", "max-cost: 7\n")
+    assert "$7.00" in counter.cli("init", "other", *flags).out
+
+
+def test_init_keeps_the_other_answers_when_the_command_cannot_start(counter, tmux):
+    tmux.open("loopboard init --goal Three --max-ticks 7 --max-duration 1h --tick-timeout 1m", size=(120, 40))
+    steps = {"2. Command": "no-such-tool", "3. Files": "", "[no-such-tool]": "sh tests/check.sh", "check.sh\n3. F": ""}
+    for question, answer in steps.items():
+        tmux.shows(question)
+        tmux.press(answer, "Enter")
+    tmux.shows("cannot start", "exit code 0")
+    assert "run: sh tests/check.sh" in counter.read("loops/three/LOOP.md")
+
+
+def test_a_dry_run_says_what_it_means_that_a_unit_has_no_check(project):
+    project.write("plan.md", "- [x] One\n- [ ] Two\n")
+    printed = project.commit().sh("loopboard run plan.md --dry-run --json 2>&1")
+    assert "No check judges 1 open unit" in printed and json.loads(printed.split("\n")[-1])["mission"] == "chain"
+    assert "No check judges" not in project.cli("run", "plan.md", "--dry-run", "--verify", "make").out
+
+
+def test_diff_says_so_when_a_gate_has_no_change_to_show(counter):
+    counter.run(STEP, "--check-in", 1)
+    assert "Gate g1 (check-in) shows no change" in counter.cli("diff", "--gate", "g1").err

@@ -15,7 +15,6 @@ from loopboard.core.model.text import one_line
 FAILED_IN_A_ROW = 3
 TRIAL = "checks before the fix"
 _LANE = 1
-_MOST_QUESTIONS = 2
 
 
 def next_unit(run: Run) -> Unit | None:
@@ -66,11 +65,13 @@ def decide(state: LoopState, tick: Tick) -> tuple[Outcome, Decision]:
     unit, was = run.contract.plan.unit(tick.unit), run.standings[tick.unit]
     if result.end is WorkerEnd.UNUSABLE:
         return Outcome.FAILED, Decision((replace(was, since=None),))
-    if attempts.asks(tick) and was.questions < _MOST_QUESTIONS:
+    if attempts.asks(tick) and was.questions < attempts.MOST_QUESTIONS:
         gate = gates.question(state, unit, result.claim_text)
         asking = replace(was, status=UnitStatus.AWAITING_APPROVAL, gate=gate, since=None, questions=was.questions + 1)
         return Outcome.FAILED, Decision((asking,), gate)
     now = replace(was, attempts=was.attempts + 1, last=tick.id, evidence=papers.evidence_name(tick), since=None)
+    if not now.cleared and (conflict := judging.seat(tick).statement.conflict):
+        return Outcome.FAILED, criteria.ask_about_tests(state, now, conflict)
     why = _why_it_failed(run, tick) or ("the worker only asked another question" if attempts.asks(tick) else "")
     if not why and criteria.needs_judge(run.contract, unit) and not judging.verdict(tick):
         judge = judging.seat(tick)
