@@ -40,8 +40,9 @@ def lineups(chosen: Options, settings: Settings, *, by_flag: bool = False) -> tu
 
 
 def none_installed() -> BadInput:
-    hints = " ".join(f"{name}: {AGENTS[name].install_hint}" for name in BUILT_IN)
-    return BadInput("no coding agent is installed", f"{hints} `loopboard demo` needs none.")
+    hints = (f"\n    {name}: {AGENTS[name].install_hint.partition(', or ')[0]}." for name in BUILT_IN)
+    remedy = "Install one, or give any command with --agent-cmd. `loopboard demo` needs none."
+    return BadInput("no coding agent is installed", remedy + "".join(hints))
 
 
 @dataclass(slots=True)

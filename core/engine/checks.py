@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 import signal
 import subprocess
 import tempfile
@@ -26,6 +27,7 @@ from loopboard.core.store.home import LoopHome
 from loopboard.core.store.ledger import Ledger
 
 _READ = 2**19  # bytes of output that are searched for a score, and compared for progress
+_CAUSE = re.compile("not found|No such file|Permission denied")
 _PARSED = 300  # commands; each takes a process
 Timeout = Callable[[], float]
 
@@ -96,8 +98,10 @@ def _open_checks(contract: Contract) -> list[Check]:
 
 
 def cannot_start(contract: Contract, check: Check, words: str) -> BadInput:
+    # npm and the like go on talking after the line that says why.
+    why = next((line for line in reversed(words.splitlines()) if _CAUSE.search(line)), words)
     return BadInput(
-        f"the check `{one_line(check.label)}` cannot start: {one_line(words[-300:], 300) or 'it is not a command'}",
+        f"the check `{one_line(check.label)}` cannot start: {one_line(why[-300:], 300) or 'it is not a command'}",
         f"Mend the command or install what it needs. It runs with bash in {contract.target}.",
         file=_file_of(contract, check) if check.line else None,
         line=check.line,

@@ -18,6 +18,7 @@ from loopboard.core.model import events as ev
 from loopboard.core.model.contract import AgentChoice
 from loopboard.core.model.durations import format_duration
 from loopboard.core.model.facts import Job, Role, Spend, WorkerEnd, WorkerResult
+from loopboard.core.model.findings import Statement
 from loopboard.core.model.paths import from_checkout_root
 from loopboard.core.model.state import Tick, Worker
 from loopboard.core.process import tree
@@ -111,6 +112,15 @@ def _cleaned(context: Context, message: str) -> str:
     return from_checkout_root(secrets.mask(message, context.secrets))
 
 
+def _statement(context: Context, stream: Stream) -> Statement:
+    """Models like to end a check in `&& echo OK || echo FAIL`, which would prove anything."""
+    from loopboard.core.formats.spec_criteria import able_to_fail
+
+    said = statements.statement(_cleaned(context, stream.message()))
+    criteria = (structs.replace(each, check=each.check and able_to_fail(each.check)) for each in said.criteria)
+    return structs.replace(said, criteria=tuple(criteria))
+
+
 def _record(
     context: Context,
     tick: Tick,
@@ -127,7 +137,7 @@ def _record(
     }
     result = structs.replace(result, seconds=ended.seconds, patched=patched, **said)
     if not worker.role.writes and worker.role is not Role.CRITIC:
-        result = structs.replace(result, statement=statements.statement(_cleaned(context, stream.message())))
+        result = structs.replace(result, statement=_statement(context, stream))
     if stop and stop.end:
         result = structs.replace(result, end=stop.end, words=stop.why, verdict=None)
     was_killed = ended.code is None or ended.code < 0

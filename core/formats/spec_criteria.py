@@ -154,7 +154,21 @@ def _checks(found: _Found, path: Path, warnings: list[str]) -> tuple[Check, ...]
         return ()
     command, place = found.command, f"{path.name}:{found.line + 1}: `{one_line(found.command, 70)}`"
     limits.at_most(limits.LONGEST_COMMAND, len(command), "characters in one command", path, found.line + 1)
-    if (steps := shell.steps(command)) and (mended := failing.unmasked(steps)) != steps:
-        command = shell.joined(mended) if mended else command
-        warnings.append(f"{place} cannot fail, so it " + ("runs without its ending." if mended else "shows nothing."))
-    return (Check(command, line=found.line + 1),)
+    if (usable := able_to_fail(command)) != command:
+        then = "it runs without its ending" if usable else "a judge decides"
+        warnings.append(f"{place} cannot fail, so {then}.")
+    elif (steps := shell.steps(command)) and not failing.unmasked(steps):
+        warnings.append(f"{place} cannot fail, so it shows nothing.")
+    return (Check(usable, line=found.line + 1),) if usable else ()
+
+
+def able_to_fail(command: str) -> str | None:
+    """Without an ending that hides its failure. None if it is not clear what would count as one.
+
+    A bare `true` hides nothing from the person, and stays.
+    """
+    steps = shell.steps(command) or []
+    mended = failing.unmasked(steps)
+    if mended == steps or len(steps) == 1:
+        return command
+    return shell.joined(mended) if mended else None

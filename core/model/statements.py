@@ -23,7 +23,7 @@ _ANY = "|".join(sorted(_SEVERITY, key=len, reverse=True))
 _RATED = re.compile(rf"{_D}(?:(\[){_D}({_ANY}){_D}\]|\(?({_ANY})\b\)?)[\s*:—–-]*(.*)", re.I)
 _INNER = re.compile(rf"\[{_D}({_ANY}){_D}\]", re.I)
 _PLACE = re.compile(
-    r"[*`]{0,3}(?P<path>[^\s*`|:—][^*`|:—]{0,300}?)`?(?::\s?L?|#L|,? \(?lines? )(?P<line>\d{1,9})"
+    r"[*`]{0,3}(?P<path>[^\s*`|:—][^*`|:—]{0,300}?)`?(?::\s?[L~]?|#L|,? \(?lines? )(?P<line>\d{1,9})"
     r"(?:[-–~]L?(?P<last>\d{1,9})\b|(?:[:,]\d{1,9})*)\)?(?![\w.])[*`]*"
 )
 _FILE = re.compile(r"[*`]{0,3}(?P<path>[^\s*`|:—]{1,300})[*`]*(?=:|\s+[—–-])")
@@ -32,7 +32,12 @@ _LOOSE_EXPECTED = re.compile(r"(?<=[\s.;,])\**(?:expected|기대)\**[:：]\**", 
 _FROM = re.compile(r"\s*\|\s*from: [\w, -]*$")
 _LABELS = "NOTE|Note|note|참고|노트|CRITERION|Criterion|기준|CONFLICT|SCOPE|TEST|REASON"
 _LABEL = re.compile(rf"{_D}(\[)?({_LABELS})(?: \d+)?{_D}(?(1)\]:?|[:：])\**\s*(.*)")
-_NOTHING = re.compile(rf"{_D}(?:NO FINDINGS{_D}(?:[.!:(—–-].*)?|(?i:no findings|발견 ?(?:사항 )?없음)[\s*_`.!]*)")
+_NOTHING = re.compile(
+    rf"{_D}(?:NO[ _]FINDINGS{_D}(?:[.!:(—–✅✓✔-].*)?|(?i:no findings|발견 ?(?:사항 )?없음)[\s*_`.!✅✓✔\ufe0f]*)"
+)
+_LINK = re.compile(r"\[([^][]{1,300})\]\(([^\s()]{1,300})\)")
+_SPELT_OUT = re.compile(rf"(?<=[\[(]){_D}(?:severity|심각도){_D}:", re.I)
+_WHERE = re.compile(rf"{_D}(?:file|location|where|파일|위치){_D}:\**\s*", re.I)
 _PART = re.compile(rf"\|{_D}(clause|check|조항|검증){_D}[:：]\**", re.I)
 _NONE = re.compile(r"\(?(?:none|n/?a|manual(?:ly)?|judge|없음|수동)\b(?![./_=]\w).*|[(\s—–-]*\)?\.?|command", re.I)
 _DENIAL = re.compile(r"[\s*_]*(?:no|not|nothing|there (?:is|are) no)\b", re.I)
@@ -82,7 +87,7 @@ def finding(line: str) -> Finding | None:
         return None
     first, last = (int(place["line"]), int(place["last"] or 0)) if place else (0, 0)
     place = place or _FILE.match(rest)
-    rest = rest[place.end() if place else 0 :].lstrip(" \t*:—–-|")
+    rest = rest[place.end() if place else 0 :].lstrip(" \t*:,—–-|")
     problem, *expected = (_EXPECTED if _EXPECTED.search(rest, 1) else _LOOSE_EXPECTED).split(rest, maxsplit=1)
     path = place["path"].strip().removeprefix("./") if place else ""
     if (path == "path" and not first) or (not path and _NONE.fullmatch(_tidy(problem))):  # the form itself, or "none"
@@ -110,6 +115,8 @@ def _reordered(line: str) -> str:
 def _continued(found: Finding, line: str) -> Finding:
     if expected := _EXPECTED.match(line):
         return replace(found, expected=found.expected or _tidy(line[expected.end() :]))
+    if not found.path and (where := _WHERE.match(line)) and (there := finding(f"[low] {line[where.end() :]} —")):
+        return replace(found, path=there.path, line=there.line, last_line=there.last_line)
     return (
         found if found.problem else replace(found, problem=_tidy(re.sub(r"^\**(?:Problem|Issue|문제)\**:", "", line)))
     )
@@ -132,13 +139,19 @@ def _criterion(text: str) -> list[Criterion]:
 
 
 def _bare(line: str) -> str:
-    """Without its bullet, and without the marks that wrap all of it."""
+    """Without its bullet, its links, and the marks that wrap all of it."""
+    line = _SPELT_OUT.sub("", _LINK.sub(_unlinked, line))
     lead = _LEAD.match(line)
     line = line[lead.end() if lead else 0 :].strip()
     for mark in ("**", "`"):
         if line.startswith(mark) and line.endswith(mark) and line.count(mark) == 2:
             line = line[len(mark) : -len(mark)]
     return line
+
+
+def _unlinked(link: re.Match[str]) -> str:
+    """A link to a line becomes that place. Anything else may be code, as in `[f](x)`, and stays."""
+    return next((side for side in link.groups() if _PLACE.fullmatch(side) and "://" not in side), link[0])
 
 
 def _tidy(text: str) -> str:

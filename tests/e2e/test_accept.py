@@ -212,3 +212,22 @@ def test_tests_that_contradict_each_other_after_a_fix_open_a_gate_at_once(counte
     judge = f"if grep -q 3 value.txt; then {PASS}; else {FAIL}; fi"
     assert kinds(roles.run(counter, *ACCEPT, "--write", judge=judge, fix=FIX)) == ["merge"]
     assert "test_a is right" in counter.said("prompt-fix")
+
+
+def test_a_derived_check_that_cannot_fail_proves_nothing(shop):
+    shop.write("spec.md", "# Greeter\n\nIt says goodbye, and has no TODO.\n")
+    derive = (
+        "echo 'CRITERION: Goodbye | check: grep -q goodbye greeting.txt && echo OK || echo FAIL'; "
+        "echo 'CRITERION: No TODO | check: grep TODO greeting.txt || echo clean'"
+    )
+    question = roles.run(shop, *ACCEPT, derive=derive).json["gates"][0]["question"]
+    assert "|| echo" not in question and "a judge decides" in question
+    assert shop.cli("approve").code == 0
+    assert statuses(roles.run(shop, *ACCEPT, judge=FAIL).json) == {"C1": "blocked", "C2": "blocked"}
+
+
+def test_a_specs_check_whose_failure_is_hidden_goes_to_the_judge(shop):
+    result = roles.run(
+        spec(shop, "- A1: No TODO. check: `grep TODO greeting.txt || echo clean`\n"), *ACCEPT, judge=FAIL
+    )
+    assert statuses(result.json) == {"A1": "blocked"} and "a judge decides" in result.json["warnings"][0]

@@ -249,3 +249,8 @@ def test_a_dry_run_says_what_it_means_that_a_unit_has_no_check(project):
 def test_diff_says_so_when_a_gate_has_no_change_to_show(counter):
     counter.run(STEP, "--check-in", 1)
     assert "Gate g1 (check-in) shows no change" in counter.cli("diff", "--gate", "g1").err
+
+
+def test_a_check_that_cannot_start_is_quoted_where_it_says_why(counter):
+    result = counter.run("true", "--goal", "x", "--verify", "eslintt; seq -f 'notice %g' 99; exit 127", source=None)
+    assert result.code == 2 and "eslintt: command not found\n" in result.err

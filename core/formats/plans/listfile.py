@@ -60,6 +60,7 @@ class ListFile(ABC):
         outline, tasks, places, ids = _survey(self, Document(path))
         if not tasks:
             remedy = "Write each task as `- [ ] what to do`, or as a `### Task 1: title` section, outside code fences."
+            remedy += " For a spec, use `loopboard accept`."
             raise BadInput("it holds no tasks", remedy, file=path, line=(outline.unclosed or 0) + 1)
         limits.at_most(limits.MOST_UNITS, len(tasks), "units", path)
         warnings = list(_doubts(path, outline, tasks))

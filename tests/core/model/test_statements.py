@@ -22,6 +22,10 @@ WANTED = Finding(Severity.HIGH, "src/a.py", 12, "drops the last row", "all rows"
         "| 1 | **High** | `src/a.py:12` | drops the last row | all rows |",
         "src/a.py:12 [high] drops the last row | expected: all rows",
         "**[high] src/a.py:12**\ndrops the last row\nIt is bad.\nExpected: all rows",
+        "- **[HIGH]** [src/a.py:12](src/a.py#L12) — drops the last row | expected: all rows",
+        "[high] [a.py](src/a.py:12) — drops the last row | expected: all rows",
+        "[Severity: High] src/a.py:~12 — drops the last row | expected: all rows",
+        "### 1. [High] drops the last row\n**File:** `src/a.py:12`\n**Expected:** all rows",
         "High: src/a.py:12 — drops the last row expected: all rows",
         "> [high] src/a.py#L12 — drops the last row | expected: all rows | from: security, coherence\r",
         "\x1b[31m[high]\x1b[0m src/a.py (line 12) — drops the last row | expected: all rows",
@@ -37,6 +41,7 @@ def test_a_finding_is_read_however_it_is_dressed(line):
         ("[low] a.py:3-9 — x", "a.py:3-9"),
         ("[low] a.py:3 - 2 rows are lost", "a.py:3"),
         ("[low] my 작업/a b.py:3 — x", "my 작업/a b.py:3"),
+        ("[low] src/app/[id]/page.tsx:3 — see [f](x)", "src/app/[id]/page.tsx:3"),
         ("[low] README.md — see a.py:3", "README.md"),
         ("[low] README.md - see a.py:3", "README.md"),
         ("[low] There are no tests at all", ""),
@@ -48,7 +53,10 @@ def test_places(line, place):
     assert "2 rows" in found.problem or "2 rows" not in line
 
 
-@pytest.mark.parametrize("said", ["NO FINDINGS", "**NO FINDINGS**", "- `NO FINDINGS`.", "No findings.", "NOTE: hm"])
+@pytest.mark.parametrize(
+    "said",
+    ["NO FINDINGS", "**NO FINDINGS**", "- `NO FINDINGS`.", "No findings.", "NO_FINDINGS", "NO FINDINGS ✅", "NOTE: hm"],
+)
 def test_these_are_answers(said):
     assert statement(said).is_a_review and not statement(said).findings
 
