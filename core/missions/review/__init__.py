@@ -60,12 +60,12 @@ class ReviewLoop(Mission):
         return Assignment(unit.id, (), None, "reviewed", audits=False, reads=True)
 
     def checks(self, state: LoopState, tick: Tick, work: Sequence[str]) -> tuple[Check, ...] | None:
-        narrow = len(work) < cycles.BROAD or not state.run.contract.plan.units[0].checks
         if tick.purpose in (CLOSE, _TRIAL) or tick.reads:
             return None
-        return (_targeted(state.run.contract, work) if narrow and work else ()) or state.run.contract.plan.units[
-            0
-        ].checks
+        contract = state.run.contract
+        full = contract.plan.units[0].checks
+        narrow = bool(work) and (len(work) < cycles.BROAD or not full)
+        return (_targeted(contract, work) if narrow else ()) or full
 
     def consult(self, state: LoopState, tick: Tick, briefing: Briefing) -> Sequence[Job]:
         return reviewing.jobs(state, tick, briefing, cycles.brief(state)) if tick.reads else ()
