@@ -250,3 +250,9 @@ def test_a_dry_run_says_what_it_means_that_a_unit_has_no_check(project):
 def test_diff_says_so_when_a_gate_has_no_change_to_show(counter):
     counter.run(STEP, "--check-in", 1)
     assert "Gate g1 (check-in) shows no change" in counter.cli("diff", "--gate", "g1").err
+
+
+def test_rewind_says_how_to_go_on_only_if_something_is_left(counter):
+    counter.run(STEP)
+    assert "goes on from here" in counter.cli("rewind", 1, "--yes").out
+    assert counter.cli("rewind", "--undo", "--yes").out.endswith("Rewound.\n")

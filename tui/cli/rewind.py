@@ -4,6 +4,7 @@ import click
 
 from loopboard.core.engine import controls, rewinding
 from loopboard.core.model.errors import BadInput
+from loopboard.core.model.facts import RunStatus
 from loopboard.core.model.text import when
 from loopboard.core.store.loop import Loop
 from loopboard.core.watch import loops
@@ -41,5 +42,5 @@ def rewind(tick: int | None, name: str | None, undo: bool, yes: bool) -> int:
     now = Loop(loop.home)
     kept = f" The later commits are under {ref}." if (ref := now.state.rewinds[-1].commits) and preview.commits else ""
     then = "`loopboard resume`" if now.state.unfinished else "The command that started it"
-    say(f"Rewound.{kept} {then} goes on from here.")
+    say(f"Rewound.{kept}" + ("" if now.status is RunStatus.COMPLETED else f" {then} goes on from here."))
     return 0
