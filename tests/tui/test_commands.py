@@ -190,9 +190,10 @@ def test_a_bare_answer_names_the_other_tools_loop_that_waits(counter, has_ours):
         counter.run(FIX)
     counter.write(".planning/build-loop-state.json", '{"phases": [{"id": "01-a", "status": "pending"}]}')
     task = {"id": 1, "path": "impl/01-t.md", "title": "One", "story": 1, "status": "awaiting-approval"}
-    story = {"kind": "dcness-story-run", "schema_version": 2, "tasks": [task]}
+    later = task | {"id": 2, "path": "impl/02-t.md", "status": "pending"}
+    story = {"kind": "dcness-story-run", "schema_version": 2, "tasks": [task, later]}
     counter.write(".dcness-work/story-run.json", json.dumps(story))
-    counter.sh("touch -t 202001010000 .dcness-work/story-run.json")  # the newest is found first
+    counter.sh("touch -t 202001010000 .dcness-work/story-run.json")  # so that it is listed last
     idle, waits = sorted((loop for loop in counter.loops() if loop["foreign"]), key=lambda loop: loop["name"])
     assert waits["units"][0]["status"] == "awaiting-approval"
     result = counter.cli("approve")

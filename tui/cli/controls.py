@@ -9,12 +9,11 @@ from loopboard.core.engine import controls
 from loopboard.core.model.commands import Order, Retry, Skip
 from loopboard.core.model.contract import Limits
 from loopboard.core.model.errors import BadInput
-from loopboard.core.model.facts import FINISHED
+from loopboard.core.model.facts import FINISHED, UnitStatus
 from loopboard.core.model.text import nearest, one_line
 from loopboard.core.store.loop import Loop
 from loopboard.core.watch import loops
 from loopboard.core.watch.foreign import ForeignLoop
-from loopboard.core.watch.order import needs_person
 from loopboard.tui.cli.options import budget_options
 from loopboard.tui.cli.output import say
 from loopboard.tui.cli.project import current_project, loop_argument, loop_option
@@ -179,9 +178,9 @@ def _answer(name: str | None, gate_id: str | None, note: str, *, approved: bool)
 
 
 def _refuse_another_tools_gate(found: list[Loop]) -> None:
-    """With no gate of ours open, the person must mean the loop that the board shows as waiting."""
+    """With no gate of ours open, the person must mean the loop with a unit that waits, however long ago."""
     for loop in found:
-        if isinstance(loop, ForeignLoop) and needs_person(loop):
+        if isinstance(loop, ForeignLoop) and UnitStatus.AWAITING_APPROVAL in map(loop.unit_status, loop.items):
             raise loop.refusal()
 
 
