@@ -189,11 +189,11 @@ def test_a_bare_answer_names_the_other_tools_loop_that_waits(counter, has_ours):
     if has_ours:
         counter.run(FIX)
     counter.write(".planning/build-loop-state.json", '{"phases": [{"id": "01-a", "status": "pending"}]}')
-    task = {"id": 1, "path": "impl/01-t.md", "title": "One", "story": 1, "status": "awaiting-approval"}
-    later = task | {"id": 2, "path": "impl/02-t.md", "status": "pending"}
-    story = {"kind": "dcness-story-run", "schema_version": 2, "tasks": [task, later]}
-    counter.write(".dcness-work/story-run.json", json.dumps(story))
-    counter.sh("touch -t 202001010000 .dcness-work/story-run.json")  # so that it is listed last
+    # A heartbeat that stopped long ago is listed last.
+    tasks = [{"id": word, "title": word, "status": word} for word in ("awaiting-approval", "pending")]
+    beat = {"schemaVersion": 1, "agent_id": "shop", "repo_path": str(counter.root), "tasks": tasks}
+    counter.write("../out/agents/shop.json", json.dumps(beat | {"updated_at": "2020-01-01T00:00:00Z"}))
+    counter.env["SUPERLOOP_RUN_DIR"] = str(counter.out)
     idle, waits = sorted((loop for loop in counter.loops() if loop["foreign"]), key=lambda loop: loop["name"])
     assert waits["units"][0]["status"] == "awaiting-approval"
     result = counter.cli("approve")
