@@ -189,9 +189,11 @@ def test_a_bare_answer_names_the_other_tools_loop_that_waits(counter, has_ours):
     if has_ours:
         counter.run(FIX)
     counter.write(".planning/build-loop-state.json", '{"phases": [{"id": "01-a", "status": "pending"}]}')
-    task = {"id": 1, "path": "impl/01-t.md", "title": "One", "story": 1, "status": "awaiting-approval"}
-    story = {"kind": "dcness-story-run", "schema_version": 2, "tasks": [task]}
-    counter.write(".dcness-work/story-run.json", json.dumps(story))
+    # A heartbeat that stopped long ago is listed last.
+    tasks = [{"id": word, "title": word, "status": word} for word in ("awaiting-approval", "pending")]
+    beat = {"schemaVersion": 1, "agent_id": "shop", "repo_path": str(counter.root), "tasks": tasks}
+    counter.write("../out/agents/shop.json", json.dumps(beat | {"updated_at": "2020-01-01T00:00:00Z"}))
+    counter.env["SUPERLOOP_RUN_DIR"] = str(counter.out)
     idle, waits = sorted((loop for loop in counter.loops() if loop["foreign"]), key=lambda loop: loop["name"])
     assert waits["units"][0]["status"] == "awaiting-approval"
     result = counter.cli("approve")
@@ -254,3 +256,9 @@ def test_diff_says_so_when_a_gate_has_no_change_to_show(counter):
 def test_a_check_that_cannot_start_is_quoted_where_it_says_why(counter):
     result = counter.run("true", "--goal", "x", "--verify", "eslintt; seq -f 'notice %g' 99; exit 127", source=None)
     assert result.code == 2 and "eslintt: command not found\n" in result.err
+
+
+def test_rewind_says_how_to_go_on_only_if_something_is_left(counter):
+    counter.run(STEP)
+    assert "goes on from here" in counter.cli("rewind", 1, "--yes").out
+    assert counter.cli("rewind", "--undo", "--yes").out.endswith("Rewound.\n")

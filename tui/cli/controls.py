@@ -178,11 +178,9 @@ def _answer(name: str | None, gate_id: str | None, note: str, *, approved: bool)
 
 
 def _refuse_another_tools_gate(found: list[Loop]) -> None:
-    """With no gate of ours open, the person must mean the loop that the board shows as waiting."""
+    """With no gate of ours open, the person must mean the loop with a unit that waits, however long ago."""
     for loop in found:
-        if isinstance(loop, ForeignLoop) and any(
-            loop.unit_status(unit) is UnitStatus.AWAITING_APPROVAL for unit in loop.items
-        ):
+        if isinstance(loop, ForeignLoop) and UnitStatus.AWAITING_APPROVAL in map(loop.unit_status, loop.items):
             raise loop.refusal()
 
 
