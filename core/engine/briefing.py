@@ -28,6 +28,6 @@ def briefing(context: Context) -> Briefing:
         said=lambda worker: plain(workers.final_message(context, worker)),
         paper=lambda name: logs.head(context.home.path / name, _PAPER),
         change=lambda old, new: hearing.change(context, old, new),
-        changed=lambda tree: list(context.snapshots.changes(tree, now())),
+        changed=lambda tree: context.snapshots.changes(tree, now()),
         patch=lambda old, new: "".join(context.snapshots.evidence(old, new, most=_PAPER)),
     )

@@ -64,7 +64,9 @@ def see_tree(context: Context, tick: Tick, before: float = math.inf) -> None:
             wrote_tests=any(is_test(path) and whole[path] != "D" for path in work),
             outside=outside,
             forbidden=forbidden,
-            checks=() if conflicts else context.mission.checks(context.state, tick, work),
+            checks=()
+            if conflicts
+            else context.mission.checks(context.state, tick, {path: whole[path] for path in work}),
             work=tuple(sorted(touched)) if tick.lane else (),
             conflicts=tuple(conflicts),
         )

@@ -1,11 +1,12 @@
-"""Why a worker's attempt did not pass, for every mission that takes the worker's own ending into account."""
+"""A worker's attempt at a unit: what it starts from, and why it did not pass."""
+
+from msgspec.structs import replace
 
 from loopboard.core.model import rails
-from loopboard.core.model.facts import Claim, WorkerEnd
-from loopboard.core.model.state import Run, Tick
+from loopboard.core.model.facts import Claim, Snapshot, Standing, WorkerEnd
+from loopboard.core.model.state import LoopState, Run, Tick
 from loopboard.core.model.text import listing, one_line
 
-QUESTIONS = (Claim.SPEC_GAP_FOUND, Claim.IMPLEMENTATION_ESCALATE)
 MOST_QUESTIONS = 2
 
 
@@ -13,8 +14,14 @@ def is_suspicious(tick: Tick) -> bool:
     return tick.audit is not None and tick.audit.red is not None
 
 
-def asks(tick: Tick) -> bool:
-    return tick.result is not None and tick.result.end is WorkerEnd.FINISHED and tick.result.claim in QUESTIONS
+def base(state: LoopState, standing: Standing) -> Snapshot | None:
+    """The tree before the unit's open work, if it has any."""
+    return state.ticks[standing.since].before if standing.since else None
+
+
+def begun(state: LoopState, standing: Standing) -> Standing:
+    """Where the unit stands once the next tick has started work on it."""
+    return replace(standing, since=standing.since or str(state.last_number + 1))
 
 
 def red_checks(tick: Tick) -> list[str]:

@@ -1,7 +1,7 @@
 """What the engine asks of a mission. Every answer is a pure function of the state."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from loopboard.core.missions import prompts
@@ -9,6 +9,8 @@ from loopboard.core.model.commands import Answer, Order
 from loopboard.core.model.contract import Check, Contract, Critic, Unit
 from loopboard.core.model.facts import Assignment, Decision, Ending, Gate, Job, Outcome, Standing
 from loopboard.core.model.state import LoopState, Tick, Worker
+
+Changes = Mapping[str, str]  # each path, with git's letter for what happened to it
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,7 +23,7 @@ class Briefing:
     said: Callable[[Worker], str]  # its final message
     paper: Callable[[str], str]  # one that the mission has had written
     change: Callable[[str, str], str]  # between two trees, as a prompt holds it
-    changed: Callable[[str], list[str]]  # the paths that are no longer as that tree has them
+    changed: Callable[[str], Changes]  # the paths that are no longer as that tree has them
     patch: Callable[[str, str], str] = lambda old, new: ""  # or its start, for a worker that has git for the rest
 
 
@@ -41,7 +43,7 @@ class Mission(ABC):
     def pick(self, state: LoopState, briefing: Briefing) -> Assignment | Decision | None:
         """Which unit, role, prompt and checks come next? Or a question; or None if everything waits."""
 
-    def checks(self, state: LoopState, tick: Tick, work: Sequence[str]) -> tuple[Check, ...] | None:
+    def checks(self, state: LoopState, tick: Tick, work: Changes) -> tuple[Check, ...] | None:
         """Which checks judge this work, if not those that were planned?"""
         return None
 

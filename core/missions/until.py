@@ -58,7 +58,7 @@ class Until(Mission):
                 unit.id, commands, None, "checks again" if run.ticks else "checks before the work", run.base
             )
         job = Job(Role.BUILD, until_prompt.build(state, briefing))
-        started = replace(standing, since=standing.since or str(state.last_number + 1))
+        started = attempts.begun(state, standing)
         return Assignment(unit.id, unit.checks, job, base=run.base, standing=started)
 
     def decide(self, state: LoopState, tick: Tick) -> tuple[Outcome, Decision]:

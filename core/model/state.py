@@ -10,6 +10,7 @@ from loopboard.core.model.facts import (
     FINISHED,
     Branch,
     CheckResult,
+    Claim,
     Closing,
     Ending,
     Gate,
@@ -25,6 +26,7 @@ from loopboard.core.model.facts import (
 )
 
 _TURNED_AWAY = (WorkerEnd.LIMITED, WorkerEnd.OUTAGE)
+_QUESTIONS = (Claim.SPEC_GAP_FOUND, Claim.IMPLEMENTATION_ESCALATE)
 _UNHEARD = (WorkerEnd.CUT, WorkerEnd.ABORTED, *_TURNED_AWAY)
 
 
@@ -117,6 +119,11 @@ class Tick(_Stowable):
     @property
     def result(self) -> WorkerResult | None:
         return self.builder.result if self.builder else None
+
+    @property
+    def asks(self) -> bool:
+        """Did its builder end with a question for the person?"""
+        return self.result is not None and self.result.end is WorkerEnd.FINISHED and self.result.claim in _QUESTIONS
 
     @property
     def results(self) -> list[CheckResult]:

@@ -119,6 +119,15 @@ def test_low_findings_get_one_fix_at_the_end_and_small_fixes_a_targeted_check(br
     assert statuses(result.json)["low-findings"] == "proven" and subjects(branch)[0] == "fix(README): too terse"
 
 
+@pytest.mark.parametrize(("fix", "checks"), [("rm junk", "full"), (f"rm junk; {MENDS}", "2 + 2 = 4")])
+def test_a_targeted_check_is_not_given_a_file_that_the_fix_deleted(branch, fix, checks):
+    branch.write("junk", "x\n")
+    finds = f"if [ -f junk ]; then echo '[high] junk:1 — it is dead'; else {CLEAN}; fi"
+    flags = ("--targeted", "cat {files} >> $OUT/checks")
+    assert roles.run(branch.commit(), *REVIEW, *flags, review=finds, triage=KEEPS, fix=fix).code == 0
+    assert branch.said("checks").split("\n") == ["full", checks, "full"]
+
+
 def test_two_clean_reviews_do_not_complete_it_while_the_suite_is_red(branch):
     result = roles.run(branch, "review", "--verify", "false", review=CLEAN)
     assert result.code == 1 and "`false` was red" in result.json["summary"]

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from loopboard.core.model.facts import CLOSE, CheckResult, Claim, Outcome
+from loopboard.core.model.facts import CLOSE, CheckResult, Outcome
 from loopboard.core.model.state import Tick
 from loopboard.tui.words import Line, Tone
 
@@ -29,7 +29,6 @@ OUTCOMES = {
 UNCHECKED = Mark("no check ran", Tone.WARNING, "done")
 ASKED = Mark("asked a question", Tone.GATE, "asked")
 _NO_PASS = Mark("no pass", Tone.FAILED, "failed")
-_QUESTIONS = (Claim.SPEC_GAP_FOUND, Claim.IMPLEMENTATION_ESCALATE)
 
 
 def is_red(result: CheckResult) -> bool:
@@ -44,7 +43,7 @@ def of(tick: Tick) -> Mark:
         if not (heard or tick.reads or any(result.passed for result in tick.results)):
             return UNCHECKED
     elif tick.outcome is Outcome.FAILED:
-        if tick.result and tick.result.end == "finished" and tick.result.claim in _QUESTIONS:
+        if tick.asks:
             return ASKED
         if not any(map(is_red, tick.results)):
             return _NO_PASS

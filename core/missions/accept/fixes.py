@@ -50,13 +50,13 @@ def assignment(state: LoopState, unit: Unit, briefing: Briefing) -> Assignment |
     job = fixing.job(
         state, "fix-directive", briefing.paper(was.directive or "") or _without_a_file(unit), checks, was, briefing
     )
-    base = state.ticks[was.since].before if was.since else None
-    started = replace(was, status=UnitStatus.PENDING, since=was.since or str(state.last_number + 1))
+    base = attempts.base(state, was)
+    started = replace(attempts.begun(state, was), status=UnitStatus.PENDING)
     return Assignment(unit.id, checks, job, base=base, standing=started, lane=_LANE)
 
 
 def is_worth_judging(state: LoopState, tick: Tick) -> bool:
-    return tick.builds and not attempts.asks(tick) and not _why_it_failed(state.run, tick)
+    return tick.builds and not tick.asks and not _why_it_failed(state.run, tick)
 
 
 def decide(state: LoopState, tick: Tick) -> tuple[Outcome, Decision]:
@@ -65,14 +65,14 @@ def decide(state: LoopState, tick: Tick) -> tuple[Outcome, Decision]:
     unit, was = run.contract.plan.unit(tick.unit), run.standings[tick.unit]
     if result.end is WorkerEnd.UNUSABLE:
         return Outcome.FAILED, Decision((replace(was, since=None),))
-    if attempts.asks(tick) and was.questions < attempts.MOST_QUESTIONS:
+    if tick.asks and was.questions < attempts.MOST_QUESTIONS:
         gate = gates.question(state, unit, result.claim_text)
         asking = replace(was, status=UnitStatus.AWAITING_APPROVAL, gate=gate, since=None, questions=was.questions + 1)
         return Outcome.FAILED, Decision((asking,), gate)
     now = replace(was, attempts=was.attempts + 1, last=tick.id, evidence=papers.evidence_name(tick), since=None)
     if not now.cleared and (conflict := judging.seat(tick).statement.conflict):
         return Outcome.FAILED, criteria.ask_about_tests(state, now, conflict)
-    why = _why_it_failed(run, tick) or ("the worker only asked another question" if attempts.asks(tick) else "")
+    why = _why_it_failed(run, tick) or ("the worker only asked another question" if tick.asks else "")
     if not why and criteria.needs_judge(run.contract, unit) and not judging.verdict(tick):
         judge = judging.seat(tick)
         why = judging.failure(tick) if judge.worker else f"the judge {judge.why_empty}"
@@ -105,7 +105,7 @@ def empty_offer(state: LoopState) -> Decision | None:
 
 def failed_in_a_row(run: Run) -> int:
     judged = (Outcome.PASSED, Outcome.SUSPICIOUS, Outcome.FAILED, Outcome.UNDONE)
-    ticks = (tick for tick in reversed(run.ticks) if tick.builds and tick.outcome in judged and not attempts.asks(tick))
+    ticks = (tick for tick in reversed(run.ticks) if tick.builds and tick.outcome in judged and not tick.asks)
     return len(list(takewhile(lambda tick: tick.outcome in (Outcome.FAILED, Outcome.UNDONE), ticks)))
 
 

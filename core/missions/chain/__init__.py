@@ -75,8 +75,8 @@ class Chain(Mission):
                     unit.id, trial, None, purpose, standing=standing, audits=False, prepares=True, lane=lane
                 )
         job = Job(Role.BUILD, prompt.build(state, unit, briefing))
-        base = state.ticks[standing.since].before if standing.since else None
-        standing = replace(standing, tried=True, since=standing.since or str(state.last_number + 1))
+        base = attempts.base(state, standing)
+        standing = replace(attempts.begun(state, standing), tried=True)
         # The judge is tried where the work lands.
         return Assignment(unit.id, checks, job, base=base, standing=standing, audits=lane is None, lane=lane)
 

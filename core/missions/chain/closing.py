@@ -35,8 +35,8 @@ def assignment(state: LoopState, briefing: Briefing) -> Assignment:
         else ""
     )
     job = fixing.job(state, "fix-findings", reviewing.listed(run.closing.review.material) + said, checks, was, briefing)
-    base = state.ticks[was.since].before if was.since else None
-    started = replace(was, since=was.since or str(state.last_number + 1))
+    base = attempts.base(state, was)
+    started = attempts.begun(state, was)
     return Assignment(was.unit, checks, job, FIX, base, started)
 
 
@@ -90,7 +90,7 @@ def _finished(closing: Closing) -> Closing:
 
 
 def _why_the_fix_failed(state: LoopState, tick: Tick) -> str:
-    if tick.result and attempts.asks(tick):  # no unit is left to wait for an answer, so the merge gate shows it
+    if tick.result and tick.asks:  # no unit is left to wait for an answer, so the merge gate shows it
         return f"its worker asks: {one_line(tick.result.claim_text, 600) or 'see `loopboard log`'}"
     if tick.seen and not tick.seen.unit_files:
         return "it changed nothing"

@@ -52,7 +52,7 @@ def after_worker(state: LoopState, tick: Tick) -> tuple[Outcome, Decision]:
     unit, was = run.contract.plan.unit(tick.unit), replace(run.standings[tick.unit], last=tick.id, shelf=(), failure="")
     if result.end is WorkerEnd.UNUSABLE:
         return Outcome.FAILED, Decision((was,))
-    if result.claim and attempts.asks(tick):
+    if result.claim and tick.asks:
         return Outcome.FAILED, _question(state, unit, was, result.claim, result.claim_text)
     now = replace(was, attempts=was.attempts + 1)
     if result.claim is Claim.VALIDATION_BLOCKED and all(check.deferred for check in tick.results):

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from loopboard.core.missions import attempts, gates, reviewing
-from loopboard.core.missions.mission import Briefing, Mission
+from loopboard.core.missions.mission import Briefing, Changes, Mission
 from loopboard.core.missions.review import answers, cycles, mending
 from loopboard.core.model import rails
 from loopboard.core.model.commands import Answer, Order
@@ -59,7 +59,7 @@ class ReviewLoop(Mission):
             return Assignment(unit.id, unit.checks, None, _TRIAL, audits=False, prepares=True)
         return Assignment(unit.id, (), None, "reviewed", audits=False, reads=True)
 
-    def checks(self, state: LoopState, tick: Tick, work: Sequence[str]) -> tuple[Check, ...] | None:
+    def checks(self, state: LoopState, tick: Tick, work: Changes) -> tuple[Check, ...] | None:
         if tick.purpose in (CLOSE, _TRIAL) or tick.reads:
             return None
         contract = state.run.contract
@@ -104,11 +104,17 @@ class ReviewLoop(Mission):
         return contract.plan.units[0].checks or _targeted(contract, briefing.changed(contract.panel.base))
 
 
-def _targeted(contract: Contract, paths: Sequence[str]) -> tuple[Check, ...]:
+def _targeted(contract: Contract, changes: Changes) -> tuple[Check, ...]:
+    """A file that is gone cannot be checked. If none is left, the full suite must do."""
+    paths = [path for path, how in changes.items() if how != "D"]
     command, inside = contract.chosen.targeted, contract.target.removeprefix(contract.root).strip("/")
     up = "../" * len(inside.split("/")) if inside else "./"
     named = [
         f"./{path.removeprefix(f'{inside}/')}" if inside and path.startswith(f"{inside}/") else up + path
         for path in paths
     ]
-    return (Check(command.replace("{files}", shlex.join(named))),) if command else ()
+    return (
+        (Check(command.replace("{files}", shlex.join(named))),)
+        if command and (paths or "{files}" not in command)
+        else ()
+    )

@@ -62,7 +62,7 @@ def after(state: LoopState, briefing: Briefing) -> Decision | None:
         return Decision(adds=(next_cycle(run),))
     last = next(reversed(state.ticks.values()))  # after a rewind, this run may have none yet
     if last.reads and (unread := briefing.changed(last.before.tree)):
-        why = f"{listing(unread, 3)} changed during the last review"
+        why = f"{listing(list(unread), 3)} changed during the last review"
         if len(_reviewed(run)) >= MOST_CYCLES:
             return Decision(ending=Ending(RunStatus.STALLED, f"{why}, and no cycle is left to read that"))
         return Decision(adds=(next_cycle(run),), remarks=(f"{why}, so there is one more.",))

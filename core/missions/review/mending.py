@@ -15,13 +15,11 @@ _TRIES = 2
 
 def assignment(state: LoopState, unit: Unit, briefing: Briefing) -> Assignment:
     was = state.run.standings[unit.id]
-    base = state.ticks[was.since].before if was.since else None
+    base = attempts.base(state, was)
     if was.vouched:  # files may have changed while its gate waited
         return Assignment(unit.id, unit.checks, None, "checks again", base, audits=False)
     job = fixing.job(state, "fix-findings", reviewing.listed(_findings(was)), unit.checks, was, briefing)
-    return Assignment(
-        unit.id, unit.checks, job, base=base, standing=replace(was, since=was.since or str(state.last_number + 1))
-    )
+    return Assignment(unit.id, unit.checks, job, base=base, standing=attempts.begun(state, was))
 
 
 def decide(state: LoopState, tick: Tick) -> tuple[Outcome, Decision]:
@@ -29,7 +27,7 @@ def decide(state: LoopState, tick: Tick) -> tuple[Outcome, Decision]:
     unit, was = run.contract.plan.unit(tick.unit), replace(run.standings[tick.unit], last=tick.id, vouched=False)
     if result and result.end is WorkerEnd.UNUSABLE:
         return Outcome.FAILED, Decision((was,))
-    if result and attempts.asks(tick) and was.questions < attempts.MOST_QUESTIONS and unit.id != LOWS:
+    if result and tick.asks and was.questions < attempts.MOST_QUESTIONS and unit.id != LOWS:
         gate = gates.question(state, unit, result.claim_text)
         asking = replace(was, status=UnitStatus.AWAITING_APPROVAL, gate=gate, questions=was.questions + 1, since=None)
         return Outcome.FAILED, Decision((asking,), gate, undo=f"{unit.id} waits for an answer")
