@@ -94,7 +94,8 @@ def _is_true(flag: Node) -> bool:
 def _set(flag: Node, value: bool) -> Edit:
     if flag.text in ("0", "1") and flag.end - flag.start == 1:
         return flag.set(int(value))
-    return _reworded(flag, str(value).lower()) if flag.text.lower() in ("true", "false") else flag.set(value)
+    words = next((words for words in (("false", "true"), ("no", "yes")) if flag.text.lower() in words), None)
+    return _reworded(flag, words[value]) if words else flag.set(value)
 
 
 def _reworded(node: Node, word: str) -> Edit:

@@ -39,6 +39,7 @@ def test_only_commands_are_checks_and_notes_are_guidance(desk):
         ({"passes": False}, {"passes": True}),
         ({"complete": False, "started": False}, {"complete": True, "started": False}),
         ({"status": "IN_PROGRESS"}, {"status": "COMPLETED"}),
+        ({"done": "No"}, {"done": "Yes"}),
         ({}, {"passes": True}),
     ],
 )
