@@ -35,7 +35,8 @@ def main(folder: str, program: str, arguments: list[str]) -> NoReturn:
     pushes = verb in _PUSHES or (verb in ("subtree", "lfs") and "push" in rest)
     pushes = pushes and (verb != "push" or _is_the_project(rules, free, options))
     listed = any(rule[0] == program and _in_order(rule[1:], arguments) for rule in rules["held"])
-    if (pushes or listed) and rest[-1:] != ["--help"]:
+    wants_help = rest[-1:] == ["--help"] or (program == "git" and rest == ["-h"])
+    if (pushes or listed) and not wants_help:
         _ask(shlex.join([program, *arguments]))
     elif verb != "remote":  # which would show the routed addresses
         free = dict(os.environ)

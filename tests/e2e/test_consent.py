@@ -52,6 +52,11 @@ def test_a_rejected_push_tells_the_worker_why(pushing):
     assert "Not on a Friday" in pushing.said("told") and pushing.said("code") == "1"
 
 
+def test_asking_git_how_to_push_is_not_held(pushing):
+    assert pushing.run(f"git push -h > $OUT/told 2>&1; {FIX}").ended == (0, "completed", 1)
+    assert "usage: git push" in pushing.said("told")
+
+
 SPELLINGS = [
     "git -C . -c a.b=c --no-pager push origin main",
     "env git push --no-verify origin HEAD:main",
