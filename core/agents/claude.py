@@ -67,7 +67,8 @@ class Claude:
 
 class ClaudeStream(EventStream):
     title = "Claude Code"
-    login_hint = "Run `claude` and log in, or mend ANTHROPIC_API_KEY."
+    login_hint = "Run `claude` and log in"
+    key_name = "ANTHROPIC_API_KEY"
     install_hint = Claude.install_hint
 
     def __init__(self, reading: Reading) -> None:

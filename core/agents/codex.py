@@ -68,7 +68,8 @@ class Codex:
 
 class CodexStream(EventStream):
     title = "Codex"
-    login_hint = "Run `codex login` to log in, or mend its API key."
+    login_hint = "Run `codex login` to log in"
+    key_name = "its API key"
     install_hint = Codex.install_hint
 
     def __init__(self, reading: Reading) -> None:

@@ -89,7 +89,8 @@ class Gemini:
 
 class GeminiStream(EventStream):
     title = "Gemini CLI"
-    login_hint = "Run `gemini` and log in, or mend GEMINI_API_KEY."
+    login_hint = "Run `gemini` and log in"
+    key_name = "GEMINI_API_KEY"
     install_hint = Gemini.install_hint
     chatter = ("YOLO mode", "Warning: 256-color", "Ripgrep is not", "[STARTUP]")
 

@@ -87,7 +87,8 @@ class Opencode:
 
 class OpencodeStream(EventStream):
     title = "opencode"
-    login_hint = "Run `opencode auth login` to log in, or mend its provider's API key."
+    login_hint = "Run `opencode auth login` to log in"
+    key_name = "its provider's API key"
     install_hint = Opencode.install_hint
 
     def __init__(self, reading: Reading) -> None:

@@ -19,6 +19,7 @@ _MOST_DENIED = 20
 class EventStream(ABC):
     title: ClassVar[str]
     login_hint: ClassVar[str]
+    key_name: ClassVar[str]
     install_hint: ClassVar[str]
     chatter: ClassVar[tuple[str, ...]] = ()  # how the lines start that it prints on stderr when nothing is wrong
 
@@ -58,9 +59,10 @@ class EventStream(ABC):
         trouble = (None if self.concluded else self._stuck) or self._trouble(exit_code)
         end, words = WorkerEnd.FINISHED, ""
         if trouble:
-            end, words = ENDS[trouble.cause], trouble.told(self.title, self.login_hint)
+            end, words = ENDS[trouble.cause], trouble.told(self.title, self._how_to_log_in())
         if end is WorkerEnd.CRASHED and exit_code in CANNOT_START and not self.concluded:
-            end, words = WorkerEnd.UNUSABLE, f"{self.title} could not start: {words}. {self.install_hint}"
+            why = self._last_words() or f"it exited {exit_code}"
+            end, words = WorkerEnd.UNUSABLE, f"{self.title} could not start: {why}. {self.install_hint}"
         message = self.message()
         labelled = {} if trouble else answers.labelled(message)
         claim, claim_text = answers.claim(message)
@@ -77,6 +79,10 @@ class EventStream(ABC):
             resets_at=trouble.resets_at if trouble and end is WorkerEnd.LIMITED else None,
             denied=tuple(self._denied),
         )
+
+    def _how_to_log_in(self) -> str:
+        other = "drop `withhold-key` to use" if self._reading.choice.withheld else "mend"
+        return f"{self.login_hint}, or {other} {self.key_name}."
 
     def _say(self, message: str) -> None:
         self._said.clear()

@@ -30,5 +30,7 @@ def doctor(as_json: bool) -> int:
         say(f"{finding.health:<8} {finding.name:<12} {finding.detail}", _TONES[finding.health])
         for line in filter(None, (finding.billing and f"Billed to {finding.billing}.", finding.remedy)):
             say(f"{'':<22}{line}")
-    say(f"\nMend this first: {', '.join(failed)}." if failed else "\nNothing essential is missing.")
+    doubts = ", ".join(finding.name for finding in findings if finding.health is Health.WARNING)
+    fine = f"Nothing stops every run, but look at: {doubts}." if doubts else "Nothing essential is missing."
+    say(f"\nMend this first: {', '.join(failed)}." if failed else f"\n{fine}")
     return int(bool(failed))

@@ -183,3 +183,15 @@ def test_claudes_words_about_a_limit_count_only_beside_an_event_that_says_so(sta
     limit = {"type": "rate_limit_event", "rate_limit_info": {"status": status, "resetsAt": 1900000000}}
     result = {"type": "result", "is_error": True, "result": "Claude AI usage limit reached|1900000000"}
     assert stream_of("claude", limit, result).result(1).end == end
+
+
+def test_a_failed_login_does_not_blame_a_key_that_is_withheld():
+    stream = AGENTS["claude"].stream(Reading(AgentChoice("claude", withheld=("ANTHROPIC_API_KEY",))))
+    stream.feed(b'{"type": "system", "subtype": "api_retry", "error_status": 401}\n')
+    assert stream.result(None).words.endswith("log in, or drop `withhold-key` to use ANTHROPIC_API_KEY.")
+
+
+def test_a_missing_program_is_told_in_the_shells_own_words():
+    stream = AGENTS["codex"].stream(Reading(AgentChoice("codex")))
+    stream.feed_errors(b"codex: No such file or directory\n")
+    assert stream.result(127).words.startswith("Codex could not start: codex: No such file or directory. Install")
