@@ -69,13 +69,14 @@ def measure(make, folder):
     rounds = [[seconds(plans.read, named[size], folder) for size in SIZES] for _ in range(ROUNDS)]
     small, large = map(statistics.median, zip(*rounds, strict=True))
     mark = seconds(plans.mark, named[SIZES[-1]], units[-1], "Built.")
+    again = seconds(plans.read, named[SIZES[-1]], folder)
     unmark = seconds(plans.unmark, named[SIZES[-1]], units)
-    print(f"{make.__name__:10}{small:8.3f}{large:8.3f}{large / small:8.1f}{mark:8.3f}{unmark:8.3f}")
+    print(f"{make.__name__:10}{small:8.3f}{large:8.3f}{large / small:8.1f}{mark:8.3f}{again:8.3f}{unmark:8.3f}")
     return large / small
 
 
 def run():
-    print(f"{'seconds':10}{SIZES[0]:8}{SIZES[1]:8}{'ratio':>8}{'mark':>8}{'unmark':>8}")
+    print(f"{'seconds':10}{SIZES[0]:8}{SIZES[1]:8}{'ratio':>8}{'mark':>8}{'again':>8}{'unmark':>8}")
     with tempfile.TemporaryDirectory() as folder:
         ratios = [measure(make, Path(folder, make.__name__)) for make in (gsd, dcness, prd, ralphex, checklist)]
     report("reading 5,000 units by 500, in the slowest format", max(ratios), TARGET)
