@@ -20,8 +20,9 @@ from watchfiles import awatch
 from loopboard.core.agents import AGENTS, adapter
 from loopboard.core.engine import casting
 from loopboard.core.formats.settings import Settings, read_settings
-from loopboard.core.model.contract import AgentChoice, Casting, Options
+from loopboard.core.model.contract import AgentChoice
 from loopboard.core.model.errors import BadInput
+from loopboard.core.model.options import Casting, Options
 from loopboard.core.model.text import listing, one_line
 from loopboard.core.process import sandbox
 from loopboard.core.store.home import Project

@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Protocol
 
 from loopboard.core.model.activity import Activity
-from loopboard.core.model.contract import AgentChoice, Price
+from loopboard.core.model.contract import AgentChoice
 from loopboard.core.model.facts import Role, Spend, WorkerResult
+from loopboard.core.model.options import Price
 
 # For a CLI's shell tool. The engine has its own limits, and a held command may wait all night for the person.
 SHELL_TIMEOUT_MS = str(24 * 3600 * 1000)

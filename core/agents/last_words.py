@@ -12,7 +12,7 @@ from loopboard.core.agents.events import child, events, text, whole
 from loopboard.core.agents.tail import last_lines
 from loopboard.core.agents.trouble import NO_CREDIT, Cause, Trouble, cause_of
 from loopboard.core.model import patterns
-from loopboard.core.model.contract import Declaration
+from loopboard.core.model.options import Declaration
 from loopboard.core.model.text import plain
 
 _LINES = 10

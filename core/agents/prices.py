@@ -7,8 +7,8 @@ from functools import cache
 from importlib import resources
 
 from loopboard.core.agents.agent import Reading
-from loopboard.core.model.contract import Price
 from loopboard.core.model.facts import Spend, Tokens
+from loopboard.core.model.options import Price
 
 
 def price_of(model: str | None, agent: str, overrides: Mapping[str, Price]) -> Price | None:

@@ -8,8 +8,9 @@ from msgspec.structs import replace
 
 from loopboard.core.agents import AGENTS, COMMAND, adapter
 from loopboard.core.formats.settings import Settings
-from loopboard.core.model.contract import AgentChoice, Casting, Contract, Lineup, Options
+from loopboard.core.model.contract import AgentChoice, Contract, Lineup
 from loopboard.core.model.errors import BadInput
+from loopboard.core.model.options import Casting, Options
 from loopboard.core.model.text import listing, nearest, one_line
 
 BUILT_IN = [name for name, agent in AGENTS.items() if agent.program]

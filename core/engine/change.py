@@ -10,8 +10,9 @@ from msgspec import structs
 from loopboard.core.formats import goal, textfile
 from loopboard.core.formats.source import Source
 from loopboard.core.missions import prompts
-from loopboard.core.model.contract import Check, Contract, Options, Panel, Plan, Unit
+from loopboard.core.model.contract import Check, Contract, Panel, Plan, Unit
 from loopboard.core.model.errors import BadInput
+from loopboard.core.model.options import Options
 from loopboard.core.model.text import listing, nearest, one_line
 from loopboard.core.store import logs
 from loopboard.core.workspace import commits, files, survey, worktree

@@ -10,11 +10,11 @@ from msgspec import structs
 
 from loopboard.core.model import secrets
 from loopboard.core.model.commands import Abort, Answer, Extend, Order, Pause, Promote, Request, Resume, Rewind, Steer
-from loopboard.core.model.contract import Limits
 from loopboard.core.model.durations import format_duration
 from loopboard.core.model.errors import BadInput
 from loopboard.core.model.events import RunnerLeft
 from loopboard.core.model.facts import Ending, Gate, RunStatus
+from loopboard.core.model.options import Limits
 from loopboard.core.process import tree
 from loopboard.core.store import inbox
 from loopboard.core.store.loop import Loop

@@ -24,9 +24,10 @@ from loopboard.core.engine.context import Context
 from loopboard.core.formats.settings import Settings
 from loopboard.core.missions import MISSIONS
 from loopboard.core.model import events as ev
-from loopboard.core.model.contract import Contract, Limits, Options
+from loopboard.core.model.contract import Contract
 from loopboard.core.model.errors import BadInput
 from loopboard.core.model.facts import Ending, RunStatus
+from loopboard.core.model.options import Limits, Options
 from loopboard.core.store.home import LoopHome, find_project, find_repository
 from loopboard.core.store.ledger import Ledger, Listener
 from loopboard.core.store.loop import Loop

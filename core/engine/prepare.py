@@ -22,9 +22,10 @@ from loopboard.core.engine.sources import Located
 from loopboard.core.formats import CHANGE
 from loopboard.core.formats.settings import Settings, read_settings
 from loopboard.core.formats.source import Source
-from loopboard.core.model.contract import Budget, Contract, Options
+from loopboard.core.model.contract import Budget, Contract
 from loopboard.core.model.errors import BadInput
 from loopboard.core.model.facts import RunStatus
+from loopboard.core.model.options import Options
 from loopboard.core.model.paths import is_under
 from loopboard.core.model.state import LoopState
 from loopboard.core.model.text import listing, one_line

@@ -4,8 +4,9 @@ import os
 from pathlib import Path
 
 from loopboard.core.formats.source import Source
-from loopboard.core.model.contract import Options, Plan
+from loopboard.core.model.contract import Plan
 from loopboard.core.model.errors import BadInput
+from loopboard.core.model.options import Options
 from loopboard.core.model.text import listing, nearest, one_line
 from loopboard.core.workspace import assets, scripts, survey
 from loopboard.core.workspace.files import inside

@@ -11,8 +11,9 @@ from msgspec import structs
 from loopboard.core.engine import change
 from loopboard.core.formats import CHANGE, FORMATS, SPEC, found_in, goal
 from loopboard.core.formats.source import Source
-from loopboard.core.model.contract import Check, Critic, Options
+from loopboard.core.model.contract import Check, Critic
 from loopboard.core.model.errors import BadInput
+from loopboard.core.model.options import Options
 from loopboard.core.model.text import listing, one_line
 from loopboard.core.store.home import find_project
 

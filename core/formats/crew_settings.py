@@ -4,8 +4,8 @@ import re
 
 from loopboard.core.formats.fields import Field
 from loopboard.core.model import patterns
-from loopboard.core.model.contract import Casting, Declaration, Price
 from loopboard.core.model.facts import Role
+from loopboard.core.model.options import Casting, Declaration, Price
 from loopboard.core.model.text import one_line
 
 _PATTERNS = ("limit", "outage", "login", "overflow")

@@ -4,6 +4,7 @@ import json
 import os
 from collections.abc import Iterator
 from datetime import UTC, datetime
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +18,8 @@ Line = dict[str, Any]
 class LoopLog:
     def __init__(self, ledger: Path) -> None:
         self._ledger = ledger
-        self._written: set[tuple[object, ...]] = set()
+        self._written: set[tuple[object, ...]] = set()  # as the file was found
+        self._reached: dict[str, tuple[int, int]] = {}  # by run: how many ticks and iterations have been gone through
         self._left_as: tuple[int, int] | None = None
 
     def __call__(self, state: LoopState) -> None:
@@ -30,25 +32,26 @@ class LoopLog:
             if self._left_as != _identity(file.fileno()):
                 if self._left_as is not None:  # a worker emptied or replaced it, so earlier runs may be gone too
                     runs = [run for run in state.runs if run.contract.log == str(path)]
-                self._written = set()
+                self._written, self._reached = set(), {}
                 while stored := file.readline(2**20):
                     self._written.add(_stored_key(stored))
                     lead = b"" if stored.endswith(b"\n") else b"\n"
                 if len(runs) == 1:  # a crash just after the last run's end may have kept its report from the log
                     runs[:0] = [run for run in state.runs[-2:-1] if (run.id, 0, False) in self._written]
+            self._left_as = None if self._left_as is None else (0, 0)  # should the write fail, it is read anew
             lines = [line for run in runs for line in self._missing(run)]
             file.write(lead + b"".join(json.dumps(line).encode() + b"\n" for line in lines))
             file.flush()
-            self._written.update(map(_key, lines))
+            self._written.update(_key(line) for line in lines if "terminate" in line)
             self._left_as = _identity(file.fileno())
 
     def _missing(self, run: Run) -> Iterator[Line]:
-        iteration = 0
-        for tick in run.ticks:
-            iteration += tick.is_iteration
-            logged = tick.is_iteration or tick is run.ticks[0]
-            if logged and tick.outcome and (run.id, iteration, False) not in self._written:
+        seen, iteration = self._reached.get(run.id, (0, 0))
+        for tick in takewhile(lambda tick: tick.outcome, run.ticks[seen:]):
+            seen, iteration = seen + 1, iteration + tick.is_iteration
+            if (tick.is_iteration or seen == 1) and (run.id, iteration, False) not in self._written:
                 yield _opening(run, iteration, tick.ended_at or 0.0) | _iteration(tick)
+        self._reached[run.id] = seen, iteration
         if run.ending and (run.id, iteration, True) not in self._written:
             report = report_json(run, run.ending.status, [], str(self._ledger))
             yield _opening(run, iteration, run.last_at) | {"action": "terminate", "verify": None, "terminate": report}

@@ -13,8 +13,9 @@ from loopboard.core.formats.fields import Field
 from loopboard.core.formats.loop_log import LoopLog
 from loopboard.core.formats.source import Source
 from loopboard.core.model import patterns
-from loopboard.core.model.contract import Check, Critic, Limits, Plan, Score, StopRules, Unit
+from loopboard.core.model.contract import Check, Critic, Plan, Score, StopRules, Unit
 from loopboard.core.model.errors import BadInput
+from loopboard.core.model.options import Limits
 from loopboard.core.model.text import listing, nearest, one_line
 
 NAME = re.compile(r"[a-z0-9]+(?:-[a-z0-9]+)*")

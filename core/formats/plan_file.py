@@ -11,7 +11,8 @@ from msgspec import structs
 
 from loopboard.core.formats import goal
 from loopboard.core.formats.source import Source
-from loopboard.core.model.contract import Options, Plan, Unit
+from loopboard.core.model.contract import Plan, Unit
+from loopboard.core.model.options import Options
 
 if TYPE_CHECKING:
     from loopboard.core.formats.plans.plan import PlanFormat

@@ -12,8 +12,9 @@ from platformdirs import user_config_path
 
 from loopboard.core.formats import crew_settings, fields, textfile
 from loopboard.core.formats.fields import Field
-from loopboard.core.model.contract import MOST_LANES, Limits, Options, Record
 from loopboard.core.model.errors import BadInput
+from loopboard.core.model.options import MOST_LANES, Limits, Options
+from loopboard.core.model.record import Record
 from loopboard.core.model.text import nearest, one_line
 
 NAME = "loopboard.yaml"

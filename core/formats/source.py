@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
-from loopboard.core.model.contract import Limits, Options, Plan, StopRules, Unit
+from loopboard.core.model.contract import Plan, StopRules, Unit
+from loopboard.core.model.options import Limits, Options
 from loopboard.core.model.state import LoopState
 
 

@@ -1,6 +1,7 @@
 """What a person can ask of a runner. A command waits in the inbox, and is then kept in the ledger."""
 
-from loopboard.core.model.contract import Limits, Record
+from loopboard.core.model.options import Limits
+from loopboard.core.model.record import Record
 
 
 class Answer(Record, frozen=True, tag="answer"):

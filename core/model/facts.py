@@ -2,8 +2,9 @@
 
 from enum import StrEnum
 
-from loopboard.core.model.contract import Check, Plan, Record, Unit
+from loopboard.core.model.contract import Check, Plan, Unit
 from loopboard.core.model.findings import Review, Statement
+from loopboard.core.model.record import Record
 
 
 class Step(StrEnum):

@@ -3,7 +3,7 @@
 import re
 from enum import StrEnum
 
-from loopboard.core.model.contract import Record
+from loopboard.core.model.record import Record
 
 NEAR = 3  # lines
 _FILLER = re.compile(

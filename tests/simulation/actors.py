@@ -6,9 +6,9 @@ from simulation.loops import SUITE
 
 from loopboard.core.model import commands as cmd
 from loopboard.core.model import events as ev
-from loopboard.core.model.contract import Limits
 from loopboard.core.model.facts import CheckResult, Claim, Role, Spend, WorkerEnd, WorkerResult
 from loopboard.core.model.findings import Criterion, Finding, Severity, Statement
+from loopboard.core.model.options import Limits
 
 _MISHAPS = [WorkerEnd.CRASHED, WorkerEnd.TIMED_OUT, WorkerEnd.LIMITED, WorkerEnd.OUTAGE] * 4
 _MISHAPS += [WorkerEnd.OVERFLOWED, WorkerEnd.UNUSABLE, WorkerEnd.OVER_BUDGET]

@@ -3,6 +3,7 @@
 from hypothesis import strategies as st
 
 from loopboard.core.model import contract as c
+from loopboard.core.model.options import Options
 
 UNITS = "ABCD"
 SUITE = c.Check("suite", project_wide=True)
@@ -86,7 +87,7 @@ def contracts(draw, kind, folder):
         *("loop", "chain" if kind == "lanes" else kind, None, None, root, root, plan, (), draw(_BUDGETS)),
         agent=agents[0],
         crew={"": c.Lineup(agents)},
-        chosen=c.Options(verify=(SUITE.label,), **options, **pace),
+        chosen=Options(verify=(SUITE.label,), **options, **pace),
         worktree=c.Worktree(f"{folder}/project", "main") if apart else None,
         **fields,
     )

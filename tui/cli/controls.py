@@ -7,9 +7,9 @@ import click
 
 from loopboard.core.engine import controls
 from loopboard.core.model.commands import Order, Retry, Skip
-from loopboard.core.model.contract import Limits
 from loopboard.core.model.errors import BadInput
 from loopboard.core.model.facts import FINISHED, UnitStatus
+from loopboard.core.model.options import Limits
 from loopboard.core.model.text import nearest, one_line
 from loopboard.core.store.loop import Loop
 from loopboard.core.watch import loops

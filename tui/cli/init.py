@@ -12,9 +12,9 @@ import click
 
 from loopboard.core.engine import prepare
 from loopboard.core.formats import loop_md, loop_writer
-from loopboard.core.model.contract import Options
 from loopboard.core.model.durations import format_duration
 from loopboard.core.model.errors import BadInput
+from loopboard.core.model.options import Options
 from loopboard.core.model.text import money, one_line
 from loopboard.core.store.home import find_repository
 from loopboard.core.workspace import survey

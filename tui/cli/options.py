@@ -9,9 +9,9 @@ from typing import Any, TypeVar
 import click
 
 from loopboard.core.model import secrets
-from loopboard.core.model.contract import MOST_LANES, Limits, Options
 from loopboard.core.model.durations import EXAMPLES, parse_duration
 from loopboard.core.model.errors import BadInput
+from loopboard.core.model.options import MOST_LANES, Limits, Options
 from loopboard.core.model.text import one_line
 
 F = TypeVar("F", bound=Callable[..., Any])

@@ -10,8 +10,8 @@ from msgspec import structs
 
 from loopboard.core.engine import launch, opening, prepare
 from loopboard.core.formats import CHANGE
-from loopboard.core.model.contract import Options
 from loopboard.core.model.errors import BadInput
+from loopboard.core.model.options import Options
 from loopboard.core.model.text import listing
 from loopboard.core.store.home import Project, find_project
 from loopboard.core.store.loop import Loop

@@ -8,7 +8,7 @@ from pathlib import Path
 from msgspec import structs
 
 from loopboard.core.formats import CHANGE, SPEC
-from loopboard.core.model.contract import Limits, Options
+from loopboard.core.model.options import Limits, Options
 from loopboard.core.workspace.git import Git
 
 LOOPS = {"chain": "fix-cart", "accept": "cart-spec", "review": "cart-review"}

@@ -15,9 +15,7 @@ from loopboard.core.model.facts import FINISHED, RunStatus, UnitStatus
 
 MISSIONS = {"verify": "accept"}  # the others work through a list, as a chain does
 _LONGEST_LINE = 4000
-_SECTION = re.compile(
-    r"#{1,6} +\W*(contract|config|cursor|queue|ticks|counters|frontier|project|active ticket)\b", re.I
-)
+_SECTION = re.compile(r"#{1,6} \W*(contract|config|cursor|queue|ticks|counters|frontier|project|active ticket)\b", re.I)
 _BULLET = re.compile(r"\s*(?:([-*+]|[0-9]{1,5}[.)])\s+)?(?:\[(.?)\]\s+)?")
 _PLACEHOLDER = re.compile(r"\W*?<[^<>]*>\W*")
 _DASH, _BAR = r"\s[-–—]{1,2}\s", r"(?<!\\)\|"

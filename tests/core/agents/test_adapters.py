@@ -10,8 +10,9 @@ import pytest
 from loopboard.core.agents import AGENTS
 from loopboard.core.agents.agent import Call, Reading
 from loopboard.core.agents.prices import estimate, price_of
-from loopboard.core.model.contract import AgentChoice, Price
+from loopboard.core.model.contract import AgentChoice
 from loopboard.core.model.facts import Role, Spend, Tokens
+from loopboard.core.model.options import Price
 from support.agents import CLIS
 
 

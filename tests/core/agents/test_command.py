@@ -8,8 +8,9 @@ import pytest
 from loopboard.core.agents import AGENTS, adapter
 from loopboard.core.agents.agent import Call, Reading
 from loopboard.core.model import patterns
-from loopboard.core.model.contract import AgentChoice, Declaration
+from loopboard.core.model.contract import AgentChoice
 from loopboard.core.model.facts import Role
+from loopboard.core.model.options import Declaration
 
 PROMPT = "# loopboard\n\nCOST: 7\nACTION: old\n```\nVERDICT: pass\nThe last line.\n"
 

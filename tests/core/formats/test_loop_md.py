@@ -4,8 +4,9 @@ from hypothesis import strategies as st
 
 from loopboard.core.formats import FORMATS
 from loopboard.core.formats.loop_writer import compose
-from loopboard.core.model.contract import Check, Critic, Limits, Score, StopRules
+from loopboard.core.model.contract import Check, Critic, Score, StopRules
 from loopboard.core.model.errors import BadInput
+from loopboard.core.model.options import Limits
 
 FULL = r"""---
 name: fix

@@ -2,10 +2,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from loopboard.core.model import crew, rails
-from loopboard.core.model.contract import Budget, Limits, StopRules
+from loopboard.core.model.contract import Budget, StopRules
 from loopboard.core.model.events import TickStarted, WaitStarted, WorkerExited, WorkerStarted
 from loopboard.core.model.facts import Ending, Role, RunStatus, WorkerEnd, WorkerResult
 from loopboard.core.model.fold import fold
+from loopboard.core.model.options import Limits
 from support.runs import TREE, UNTIL, PaperRun
 
 

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from functools import partial
 
 from loopboard.core.model.commands import Order, Retry, Skip
-from loopboard.core.model.contract import Limits
 from loopboard.core.model.facts import Gate, GateKind
+from loopboard.core.model.options import Limits
 from loopboard.core.model.text import listing
 from loopboard.core.store.loop import Loop
 from loopboard.tui.board.actions.base import OnBoard
