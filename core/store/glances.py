@@ -14,25 +14,28 @@ from loopboard.core.store import lock
 from loopboard.core.store.home import LoopHome
 
 _NAME = "glance"
+_SHAPE = " ".join(Glance._fields + Footprint._fields)  # another version's may differ
 
 
 def keep(ledger: Path, alive: Glance, dead: Glance, footprints: set[Footprint]) -> None:
     """It holds both cases, because a runner that is killed cannot say so."""
     with suppress(OSError):
         data = marshal.dumps((_stamp(ledger), tuple(alive), tuple(dead), list(map(tuple, footprints))))
-        # Written in place, since a new name in the folder would wake every board. The sum shows a torn one.
-        with open(os.open(ledger.with_name(_NAME), os.O_WRONLY | os.O_CREAT, 0o600), "wb") as file:
-            file.write(zlib.crc32(data).to_bytes(4) + data)
-            file.truncate()
+        # Written over the last one, since a new name in the folder would wake every board. The sum shows a torn one.
+        descriptor = os.open(f"{ledger.parent}/{_NAME}", os.O_WRONLY | os.O_CREAT, 0o600)
+        try:
+            os.write(descriptor, marshal.dumps((zlib.crc32(data), data)))
+        finally:
+            os.close(descriptor)
 
 
 def recall(home: LoopHome) -> tuple[Glance, list[Footprint]] | None:
     """None unless it is of the ledger as that is now, and no command waits that would change the picture."""
     with suppress(OSError, ValueError, EOFError, TypeError):
         is_alive, has_commands = lock.is_held(home.lock), bool(os.listdir(home.inbox))
-        kept = (home.path / _NAME).read_bytes()
-        if not has_commands and kept[:4] == zlib.crc32(kept[4:]).to_bytes(4):
-            stamp, alive, dead, footprints = marshal.loads(kept[4:])
+        checksum, data = marshal.loads((home.path / _NAME).read_bytes())
+        if not has_commands and checksum == zlib.crc32(data):
+            stamp, alive, dead, footprints = marshal.loads(data)
             if stamp == _stamp(home.ledger) and is_alive == lock.is_held(home.lock):
                 glance = Glance(*(alive if is_alive else dead))
                 return glance._replace(name=home.name), [Footprint(*each) for each in footprints]
@@ -41,4 +44,4 @@ def recall(home: LoopHome) -> tuple[Glance, list[Footprint]] | None:
 
 def _stamp(ledger: Path) -> str:
     found = ledger.stat()
-    return f"{found.st_ino} {found.st_size} {found.st_mtime_ns} {Glance._fields} {Footprint._fields}"
+    return f"{found.st_ino} {found.st_size} {found.st_mtime_ns} {_SHAPE}"

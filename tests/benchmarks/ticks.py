@@ -69,7 +69,7 @@ def run():
         compare("  ralphify, which takes no snapshot", figures, "ralphify", "bash")
     figures = interleaved(ROUNDS, **chain)
     compare("chain: the same, by a bash loop that commits", figures, "ours", "bash", 12)
-    compare("  by one that does not", figures, "ours", "plain")
+    compare("  by one that does not", figures, "ours", "plain", 12)
     if "ralph-tui" in figures:
         compare("  ralph-tui, which runs no check", figures, "ralph-tui", "bash")
     for name, exit_code, argv in (("until", 1, UNTIL), ("chain", 0, CHAIN)):

@@ -41,7 +41,10 @@ class Node:
 
     def text_of(self, *keys: str) -> str:
         members = self.members
-        return next((text for key in keys if key in members and (text := members[key].text)), "")
+        for key in keys:  # no generator, since a large plan asks this a hundred thousand times
+            if key in members and (text := members[key].text):
+                return text
+        return ""
 
     def items_of(self, *keys: str) -> list["Node"]:
         members = self.members
