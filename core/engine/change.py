@@ -13,7 +13,7 @@ from loopboard.core.missions import prompts
 from loopboard.core.model.contract import Check, Contract, Panel, Plan, Unit
 from loopboard.core.model.errors import BadInput
 from loopboard.core.model.options import Options
-from loopboard.core.model.text import listing, nearest, one_line
+from loopboard.core.model.text import listing, one_line, suggestion
 from loopboard.core.store import logs
 from loopboard.core.workspace import commits, files, survey, worktree
 from loopboard.core.workspace.git import Git
@@ -95,7 +95,7 @@ def _named(contract: Contract, names: str) -> tuple[str, ...]:
     ]
     asked = tuple(dict.fromkeys(name.strip() for name in names.split(",")))
     for name in (name for name in asked if name not in known):
-        remedy = f"Did you mean `{close}`?" if (close := nearest(name, known)) else f"There are {listing(known, 20)}."
+        remedy = suggestion(name, known, f"There are {listing(known, 20)}.")
         raise BadInput(f"unknown persona `{one_line(name)}`", f"{remedy} A prompt named persona-NAME.md adds one.")
     return asked
 
@@ -108,9 +108,7 @@ def _base(git: Git, named: str | None) -> tuple[str, str]:
         branches = git.text(
             "for-each-ref", "--format=%(refname:short)", "refs/heads", "refs/remotes", "refs/tags"
         ).split()
-        remedy = (
-            f"Did you mean `{close}`?" if (close := nearest(ref, branches)) else "Name a branch, a tag or a commit."
-        )
+        remedy = suggestion(ref, branches, "Name a branch, a tag or a commit.")
         raise BadInput(f"--base `{one_line(ref)}` is no commit of this repository", remedy, file=git.root)
     if not (fork := git.text("merge-base", commit, "HEAD", allow=(1,))):
         cause = f"--base `{one_line(ref)}` shares no history with HEAD"

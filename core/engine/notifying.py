@@ -97,7 +97,11 @@ class Notifier:
         elif event.result.end is WorkerEnd.LIMITED and agent not in self._limited:
             self._limited.add(agent)
             text = f"{agent} is at its usage limit: {event.result.words}"
-            self.send("limit", RunStatus.WAITING, text, agent=agent, until=absence.until)
+            tick = self._context.state.ticks[event.tick]
+            iterations = self._context.run.iterations - (
+                tick.builder is tick.workers[event.worker]
+            )  # its tick is about to be struck off
+            self.send("limit", RunStatus.WAITING, text, agent=agent, until=absence.until, iterations=iterations)
 
     async def _send_all(self) -> None:
         while True:

@@ -7,7 +7,7 @@ from loopboard.core.formats.source import Source
 from loopboard.core.model.contract import Plan
 from loopboard.core.model.errors import BadInput
 from loopboard.core.model.options import Options
-from loopboard.core.model.text import listing, nearest, one_line
+from loopboard.core.model.text import listing, one_line, suggestion
 from loopboard.core.workspace import assets, scripts, survey
 from loopboard.core.workspace.files import inside
 
@@ -49,11 +49,8 @@ def _asset(source: Source, declared: str, target: Path, root: Path) -> str:
     elif (root / within[0]) in (target, *target.parents):
         cause, remedy = "is the whole target, so no work could last", "Name only what the check judges with."
     elif not assets.exists(root, within[0]):
-        close = nearest(declared, os.listdir(target))
-        remedy = (
-            f"Did you mean `{close}`?"
-            if close
-            else "Assets are relative to the target. Mend the path, or pass --target."
+        remedy = suggestion(
+            declared, os.listdir(target), "Assets are relative to the target. Mend the path, or pass --target."
         )
         cause = f"does not exist in {target}"
     else:

@@ -14,7 +14,7 @@ import yaml
 
 from loopboard.core.model.durations import EXAMPLES, parse_duration
 from loopboard.core.model.errors import BadInput
-from loopboard.core.model.text import nearest, one_line
+from loopboard.core.model.text import one_line, suggestion
 
 MOST_CHARACTERS = 2**17
 DEEPEST = 32
@@ -63,8 +63,7 @@ class Field:
         found = self.keys()
         for name, field in found.items():
             if name not in known:
-                close = nearest(name, known)
-                remedy = f"Did you mean `{close}`?" if close else f"The keys here are {', '.join(known)}."
+                remedy = suggestion(name, known, f"The keys here are {', '.join(known)}.")
                 raise field.error(f"unknown key `{one_line(name)}` under `{self.name}`", remedy)
         return found
 
@@ -118,8 +117,7 @@ class Field:
     def choice(self, *choices: str) -> str:
         if self._scalar in choices:
             return self._scalar
-        close = nearest(self._scalar, choices)
-        raise self._mismatch(" or ".join(choices), f"Did you mean `{close}`?" if close else "Write one of those.")
+        raise self._mismatch(" or ".join(choices), suggestion(self._scalar, choices, "Write one of those."))
 
     @property
     def _scalar(self) -> str:

@@ -15,7 +15,7 @@ from loopboard.core.formats.fields import Field
 from loopboard.core.model.errors import BadInput
 from loopboard.core.model.options import MOST_LANES, Limits, Options
 from loopboard.core.model.record import Record
-from loopboard.core.model.text import nearest, one_line
+from loopboard.core.model.text import one_line, suggestion
 
 NAME = "loopboard.yaml"
 
@@ -104,12 +104,7 @@ def _read(path: Path, project: Path, settings: Settings) -> None:
         if key in _FLAGS_ONLY:
             raise setting.error(f"`{key}` is about one run, so it cannot be a setting", f"Pass --{key} instead.")
         if key not in KEYS:
-            close = nearest(key, KEYS)
-            remedy = (
-                f"Did you mean `{close}`?"
-                if close
-                else f"The keys are the long options of `run`, and {', '.join(_NO_FLAG)}."
-            )
+            remedy = suggestion(key, KEYS, f"The keys are the long options of `run`, and {', '.join(_NO_FLAG)}.")
             raise setting.error(f"unknown setting `{one_line(key)}`", remedy)
         if key == "notify":
             settings.notify = _notify(setting)

@@ -41,6 +41,10 @@ def nearest(word: str, known: Iterable[str]) -> str | None:
     return matches[0] if matches else None
 
 
+def suggestion(word: str, known: Iterable[str], otherwise: str = "") -> str:
+    return f"Did you mean `{close}`?" if (close := nearest(word, known)) else otherwise
+
+
 def when(tick: str | None) -> str:
     """The moment that a rewind goes back to."""
     return "before the last rewind" if tick is None else "the start of the run" if tick == "0" else f"after tick {tick}"

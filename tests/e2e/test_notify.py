@@ -29,6 +29,7 @@ def test_a_command_hears_of_a_limit_a_gate_and_the_end_with_no_board_open(projec
         ("gate", "awaiting-approval"),
         ("end", "completed"),
     ]
+    assert [each["iterations"] for each in told(project)] == [0, 1, 2]
     assert "$(touch pwned)" in told(project)[1]["gate"]["question"] and not project.has("pwned")
 
 

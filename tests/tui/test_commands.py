@@ -262,3 +262,9 @@ def test_rewind_says_how_to_go_on_only_if_something_is_left(counter):
     counter.run(STEP)
     assert "goes on from here" in counter.cli("rewind", 1, "--yes").out
     assert counter.cli("rewind", "--undo", "--yes").out.endswith("Rewound.\n")
+
+
+def test_a_plan_at_the_root_is_suggested_only_if_it_has_boxes(project):
+    project.write("PLAN.md", "# Plan\n\n- [ ] Build it\n")
+    project.write("TODO.md", "Some day, maybe.\n")
+    assert "This project has PLAN.md." in project.commit().cli("run").err

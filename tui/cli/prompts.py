@@ -9,7 +9,7 @@ from loopboard.core.engine import own_prompts
 from loopboard.core.formats.settings import read_settings
 from loopboard.core.missions.prompts import built_in
 from loopboard.core.model.errors import BadInput
-from loopboard.core.model.text import nearest, one_line
+from loopboard.core.model.text import one_line, suggestion
 from loopboard.tui.cli.output import say
 from loopboard.tui.cli.project import current_project
 
@@ -27,8 +27,7 @@ def prompts(name: str | None, copy: bool) -> None:
         for each in known:
             say(f"{each}  (yours, in {os.path.relpath(folder)})" if each in own else each)
     elif name not in known:
-        close = nearest(name or "", known)
-        remedy = f"Did you mean `{close}`?" if close else "`loopboard prompts` lists them."
+        remedy = suggestion(name or "", known, "`loopboard prompts` lists them.")
         raise BadInput(f"there is no prompt `{one_line(name)}`" if name else "--copy needs a prompt's name", remedy)
     elif not copy:
         say(known[name].rstrip("\n"))

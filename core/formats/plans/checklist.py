@@ -9,9 +9,11 @@ from loopboard.core.formats.plans.boxes import Box
 from loopboard.core.formats.plans.document import Document
 from loopboard.core.formats.plans.listfile import ListFile, Task
 from loopboard.core.formats.plans.markdown import Outline
+from loopboard.core.model.errors import BadInput
 
 NAMES = ("tasks.md", "fix_plan.md", "@fix_plan.md", ".ralph/fix_plan.md", "IMPLEMENTATION_PLAN.md")
 _PLACES = ("specs/*/tasks.md", ".kiro/specs/*/tasks.md", "openspec/changes/*/tasks.md", *NAMES)
+_MAYBE = ("PLAN.md", "TODO.md")  # often prose
 _LABEL = re.compile(
     r"(?P<bold>\*\*)?\[?(?P<label>T-?\d+(?:\.\d+)*[a-z]?|[A-Z]{2,6}-\d+(?=\**:)|CHK\d+|\d+(?:\.\d+)+[a-z]?|\d+(?=\.))"
     r"\]?[.:]?(?P<end>\*\*)?:?\s+(?:[-–—]\s+)?(?=\S)"
@@ -26,7 +28,8 @@ class Checklist(ListFile):
         return (path,) if path and path.suffix.lower() in listfile.SUFFIXES else None
 
     def find(self, project: Path) -> list[Path]:
-        return folders.matching(project, _PLACES)
+        maybe = [path for name in _MAYBE if (path := project / name).is_file()]
+        return folders.matching(project, _PLACES) + [path for path in maybe if _has_boxes(path)]
 
     def tasks(self, document: Document) -> tuple[Outline, list[Task]]:
         # A rough count, to refuse before the slow part.
@@ -69,3 +72,10 @@ def _task(family: list[Box]) -> Task:
         own.optional,
         parallel=bool(tags and "[P]" in tags[0]),
     )
+
+
+def _has_boxes(path: Path) -> bool:
+    try:
+        return bool(_UNINDENTED.search(Document(path).text))
+    except BadInput:
+        return False
