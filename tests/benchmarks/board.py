@@ -114,7 +114,7 @@ def flood():
                 growth.append(max(peak, memory(board.process, runner)) - before)
                 return writing(project)
 
-    figures = interleaved(3, alone=alone, watched=watched)
+    figures = interleaved(7, alone=alone, watched=watched)
     detail = f"{figures['watched']:.2f} s of writing, against {figures['alone']:.2f} s into a plain file"
     report("100 MB of stream with the board open: the worker", figures["watched"] / figures["alone"], None, "×", detail)
     report("  memory grows by", statistics.median(growth), 15, "MB")

@@ -34,7 +34,7 @@ COMMAND = [
     "--max-ticks",
     "9999",
 ]
-MOST_GROWTH = 20_000  # bytes a tick; each process keeps every tick's facts
+MOST_GROWTH = 2500  # bytes a tick: a stowed one, and what the allocator leaves. A whole one takes twice that
 
 
 def test_a_soak(project, tmux):
