@@ -18,7 +18,7 @@ from support import plans
 from support.project import until
 
 UNITS, ATTEMPTS, KILLS = 250, 8, 200
-CALM = 300  # ticks at the end with no kill, in which one runner has the time to leak
+CALM = 800  # ticks at the end with no kill: enough to tell one runner's leak from its warming up
 WORKER = (
     f'u=$LOOPBOARD_UNIT; if [[ $(cat) == *"attempt {ATTEMPTS} of"* ]]; then echo $u > made-$u; rm -f draft; '
     "else echo $LOOPBOARD_TICK > draft; fi; (sleep 600 &); echo 'COST: 0.01'"
@@ -34,7 +34,7 @@ COMMAND = [
     "--max-ticks",
     "9999",
 ]
-MOST_GROWTH = 2500  # bytes a tick: a stowed one, and what the allocator leaves. A whole one takes twice that
+MOST_GROWTH = 3000  # bytes a tick. A stowed one takes 750, and the allocator grows in steps of a megabyte
 
 
 def test_a_soak(project, tmux):

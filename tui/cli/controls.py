@@ -149,14 +149,8 @@ def _order(order: Order, name: str | None, outcome: str) -> None:
     if not having:
         known = [unit for loop in chains for unit in loop.run.standings]
         close = next((unit for unit in known if unit.lower() == order.unit.lower()), None) or nearest(order.unit, known)
-        remedy = (
-            f"Did you mean {close}?"
-            if close
-            else "`loopboard status` lists the units."
-            if chains
-            else "Only a plan has units."
-        )
-        raise BadInput(f"there is no unit {one_line(order.unit)}", remedy)
+        remedy = "`loopboard status` lists the units." if chains else "Only a plan has units."
+        raise BadInput(f"there is no unit {one_line(order.unit)}", f"Did you mean {close}?" if close else remedy)
     loop = loops.choose(having, None, lambda loop: loop.state.unfinished)
     if isinstance(order, Skip) and loop.unit_status(order.unit) in FINISHED:
         say(f"{order.unit} is already {loop.unit_status(order.unit)}.")
