@@ -59,11 +59,12 @@ def chain_lines(
                 yield from (Line(f"{indent}    {text}", Tone.MUTED) for text in _details(run, unit))
         shown += len(listed)
     if rest := len(shown_units(run)) - shown:
-        yield more_units(rest)
+        yield more_units(rest, shown)
 
 
-def more_units(number: int) -> Line:
-    return Line(f"  and {count(number, 'more unit')}; `loopboard status --json` has all", Tone.MUTED)
+def more_units(number: int, shown: int) -> Line:
+    rest = f"and {count(number, 'more unit')}" if shown else count(number, "finished unit")
+    return Line(f"  {rest}; `loopboard status --json` has all", Tone.MUTED)
 
 
 def _details(run: Run, unit: Unit) -> Iterator[str]:

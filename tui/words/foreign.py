@@ -53,7 +53,7 @@ def foreign_lines(loop: ForeignLoop, title: str, now: float) -> Iterator[Line]:
         said = f"{status}: {item.note}" if item.note else status
         yield Line(f"  {glyphs[glyph]} {name}{one_line(item.title, 110)}  ({said})", tone)
     if rest := len(seen.items) - len(listed[:_MOST_UNITS]):
-        yield more_units(rest)
+        yield more_units(rest, len(listed))
     if loop.alive and seen.step:
         yield Line(f"  at {seen.step}")
     if remark := standing(loop, now):
