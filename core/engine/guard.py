@@ -47,9 +47,11 @@ def see_tree(context: Context, tick: Tick, before: float = math.inf) -> None:
     whole = snapshots.changes(tick.base.tree, after.tree)
     touched = whole.keys() & {*context.state.work.get(tick.unit, ()), *changed}
     work = sorted(path for path in touched if not contract.is_bookkeeping(path))
-    in_work = set(work)
+    what_happened = {path: whole[path] for path in work}
     judge, watched = judge_of(context), contract.stop.progress_paths
-    suspects = tuple(path for path in changed if path in in_work and judge.includes(path, is_new=whole[path] == "A"))
+    suspects = tuple(
+        path for path in changed if path in what_happened and judge.includes(path, is_new=whole[path] == "A")
+    )
     progress = (path for path in changed if not contract.is_bookkeeping(path))
     outside, forbidden = _beyond_scope(contract, tick, work)
     context.append(
@@ -64,9 +66,7 @@ def see_tree(context: Context, tick: Tick, before: float = math.inf) -> None:
             wrote_tests=any(is_test(path) and whole[path] != "D" for path in work),
             outside=outside,
             forbidden=forbidden,
-            checks=()
-            if conflicts
-            else context.mission.checks(context.state, tick, {path: whole[path] for path in work}),
+            checks=() if conflicts else context.mission.checks(context.state, tick, what_happened),
             work=tuple(sorted(touched)) if tick.lane else (),
             conflicts=tuple(conflicts),
         )

@@ -98,9 +98,8 @@ class Notifier:
             self._limited.add(agent)
             text = f"{agent} is at its usage limit: {event.result.words}"
             tick = self._context.state.ticks[event.tick]
-            iterations = self._context.run.iterations - (
-                tick.builder is tick.workers[event.worker]
-            )  # its tick is about to be struck off
+            # A builder's tick still counts as an iteration here, until it is recorded as turned away.
+            iterations = self._context.run.iterations - (tick.builder is tick.workers[event.worker])
             self.send("limit", RunStatus.WAITING, text, agent=agent, until=absence.until, iterations=iterations)
 
     async def _send_all(self) -> None:
