@@ -14,6 +14,7 @@ from loopboard.core.model.state import Tick
 from loopboard.core.model.text import one_line, plain
 from loopboard.core.process import held, shims
 from loopboard.core.process.desk import Desk, Request
+from loopboard.core.workspace import worktree
 from loopboard.core.workspace.git import Git
 
 # Ending a worker in mid-work is dear, so even a runner that is not to wait gives an answer this long to come.
@@ -114,7 +115,7 @@ class Consent:
 
     def _gate(self, command: str, folder: str) -> Gate:
         context, evidence = self._context, None
-        start, head = context.run.base.head, context.snapshots.head()[0]
+        start, head = context.run.base.head, worktree.commit_of(context.snapshots.git, "HEAD")
         if start and head and start != head:
             evidence = context.keep_evidence("".join(context.snapshots.evidence(start, head)))
         where = "" if folder == context.contract.target else f" in {one_line(folder)}"

@@ -53,7 +53,7 @@ async def audit(context: Context, site: Site, tick: Tick, checks: Sequence[Check
     for index, check in enumerate(checks):
         log = f"ticks/{tick.id}/audit-{index + 1}"
         result = await run_check(site, check, log, lambda: context.contract.budget.check_timeout)
-        if not (result.passed or result.deferred):
+        if result.is_red:
             red = result
             break
     finished = site.interruption() is None

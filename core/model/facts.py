@@ -192,6 +192,10 @@ class CheckResult(Record, frozen=True):
         return self.digest if self.tests is None else f"{self.tests} passed in {self.label}"
 
     @property
+    def is_red(self) -> bool:
+        return not (self.passed or self.deferred)
+
+    @property
     def looks_green(self) -> bool:
         return self.passed or self.hollow or self.deferred
 

@@ -30,8 +30,9 @@ def listing(names: Sequence[str], most: int = 5) -> str:
     return shown if len(names) <= most else f"{shown} and {len(names) - most} more"
 
 
-def money(usd: float) -> str:
-    return f"${usd:.4f}".rstrip("0") if 0.0001 <= usd < 0.01 else f"${usd:.2f}"
+def money(usd: float, *, estimated: bool = False) -> str:
+    amount = f"${usd:.4f}".rstrip("0") if 0.0001 <= usd < 0.01 else f"${usd:.2f}"
+    return f"~{amount}" if estimated else amount
 
 
 def nearest(word: str, known: Iterable[str]) -> str | None:

@@ -119,7 +119,8 @@ class Ledger:
     def _keep_glance(self) -> None:
         if self.state.runs:
             run = self.state.run
-            alive, dead = (report.glance(run, run.open_gates, alive=alive) for alive in (True, False))
+            alive = report.glance(run, run.open_gates, alive=True)
+            dead = alive._replace(status=report.run_status(run, run.open_gates, alive=False).value, alive=False)
             glances.keep(self.path, alive, dead, report.footprints(self.state))
 
     def _apply(self, event: Event, line: bytes) -> None:

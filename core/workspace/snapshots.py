@@ -78,15 +78,6 @@ class Snapshots(History):
         kept = (path for path in seen if files.BYPRODUCTS.isdisjoint(path.split("/")) and not judge.could_hide(path))
         return sorted(path for path in kept if not os.path.lexists(self.root / path))
 
-    def head(self) -> tuple[str | None, str | None]:
-        """The commit and the branch. Either can be missing."""
-        if self.private:
-            return None, None
-        lines = self.git.text("rev-parse", "HEAD", "--symbolic-full-name", "HEAD", "--", allow=(128,)).split("\n")
-        if len(lines) < 2:
-            return None, self.git.text("symbolic-ref", "--quiet", "HEAD", allow=(1, 128)) or None
-        return lines[0], None if lines[1] == "HEAD" else lines[1]
-
     def put_back(self, tree: str, paths: Collection[str]) -> None:
         """Make these paths as the tree has them, which may be absent."""
         if not paths:

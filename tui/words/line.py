@@ -14,7 +14,7 @@ def status_line(glances: Sequence[Glance]) -> str:
         return f"{safe_name(first.name)} damaged"
     parts = [safe_name(first.name), *["ext"] * first.foreign, first.status, how_far(first, "t")]
     if first.usd is not None:
-        parts.append("~" * first.estimated + money(first.usd))
+        parts.append(money(first.usd, estimated=first.estimated))
     if waits := sum(each.waits for each in glances if not each.damaged):
         parts.append(f"◆{waits}")
     if others := sum(each.alive for each in glances[1:]):

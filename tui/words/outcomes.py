@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from loopboard.core.model.facts import CLOSE, CheckResult, Outcome
+from loopboard.core.model.facts import CLOSE, Outcome
 from loopboard.core.model.state import Tick
 from loopboard.tui.words import Line, Tone
 
@@ -31,10 +31,6 @@ ASKED = Mark("asked a question", Tone.GATE, "asked")
 _NO_PASS = Mark("no pass", Tone.FAILED, "failed")
 
 
-def is_red(result: CheckResult) -> bool:
-    return not (result.passed or result.deferred)
-
-
 def of(tick: Tick) -> Mark:
     """Only for a tick that has ended."""
     assert tick.outcome
@@ -45,7 +41,7 @@ def of(tick: Tick) -> Mark:
     elif tick.outcome is Outcome.FAILED:
         if tick.asks:
             return ASKED
-        if not any(map(is_red, tick.results)):
+        if not any(result.is_red for result in tick.results):
             return _NO_PASS
     return OUTCOMES[tick.outcome]
 

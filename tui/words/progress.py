@@ -61,7 +61,7 @@ def clock(at: float) -> str:
 
 
 def cost(usd: float | None, estimated: bool = False) -> str:
-    return "unknown" if usd is None else f"{'~' if estimated else ''}{money(usd)}"
+    return "unknown" if usd is None else money(usd, estimated=estimated)
 
 
 def tokens(counted: Tokens) -> str:

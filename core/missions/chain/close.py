@@ -27,7 +27,7 @@ def decide(state: LoopState, tick: Tick) -> tuple[Outcome, Decision]:
     decision, unused = verdict.adoption(run, tick)
     results = list(zip(tick.planned, tick.results[:-1] if unused else tick.results, strict=False))
     units = built(run)
-    red = {check.label: check for check, result in results if not (result.passed or result.deferred)}
+    red = {check.label: check for check, result in results if result.is_red}
     if red:
         own = {label for label, check in red.items() if not check.project_wide}
         # One unit at a time: mending it may well mend the others, and the close then comes again.

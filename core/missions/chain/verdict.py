@@ -41,7 +41,7 @@ def after_trial(state: LoopState, tick: Tick) -> tuple[Outcome, Decision]:
         is_program = "/" not in check.label and ".sh" not in check.label
         if tick is run.ticks[0] and check.project_wide and is_program and result.exit_code == _NOT_FOUND:
             return Outcome.FAILED, Decision(unusable=check)
-    red = any(not (result.passed or result.deferred) for result in results)
+    red = any(result.is_red for result in results)
     now = replace(was, tried=True, seen_red=red, digests=was.digests + tuple(result.showing for result in results))
     return Outcome.FAILED if red else Outcome.PASSED, replace(decision, standings=(now,))
 

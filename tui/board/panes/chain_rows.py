@@ -201,7 +201,7 @@ def _sub_steps(view: View, tick: Tick, width: int) -> Row:
     for name, is_critic in (("check", False), ("critic", True)):
         if indexes := [index for index, check in enumerate(tick.planned) if bool(check.critic) == is_critic]:
             ended = all(index in tick.checks for index in indexes)
-            steps[name] = not any(outcomes.is_red(tick.checks[index]) for index in indexes) if ended else None
+            steps[name] = not any(tick.checks[index].is_red for index in indexes) if ended else None
     if view.run.contract.commits and tick.lane is not None and view.run.contract.mission == "chain":
         steps["land"] = None
     elif view.run.contract.commits and any(worker.role.writes for worker in tick.workers.values()):

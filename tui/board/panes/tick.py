@@ -107,7 +107,7 @@ def _mark(view: View, step: Step) -> tuple[str, Tone]:
         return ("undone", Tone.WARNING) if tick.undone else ("failed", Tone.FAILED)
     if step is Step.VERIFY and tick.outcome is Outcome.SUSPICIOUS:
         return "gate", Tone.GATE
-    if step is Step.VERIFY and any(map(outcomes.is_red, tick.results)):
+    if step is Step.VERIFY and any(result.is_red for result in tick.results):
         return "failed", Tone.FAILED
     if step is Step.VERIFY and not any(result.passed for result in tick.results):
         return "not-needed", Tone.MUTED
