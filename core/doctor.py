@@ -2,10 +2,12 @@
 
 import asyncio
 import os
+import platform
 import re
 import shutil
 import signal
 import subprocess
+import sys
 import tempfile
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -25,11 +27,12 @@ from loopboard.core.model.errors import BadInput
 from loopboard.core.model.options import Casting, Options
 from loopboard.core.model.text import listing, one_line
 from loopboard.core.process import sandbox
+from loopboard.core.process.kept import KeeperFailed, Kept, Program
 from loopboard.core.store.home import Project
 
 VERSION_PATIENCE = 15.0  # seconds; Gemini CLI needs several on a busy machine
 _EVENT_PATIENCE = 3.0
-_OLDEST_GIT = "2.25"  # for --pathspec-from-file
+_OLDEST_GIT = "2.31"  # for `rev-parse --path-format` and GIT_CONFIG_COUNT
 _INSTALL = "Install it with your system's package manager."
 
 
@@ -61,8 +64,8 @@ class _Mention:
 def examine(project: Project) -> list[Finding]:
     reading, settings = _settings(project.root)
     options = settings.options
-    with ThreadPoolExecutor(len(casting.BUILT_IN) + 4) as pool:
-        basics = [pool.submit(look) for look in (_git, _bash, _tmux, lambda: _file_events(project))]
+    with ThreadPoolExecutor(len(casting.BUILT_IN) + 5) as pool:
+        basics = [pool.submit(look) for look in (_git, _bash, _keeper, _tmux, lambda: _file_events(project))]
         agents = list(pool.map(lambda name: _agent(name, options), casting.BUILT_IN))
         findings = [*(basic.result() for basic in basics), reading, *_asked_for(settings), *agents]
     for name, declared in options.agents.items():  # its command may come from the project, so it is not tried
@@ -88,6 +91,32 @@ def _bash() -> Finding:
     if version is None:
         return Finding("bash", Health.FAILED, f"{problem}; it runs every check", _INSTALL)
     return Finding("bash", Health.OK, version, version=version)
+
+
+def _keeper() -> Finding:
+    version = platform.python_version()
+    try:
+        with tempfile.TemporaryDirectory() as folder:
+            problem = asyncio.run(_try_a_keeper(Path(folder)))
+    except KeeperFailed as error:
+        problem = error.cause
+    except OSError as error:
+        problem = f"it cannot start: {error}"
+    if problem:
+        return Finding("keeper", Health.FAILED, problem, "Fix that, or install loopboard with another Python.", version)
+    return Finding("keeper", Health.OK, f"it starts and ends programs, on Python {version}", version=version)
+
+
+async def _try_a_keeper(folder: Path) -> str:
+    """What went wrong. The program leaves a child behind, so that ending one is tried too."""
+    argv = ("/bin/sh", "-c", '"$0" -I -S -c "import time; time.sleep(5)" &', sys.executable)
+    program = Program(argv, folder, os.environ, folder / "out", folder / "exit")
+    kept = Kept(program, folder.name)
+    await kept.ended_within(VERSION_PATIENCE)
+    ended = await kept.close()
+    if ended and ended.code == 0:
+        return ""
+    return f"it could not run /bin/sh: {one_line(program.out.read_text(errors='replace')) or 'it did not answer'}"
 
 
 def _tmux() -> Finding:

@@ -10,14 +10,15 @@ import marshal
 import os
 import select
 import signal
+import subprocess
 import sys
 import time
+from contextlib import suppress
 
 _PR_SET_CHILD_SUBREAPER = 36
 _COURTESY = 2.0  # seconds for an agent to report its cost after its own stop signal
 _APPEND = os.O_WRONLY | os.O_APPEND | os.O_CREAT
 HEADER = 8  # bytes that give a message's length. A length of 0 means: stop the program
-DONE = b"."
 
 
 class Keeper:
@@ -25,62 +26,61 @@ class Keeper:
         self.pipe = pipe
         self.import_path = import_path
         self.adopts = _become_subreaper()
-        self.child = 0
+        self.child: subprocess.Popen[bytes] | None = None
         self.code: int | None = None
         self.dismissed = False
         self.signals, wake = os.pipe()
         os.set_blocking(wake, False)
         signal.set_wakeup_fd(wake, warn_on_full_buffer=False)
         signal.signal(signal.SIGCHLD, lambda *_: None)
-        for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+        # A program inherits signals that are ignored or blocked, but not handlers.
+        signal.pthread_sigmask(signal.SIG_SETMASK, ())
+        for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGQUIT):
             signal.signal(number, lambda *_: setattr(self, "dismissed", True))
 
     def serve(self) -> None:
         while not self.dismissed:
             if self.listen() and (order := self.receive()):
-                self.keep(**marshal.loads(order))
+                ended = self.keep(**marshal.loads(order))
                 if not self.dismissed:
-                    os.write(self.pipe, DONE)
+                    os.write(self.pipe, ended)
 
-    def keep(self, argv: list[str], env: dict[str, str], marker: str, stop_signal: int, files: dict[str, str]) -> None:
-        began, self.code = time.monotonic(), None
+    def keep(self, argv: list[str], env: dict[str, str], marker: str, stop_signal: int, files: dict[str, str]) -> bytes:
+        """Returns the exit code and the time, as one line."""
+        began, self.child, self.code = time.monotonic(), None, None
         try:
             self.start(argv, env, files)
             while self.code is None and not self.dismissed and not (self.listen() and not self.receive()):
                 self.reap()
             self.reap()
-            # Kept in a file, because the runner may be dead: its successor must know whether the work had finished.
-            with open(files["record"], "w") as file:
-                file.write(f"{'stopped' if self.code is None else self.code} {time.monotonic() - began:.3f}\n")
+            ended = f"{'stopped' if self.code is None else self.code} {time.monotonic() - began:.3f}\n".encode()
+            # Also kept in a file, because the runner may be dead: its successor must know whether the work had
+            # finished. A live runner does not need it, so a full disk or a deleted folder is no failure.
+            with suppress(OSError), open(files["record"], "wb") as file:
+                file.write(ended)
             if self.code is None and stop_signal != signal.SIGTERM:
                 self.ask_to_stop(stop_signal)
         finally:
             self.sweep(marker)
+        return ended
 
     def start(self, argv: list[str], env: dict[str, str], files: dict[str, str]) -> None:
         streams = [
             os.open(files["stdin"], os.O_RDONLY),
             *(os.open(files[key], _APPEND, 0o666) for key in ("out", "err")),
         ]
-        os.environ["PATH"] = env.get("PATH", os.defpath)  # that is where the program is looked for
         try:
-            os.chdir(files["cwd"])
             # Its own session: it has no terminal to read, and `kill 0` in it cannot reach the keeper.
-            self.child = os.posix_spawnp(
-                argv[0],
-                argv,
-                env,
-                file_actions=[(os.POSIX_SPAWN_DUP2, stream, number) for number, stream in enumerate(streams)],
-                setsid=True,
-                setsigdef=(signal.SIGPIPE, signal.SIGXFSZ, signal.SIGQUIT),
-                setsigmask=(),
+            # `posix_spawn` can start one only on some builds of Python.
+            stdin, out, err = streams
+            self.child = subprocess.Popen(
+                argv, cwd=files["cwd"], env=env, stdin=stdin, stdout=out, stderr=err, start_new_session=True
             )
         except (OSError, ValueError) as error:
             where, why = getattr(error, "filename", None) or argv[0], getattr(error, "strerror", error)
             os.write(streams[2], os.fsencode(f"{where}: {why}\n"))
             self.code = 127 if isinstance(error, FileNotFoundError) else 126
         finally:
-            os.chdir("/")
             for stream in streams:
                 os.close(stream)
 
@@ -106,7 +106,8 @@ class Keeper:
         return data
 
     def ask_to_stop(self, number: int) -> None:
-        os.kill(self.child, number)
+        assert self.child
+        os.kill(self.child.pid, number)
         deadline = time.monotonic() + _COURTESY
         while self.reap() and self.code is None and time.monotonic() < deadline:
             time.sleep(0.01)
@@ -120,8 +121,8 @@ class Keeper:
                 return False
             if pid == 0:
                 return True
-            if pid == self.child:
-                self.code = os.waitstatus_to_exitcode(status)
+            if self.child and pid == self.child.pid:
+                self.code = self.child.returncode = os.waitstatus_to_exitcode(status)
 
     def sweep(self, marker: str) -> None:
         if self.adopts and not self.reap():

@@ -12,6 +12,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from loopboard.core.model.errors import BadInput
+from loopboard.core.model.text import one_line
 from loopboard.core.process import keeper, tree
 from loopboard.core.process.sandbox import Walls
 
@@ -37,10 +39,25 @@ class Exit:
 
 def read_exit(record: Path) -> Exit | None:
     try:
-        code, seconds = record.read_text().split()
-        return Exit(None if code == "stopped" else int(code), float(seconds))
-    except (OSError, ValueError):
+        return _parse_exit(record.read_bytes())
+    except OSError:
         return None
+
+
+def _parse_exit(line: bytes) -> Exit | None:
+    try:
+        code, seconds = line.split()
+        return Exit(None if code == b"stopped" else int(code), float(seconds))
+    except ValueError:
+        return None
+
+
+class KeeperFailed(BadInput):
+    """The keeper ended with an error of its own, which says nothing about the program."""
+
+    def __init__(self, error: str) -> None:
+        cause = f"the keeper, which starts and ends every program, failed on {sys.executable}: {one_line(error, 400)}"
+        super().__init__(cause, "Fix that, or install loopboard with another Python. `loopboard doctor` tests it.")
 
 
 class _Keeper:
@@ -53,7 +70,7 @@ class _Keeper:
                 cwd="/",
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
-                stderr=subprocess.DEVNULL,
+                stderr=subprocess.PIPE,
                 pass_fds=(theirs.fileno(),),
                 start_new_session=True,  # it must outlive a signal to the runner's group
             )
@@ -63,9 +80,11 @@ class _Keeper:
         with suppress(ConnectionError):  # its end of the pipe is then closed, which is noticed
             self.pipe.sendall(len(message).to_bytes(keeper.HEADER) + message)
 
-    def dismiss(self) -> int:
+    def dismiss(self) -> tuple[int, str]:
+        """Its exit code, and the last line that it wrote to stderr."""
         self.pipe.close()
-        return self.process.wait()
+        _, error = self.process.communicate()
+        return self.process.returncode, error.decode(errors="replace").strip().rpartition("\n")[2]
 
 
 _idle: list[_Keeper] = []
@@ -115,9 +134,13 @@ class Kept:
             asyncio.get_running_loop().remove_reader(self._keeper.pipe)
         reply = b""
         with suppress(ConnectionError):
-            reply = self._keeper.pipe.recv(1)
-        if reply == keeper.DONE and len(_idle) < _MOST_IDLE:
+            reply = self._keeper.pipe.recv(256)
+        if reply and len(_idle) < _MOST_IDLE:
             _idle.append(self._keeper)
-        elif self._keeper.dismiss() != 0:
-            tree.end_survivors(self._marker)
-        return read_exit(self._program.record)
+        else:
+            code, error = self._keeper.dismiss()
+            if code:
+                tree.end_survivors(self._marker)
+            if code > 0 and not reply:
+                raise KeeperFailed(error or f"exit {code}")
+        return _parse_exit(reply) or read_exit(self._program.record)

@@ -4,9 +4,11 @@ from contextlib import ExitStack
 import pytest
 
 from loopboard.core import doctor
+from loopboard.core.process import keeper
 from loopboard.core.store.home import find_project
+from support import forked
 from support.agents import CLIS, KEY, scripted
-from support.project import is_gone, until
+from support.project import FIX, LOOP, is_gone, until
 
 
 @pytest.fixture
@@ -68,6 +70,7 @@ def test_other_versions_and_broken_programs_are_warnings_with_a_remedy(project, 
     [
         ("git", lambda project, programs: (programs / "git").unlink(), "not installed"),
         ("git", lambda project, programs: stub(programs, "git", "echo git version 2.9.5"), "too old"),
+        ("git", lambda project, programs: stub(programs, "git", "echo git version 2.30.9"), "too old"),
         ("bash", lambda project, programs: (programs / "bash").unlink(), "not installed"),
         ("settings", lambda project, programs: project.write("loopboard.yaml", "modle: x"), "loopboard.yaml:1"),
         ("codex", lambda project, programs: project.write("loopboard.yaml", "agent: codex"), "settings name it"),
@@ -126,3 +129,19 @@ def test_it_names_settings_that_only_notify_and_needs_the_sandbox_only_if_they_a
     project.write("loopboard.yaml", "sandbox: true")
     code, found = findings(project)
     assert (code, found["sandbox"]["health"]) == (1, "failed") and "bubblewrap" in found["sandbox"]["remedy"]
+
+
+def test_a_keeper_that_fails_gives_its_own_error_and_costs_no_tick(counter):
+    broken = counter.out / "keeper.py"
+    broken.write_text("raise NotImplementedError('setsid is unavailable here')")
+
+    def with_it(*args):
+        return forked.cli(counter, *args, "--json", prepare=lambda: setattr(keeper, "__file__", str(broken)))
+
+    assert findings(counter)[1]["keeper"]["health"] == "ok"
+    examined = with_it("doctor")
+    (failed,) = [finding for finding in examined.json["findings"] if finding["health"] == "failed"]
+    assert examined.code == 1 and "NotImplementedError: setsid is unavailable here" in failed["detail"]
+    stopped = with_it("run", LOOP, "--agent-cmd", FIX)
+    assert stopped.ended == (1, "interrupted", 0) and "NotImplementedError: setsid is unavailable here" in stopped.err
+    assert counter.run(FIX).ended == (0, "completed", 1)
