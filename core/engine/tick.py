@@ -141,6 +141,7 @@ async def conclude(context: Context, tick: Tick) -> None:
         error = checks.cannot_start(context.contract, decision.unusable, logs.tail(context.home.log(failed.log), 2000))
         context.append(ev.RunRefused(str(error)))
         raise Refused(error.cause, error.remedy, file=error.file, line=error.line)
+    withdrawn = not decision.commit and committing.withdraw(context, tick)
     if tick.brings and not decision.commit:
         lanes.take_off(context, tick)
     if decision.undo:
@@ -149,7 +150,7 @@ async def conclude(context: Context, tick: Tick) -> None:
     marked = [] if decision.commit else marks.settle(context, decision.standings)
     for name, text in context.mission.papers(context.state, tick, decision, briefing(context)).items():
         context.keep(name, text)
-    moved = marked or decision.undo or tick.undone or (decision.commit and not context.contract.commits)
+    moved = withdrawn or marked or decision.undo or tick.undone or (decision.commit and not context.contract.commits)
     left = (not moved and context.snapshots.last) or context.snapshots.take(f"{tick.id}-left")
     context.append(ev.TickRecorded(tick.id, outcome, _renumbered(context, decision), left))
     if decision.commit and tick.commit:  # its last snapshot came after its last program
@@ -165,18 +166,22 @@ def _settle(context: Context, tick: Tick) -> None:
 async def _judge(context: Context, tick: Tick) -> tuple[Outcome, Decision]:
     # Work that is already there deserves its checks, even if the time ran out while nobody was running.
     site = site_for(context, tick, bounded=context.time_left > 0)
+    made = refusal = None
     try:
         for rounds_left in range(_COMMIT_ROUNDS, -1, -1):
             await _verify(context, site, tick)
             context.append(ev.StepEntered(tick.id, Step.RECORD))
             outcome, decision = context.mission.decide(context.state, tick)
             marked = marks.settle(context, decision.standings) if decision.commit else []
-            if not (decision.commit and context.contract.commits and rounds_left):
+            if not (decision.commit and context.contract.commits):
                 break
-            now, refusal = await committing.commit(context, site, tick, decision.commit, marked)
+            if rounds_left:
+                now, made, refusal = await committing.commit(context, site, tick, decision.commit, marked)
+                if _see_again_if_changed(context, tick, now) and (refusal is None or rounds_left > 1):
+                    continue
+            if made and made != tick.commit:
+                context.append(ev.WorkCommitted(tick.id, made))
             _go_on(site)
-            if _see_again_if_changed(context, tick, now) and (refusal is None or rounds_left > 1):
-                continue
             if refusal:
                 context.append(ev.CheckEnded(tick.id, len(tick.planned), refusal))
                 outcome, decision = context.mission.decide(context.state, tick)

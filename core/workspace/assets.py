@@ -121,7 +121,7 @@ class Assets:
             if entry.kind == "link":
                 files.clear_way(self._root, path).symlink_to(entry.content)
             elif entry.kind == "file":
-                if _hash(self._vault / entry.content) != entry.content:
+                if files.digest(self._vault / entry.content) != entry.content:
                     raise self._lost(f"the kept copy of {path}")
                 destination = files.clear_way(self._root, path)
                 shutil.copyfile(self._vault / entry.content, destination)
@@ -154,17 +154,9 @@ class Assets:
         known, content = self._hashes.get(path, ((), ""))
         if known != signature:
             settled = time.time_ns() - status.st_ctime_ns > _SETTLED_NS
-            content = _hash(self._root / path) if stat.S_ISREG(status.st_mode) else ""
+            content = files.digest(self._root / path)
             self._hashes[path] = (signature if settled else (), content)
         return Entry("file", content, stat.S_IMODE(status.st_mode)) if content else Entry("other", "")
-
-
-def _hash(path: Path) -> str:
-    try:
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
-    except OSError:
-        return ""
 
 
 @cache

@@ -61,12 +61,12 @@ def is_tracked(git: Git, paths: Sequence[str]) -> bool:
     return bool(paths and git.run("ls-files", "--", *(f":(literal){path}" for path in paths[:100])))
 
 
-def command(paths: Path, message: Path, *, only_edits: bool) -> list[str]:
+def command(paths: Path, message: Path, *, only_edits: bool, amends: bool) -> list[str]:
     """It commits those paths only, whatever else is staged, and runs the person's hooks. Text stays in files."""
     # Git's housekeeping goes on in the background, where the keeper would cut it short.
     commit = ["git", "--literal-pathspecs", "-c", "maintenance.auto=false", "-c", "gc.auto=0", "commit", "--quiet"]
     commit += ["--cleanup=whitespace", f"--file={message}", "--only", f"--pathspec-from-file={paths}"]
-    commit += ["--pathspec-file-nul"]
+    commit += ["--pathspec-file-nul", *["--amend"] * amends]
     adds = 'git update-index --add --remove --replace -z --stdin < "$0" && exec "$@"'
     return commit if only_edits else ["bash", "-c", adds, str(paths), *commit]
 

@@ -1,6 +1,7 @@
 """File operations inside a tree that a worker has had its hands on. None of them follows a link."""
 
 import glob
+import hashlib
 import os
 import shutil
 import stat
@@ -110,3 +111,12 @@ def inside(root: Path, *paths: Path | None) -> tuple[str, ...]:
     normal = [Path(os.path.normpath(path)) for path in paths if path]
     real = [Path(os.path.realpath(path.parent), path.name) for path in normal]
     return tuple(str(path.relative_to(root)) for path in real if path.is_relative_to(root))
+
+
+def digest(path: Path) -> str:
+    """Empty for what is no regular file, or cannot be read."""
+    with suppress(OSError):
+        if stat.S_ISREG(os.lstat(path).st_mode):
+            with path.open("rb") as file:
+                return hashlib.file_digest(file, "sha256").hexdigest()
+    return ""

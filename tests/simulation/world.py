@@ -122,7 +122,11 @@ class World:
             hearing: {"_ask": self.workers.work},
             checks: {"run_check": self.workers.check},
             suspicion: {"run_check": self.workers.check, "judging_scripts": nothing},
-            committing: {"commit": self._commit, "commit_between_ticks": self._commit_between_ticks},
+            committing: {
+                "commit": self._commit,
+                "withdraw": nothing,
+                "commit_between_ticks": self._commit_between_ticks,
+            },
             commits: {"find": self._find, "unstage": nothing},
             undo: dict.fromkeys(("remember_index", "quit_half_done"), nothing)
             | {"undo": disk.Snapshots.undo, "keep_commit": lambda *_: "kept"},
@@ -171,13 +175,11 @@ class World:
 
     async def _commit(self, here, site, tick, subject, marks):
         if self.chance.random() < 0.04:
-            return here.snapshots.take("checked"), CheckResult("git commit", False, "log", 1)
+            return here.snapshots.take("checked"), None, CheckResult("git commit", False, "log", 1)
         self.disk.step()
         self.disk.commit(here.contract.root, here.state.work.get(tick.unit, ()), tick.brings or tick.id)
         made = self._find(here.snapshots.git, tick.brings or tick.id, tick.before.head)
-        if made and made != tick.commit:
-            here.append(ev.WorkCommitted(tick.id, made))
-        return here.snapshots.take("checked"), None
+        return here.snapshots.take("checked"), made, None
 
     async def _commit_between_ticks(self, here, paths, subject):
         if here.contract.commits:
