@@ -1,6 +1,5 @@
 """The lines of a ledger. They are stored: add kinds and fields, never rename or remove one."""
 
-import re
 from typing import ClassVar
 
 from msgspec import Struct
@@ -26,11 +25,7 @@ from loopboard.core.model.facts import (
 FORMAT = 1
 
 
-def _kind(class_name: str) -> str:
-    return re.sub(r"(?<!^)(?=[A-Z])", "-", class_name).lower()
-
-
-class Event(Struct, frozen=True, kw_only=True, rename="kebab", tag_field="event", tag=_kind):
+class Event(Struct, frozen=True, kw_only=True, rename="kebab", tag_field="event"):
     # False where the event only shows progress, and a power cut may lose it without harm.
     durable: ClassVar[bool] = True
 
@@ -38,7 +33,7 @@ class Event(Struct, frozen=True, kw_only=True, rename="kebab", tag_field="event"
     worked: float = 0.0  # the run's working time so far, which cannot
 
 
-class RunStarted(Event, frozen=True):
+class RunStarted(Event, frozen=True, tag="run-started"):
     format: int
     run: str
     contract: Contract
@@ -48,53 +43,53 @@ class RunStarted(Event, frozen=True):
     standings: tuple[Standing, ...] = ()  # of the units that do not start as pending
 
 
-class RunRefused(Event, frozen=True):
+class RunRefused(Event, frozen=True, tag="run-refused"):
     """A check could not start, so the run never really did."""
 
     reason: str
 
 
-class RunResumed(Event, frozen=True):
+class RunResumed(Event, frozen=True, tag="run-resumed"):
     pid: int
 
 
-class ContractAmended(Event, frozen=True):
+class ContractAmended(Event, frozen=True, tag="contract-amended"):
     contract: Contract
     reason: str
     baseline: str | None = None
 
 
-class RunnerLeft(Event, frozen=True):
+class RunnerLeft(Event, frozen=True, tag="runner-left"):
     """Only gates were left, and the runner was told not to wait."""
 
 
-class RunEnded(Event, frozen=True):
+class RunEnded(Event, frozen=True, tag="run-ended"):
     ending: Ending
 
 
-class CommandApplied(Event, frozen=True):
+class CommandApplied(Event, frozen=True, tag="command-applied"):
     command: Command
     refusal: str = ""
 
 
-class Noted(Event, frozen=True):
+class Noted(Event, frozen=True, tag="noted"):
     """Something that the person should know. The report repeats it."""
 
     text: str
     tick: str | None = None
 
 
-class Rested(Event, frozen=True):
+class Rested(Event, frozen=True, tag="rested"):
     """The runner stopped working, for a pause, a gate or a wait."""
 
     durable: ClassVar[bool] = False
 
 
-class Woke(Event, frozen=True):
+class Woke(Event, frozen=True, tag="woke"):
     durable: ClassVar[bool] = False
 
 
-class WaitStarted(Event, frozen=True):
+class WaitStarted(Event, frozen=True, tag="wait-started"):
     until: float
     reason: str
     after: str | None = None  # the tick that it paces; None for a limit or an outage
@@ -102,11 +97,11 @@ class WaitStarted(Event, frozen=True):
     watches: bool = False  # it ends with a change to that tree, and not at `until`
 
 
-class WaitEnded(Event, frozen=True):
+class WaitEnded(Event, frozen=True, tag="wait-ended"):
     idle: bool = False  # it found nothing to do
 
 
-class TickStarted(Event, frozen=True):
+class TickStarted(Event, frozen=True, tag="tick-started"):
     tick: str
     unit: str
     number: int | None  # None if it starts no worker
@@ -124,14 +119,14 @@ class TickStarted(Event, frozen=True):
     brings: str | None = None
 
 
-class StepEntered(Event, frozen=True):
+class StepEntered(Event, frozen=True, tag="step-entered"):
     durable: ClassVar[bool] = False
 
     tick: str
     step: Step
 
 
-class WorkerStarted(Event, frozen=True):
+class WorkerStarted(Event, frozen=True, tag="worker-started"):
     tick: str
     worker: str
     role: Role
@@ -142,7 +137,7 @@ class WorkerStarted(Event, frozen=True):
     persona: str | None = None
 
 
-class ProcessStarted(Event, frozen=True):
+class ProcessStarted(Event, frozen=True, tag="process-started"):
     """The keeper of a worker or a check. A pid can be reused, so its start time is kept too."""
 
     durable: ClassVar[bool] = False
@@ -154,7 +149,7 @@ class ProcessStarted(Event, frozen=True):
     label: str
 
 
-class SpendSeen(Event, frozen=True):
+class SpendSeen(Event, frozen=True, tag="spend-seen"):
     durable: ClassVar[bool] = False
 
     tick: str
@@ -162,13 +157,13 @@ class SpendSeen(Event, frozen=True):
     spend: Spend
 
 
-class WorkerExited(Event, frozen=True):
+class WorkerExited(Event, frozen=True, tag="worker-exited"):
     tick: str
     worker: str
     result: WorkerResult
 
 
-class AssetsRestored(Event, frozen=True):
+class AssetsRestored(Event, frozen=True, tag="assets-restored"):
     changed: tuple[str, ...]
     deleted: tuple[str, ...]
     added: tuple[str, ...]
@@ -181,7 +176,7 @@ class AssetsRestored(Event, frozen=True):
         return self.changed + self.deleted + self.added
 
 
-class TreeSeen(Event, frozen=True):
+class TreeSeen(Event, frozen=True, tag="tree-seen"):
     """The tree that a tick's checks are about to judge."""
 
     tick: str
@@ -199,7 +194,7 @@ class TreeSeen(Event, frozen=True):
     conflicts: tuple[str, ...] = ()  # that kept a lane's work from being put on this tree
 
 
-class CheckEnded(Event, frozen=True):
+class CheckEnded(Event, frozen=True, tag="check-ended"):
     durable: ClassVar[bool] = False
 
     tick: str
@@ -207,7 +202,7 @@ class CheckEnded(Event, frozen=True):
     result: CheckResult
 
 
-class TreeChecked(Event, frozen=True):
+class TreeChecked(Event, frozen=True, tag="tree-checked"):
     """The tree after the commands ran, with whatever they left behind."""
 
     tick: str
@@ -215,14 +210,14 @@ class TreeChecked(Event, frozen=True):
     wrote: tuple[str, ...] = ()
 
 
-class JudgeSetAside(Event, frozen=True):
+class JudgeSetAside(Event, frozen=True, tag="judge-set-aside"):
     """The worker's changes to the judge are out of the tree until `JudgeAudited`."""
 
     tick: str
     paths: tuple[str, ...]
 
 
-class JudgeAudited(Event, frozen=True):
+class JudgeAudited(Event, frozen=True, tag="judge-audited"):
     tick: str
     red: CheckResult | None  # the first check that failed without those changes
     paths: tuple[str, ...] = ()
@@ -230,20 +225,20 @@ class JudgeAudited(Event, frozen=True):
     finished: bool = True
 
 
-class WorkCommitted(Event, frozen=True):
+class WorkCommitted(Event, frozen=True, tag="work-committed"):
     durable: ClassVar[bool] = False  # without it, the commit is found by its trailer
 
     tick: str
     commit: str
 
 
-class UndoStarted(Event, frozen=True):
+class UndoStarted(Event, frozen=True, tag="undo-started"):
     """The tick's outcome is settled. What a crash leaves of its files from here on is not judged again."""
 
     tick: str
 
 
-class WorkUndone(Event, frozen=True):
+class WorkUndone(Event, frozen=True, tag="work-undone"):
     paths: tuple[str, ...]
     kept: Snapshot
     way_back: str
@@ -252,31 +247,31 @@ class WorkUndone(Event, frozen=True):
     commits: str | None = None  # the ref that keeps the commits that were taken off
 
 
-class TickRecorded(Event, frozen=True):
+class TickRecorded(Event, frozen=True, tag="tick-recorded"):
     tick: str
     outcome: Outcome
     decision: Decision
     left: Snapshot | None = None  # its tree, as it left it
 
 
-class GateOpened(Event, frozen=True):
+class GateOpened(Event, frozen=True, tag="gate-opened"):
     gate: Gate
 
 
-class GateClosed(Event, frozen=True):
+class GateClosed(Event, frozen=True, tag="gate-closed"):
     """Its answer has taken effect, or the question no longer stands."""
 
     gate: str
     decision: Decision
 
 
-class GrantUsed(Event, frozen=True):
+class GrantUsed(Event, frozen=True, tag="grant-used"):
     """A command that was approved earlier has been let through."""
 
     gate: str
 
 
-class Decided(Event, frozen=True):
+class Decided(Event, frozen=True, tag="decided"):
     """A decision that came from neither a tick nor an answer."""
 
     decision: Decision
@@ -284,43 +279,43 @@ class Decided(Event, frozen=True):
     obeys: bool = False  # it carries out the oldest retry or skip
 
 
-class AnswerFailed(Event, frozen=True):
+class AnswerFailed(Event, frozen=True, tag="answer-failed"):
     """What was approved could not be done, so the gate is open again."""
 
     gate: Gate
     reason: str
 
 
-class SetupStarted(Event, frozen=True):
+class SetupStarted(Event, frozen=True, tag="setup-started"):
     command: str
     log: str
 
 
-class SetupEnded(Event, frozen=True):
+class SetupEnded(Event, frozen=True, tag="setup-ended"):
     passed: bool
 
 
-class BranchStarted(Event, frozen=True):
+class BranchStarted(Event, frozen=True, tag="branch-started"):
     branch: Branch
 
 
-class BranchPublished(Event, frozen=True):
+class BranchPublished(Event, frozen=True, tag="branch-published"):
     name: str
     url: str
 
 
-class BranchesLanded(Event, frozen=True):
+class BranchesLanded(Event, frozen=True, tag="branches-landed"):
     how: str
 
 
-class Pruned(Event, frozen=True):
+class Pruned(Event, frozen=True, tag="pruned"):
     """These ticks have lost their logs, and those their snapshots."""
 
     logs: tuple[str, ...] = ()
     snapshots: tuple[str, ...] = ()
 
 
-class RewindStarted(Event, frozen=True):
+class RewindStarted(Event, frozen=True, tag="rewind-started"):
     """The files follow. If a crash comes first, the next runner finishes it."""
 
     tick: str | None  # None if it undoes the last rewind
@@ -331,7 +326,7 @@ class RewindStarted(Event, frozen=True):
     reverts: bool = False  # they had been pushed, so a new commit reverts them instead
 
 
-class RewindEnded(Event, frozen=True):
+class RewindEnded(Event, frozen=True, tag="rewind-ended"):
     refusal: str = ""
 
 

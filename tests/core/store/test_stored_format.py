@@ -10,6 +10,7 @@ import pytest
 from loopboard.core.missions import MISSIONS
 from loopboard.core.model import commands, events, facts
 from loopboard.core.store.ledger import Ledger
+from support import released_names
 
 ROOT = Path(__file__).parents[3]
 PAGE = (ROOT / "docs/ledger.md").read_text()
@@ -48,3 +49,9 @@ def test_no_stored_field_has_been_renamed_or_removed(mission):
     assert ledger.state.run.contract.mission == mission
     for line, event in zip(ledger.path.read_text().splitlines(), read, strict=True):
         assert is_within(json.loads(line), event), line
+
+
+def test_no_released_name_is_gone():
+    released = (ROOT / "tests/fixtures/released-names.txt").read_text().splitlines()
+    offered = set(released_names.names())
+    assert released and [name for name in released if name not in offered] == []
