@@ -20,7 +20,7 @@ from pathlib import Path
 from watchfiles import awatch
 
 from loopboard.core.agents import AGENTS, adapter
-from loopboard.core.engine import casting
+from loopboard.core.engine.contract import crew as casting
 from loopboard.core.formats.settings import Settings, read_settings
 from loopboard.core.model.contract import AgentChoice
 from loopboard.core.model.errors import BadInput

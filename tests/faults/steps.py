@@ -20,7 +20,7 @@ from loopboard.core.workspace.git import Git
 _ONLY_READ = {"cat-file", "check-ignore", "config", "diff", "diff-tree", "for-each-ref", "log", "ls-files", "ls-tree"}
 _ONLY_READ |= {"merge-base", "mktree", "merge-tree", "reflog", "rev-list", "rev-parse", "status", "var", "write-tree"}
 # What these write is made anew by whoever next needs it: logs, shims, a scratch index, a throwaway checkout.
-_THROWAWAY = ("kept.", "shims.", "snapshots.copy_out", "committing._run_git_commit", "workers.run_worker", "scan.")
+_THROWAWAY = ("kept.", "shims.", "snapshots.copy_out", "commit._run_git_commit", "workers.run_worker", "scan.")
 _PROGRAMS = ("check", "audit", "commit", "setup", "landing")
 _FILE_CALLS = (
     *((Path, name) for name in ("write_text", "write_bytes", "unlink", "rename", "replace", "symlink_to", "chmod")),

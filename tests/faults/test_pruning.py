@@ -2,7 +2,7 @@ import time
 
 import pytest
 
-from loopboard.core.engine import pruning
+from loopboard.core.engine.lifecycle import prune as pruning
 from support import forked, plans
 from support.project import LOOP, STEP
 

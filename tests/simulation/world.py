@@ -12,22 +12,20 @@ from simulation.clock import Clock
 from simulation.invariants import Invariants
 from simulation.loops import FILES
 
-from loopboard.core.engine import (
-    checks,
-    committing,
-    context,
-    hearing,
-    landing,
-    merge_gates,
-    recovery,
-    rewinding,
-    runner,
-    sleeping,
-    stale_locks,
-    suspicion,
-    undoing,
-    workers,
-)
+from loopboard.core.engine.git import commit as committing
+from loopboard.core.engine.git import merge as landing
+from loopboard.core.engine.git import merge_gate as merge_gates
+from loopboard.core.engine.git import rewind as rewinding
+from loopboard.core.engine.git import stale_locks
+from loopboard.core.engine.git import undo_work as undoing
+from loopboard.core.engine.lifecycle import recovery
+from loopboard.core.engine.programs import read_only_workers as hearing
+from loopboard.core.engine.programs import workers
+from loopboard.core.engine.run import context
+from loopboard.core.engine.steps import loop as runner
+from loopboard.core.engine.steps import pace as sleeping
+from loopboard.core.engine.verify import audit as suspicion
+from loopboard.core.engine.verify import checks
 from loopboard.core.missions import MISSIONS
 from loopboard.core.model import events as ev
 from loopboard.core.model.facts import CheckResult

@@ -6,8 +6,8 @@ import shutil
 import sys
 from pathlib import Path
 
-from loopboard.core.engine import controls, launch
-from loopboard.core.engine.opening import Start
+from loopboard.core.engine.lifecycle import controls, launch
+from loopboard.core.engine.lifecycle.open_run import Start
 from loopboard.core.store.home import find_project
 from loopboard.core.store.loop import Loop
 from loopboard.tui.board.app import Board

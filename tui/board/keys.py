@@ -71,7 +71,7 @@ def _can_skip(view: "View") -> bool:
 def _can_promote(view: "View") -> bool:
     if not view.run.contract.looks_only:  # which spares other loops the import
         return False
-    from loopboard.core.engine import controls
+    from loopboard.core.engine.lifecycle import controls
 
     return controls.why_not_promote(view.loop) is None
 

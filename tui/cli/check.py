@@ -5,7 +5,8 @@ from typing import Any
 
 import click
 
-from loopboard.core.engine import checks, prepare
+from loopboard.core.engine.contract import draft as prepare
+from loopboard.core.engine.verify import checks
 from loopboard.core.formats import SPEC
 from loopboard.core.model.contract import Contract
 from loopboard.core.model.errors import BadInput

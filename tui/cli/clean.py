@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from loopboard.core.engine import cleaning
+from loopboard.core.engine.lifecycle import clean as cleaning
 from loopboard.core.model.text import plain
 from loopboard.core.watch import loops
 from loopboard.core.watch.foreign import ForeignLoop

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from loopboard.core.engine import controls
+from loopboard.core.engine.lifecycle import controls
 from loopboard.core.model.commands import Order, Retry, Skip
 from loopboard.core.model.errors import BadInput
 from loopboard.core.model.facts import FINISHED, UnitStatus

@@ -5,8 +5,8 @@ import shlex
 
 import click
 
-from loopboard.core.engine import launch
-from loopboard.core.engine.opening import Start
+from loopboard.core.engine.lifecycle import launch
+from loopboard.core.engine.lifecycle.open_run import Start
 from loopboard.core.model import events as ev
 from loopboard.core.model.commands import Answer
 from loopboard.core.model.state import LoopState
@@ -40,7 +40,7 @@ def demo(mission: str, headless: bool, as_json: bool, wait: bool | None) -> int:
     start = Start(scratch.options(folder, mission, pace=1.0 if on_board else 0.1), wait=wait is not False)
     project = find_project(folder)
     if on_board:
-        from loopboard.core.engine import controls
+        from loopboard.core.engine.lifecycle import controls
         from loopboard.tui.cli.watching import watch
 
         home = launch.detached(start)

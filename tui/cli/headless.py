@@ -1,7 +1,7 @@
 """A run in the foreground, with plain progress lines."""
 
-from loopboard.core.engine import launch
-from loopboard.core.engine.opening import Start
+from loopboard.core.engine.lifecycle import launch
+from loopboard.core.engine.lifecycle.open_run import Start
 from loopboard.core.model import events as ev
 from loopboard.core.model.contract import Contract
 from loopboard.core.model.report import exit_code

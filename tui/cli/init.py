@@ -10,7 +10,7 @@ from typing import Any
 
 import click
 
-from loopboard.core.engine import prepare
+from loopboard.core.engine.contract import draft as prepare
 from loopboard.core.formats import loop_md, loop_writer
 from loopboard.core.model.durations import format_duration
 from loopboard.core.model.errors import BadInput

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from loopboard.core.engine.prepare import Draft
+from loopboard.core.engine.contract.draft import Draft
 from loopboard.core.missions import MISSIONS
 from loopboard.core.model.contract import Check
 from loopboard.core.model.facts import FINISHED, Snapshot, Standing

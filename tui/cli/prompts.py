@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from loopboard.core.engine import own_prompts
+from loopboard.core.engine.contract import prompt_overrides as own_prompts
 from loopboard.core.formats.settings import read_settings
 from loopboard.core.missions.prompts import built_in
 from loopboard.core.model.errors import BadInput

@@ -2,7 +2,8 @@
 
 import click
 
-from loopboard.core.engine import controls, rewinding
+from loopboard.core.engine.git import rewind as rewinding
+from loopboard.core.engine.lifecycle import controls
 from loopboard.core.model.errors import BadInput
 from loopboard.core.model.facts import RunStatus
 from loopboard.core.model.text import when

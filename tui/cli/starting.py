@@ -8,7 +8,9 @@ from typing import Any
 import click
 from msgspec import structs
 
-from loopboard.core.engine import launch, opening, prepare
+from loopboard.core.engine.contract import draft as prepare
+from loopboard.core.engine.lifecycle import launch
+from loopboard.core.engine.lifecycle import open_run as opening
 from loopboard.core.formats import CHANGE
 from loopboard.core.model.errors import BadInput
 from loopboard.core.model.options import Options

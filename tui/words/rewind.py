@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from loopboard.core.engine.rewinding import Preview
+from loopboard.core.engine.git.rewind import Preview
 from loopboard.core.model.text import count, listing
 from loopboard.tui.words import Line, Tone
 

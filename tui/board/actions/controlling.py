@@ -33,25 +33,25 @@ class Controlling(OnBoard):
         self._choice.gate = loop, gate.id
 
     def pause(self) -> None:
-        from loopboard.core.engine import controls
+        from loopboard.core.engine.lifecycle import controls
 
         self._send(self._view.loop, controls.pause)
 
     def resume(self) -> None:
-        from loopboard.core.engine import controls
+        from loopboard.core.engine.lifecycle import controls
 
         if not self._view.loop.alive:
             self._board.tell(f"Starting a runner for {self._view.loop.name}…")
         self._send(self._view.loop, controls.resume)
 
     def abort(self) -> None:
-        from loopboard.core.engine import controls
+        from loopboard.core.engine.lifecycle import controls
 
         said = "The worker is ended now, and the run with it. Its files stay, and the assets are put back."
         self._confirm(Line(f"Abort {self._view.loop.name}?", Tone.FAILED), said, "abort", lambda _: controls.abort)
 
     def steer(self) -> None:
-        from loopboard.core.engine import controls
+        from loopboard.core.engine.lifecycle import controls
 
         self._confirm(
             Line(f"Steer {self._view.loop.name}", Tone.ACCENT),
@@ -64,7 +64,7 @@ class Controlling(OnBoard):
         )
 
     def extend(self) -> None:
-        from loopboard.core.engine import controls
+        from loopboard.core.engine.lifecycle import controls
 
         form = BudgetForm(self._view.run.contract.budget)
         self._confirm(
@@ -78,7 +78,7 @@ class Controlling(OnBoard):
         )
 
     def promote(self) -> None:
-        from loopboard.core.engine import controls
+        from loopboard.core.engine.lifecycle import controls
 
         said = (
             "From now on a worker takes each failed criterion, in a worktree, and that costs money. "
@@ -102,7 +102,7 @@ class Controlling(OnBoard):
         self._order(Skip, "Its half-done work is undone, and it holds nothing up.")
 
     def _rewind(self, tick: str | None, where: str) -> None:
-        from loopboard.core.engine import controls
+        from loopboard.core.engine.lifecycle import controls
 
         board, loop = self._board, self._view.loop
         shown = len(loop.state.ticks), len(loop.state.rewinds)
@@ -123,7 +123,7 @@ class Controlling(OnBoard):
         board.in_thread(partial(rewind_entries, board.look, loop.home, tick), ask)
 
     def _order(self, kind: Callable[[str], Order], said: str) -> None:
-        from loopboard.core.engine import controls
+        from loopboard.core.engine.lifecycle import controls
 
         unit = self._view.unit_to_order
         assert unit
@@ -138,7 +138,7 @@ class Controlling(OnBoard):
         )
 
     def _answer(self, *, approved: bool) -> None:
-        from loopboard.core.engine import controls
+        from loopboard.core.engine.lifecycle import controls
 
         board, look, shown = self._board, self._board.look, self._view.gate
         assert shown
@@ -196,7 +196,7 @@ class Controlling(OnBoard):
         board.ask(Question(board.look, title, whole_entries(said), verb, fields or (), objection), confirmed)
 
     def _send(self, loop: Loop, control: Callable[[Loop], None], done: str = "", *, at_once: bool = False) -> None:
-        from loopboard.core.engine import controls
+        from loopboard.core.engine.lifecycle import controls
 
         board, loops = self._board, list(self._board.loops.loops)
         later = "" if loop.alive or at_once else " It takes effect when the loop runs again."

@@ -59,7 +59,7 @@ class Starting(OnBoard):
         dry_run = partial(_loopboard, root, *words, "--dry-run", "--json")
 
         def start(contract: str) -> None:
-            from loopboard.core.engine import controls
+            from loopboard.core.engine.lifecycle import controls
 
             controls.refuse_inside_a_worker(board.loops.loops)
             if dry_run().stderr != contract:

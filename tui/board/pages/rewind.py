@@ -10,7 +10,7 @@ from loopboard.tui.words import Tone
 
 def rewind_entries(look: Look, home: LoopHome, tick: str | None) -> list[Entry]:
     """It reads the ledger anew, so that it can run in a thread while the board's own copy moves on."""
-    from loopboard.core.engine import rewinding
+    from loopboard.core.engine.git import rewind as rewinding
     from loopboard.core.workspace.history import History
     from loopboard.tui.words.rewind import preview_lines
 

@@ -1,0 +1,1 @@
+"""Turns options and settings into a contract."""

@@ -1,0 +1,229 @@
+"""From what the person typed to a contract. Nothing here writes a file or runs a command of the project's."""
+
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from msgspec import structs
+
+from loopboard.core.engine.contract import crew as casting
+from loopboard.core.engine.contract import prompt_overrides as own_prompts
+from loopboard.core.engine.git import lanes, worktrees
+from loopboard.core.engine.plan import asset_selection as protection
+from loopboard.core.engine.plan import reload as rereading
+from loopboard.core.engine.plan import review_source as change
+from loopboard.core.engine.plan import sources
+from loopboard.core.engine.plan.sources import Located
+from loopboard.core.engine.programs import notifications as notifying
+from loopboard.core.formats import CHANGE
+from loopboard.core.formats.settings import Settings, read_settings
+from loopboard.core.formats.source import Source
+from loopboard.core.model.contract import Budget, Contract
+from loopboard.core.model.errors import BadInput
+from loopboard.core.model.facts import RunStatus
+from loopboard.core.model.options import Options
+from loopboard.core.model.paths import is_under
+from loopboard.core.model.state import LoopState
+from loopboard.core.model.text import listing, one_line
+from loopboard.core.process import shims
+from loopboard.core.store.home import LoopHome, Project, find_project, find_repository
+from loopboard.core.store.loop import Loop
+from loopboard.core.workspace import assets, commits, files, survey
+from loopboard.core.workspace.git import Git
+
+
+@dataclass(frozen=True, slots=True)
+class Draft:
+    contract: Contract
+    home: LoopHome
+    state: LoopState  # of the loop's earlier runs
+    uncommitted: list[str]  # the person's tracked files that stand in the way of commits
+
+
+def settings_for(options: Options) -> Settings:
+    return read_settings(_project_near(options, sources.locate(options)).root)
+
+
+def only_look(options: Options) -> None:
+    """For a process that starts no run: its git calls then run no filter of the project's."""
+    if (root := _project_near(options, sources.locate(options)).root).is_dir():
+        os.environ.update(Git(root).without_filters())
+
+
+def draft(options: Options) -> Draft:
+    located = sources.locate(options)
+    settings = read_settings(_project_near(options, located).root)
+    given = options.target or settings.options.target
+    if given is not None and not os.path.isdir(given):
+        raise BadInput("the target is not a folder", "Name the folder to work in.", file=given)
+    near = Path(given or (located.folder if located else Path.cwd())).resolve()
+    guess = near if given else find_repository(near) or near
+    source = sources.read_source(options, located, guess)
+    if source.many_units and not (given or find_repository(near)) and source.folder not in (None, guess):
+        source = sources.read_source(options, located, source.folder or guess)  # how a command is read depends on it
+    chosen = _choose(options, settings, source)
+    source = sources.with_options(source, chosen)
+    target = _target(source, located) if located and not given else guess if options.format == CHANGE else near
+    if re.search("[\ud800-\udfff]", f"{target} {source.path}"):
+        raise BadInput("this path is not valid UTF-8", "Rename the folder.", file=target)
+    home = _project_of(target).home(sources.loop_name(options, located))
+    contract = casting.cast(_in_place(home.name, options, chosen, settings, source, located, target), settings)
+    state = Loop(home).state
+    notifies, warnings = notifying.describe(settings.notify)
+    contract = structs.replace(contract, notifies=notifies, warnings=(*contract.warnings, *warnings))
+    contract = _completed(contract, state, _project_near(options, located).root)
+    if source.looks_only or (chosen.lanes or 1) > 1:
+        contract = lanes.plan(contract, home, settings.places.get("copy"))
+    if contract.looks_only:
+        return Draft(contract, home, state, [])
+    if worktree := worktrees.plan(contract, source, home, state, settings.places.get("copy")):
+        return Draft(worktree, home, state, [])
+    contract = structs.replace(contract, warnings=(*contract.warnings, *worktrees.left_behind(contract, state)))
+    uncommitted = _uncommitted(contract, state) if contract.commits else []
+    if uncommitted or (chosen.commit and not contract.in_git):
+        why = (
+            f"tracked files have uncommitted changes ({listing(uncommitted)})" if uncommitted else "this is not in git"
+        )
+        contract = structs.replace(
+            contract, commits=False, warnings=(*contract.warnings, f"No commits will be made: {why}.")
+        )
+    return Draft(contract, home, state, uncommitted)
+
+
+def _completed(contract: Contract, state: LoopState, project: Path) -> Contract:
+    """With the project's own prompts, with what a review is about, and with what earlier runs have settled."""
+    texts, warnings = own_prompts.read(project, contract.chosen.prompts)
+    if contract.is_paced and not (contract.budget.cost_is_capped or contract.looks_only):
+        warnings.append("A loop on a schedule should have a budget of its own. Give it --max-cost.")
+    contract = structs.replace(contract, prompts=texts, warnings=(*contract.warnings, *warnings))
+    if contract.options.format == CHANGE:
+        return change.describe(contract)
+    if contract.chosen.review:
+        contract = structs.replace(contract, panel=change.panel(contract, ""))
+    if state.promoted and contract.options.write is None:
+        contract = structs.replace(contract, chosen=structs.replace(contract.chosen, write=True))
+    earlier = (run.contract.plan for run in reversed(state.runs) if run.contract.plan.derived)
+    if approved := next((plan for plan in earlier if plan.gene == contract.plan.gene), None):
+        added = contract.plan.units[0].checks
+        units = [
+            structs.replace(u, checks=(*(c for c in u.checks if not c.project_wide), *added)) for u in approved.units
+        ]
+        plan = structs.replace(contract.plan, units=tuple(units), derived=True)
+        warnings = [warning for warning in contract.warnings if "lists no criteria" not in warning]
+        contract = structs.replace(rereading.with_plan(contract, plan), warnings=tuple(warnings))
+    return contract
+
+
+def _choose(options: Options, settings: Settings, source: Source) -> Options:
+    """Flags over settings over the format's defaults."""
+    lower = settings.options
+    if source.has_own_checks:
+        lower = structs.replace(lower, verify=(), assets=() if source.plan.assets else lower.assets)
+    if not source.many_units:
+        lower = structs.replace(lower, critic=None, optional=None, review=None, lanes=None)
+        if (options.lanes or 1) > 1:
+            raise BadInput("--lanes runs the units of a plan side by side, and this is no plan", "Leave it out.")
+        if options.critic or options.optional or options.review or options.limits.max_attempts:
+            cause = "--critic, --review, --optional and --max-attempts are for the units of a plan"
+            raise BadInput(cause, "Leave them out. A LOOP.md names its critics under `verify`.")
+    with settings.blamed("" if options.hold else "hold"):
+        shims.rules(lower.hold + options.hold)
+    return options.over(lower.over(source.defaults))
+
+
+def _in_place(
+    loop: str,
+    options: Options,
+    chosen: Options,
+    settings: Settings,
+    source: Source,
+    located: Located | None,
+    target: Path,
+) -> Contract:
+    repository = find_repository(target)
+    if repository and target != repository and Git(repository).ignored([f"{target.relative_to(repository)}/"]):
+        repository = None  # git cannot see into it, so it needs snapshots of its own
+    root = repository or target
+    protected, about_assets = protection.choose_assets(chosen, source, target, root)
+    stated = structs.replace(settings.options.limits, **source.limits.stated())
+    budget = Budget(source.default_ticks).under(stated).under(options.limits)
+    warnings = [*source.warnings, *about_assets]
+    if source.has_own_checks and not (source.limits.max_ticks or chosen.limits.max_ticks):
+        warnings.append(f"No tick limit is given, so the default of {budget.max_ticks} applies.")
+    if source.stop.green_runs > budget.max_ticks:
+        warnings.append(f"`green-runs: {source.stop.green_runs}` cannot be reached in {budget.max_ticks} ticks.")
+    if source.many_units and not chosen.verify and (placeholder := survey.placeholder(target)):
+        warnings.append(placeholder)
+    if (root / ".gitmodules").exists():
+        warnings.append("Changes inside submodules are not snapshotted, undone, committed or counted as progress.")
+    stop = structs.replace(
+        source.stop,
+        progress_paths=files.inside(root, *(target / path for path in source.stop.progress_paths)),
+        not_progress=files.inside(root, *source.own),
+    )
+    return Contract(
+        loop=loop,
+        mission=source.mission,
+        format=located.format if located else None,
+        source=str(located.path) if located else None,
+        sources=tuple(map(str, located.paths)) if located else (),
+        keeps_marks=source.keeps_marks,
+        target=str(target),
+        root=str(root),
+        plan=source.plan,
+        assets=protected,
+        budget=budget,
+        scripts=protection.find_scripts(source.plan, target, root),
+        stop=stop,
+        in_git=repository is not None,
+        commits=bool(chosen.commit and repository and not source.looks_only),
+        looks_only=source.looks_only,
+        owns=_owned(chosen, target, root),
+        own_paths=files.inside(root, source.log),
+        log=str(source.log) if source.log else None,
+        source_limits=source.limits,
+        options=options,
+        chosen=chosen,
+        warnings=tuple(warnings),
+    )
+
+
+def _owned(chosen: Options, target: Path, root: Path) -> tuple[str, ...]:
+    for path in (path for path in chosen.owns if not (path.strip() and files.inside(root, target / path))):
+        raise BadInput(
+            f"--owns `{one_line(path)}` is not a path in the working tree", "Name it from the target.", file=root
+        )
+    return files.inside(root, *(target / path for path in chosen.owns))
+
+
+def _uncommitted(contract: Contract, state: LoopState) -> list[str]:
+    """Neither the plan counts, nor the half-done work that an earlier run of this loop would have committed."""
+    last = state.run if state.runs else None
+    goes_on = last and last.contract.commits and not (last.ending and last.ending.status is RunStatus.COMPLETED)
+    ours = {path for paths in state.work.values() for path in paths} if goes_on else set()
+    plan = (
+        *contract.stop.not_progress,
+        *contract.own_paths,
+        *files.inside(Path(contract.root), *map(Path, contract.sources or filter(None, [contract.source]))),
+    )
+    dirty = commits.uncommitted(Git(Path(contract.root)), untracked=False)
+    return [path for path in dirty if path not in ours and not is_under(path, [top for top in plan if top != "."])]
+
+
+def _project_near(options: Options, located: Located | None) -> Project:
+    return _project_of(Path(options.target or (located.folder if located else Path.cwd())).resolve())
+
+
+def _project_of(target: Path) -> Project:
+    here = Path.cwd()
+    holds_it = here in target.parents and here.parents and os.access(here, os.W_OK)
+    return find_project(target, fallback=here if holds_it else None)
+
+
+def _target(source: Source, located: Located) -> Path:
+    folder = located.folder
+    declared = [os.path.normpath(path) for path in source.plan.assets] if source.targets_own_folder else []
+    if declared and all(not os.path.isabs(path) and assets.exists(folder, path) for path in declared):
+        return folder
+    return find_repository(folder) or source.folder or (Path.cwd() if Path.cwd() in folder.parents else folder)

@@ -1,0 +1,1 @@
+"""Commits, undoes, rewinds and merges, and manages lanes and worktrees."""

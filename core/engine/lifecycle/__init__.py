@@ -1,0 +1,1 @@
+"""Starts, resumes, recovers, controls and cleans up a run."""

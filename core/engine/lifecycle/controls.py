@@ -1,0 +1,199 @@
+"""What a person can do to a loop. The commands and the board both go through here."""
+
+import getpass
+import os
+import time
+from collections.abc import Callable
+from contextlib import ExitStack
+
+from msgspec import structs
+
+from loopboard.core.model import secrets
+from loopboard.core.model.commands import Abort, Answer, Extend, Order, Pause, Promote, Request, Resume, Rewind, Steer
+from loopboard.core.model.durations import format_duration
+from loopboard.core.model.errors import BadInput
+from loopboard.core.model.events import RunnerLeft
+from loopboard.core.model.facts import Ending, Gate, RunStatus
+from loopboard.core.model.options import Limits
+from loopboard.core.process import tree
+from loopboard.core.store import inbox
+from loopboard.core.store.loop import Loop
+
+LONGEST_NOTE = 20_000
+_APPLIED_WITHIN = 5.0
+_GONE_WITHIN = 60.0
+
+
+def refuse_inside_a_worker(loops: list[Loop]) -> None:
+    """The keeper adopts every orphan, so a worker that clears its environment is still the runner's descendant."""
+    runners = {loop.pid for loop in loops if loop.state.runs}
+    if os.environ.get("LOOPBOARD_RUN") or os.environ.get("LOOPBOARD_ROLE") or not runners.isdisjoint(tree.ancestors()):
+        raise BadInput("a worker may not control a loop", "Only the person can. Run this in your own terminal.")
+
+
+def answer(loop: Loop, gate: Gate, *, approved: bool, note: str = "") -> None:
+    _send(loop, Answer(gate.id, approved, _note(note), gate.tree))
+
+
+def pause(loop: Loop) -> None:
+    _require_unfinished(loop)
+    if not loop.alive:
+        raise BadInput(f"{loop.name} is not running, so there is nothing to pause", "`loopboard resume` takes it up.")
+    _send(loop, Pause())
+
+
+def resume(loop: Loop) -> None:
+    """Lift a pause, or start a runner for a run that has none."""
+    _require_unfinished(loop)
+    if loop.alive:
+        _send(loop, Resume())
+    else:
+        from loopboard.core.engine.lifecycle import launch
+        from loopboard.core.engine.lifecycle import open_run as opening
+
+        launch.detached(opening.Start(home=str(loop.home.path)))
+
+
+def steer(loop: Loop, text: str) -> None:
+    if not text.strip():
+        raise BadInput("the note is empty", "Say what the next worker should know.")
+    _send(loop, Steer(_note(text)))
+
+
+def order(loop: Loop, what: Order) -> None:
+    _send(loop, what)
+
+
+def why_not_promote(loop: Loop) -> str | None:
+    contract = loop.run.contract
+    if not (contract.looks_only and contract.lanes):
+        return "only an `accept` loop in a git repository with a commit can be promoted"
+    return "it makes fixes already" if contract.chosen.write else None
+
+
+def promote(loop: Loop) -> None:
+    """Let a report-only loop make fixes, in this run and in later ones. If it has no runner, one is started."""
+    from loopboard.core.engine.lifecycle import launch
+    from loopboard.core.engine.lifecycle import open_run as opening
+
+    if why := why_not_promote(loop):
+        raise BadInput(f"{loop.name} cannot be promoted: {why}")
+    _send(loop, Promote())
+    if loop.run.ending:
+        launch.detached(opening.Start(structs.replace(loop.run.contract.options, write=True)))
+    elif not loop.alive:
+        resume(loop)
+
+
+def extend(loop: Loop, limits: Limits) -> None:
+    _require_unfinished(loop)
+    if not limits.stated():
+        raise BadInput("no budget was given", "Give the new total, such as --max-ticks 30 or --max-cost 10.")
+    for name, value in limits.stated().items():
+        current = getattr(loop.run.contract.budget, name)
+        if current is None or value < current:
+            is_time = "time" in name or "duration" in name
+            shown = "unlimited" if current is None else format_duration(current) if is_time else f"{current:g}"
+            remedy = "`extend` takes the new total, and only raises it."
+            raise BadInput(f"--{name.replace('_', '-')} is {shown} now, so that would lower it", remedy)
+    _send(loop, Extend(limits))
+
+
+def abort(loop: Loop) -> None:
+    """Returns once the worker is gone and the run has ended."""
+    watched, run = Loop(loop.home), loop.run.id
+    inbox.send(loop.home, run, _who(), Abort())
+    if not _wait(watched, lambda: not watched.alive or watched.run.id != run, _GONE_WITHIN):
+        raise BadInput(f"the runner (pid {watched.pid}) does not answer", "Kill it: its keeper then ends the worker.")
+    if watched.state.unfinished and watched.run.id == run:
+        from loopboard.core.engine.lifecycle import locks as sharing
+        from loopboard.core.engine.lifecycle import recovery
+        from loopboard.core.engine.run.commands import attend
+        from loopboard.core.engine.run.context import Context
+
+        with ExitStack() as locks:  # with no runner alive, this process is the runner for a moment
+            context = Context(loop.home, sharing.open_ledger(loop.home, locks)[0], None)
+            if context.state.unfinished:
+                attend(context)
+                recovery.abandon(context, Ending(RunStatus.ABORTED, f"stopped by {_who()}"))
+
+
+def rewind(loop: Loop, tick: str | None) -> None:
+    """Returns once the files are back. A run that has not ended is then paused."""
+    from loopboard.core.engine.git import rewind as rewinding
+    from loopboard.core.engine.lifecycle import locks as sharing
+    from loopboard.core.engine.lifecycle import recovery
+    from loopboard.core.engine.run.context import Context
+
+    refuse_while_working(loop)
+    watched = Loop(loop.home)
+    if watched.alive:
+        command = inbox.send(loop.home, loop.run.id, _who(), Rewind(tick))
+
+        def is_over() -> bool:
+            state = watched.state
+            return command.id in state.applied and not (state.run.rewind or state.rewinding)
+
+        if not _wait(watched, lambda: is_over() or not watched.alive, _GONE_WITHIN) or not is_over():
+            inbox.remove(loop.home, command)
+            raise BadInput(
+                f"the runner of {loop.name} did not finish the rewind", "Look at `loopboard status`, then try again."
+            )
+        refusal = watched.state.refusal
+    else:
+        with ExitStack() as locks:  # with no runner alive, this process is the runner for a moment
+            context = Context(loop.home, sharing.open_ledger(loop.home, locks)[0], None)
+            if recovery.has_moved(context):
+                raise BadInput(f"{loop.name} ran in {context.contract.root}, and the project has been moved or copied")
+            sharing.own_tree(loop.home, structs.replace(context.contract, looks_only=False), locks)
+            if context.state.rewinding:  # or undoing this one would lead to files that are half rewound
+                rewinding.finish(context)
+            recovery.cut_short(context)
+            rewinding.carry_out(context, tick)
+            if context.state.unfinished:
+                context.append(RunnerLeft())
+            refusal = context.state.refusal
+    if refusal:
+        raise BadInput(f"nothing was rewound: {refusal}")
+
+
+def refuse_while_working(loop: Loop) -> None:
+    if loop.alive and loop.run.live:
+        remedy = f"`loopboard pause {loop.name}` lets it end, and `loopboard abort {loop.name}` ends it now."
+        raise BadInput(f"a tick of {loop.name} is running", remedy)
+
+
+def _send(loop: Loop, request: Request) -> None:
+    """If a runner is alive, wait until it has taken the command, so that the next `status` shows it."""
+    command = inbox.send(loop.home, loop.run.id, _who(), request)
+    deadline = time.monotonic() + _APPLIED_WITHIN
+    while loop.alive and time.monotonic() < deadline and command in inbox.waiting(loop.home):
+        time.sleep(0.02)
+
+
+def _wait(loop: Loop, condition: Callable[[], bool], seconds: float) -> bool:
+    deadline = time.monotonic() + seconds
+    while not condition():
+        if time.monotonic() > deadline:
+            return False
+        time.sleep(0.03)
+        loop.refresh()
+    return True
+
+
+def _require_unfinished(loop: Loop) -> None:
+    if loop.run.ending:
+        raise BadInput(f"the last run of {loop.name} has ended ({loop.status})", "`loopboard run` starts a new one.")
+
+
+def _note(text: str) -> str:
+    if len(text) > LONGEST_NOTE:
+        raise BadInput(f"the note is longer than {LONGEST_NOTE} characters", "Put it in a file, and name the file.")
+    return secrets.mask(text.strip(), secrets.among(os.environ)).encode(errors="replace").decode()
+
+
+def _who() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):
+        return f"user {os.getuid()}"

@@ -1,0 +1,229 @@
+"""Taking a loop's locks, and then starting a run or taking up the one that is unfinished."""
+
+import os
+import time
+from contextlib import ExitStack
+from pathlib import Path
+
+from msgspec import Struct, structs
+
+from loopboard.core.engine.contract import crew as casting
+from loopboard.core.engine.contract import draft as prepare
+from loopboard.core.engine.git import rewind as rewinding
+from loopboard.core.engine.git import worktrees
+from loopboard.core.engine.lifecycle import locks as sharing
+from loopboard.core.engine.lifecycle import prune as pruning
+from loopboard.core.engine.lifecycle import recovery
+from loopboard.core.engine.plan import sources
+from loopboard.core.engine.programs import isolation as enclosing
+from loopboard.core.engine.programs import notifications as notifying
+from loopboard.core.engine.run.context import Context
+from loopboard.core.engine.verify import checks
+from loopboard.core.formats.settings import Settings
+from loopboard.core.missions import MISSIONS
+from loopboard.core.model import events as ev
+from loopboard.core.model.contract import Contract
+from loopboard.core.model.errors import BadInput
+from loopboard.core.model.facts import Ending, RunStatus
+from loopboard.core.model.options import Limits, Options
+from loopboard.core.store.home import LoopHome, find_project, find_repository
+from loopboard.core.store.ledger import Ledger, Listener
+from loopboard.core.store.loop import Loop
+from loopboard.core.workspace import commits
+from loopboard.core.workspace.git import Git
+
+# What a resume may change, and what only --fresh may.
+_OPEN = ("agent", "agent_cmd", "model", "retry_model", "withhold_key", "hold", "every", "on_change", "write", "wrap")
+_FIXED = (
+    "commit",
+    "worktree",
+    "critic",
+    "optional",
+    "merge",
+    "review",
+    "judge_all",
+    "base",
+    "plan",
+    "read_only",
+    "quick",
+    "personas",
+    "targeted",
+    "lanes",
+    "sandbox",
+)
+
+
+class Start(Struct, frozen=True):
+    """What a runner is asked to do."""
+
+    options: Options = Options()
+    fresh: bool = False
+    wait: bool = True
+    home: str | None = None  # take up this loop's unfinished run as it stands, whatever the options
+
+
+def open_run(start: Start, locks: ExitStack, listener: Listener | None) -> Context:
+    home = LoopHome(Path(start.home)) if start.home else unfinished_home(start.options)
+    contract = None
+    if home is None:
+        contract, home = _draft(start.options)
+    ledger, torn = sharing.open_ledger(home, locks)
+    if ledger.state.rewinding:
+        with ExitStack() as for_now:
+            sharing.own_tree(home, ledger.state.run.contract, for_now)
+            rewinding.finish(Context(home, ledger, None))
+        contract = contract and _draft(start.options)[0]
+    earlier = Context(home, ledger, listener) if ledger.state.unfinished else None
+    if earlier and not start.fresh:
+        context = _resume(earlier, None if start.home else start.options, locks)
+    elif start.home:
+        raise BadInput(f"the last run of {home.name} has ended", "Start a new one with `loopboard run`.")
+    else:
+        context = _begin(home, ledger, contract, start, locks, listener)
+    if torn:
+        context.note(f"The ledger's last line was torn. It was set aside in {torn}.")
+    pruning.prune(context)
+    return context
+
+
+def unfinished_home(options: Options) -> LoopHome | None:
+    """Found without reading the source or the assets, which a worker may have wrecked before the crash."""
+    starts = [Path(path).resolve() for path in (options.target, *options.paths[:1], os.curdir) if path]
+    homes = [home for project in dict.fromkeys(map(find_project, starts)) for home in project.homes()]
+    for home in (home for home in homes if options.name in (None, home.name)):
+        run = Loop(home).state.unfinished
+        if run and (options.name or not run.contract.options.name) and _difference(run.contract, options) is None:
+            return home
+    return None
+
+
+def _draft(options: Options) -> tuple[Contract, LoopHome]:
+    draft = prepare.draft(options)
+    contract = draft.contract
+    if not contract.crew and MISSIONS[contract.mission].needs_agent(contract):
+        raise casting.none_installed()
+    checks.require_valid_shell(contract)
+    enclosing.require(contract)
+    if contract.commits or (contract.lanes and contract.chosen.write):
+        commits.require_identity(Git(Path(contract.origin)))
+    return contract, draft.home
+
+
+def _begin(
+    home: LoopHome, ledger: Ledger, contract: Contract | None, start: Start, locks: ExitStack, listener: Listener | None
+) -> Context:
+    unfinished = Context(home, ledger, None) if ledger.state.unfinished else None
+    first = ledger.state.run.contract if unfinished or contract is None else contract
+    notes = sharing.own_tree(home, first, locks)
+    if unfinished:
+        notes += recovery.make_safe(unfinished)
+    if contract is None or unfinished or notes:  # only now are the assets and the marks as they should be
+        contract, _ = _draft(start.options)
+        if contract.root != first.root or first.looks_only:
+            notes += sharing.own_tree(home, contract, locks)
+    if unfinished:
+        recovery.abandon(unfinished, Ending(RunStatus.ABORTED, "a new run was started with --fresh"))
+    declined = ledger.state.run.declined_plan if ledger.state.runs else None
+    if declined and declined.terms == contract.plan.terms:
+        cause = (
+            "its goal or checks changed during the last run, perhaps by a worker's hand, and you have not approved that"
+        )
+        if not start.fresh:
+            remedy = "Look at the file. Put it back, or take it as it is with --fresh."
+            raise BadInput(cause, remedy, file=contract.source)
+        notes.append(f"This run takes {contract.source} as it now is, although {cause}.")
+    if contract.worktree:
+        worktrees.enter(contract, home, ledger.state)
+        contract, _ = _draft(start.options)  # its plan may have come back with a branch
+    context = Context(home, ledger, listener, new=contract)
+    standings = MISSIONS[contract.mission].opening(ledger.state, contract)
+    baseline, base = (
+        context.assets.capture(() if contract.looks_only else contract.assets),
+        context.snapshots.take("start"),
+    )
+    notifying.freeze(home, prepare.settings_for(start.options).notify)
+    run_id = f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(3).hex()}"
+    with ExitStack() as turn:
+        sharing.own_paths(home, contract, turn)
+        context.append(ev.RunStarted(ev.FORMAT, run_id, contract, base, baseline, os.getpid(), standings))
+    for note in notes:
+        context.note(note)
+    return context
+
+
+def _resume(context: Context, options: Options | None, locks: ExitStack) -> Context:
+    contract = context.contract
+    if recovery.has_moved(context):
+        cause = (
+            f"the unfinished run of {contract.loop} began in {contract.root}, and the project has been moved or copied"
+        )
+        raise BadInput(cause, "Resume it there, or start anew here with `loopboard run` and --fresh.")
+    if options and (difference := _difference(contract, options) or _changed_check(contract, options)):
+        remedy = "Run the first command again to resume it, add --fresh to start anew, or pick another --name."
+        raise BadInput(f"the loop {contract.loop} has an unfinished run with {difference}", remedy)
+    if not os.path.isdir(contract.target):
+        raise BadInput("the unfinished run's target is gone", "Start anew with --fresh.", file=contract.target)
+    amended = _amended(contract, options) if options else contract
+    enclosing.require(amended)
+    sharing.own_tree(context.home, contract, locks)
+    with ExitStack() as turn:
+        sharing.own_paths(context.home, contract, turn)
+        context.append(ev.RunResumed(os.getpid()))
+    if amended != contract:
+        what = [
+            word
+            for name, word in (("crew", "agent"), ("budget", "budget"))
+            if getattr(amended, name) != getattr(contract, name)
+        ]
+        context.append(ev.ContractAmended(amended, f"flags changed its {' and '.join(what) or 'options'}"))
+        if context.run.wait and "agent" in what:
+            context.append(ev.WaitEnded())
+    recovery.recover(context)
+    return context
+
+
+def _difference(contract: Contract, options: Options) -> str | None:
+    """Why these options are not about this run at all."""
+    was = contract.options
+    if (was.goal, was.format) != (options.goal, options.format):
+        return "another goal or source"
+    if was.paths != options.paths:  # perhaps it is the same source, spelt another way
+        try:
+            located, earlier = sources.locate(options), sources.locate(was)
+        except BadInput:
+            return "another source"
+        if located != earlier:
+            return "another source"
+    target = Path(options.target or os.curdir).resolve()
+    named = options.target or not (options.paths or options.format or contract.chosen.target)
+    if options.format and not (options.paths or named):  # it is about the tree that the person stands in
+        return None if (find_repository(target) or target) == Path(contract.origin) else "another target"
+    return "another target" if named and str(target) != contract.origin_target else None
+
+
+def _changed_check(contract: Contract, now: Options) -> str | None:
+    was = contract.chosen
+    if now.verify and now.verify != was.verify:
+        return "a different check"
+    if (now.assets or now.no_assets) and (set(now.assets), now.no_assets) != (set(was.assets), was.no_assets):
+        return "different assets"
+    for name in _FIXED:
+        if getattr(now, name) is not None and (getattr(now, name) or None) != (getattr(was, name) or None):
+            return f"another choice of --{name.replace('_', '-')}"
+    return "other owned paths" if now.owns and set(now.owns) != set(was.owns) else None
+
+
+def _amended(contract: Contract, now: Options) -> Contract:
+    was = contract.options
+    # Only a flag that differs from last time counts, or the same command would take back what `extend` gave.
+    changed = {name: value for name, value in now.limits.stated().items() if value != getattr(was.limits, name)}
+
+    flags = Options(**{name: getattr(now, name) for name in _OPEN}, limits=structs.replace(Limits(), **changed))
+    earlier = contract.chosen
+    if contract.agent and not (earlier.agent or earlier.agent_cmd):  # it was found; one installed since is not it
+        earlier = structs.replace(earlier, agent=contract.agent.name)
+    budget = contract.budget.under(flags.limits)
+    amended = structs.replace(contract, options=flags.over(was), chosen=flags.over(earlier), budget=budget)
+    if amended.options == was:
+        return contract
+    return casting.cast(amended, Settings())

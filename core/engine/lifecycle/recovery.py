@@ -1,0 +1,107 @@
+"""Clearing up after a runner that died."""
+
+import math
+from contextlib import suppress
+from pathlib import Path
+
+from loopboard.core.engine.git import lanes, stale_locks
+from loopboard.core.engine.plan import marks
+from loopboard.core.engine.plan import reload as rereading
+from loopboard.core.engine.programs import workers
+from loopboard.core.engine.run.context import Context
+from loopboard.core.engine.steps import loop as runner
+from loopboard.core.engine.verify import audit as suspicion
+from loopboard.core.engine.verify import inspect_tree as guard
+from loopboard.core.model import events as ev
+from loopboard.core.model.errors import BadInput
+from loopboard.core.model.facts import Decision, Ending, Outcome
+from loopboard.core.model.state import Tick
+from loopboard.core.model.text import count, listing
+from loopboard.core.process import tree
+from loopboard.core.store.home import find_project
+from loopboard.core.workspace import commits
+
+_SWEEP = 4.0  # the most seconds that a keeper takes to end a tree, after it has written its record
+
+
+def recover(context: Context, *, spare_later_changes: bool = False) -> None:
+    """End what the last runner left running, and make the tree safe to judge."""
+    run = context.run
+    if not run.left:
+        keepers = [(process.pid, process.born) for tick in run.live.values() for process in tick.processes.values()]
+        if ended := tree.end_survivors(run.id, keepers):
+            context.append(ev.Noted(f"Ended {count(ended, 'process', 'processes')} that the last runner left behind."))
+        context.clear_scratch()
+        stale_locks.remove(context)
+    for tick in list(run.live.values()):
+        context = context.in_lane(tick.lane)
+        if tick.brings and not commits.find(context.snapshots.git, tick.brings, tick.before.head):
+            suspicion.return_set_aside(context, tick)
+            lanes.take_off(context, tick)  # it costs only its checks to land again
+            marks.settle(context)
+            context.append(ev.TickRecorded(tick.id, Outcome.CUT, Decision()))
+            continue
+        for worker in list(tick.workers.values()):
+            if worker.result is None:
+                workers.recover_worker(context, tick, worker)
+        suspicion.return_set_aside(context, tick)
+        if tick.seen is None:
+            guard.see_tree(context, tick, _worker_gone_at(context, tick) if spare_later_changes else math.inf)
+
+
+def make_safe(context: Context) -> list[str]:
+    """Keep a new run from taking a test that this interrupted one weakened for the truth. Returns what to say.
+
+    The person may have worked on for days since the crash, so what changed after the worker was gone stays.
+    """
+    name, known = context.contract.loop, len(context.run.remarks)
+    unchecked = [f"A worker of {name} was interrupted, and its assets could not be compared. Look at your tests."]
+    if has_moved(context):
+        return unchecked if context.run.live else []
+    try:
+        recover(context, spare_later_changes=True)
+        if context.run.live:
+            marks.settle(context)
+    except (BadInput, OSError):  # a new run is the way out when the old one's copies are lost
+        return unchecked
+    return [
+        f"Assets had changed under an interrupted worker of {name}, and were put back: {listing(remark.paths)}."
+        + (f" What was there comes back with: {remark.way_back}" if remark.way_back else "")
+        for remark in context.run.remarks[known:]
+        if isinstance(remark, ev.AssetsRestored)
+    ]
+
+
+def abandon(context: Context, ending: Ending) -> None:
+    """End a run that has no runner. It must work even if the tree or the snapshots are gone."""
+    make_safe(context)
+    moved = has_moved(context)
+    if context.run.live and not moved:
+        with suppress(OSError):
+            rereading.ask_about_changes(context)
+    for tick in list(context.run.live):
+        context.append(ev.TickRecorded(tick, Outcome.CUT, Decision()))
+    if moved:  # its log lies in the old place
+        context.append(ev.RunEnded(ending))
+    else:
+        runner.end(context, ending)
+
+
+def cut_short(context: Context) -> None:
+    """Close the ticks that a dead runner left open, and leave the run unfinished."""
+    if context.run.live:
+        make_safe(context)
+    for tick in list(context.run.live):
+        context.append(ev.TickRecorded(tick, Outcome.CUT, Decision()))
+
+
+def has_moved(context: Context) -> bool:
+    """A copy of a project carries a ledger that names the original's files, which are not ours to touch."""
+    return find_project(Path(context.contract.origin)).state != context.home.path.parent
+
+
+def _worker_gone_at(context: Context, tick: Tick) -> float:
+    try:
+        return context.home.log(tick.builder.log, "exit").stat().st_mtime + _SWEEP if tick.builder else tick.started_at
+    except OSError:
+        return math.inf

@@ -1,0 +1,1 @@
+"""Finds, reloads and marks the source."""

@@ -1,0 +1,126 @@
+"""Keeping the person's plan truthful: a unit is marked there exactly when the ledger says that it is built."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from msgspec import structs
+
+from loopboard.core.engine.plan.reload import reread
+from loopboard.core.engine.run.context import Context
+from loopboard.core.formats import FORMATS
+from loopboard.core.model.contract import Unit
+from loopboard.core.model.errors import BadInput
+from loopboard.core.model.events import WorkUndone
+from loopboard.core.model.facts import BUILT, Standing, UnitStatus
+from loopboard.core.model.state import Tick
+from loopboard.core.model.text import listing
+from loopboard.core.workspace import commits, files, worktree
+
+
+def settle(context: Context, deciding: Iterable[Standing] = (), *, spare: str | None = None) -> list[str]:
+    """Make the marks match the standings, with `deciding` in place of those that it is about.
+
+    `spare` is a unit whose own marks may stay until it is judged. Returns the files that hold new marks.
+    """
+    contract = context.contract
+    if not (contract.keeps_marks and contract.format and (source := reread(context))):
+        return []
+    kind, paths = FORMATS[contract.format], [Path(path) for path in contract.sources]
+    decided = {standing.unit: standing for standing in deciding}
+    standings, trusted = context.run.standings | decided, context.trusted
+    frozen = contract.plan.by_id
+    unfounded: list[Unit] = []
+    missing: list[Unit] = []
+    for unit in (unit for unit in source.plan.units if unit.id != spare):
+        if unit.id in standings and standings[unit.id].status in BUILT:
+            # A unit that has just passed is marked even if its worker got there first: a mark may take several files.
+            missing += [unit] if unit.marks and (not unit.marked or unit.id in decided) else []
+        else:
+            wanted = _when_open(unit, trusted.get(unit.id), frozen.get(unit.id))
+            unfounded += [wanted] if unit.marked or wanted.marks not in ((), unit.marks) else []
+    written: list[Path] = []
+    try:
+        written += kind.unmark(paths, unfounded) if unfounded else []
+        for unit in missing:
+            written += kind.mark(paths, unit, standings[unit.id].summary)
+    except (BadInput, OSError) as error:
+        context.note(f"The plan's marks could not be written: {error}")
+    if unearned := [unit.id for unit in unfounded if unit.id not in decided]:
+        context.note(f"Marks that no check had earned were taken back: {listing(unearned)}.")
+    if (unfounded or missing) and (source := reread(context)):
+        context.trusted = {
+            unit.id: trusted.get(unit.id, unit) if unit.id == spare else unit for unit in source.plan.units
+        }
+    return list(files.inside(Path(contract.root), *written))
+
+
+def uncommitted(context: Context) -> list[str]:
+    """The plan's own files that differ from HEAD."""
+    contract = context.contract
+    if not (contract.keeps_marks and contract.commits):
+        return []
+    return list(filter(contract.is_bookkeeping, commits.uncommitted(context.snapshots.git, untracked=False)))
+
+
+def by_the_person(context: Context) -> list[Standing]:
+    """Marks that were set or taken away while no worker ran are believed."""
+    source = reread(context) if context.contract.keeps_marks else None
+    if source is None:
+        return []
+    was, context.trusted = context.trusted, source.plan.by_id
+    changed = []
+    live = {tick.unit for tick in context.run.live.values()}
+    # A yes writes its mark before it is recorded, so after a crash that mark is the loop's own, and not yet committed.
+    approved = [context.run.gates[answer.gate] for answer in context.run.answers.values() if answer.approved]
+    live |= {gate.unit for gate in approved if gate.holds_its_unit}
+    for unit in (unit for unit in source.plan.units if unit.id in context.run.standings):
+        if unit.id in live:  # its mark is looked at again once that is over
+            context.trusted[unit.id] = was.get(unit.id, unit)
+            continue
+        standing = context.run.standings[unit.id]
+        if unit.marked and standing.status not in BUILT and not (unit.id in was and was[unit.id].marked):
+            changed.append(Standing(unit.id, UnitStatus.DONE, standing.attempts))
+        elif (
+            not unit.marked
+            and standing.status in BUILT
+            and context.has_oriented
+            and unit.id in was
+            and was[unit.id].marked
+        ):
+            changed.append(Standing(unit.id))
+    return changed
+
+
+def carry_over(context: Context) -> None:
+    """The work has landed, so the person's own copy of a plan that is not in git gets its marks."""
+    contract = context.contract
+    if not (contract.worktree and contract.worktree.copies_plan and contract.keeps_marks and contract.format):
+        return
+    root, origin, kind = Path(contract.root), Path(contract.origin), FORMATS[contract.format]
+    paths = [origin / Path(path).relative_to(root) for path in contract.sources]
+    try:
+        # A worker's own summary is kept.
+        for name in (name for top in contract.stop.not_progress for name, _ in files.walk(root, top)):
+            if not os.path.lexists(origin / name):
+                worktree.copy_in(root, origin, [name])
+        for unit in kind.read(paths, Path(contract.origin_target)).plan.units:
+            standing = context.run.standings.get(unit.id)
+            if standing and standing.status in BUILT and (not unit.marked or standing.proof):
+                kind.mark(paths, unit, standing.summary)
+    except (BadInput, OSError) as error:
+        context.note(f"The marks could not be carried over to {contract.source}: {error}")
+
+
+def mend_plan(context: Context, tick: Tick) -> None:
+    """A plan that a worker left unreadable could take no mark, so it is put back as the tick found it."""
+    contract, snapshots = context.contract, context.snapshots
+    own = [path for path in tick.seen.paths if contract.is_bookkeeping(path)] if tick.seen else []
+    if own and contract.keeps_marks and reread(context) is None:
+        kept = snapshots.take(f"{tick.id}-plan")
+        context.append(WorkUndone(tuple(own), kept, snapshots.way_back(kept, own), "the plan could no longer be read"))
+        snapshots.put_back(tick.before.tree, own)
+
+
+def _when_open(now: Unit, *earlier: Unit | None) -> Unit:
+    return next((unit for unit in earlier if unit and not unit.marked), structs.replace(now, marked=False, marks=()))

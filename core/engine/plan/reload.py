@@ -1,0 +1,137 @@
+"""Reading the source again during a run, and asking about any change to its units or checks."""
+
+import difflib
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from msgspec import structs
+
+from loopboard.core.engine.plan import asset_selection as protection
+from loopboard.core.engine.plan import sources
+from loopboard.core.engine.run.context import Context
+from loopboard.core.formats.source import Source
+from loopboard.core.model import events as ev
+from loopboard.core.model.contract import Contract, Plan, Unit
+from loopboard.core.model.errors import BadInput
+from loopboard.core.model.facts import Decision, Gate, GateKind
+from loopboard.core.model.text import count, listing
+from loopboard.core.workspace import files
+
+
+def reread(context: Context) -> Source | None:
+    """None if there is no source, or it cannot be read. A large plan is parsed only when its files have changed."""
+    contract = context.contract
+    if not (contract.format and contract.sources) or context.lane is not None:
+        return None
+    located = sources.Located(contract.format, tuple(map(Path, contract.sources)))
+    signature = _signature(located.paths)
+    if context.reading is None or context.reading[0] != signature or not context.reading[1].many_units:
+        try:
+            source = sources.read_source(contract.options, located, Path(contract.origin_target))
+        except BadInput as error:
+            context.note(
+                f"{located.path.name} can no longer be read ({error.cause}). The run goes on with the frozen text."
+            )
+            return None
+        context.reading = (signature, sources.with_options(source, contract.chosen))
+    return context.reading[1]
+
+
+def ask_about_changes(context: Context) -> None:
+    run, contract, source = context.run, context.contract, reread(context)
+    if source is None:
+        return
+    name, terms = os.path.basename(contract.source or ""), source.plan.terms
+    if source.limits != contract.source_limits:
+        context.note(f"The limits in {name} changed. This run keeps its own; `loopboard extend` raises them.")
+    if contract.plan.derived and contract.plan.gene == source.plan.gene:
+        terms = contract.plan.terms
+    waiting = next((gate for gate in run.gates.values() if gate.kind is GateKind.PLAN_CHANGED), None)
+    if waiting and waiting.plan and waiting.plan.terms == terms:
+        return
+    if waiting:
+        context.append(ev.GateClosed(waiting.id, Decision()))
+    if terms != contract.plan.terms and not (run.declined_plan and terms == run.declined_plan.terms):
+        context.append(ev.GateOpened(_gate(context, name, source.plan)))
+
+
+def with_plan(contract: Contract, plan: Plan) -> Contract:
+    scripts, budget = protection.find_scripts(plan, Path(contract.target), Path(contract.root)), contract.budget
+    if plan.derived and not contract.chosen.limits.max_ticks:  # only now is it known how many units there are
+        budget = structs.replace(budget, max_ticks=max(budget.max_ticks, 3 * len(plan.units) + 10))
+    return structs.replace(contract, plan=plan, scripts=scripts, budget=budget)
+
+
+def take_plan(context: Context, plan: Plan) -> None:
+    """The assets are as they should be when this is called, so a new baseline can be taken."""
+    target, root = Path(context.contract.target), Path(context.contract.root)
+    contract = with_plan(context.contract, plan)
+    baseline = None
+    if plan.assets and sorted(plan.assets) != sorted(context.contract.plan.assets):
+        try:
+            chosen, _ = protection.choose_assets(contract.chosen, Source(contract.mission, plan, 0), target, root)
+            contract, baseline = structs.replace(contract, assets=chosen), context.assets.capture(chosen)
+        except BadInput as error:
+            context.note(f"The assets stay as they were, because {error.cause}.")
+    context.append(
+        ev.ContractAmended(
+            contract, "it takes the criteria" if plan.derived else "it takes the new text of its source", baseline
+        )
+    )
+
+
+def _gate(context: Context, name: str, plan: Plan) -> Gate:
+    frozen = context.contract.plan
+    old, new = frozen.by_id, plan.by_id
+    changed = [key for key in old | new if key not in old or key not in new or old[key].terms != new[key].terms]
+    sides = [
+        [line for key in changed if key in units for line in _in_words(units[key])]
+        + [f"asset: {a}" for a in sorted(side.assets)]
+        for units, side in ((old, frozen), (new, plan))
+    ]
+    diff = "\n".join(difflib.unified_diff(sides[0][:5000], sides[1][:5000], "frozen", name, lineterm=""))
+    what = f"{listing(changed, 3)} in {name}" if len(old | new) > 1 else f"The goal or checks in {name}"
+    gone = [key for key in changed if key not in new]
+    how = "changed during the run" + (f" ({listing(gone, 3)} went from the file)" if gone else "")
+    return Gate(
+        id=context.state.next_gate_id,
+        kind=GateKind.PLAN_CHANGED,
+        unit=(changed or list(old))[0],
+        question=f"{what} {how}. Take the new text?",
+        if_approved="The run takes the new text, and its checks decide from then on.",
+        if_rejected="The run keeps the frozen text. The file stays as it is.",
+        evidence=context.keep_evidence(diff + "\n"),
+        plan=plan,
+    )
+
+
+def _in_words(unit: Unit) -> list[str]:
+    lines = [f"unit: {unit.id}", *f"goal: {unit.goal}".splitlines()]
+    parts = {"criterion": unit.criteria, "needs": unit.needs, "scope": unit.scope, "forbidden": unit.forbidden}
+    lines += [
+        f"{label}: {item}"
+        for label, items in (parts | {"asks": unit.asks_before + unit.asks_after}).items()
+        for item in items
+    ]
+    for check in unit.checks:
+        lines += f"check: {check.label}".splitlines()
+        if check.critic:
+            lines.append(f"  {count(check.critic.n, 'critic')}, consensus: {check.critic.consensus}")
+            lines += [f"  {line}" for line in check.critic.instructions.splitlines()]
+        if score := check.score:
+            lines.append(f"  score: {score.pattern or score.command}, {'lower' if score.lower_is_better else 'higher'}")
+    return lines
+
+
+def _signature(paths: tuple[Path, ...]) -> object:
+    """A file's content, since a mark can be set and taken back within one tick of the file system's clock."""
+    seen: list[object] = []
+    for path in paths:
+        folder = path if path.is_dir() else path.parent
+        with suppress(OSError):
+            if path.is_file():
+                seen += [hash(path.read_bytes()), sorted(os.listdir(folder))]
+            else:
+                seen += sorted((name, found.st_size, found.st_mtime_ns) for name, found in files.walk(folder, "."))
+    return seen

@@ -1,0 +1,124 @@
+"""Finding the source that the person named, and reading it with what their options add."""
+
+import glob
+import os
+import re
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from msgspec import structs
+
+from loopboard.core.engine.plan import review_source as change
+from loopboard.core.formats import CHANGE, FORMATS, SPEC, found_in, goal
+from loopboard.core.formats.source import Source
+from loopboard.core.model.contract import Check, Critic
+from loopboard.core.model.errors import BadInput
+from loopboard.core.model.options import Options
+from loopboard.core.model.text import listing, one_line
+from loopboard.core.store.home import find_project
+
+_CRITERIA = Check(critic=Critic("the unit's criteria", ""), only_if_green=True)
+
+
+@dataclass(frozen=True, slots=True)
+class Located:
+    format: str
+    paths: tuple[Path, ...]
+
+    @property
+    def path(self) -> Path:
+        """What stands for the whole source."""
+        return Path(os.path.commonpath(self.paths))
+
+    @property
+    def folder(self) -> Path:
+        return self.path if self.path.is_dir() else self.path.parent
+
+
+def locate(options: Options) -> Located | None:
+    """None for `--goal`, and for a change."""
+    if options.format == CHANGE:
+        return None
+    if options.goal is not None:
+        if options.paths:
+            raise BadInput("both a file and --goal were given", "Give one: a file has its own goals.")
+        if not options.goal.strip():
+            raise BadInput("--goal is empty", "Say what must be true at the end.")
+        return None
+    if not options.paths:
+        raise BadInput("there is nothing to run", _how_to_name_a_source())
+    paths = list(dict.fromkeys(path for typed in options.paths for path in _expand(Path(typed), options.format)))
+    for name, kind in FORMATS.items():
+        if (name == options.format or not (options.format or name == SPEC)) and (found := kind.recognise(paths)):
+            return Located(name, found)
+    if len(paths) > 1:
+        raise BadInput(
+            "these files are not one plan", "Name one plan, or the task files of one dcNess epic.", file=paths[0]
+        )
+    cause = "this folder holds no LOOP.md and no plan" if paths[0].is_dir() else "this is no LOOP.md and no plan"
+    raise BadInput(cause, _how_to_name_a_source(), file=paths[0])
+
+
+def loop_name(options: Options, located: Located | None) -> str:
+    if options.name is not None:
+        if not re.fullmatch(r"[^\W_][\w-]{0,63}", options.name):
+            cause = f"--name `{one_line(options.name)}` is not a usable name"
+            raise BadInput(cause, "Use up to 64 letters, digits, hyphens and underscores.")
+        return options.name
+    if located is None:
+        return change.NAME if options.format == CHANGE else goal.name(options.goal or "")
+    return FORMATS[located.format].name(located.paths, find_project(located.folder).root)
+
+
+def read_source(options: Options, located: Located | None, target: Path) -> Source:
+    if located:
+        return FORMATS[located.format].read(located.paths, target)
+    return change.read() if options.format == CHANGE else goal.read(options.goal or "", loop_name(options, None))
+
+
+def with_options(source: Source, chosen: Options) -> Source:
+    if any(not text.strip() for text in (*chosen.verify, *chosen.assets)):
+        raise BadInput("--verify or --assets is empty", "Give it a value. Is a shell variable unset?")
+    if chosen.no_assets and chosen.assets:
+        raise BadInput("--assets and --no-assets contradict each other", "Give one.")
+    if chosen.goal is not None and not chosen.verify:
+        raise BadInput("--goal needs --verify", "Say which command decides: --goal 'Tests pass' --verify 'npm test'.")
+    added = [Check(command, project_wide=True) for command in dict.fromkeys(chosen.verify)]
+    added += [_CRITERIA] if chosen.critic else []
+    units = tuple(
+        structs.replace(
+            unit,
+            checks=(
+                *(check for check in unit.checks if check.command not in chosen.verify or check.score or unit.clause),
+                *added,
+            ),
+        )
+        for unit in source.plan.units
+    )
+    declared = tuple(dict.fromkeys(source.plan.assets + chosen.assets))
+    return replace(source, plan=structs.replace(source.plan, units=units, assets=declared))
+
+
+def _expand(path: Path, kind: str | None) -> list[Path]:
+    """A path, the name of one of the project's loops, or a glob that the shell left alone."""
+    by_name = find_project(Path.cwd()).root / "loops" / path.name
+    if os.path.lexists(path):
+        found = [path]
+    elif path.parent == Path.cwd() and by_name.exists():
+        found = [by_name]
+    else:
+        here = Path.cwd() if Path.cwd() in path.parents else Path(path.anchor)  # its own name may hold a bracket
+        found = [
+            here / match for match in sorted(glob.glob(str(path.relative_to(here)), root_dir=here, recursive=True))
+        ]
+    if not found:
+        raise BadInput(
+            "no such file or folder", "Name a Markdown file." if kind else _how_to_name_a_source(), file=path
+        )
+    return [each.resolve() if each.is_dir() else each.parent.resolve() / each.name for each in found]
+
+
+def _how_to_name_a_source() -> str:
+    found = found_in(find_project(Path.cwd()).root)
+    here = f" This project has {listing(found)}." if found else " `loopboard init` writes a LOOP.md."
+    return f"Name a LOOP.md or a plan, or pass --goal with --verify.{here}"

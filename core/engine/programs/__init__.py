@@ -1,0 +1,1 @@
+"""Runs workers and other programs under supervision."""

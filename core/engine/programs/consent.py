@@ -1,0 +1,145 @@
+"""Held commands: a worker's push, merge or deploy waits at a `consent` gate, and the wait costs its tick no time."""
+
+import os
+import time
+from pathlib import Path
+
+from loopboard.core.engine.programs.supervise import Stop
+from loopboard.core.engine.run.context import Context
+from loopboard.core.model import events as ev
+from loopboard.core.model import secrets
+from loopboard.core.model.commands import Answer
+from loopboard.core.model.facts import Decision, Gate, GateKind, Role, WorkerEnd
+from loopboard.core.model.state import Tick
+from loopboard.core.model.text import one_line, plain
+from loopboard.core.process import held, shims
+from loopboard.core.process.desk import Desk, Request
+from loopboard.core.workspace import worktree
+from loopboard.core.workspace.git import Git
+
+# Ending a worker in mid-work is dear, so even a runner that is not to wait gives an answer this long to come.
+_PATIENCE = 10.0
+_LONGEST_SHOWN = 4000
+
+
+def environment(context: Context, desk: Desk, env: dict[str, str]) -> dict[str, str]:
+    """`env`, with what makes a worker's commands ask first."""
+    contract, folder = context.contract, context.home.path / "shims"
+    if os.pathsep in str(folder):  # it could not stand in a PATH
+        folder = context.scratch / "shims"
+    if context.runner.shims is None or not (folder / held.HELPER).exists():
+        remotes = _remotes(Git(Path(contract.origin))) if contract.in_git else shims.Remotes()
+        context.runner.shims = shims.install(folder, contract.chosen.hold, remotes, Path(contract.origin), env)
+    return (
+        env
+        | context.runner.shims
+        | {"PATH": f"{folder}{os.pathsep}{env.get('PATH', os.defpath)}", held.DESK: str(desk.folder)}
+    )
+
+
+def answered_late(gate: Gate, answer: Answer) -> Decision:
+    """The worker that asked is gone, so the answer is for the next one."""
+    if answer.approved:
+        return Decision(
+            grants=gate, note=f"The person approved `{gate.command}`. It has not run yet. {answer.note}".strip()
+        )
+    return Decision(note=_refusal(gate, answer))
+
+
+class Consent:
+    """Looks after one worker's held commands, one at a time."""
+
+    def __init__(self, context: Context, tick: Tick, role: Role, desk: Desk) -> None:
+        self._context, self._tick, self._role, self._desk = context, tick, role, desk
+        self._open: tuple[Gate, Request] | None = None
+        self._since = self._waited = 0.0
+
+    @property
+    def holds(self) -> bool:
+        return self._open is not None
+
+    @property
+    def waited(self) -> float:
+        return self._waited + (time.monotonic() - self._since if self._open else 0.0)
+
+    def attend(self, keeper: int) -> Stop | None:
+        context = self._context
+        if self._open is None:
+            if request := self._desk.next_request():
+                self._take(request, keeper)
+            else:
+                self._desk.release()
+            return None
+        gate, request = self._open
+        if not request.still_waits:
+            self.close(keep_gate=False)
+        elif answer := context.run.answers.get(gate.id):
+            context.append(ev.GateClosed(gate.id, Decision()))  # first, so that a crash cannot let it run twice
+            request.answer(approved=answer.approved, reason=_refusal(gate, answer))
+            self._stop_waiting()
+        elif not context.runner.waits and time.monotonic() - self._since > _PATIENCE:
+            return Stop(WorkerEnd.CUT, "it waited for consent, and this run does not wait for answers")
+        return None
+
+    def close(self, *, keep_gate: bool) -> None:
+        """A gate that is kept outlives its worker. Otherwise a yes would have nothing to let through."""
+        self._desk.wake()
+        if self._open and not keep_gate:
+            gate = self._open[0]
+            self._context.append(ev.GateClosed(gate.id, Decision()))
+            self._context.note(f"`{one_line(gate.command or '')}` was ended before you answered, and did not run.")
+        if self._open:
+            self._stop_waiting()
+
+    def _take(self, request: Request, keeper: int) -> None:
+        context = self._context
+        command = plain(secrets.mask_command(request.command, context.secrets))
+        if not self._role.writes or len(command) > _LONGEST_SHOWN:
+            why = "is too long to show to the person" if self._role.writes else f"is not for a {self._role} worker"
+            request.answer(approved=False, reason=f"`{one_line(command)}` {why}, so it did not run.")
+            return
+        gate = self._gate(command, request.folder)
+        for grant in context.run.grants.values():
+            if (grant.question, grant.commit) == (gate.question, gate.commit):
+                context.append(ev.GrantUsed(grant.id))
+                request.answer(approved=True)
+                return
+        self._desk.hold_still(keeper)
+        context.append(ev.GateOpened(gate))
+        context.waits_in(self._tick, True)
+        self._open, self._since = (gate, request), time.monotonic()
+
+    def _stop_waiting(self) -> None:
+        self._waited, self._open = self.waited, None
+        self._context.waits_in(self._tick, False)
+
+    def _gate(self, command: str, folder: str) -> Gate:
+        context, evidence = self._context, None
+        start, head = context.run.base.head, worktree.commit_of(context.snapshots.git, "HEAD")
+        if start and head and start != head:
+            evidence = context.keep_evidence("".join(context.snapshots.evidence(start, head)))
+        where = "" if folder == context.contract.target else f" in {one_line(folder)}"
+        return Gate(
+            context.state.next_gate_id,
+            GateKind.CONSENT,
+            self._tick.unit,
+            f"The worker wants to run `{command}`{where}. Let it?",
+            "That one command runs. The next one asks again.",
+            "It does not run. The worker is told so, with your note, and keeps its work.",
+            tick=self._tick.id,
+            evidence=evidence,
+            commit=head,
+            command=command,
+        )
+
+
+def _refusal(gate: Gate, answer: Answer) -> str:
+    reason = f" Their reason: {answer.note}" if answer.note else ""
+    return f"The person rejected `{gate.command}`, so it did not run. Do not try it another way.{reason}"
+
+
+def _remotes(git: Git) -> shims.Remotes:
+    entries = git.names("config", "-z", "--get-regexp", r"^remote\..*\.(push)?url$", allow=(1,))
+    pairs = [entry.partition("\n")[::2] for entry in entries]
+    fetch, push = (tuple(url for key, url in pairs if key.endswith(end)) for end in (".url", ".pushurl"))
+    return shims.Remotes(os.path.realpath(git.root / git.text("rev-parse", "--git-common-dir")), fetch, push)

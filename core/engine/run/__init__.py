@@ -1,0 +1,1 @@
+"""Holds the state of one run, and its access to the machine."""

@@ -1,0 +1,1 @@
+"""The runner's loop, with one file for each of the six steps."""

@@ -1,0 +1,34 @@
+"""What a mission may look up outside the ledger."""
+
+from functools import cache
+from pathlib import Path
+
+from loopboard.core.engine.programs import read_only_workers as hearing
+from loopboard.core.engine.programs import workers
+from loopboard.core.engine.run.context import Context
+from loopboard.core.missions.mission import Briefing
+from loopboard.core.model.text import plain
+from loopboard.core.store import logs
+from loopboard.core.workspace import survey
+
+_PAPER = 2**18
+
+
+def briefing(context: Context) -> Briefing:
+    def test_command() -> str | None:
+        target = Path(context.contract.target)
+        if (warning := survey.placeholder(target)) and warning not in context.contract.warnings:
+            context.note(warning)
+        return survey.test_command(target)
+
+    now = cache(lambda: context.snapshots.take("now").tree)
+    return Briefing(
+        context.time_left,
+        output=lambda log, most: plain(logs.excerpt(context.home.log(log), most)),
+        test_command=test_command,
+        said=lambda worker: plain(workers.final_message(context, worker)),
+        paper=lambda name: logs.head(context.home.path / name, _PAPER),
+        change=lambda old, new: hearing.change(context, old, new),
+        changed=lambda tree: context.snapshots.changes(tree, now()),
+        patch=lambda old, new: "".join(context.snapshots.evidence(old, new, most=_PAPER)),
+    )

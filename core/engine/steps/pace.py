@@ -1,0 +1,116 @@
+"""Pace: resting between ticks, until a command, a timer or a change to the tree gives the loop something to do."""
+
+import asyncio
+import time
+
+from loopboard.core.engine.programs.supervise import POLL
+from loopboard.core.engine.run.commands import attend
+from loopboard.core.engine.run.context import Context
+from loopboard.core.model import events as ev
+from loopboard.core.model import pacing
+from loopboard.core.model.facts import Assignment, Decision, Ending, Gate, GateKind, RunStatus
+from loopboard.core.workspace.stirring import Stirring
+
+_REORIENT = 2.0  # seconds between looks at the source, while resting
+Pause = ev.WaitStarted | Decision | None
+
+
+class Sleeper:
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self._stirring: Stirring | None = None
+
+    async def rest(self) -> None:
+        """Until a command comes, a wait is over, or it is time to look around."""
+        context = self._context
+        if not context.run.resting:
+            context.append(ev.Rested())
+        deadline = time.monotonic() + _REORIENT
+        while time.monotonic() < deadline and not attend(context) and not self._is_due():
+            await asyncio.sleep(POLL)
+            if context.time_left <= 0:
+                return
+
+    async def look(self) -> None:
+        """End the wait if it is over."""
+        context, wait = self._context, self._context.run.wait
+        if wait and wait.watches and self._stirring is None:
+            self._stirring = Stirring(context.snapshots.git)
+        if wait and self._is_due():
+            if self._stirring:
+                self._stirring.looked()
+            if wait.tree and context.snapshots.take("woken").tree != wait.tree:
+                context.append(ev.Decided(context.mission.woken(context.state), "files have changed"))
+                context.append(ev.WaitEnded())
+            elif not wait.watches:
+                context.append(ev.WaitEnded(idle=wait.tree is not None))
+        if not (context.run.wait and context.run.wait.watches):
+            await self.close()
+
+    async def close(self) -> None:
+        if self._stirring:
+            await self._stirring.close()
+            self._stirring = None
+
+    def _is_due(self) -> bool:
+        wait = self._context.run.wait
+        if wait and wait.watches:
+            return self._stirring is None or self._stirring.is_due
+        return wait is not None and _is_over(wait)
+
+
+def _is_over(wait: ev.WaitStarted) -> bool:
+    """A clock that is set back must not stretch a pause. A limit's reset, though, is a time of day."""
+    now = time.time()
+    return now >= wait.until or (wait.after is not None and now < wait.at - 1)
+
+
+def before(context: Context, assignment: Assignment) -> Pause | Assignment:
+    """The assignment, if no pause is owed before it."""
+    run = context.run
+    owed = pacing.before(run, assignment, time.time(), lambda: (run.wait and run.wait.tree) or _tree(context))
+    if owed and owed.tree:
+        return _unless_idle(context, owed)
+    for gate in _idle_gates(context):  # an order has given it something to do
+        context.append(ev.GateClosed(gate.id, Decision()))
+    if run.wait and run.wait.after and (run.wait.tree or not owed):
+        context.append(ev.WaitEnded())
+        return assignment
+    return assignment if owed is None else None if run.wait else owed
+
+
+def until_a_change(context: Context) -> Pause:
+    run = context.run
+    if run.wait and not run.wait.tree:
+        context.append(ev.WaitEnded())
+    return None if run.wait else _unless_idle(context, pacing.for_a_change(run, time.time(), _tree(context)))
+
+
+def stopped(context: Context) -> Ending:
+    stands = context.mission.ending(context.state)
+    return Ending(RunStatus.STALLED, "you stopped it, with nothing to do" + (f": {stands.reason}" if stands else ""))
+
+
+def _unless_idle(context: Context, wait: ev.WaitStarted) -> Pause:
+    run = context.run
+    if run.wait or _idle_gates(context):
+        return None
+    if run.idle < pacing.IDLE_TICKS:
+        return wait
+    question = f"The last {run.idle} ticks had nothing to do, since no file has changed. Stop the loop?"
+    unit = run.ticks[-1].unit if run.ticks else run.contract.plan.units[0].id
+    return Decision(
+        gate=Gate(context.state.next_gate_id, GateKind.IDLE, unit, question, "The run stops.", "It goes on watching.")
+    )
+
+
+def _idle_gates(context: Context) -> list[Gate]:
+    return [gate for gate in context.run.gates.values() if gate.kind is GateKind.IDLE]
+
+
+def _tree(context: Context) -> str:
+    """A tick that only looked has not seen what was changed while it ran, so that counts as a change."""
+    last = context.run.last_paced
+    if last and last is context.run.ticks[-1] and last.checked and not last.builds and not context.run.idle:
+        return last.checked.tree
+    return context.snapshots.take("asleep").tree

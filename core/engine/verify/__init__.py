@@ -1,0 +1,1 @@
+"""Runs checks and critics, and protects what they rely on."""

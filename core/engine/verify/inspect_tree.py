@@ -1,0 +1,109 @@
+"""Looking after the tree: putting assets back, and seeing what a worker changed."""
+
+import math
+import os
+
+from loopboard.core.engine.git import lanes
+from loopboard.core.engine.git import worker_damage as mishaps
+from loopboard.core.engine.run.context import Context
+from loopboard.core.engine.verify.audit import judge_of
+from loopboard.core.formats import settings
+from loopboard.core.model import events as ev
+from loopboard.core.model.contract import Contract
+from loopboard.core.model.state import Tick
+from loopboard.core.model.text import listing
+from loopboard.core.workspace import assets, files
+from loopboard.core.workspace.judge import is_test
+
+
+def restore_assets(context: Context, tick: Tick | None, before: float = math.inf) -> None:
+    """`tick` is the one whose worker is to blame, if any is. Files written after `before` are left as they are."""
+    tampering = context.assets.compare(context.baseline, before)
+    if not tampering.paths:
+        return
+    label = f"{tick.id if tick else 'between'}-tampered"
+    kept = context.snapshots.take(label, also=tampering.changed + tampering.added)
+    # Recorded first: a crash in between may say it twice, but cannot hide it.
+    way_back = context.snapshots.way_back(kept, tampering.paths)
+    blamed = tick.id if tick else None
+    context.append(ev.AssetsRestored(tampering.changed, tampering.deleted, tampering.added, kept, way_back, blamed))
+    context.assets.restore(context.baseline, tampering)
+    # Ignored files came into that snapshot only to be kept, and must not show as changes in the next.
+    if ignored := context.snapshots.git.ignored(list(tampering.paths)):
+        known = context.snapshots.names((tick.before if tick else context.run.base).tree)
+        context.snapshots.forget(ignored.difference(known))
+
+
+def see_tree(context: Context, tick: Tick, before: float = math.inf) -> None:
+    """Put the assets back, and record the tree that is left."""
+    conflicts = lanes.bring(context, tick) if tick.brings and tick.seen is None else []
+    restore_assets(context, tick if tick.builds else None, before)
+    snapshots, contract = context.snapshots, context.contract
+    strayed = _keep_to_owned_paths(context, tick) if tick.builds and contract.owns and before == math.inf else ()
+    after = snapshots.take(f"{tick.id}-after")
+    changed = list(snapshots.changes(tick.before.tree, after.tree)) if tick.changes_the_tree else []
+    files.forget_bytecode(snapshots.root, changed)
+    # If a worker committed a weakened asset, the unit's commit must hold the mended one.
+    paths = changed + ([*tick.tampered, *strayed] if after.head != tick.before.head else [])
+    whole = snapshots.changes(tick.base.tree, after.tree)
+    touched = whole.keys() & {*context.state.work.get(tick.unit, ()), *changed}
+    work = sorted(path for path in touched if not contract.is_bookkeeping(path))
+    what_happened = {path: whole[path] for path in work}
+    judge, watched = judge_of(context), contract.stop.progress_paths
+    suspects = tuple(
+        path for path in changed if path in what_happened and judge.includes(path, is_new=whole[path] == "A")
+    )
+    progress = (path for path in changed if not contract.is_bookkeeping(path))
+    outside, forbidden = _beyond_scope(contract, tick, work)
+    context.append(
+        ev.TreeSeen(
+            tick.id,
+            after,
+            len(changed),
+            progressed=any(not watched or assets.covers(watched, path) for path in progress),
+            unit_files=len(work),
+            judge=suspects,
+            paths=tuple(paths),
+            wrote_tests=any(is_test(path) and whole[path] != "D" for path in work),
+            outside=outside,
+            forbidden=forbidden,
+            checks=() if conflicts else context.mission.checks(context.state, tick, what_happened),
+            work=tuple(sorted(touched)) if tick.lane else (),
+            conflicts=tuple(conflicts),
+        )
+    )
+    if settings.NAME in changed and tick.builds:
+        context.note(
+            f"Tick {tick.id} changed {settings.NAME}. This run keeps its settings; the next would read it.", tick.id
+        )
+    if tick.builds:
+        mishaps.report_moved_head(context, tick, after)
+        mishaps.report_lost_work(context, tick, after, changed)
+
+
+def _keep_to_owned_paths(context: Context, tick: Tick) -> tuple[str, ...]:
+    snapshots, contract = context.snapshots, context.contract
+    now = snapshots.take(f"{tick.id}-strayed")
+    changed = snapshots.changes(tick.before.tree, now.tree)
+    strayed = tuple(
+        path for path in changed if not (assets.covers(contract.owns, path) or contract.is_bookkeeping(path))
+    )
+    if strayed:
+        reason = f"this loop owns only {listing(contract.owns)}"
+        context.append(ev.WorkUndone(strayed, now, snapshots.way_back(now, strayed), reason))
+        snapshots.put_back(tick.before.tree, strayed)
+    return strayed
+
+
+def _beyond_scope(contract: Contract, tick: Tick, work: list[str]) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """The paths that are outside the unit's scope, and those that it forbids. Tests are in every scope."""
+    unit, prefix = contract.plan.unit(tick.unit), os.path.relpath(contract.target, contract.root)
+    scope, banned = ([os.path.normpath(f"{prefix}/{path}") for path in paths] for paths in (unit.scope, unit.forbidden))
+    # Where both cover a file, as with "src/a.py" and "src", the one that names it more closely wins.
+    forbidden = [path for path in work if _closeness(banned, path) >= max(1, _closeness(scope, path))]
+    outside = [path for path in work if scope and not assets.covers(scope, path) and not is_test(path)]
+    return tuple(outside), tuple(forbidden)
+
+
+def _closeness(patterns: list[str], path: str) -> int:
+    return max((len(pattern) for pattern in patterns if assets.covers([pattern], path)), default=0)
