@@ -24,10 +24,10 @@ from loopboard.core.engine.contract import crew as casting
 from loopboard.core.formats.settings import Settings, read_settings
 from loopboard.core.model.contract import AgentChoice
 from loopboard.core.model.errors import BadInput
-from loopboard.core.model.options import Casting, Options
+from loopboard.core.model.options import CrewOptions, Options
 from loopboard.core.model.text import listing, one_line
 from loopboard.core.process import sandbox
-from loopboard.core.process.kept import KeeperFailed, Kept, Program
+from loopboard.core.process.supervised import KeeperFailed, Program, Supervised
 from loopboard.core.store.home import Project
 
 VERSION_PATIENCE = 15.0  # seconds; Gemini CLI needs several on a busy machine
@@ -111,7 +111,7 @@ async def _try_a_keeper(folder: Path) -> str:
     """What went wrong. The program leaves a child behind, so that ending one is tried too."""
     argv = ("/bin/sh", "-c", '"$0" -I -S -c "import time; time.sleep(5)" &', sys.executable)
     program = Program(argv, folder, os.environ, folder / "out", folder / "exit")
-    kept = Kept(program, folder.name)
+    kept = Supervised(program, folder.name)
     await kept.ended_within(VERSION_PATIENCE)
     ended = await kept.close()
     if ended and ended.code == 0:
@@ -157,7 +157,7 @@ def _file_events(project: Project) -> Finding:
         with tempfile.TemporaryDirectory(
             prefix=".loopboard-", dir=beside if os.access(beside, os.W_OK) else None
         ) as at:
-            problem = "" if asyncio.run(_hears_a_write(Path(at))) else "none arrive here"
+            problem = "" if asyncio.run(_notices_a_write(Path(at))) else "none arrive here"
     except (OSError, RuntimeError) as error:
         problem = one_line(str(error))
     if not problem:
@@ -166,7 +166,7 @@ def _file_events(project: Project) -> Finding:
     return Finding("file events", Health.WARNING, f"{problem}; the board will be slower to follow", remedy)
 
 
-async def _hears_a_write(folder: Path) -> bool:
+async def _notices_a_write(folder: Path) -> bool:
     # Without force_polling=False, watchfiles would poll on WSL and the answer would always be yes.
     watch = awatch(folder, watch_filter=None, force_polling=False, rust_timeout=100, yield_on_timeout=True)
     with suppress(TimeoutError):
@@ -201,12 +201,12 @@ def _agent(name: str, options: Options) -> Finding:
 
 
 def _mentions(options: Options) -> Iterator[_Mention]:
-    castings = {
-        "agent": Casting(options.agent, options.model),
+    places = {
+        "agent": CrewOptions(options.agent, options.model),
         **{f"roles.{role}": given for role, given in options.roles.items()},
         **{f"units.{unit}": given for unit, given in options.units.items()},
     }
-    for place, given in castings.items():
+    for place, given in places.items():
         for rank, spelt in enumerate((given.agent or "").split(",")):
             name, _, model = (part.strip() for part in spelt.partition(":"))
             choice = AgentChoice(name, model=(None if rank else given.model) or model or None)

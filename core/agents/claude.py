@@ -11,8 +11,8 @@ from loopboard.core.agents import activities, prices
 from loopboard.core.agents.agent import SHELL_TIMEOUT_MS, Call, Launch, Reading
 from loopboard.core.agents.billing import billed
 from loopboard.core.agents.events import Json, child, children, events, moment, number, text, whole
+from loopboard.core.agents.service_errors import Cause, ServiceError, cause_of
 from loopboard.core.agents.stream import EventStream
-from loopboard.core.agents.trouble import Cause, Trouble, cause_of
 from loopboard.core.model.activity import Activity, Verb
 from loopboard.core.model.contract import AgentChoice
 from loopboard.core.model.facts import Spend, Tokens
@@ -122,11 +122,11 @@ class ClaudeStream(EventStream):
     def _retry(self, event: Json) -> None:
         status, delay = whole(event, "error_status"), whole(event, "retry_delay_ms") / 1000
         if status == 401:  # it would retry for three minutes
-            self._stuck = Trouble(Cause.LOGIN, "HTTP 401")
+            self._stuck = ServiceError(Cause.LOGIN, "HTTP 401")
         elif delay > _LONGEST_RETRY or whole(event, "attempt") > _MOST_RETRIES:
             resets_at = self._resets_at or (time.time() + delay if delay > _LONGEST_RETRY else None)
             words = f"it keeps retrying after {f'HTTP {status}' if status else 'a failed connection'}"
-            self._stuck = Trouble(Cause.LIMIT if status == 429 else Cause.OUTAGE, words, resets_at)
+            self._stuck = ServiceError(Cause.LIMIT if status == 429 else Cause.OUTAGE, words, resets_at)
 
     def _count(self, message: Json) -> None:
         self._latest = text(message, "id")
@@ -147,31 +147,31 @@ class ClaudeStream(EventStream):
         tokens = (Tokens(*(whole(child(by_model, model), key) for key in keys)) for model in by_model)
         return Spend(cost, False, sum(tokens, Tokens()), self._model)
 
-    def _trouble(self, exit_code: int | None) -> Trouble | None:
+    def _service_error(self, exit_code: int | None) -> ServiceError | None:
         result, reason = self._result, text(self._result, "terminal_reason")
         if not result:
             return self._crash(exit_code)
         if reason == "tool_deferred":
-            return Trouble(Cause.OTHER, "a hook deferred one of its tools, which ends the work")
+            return ServiceError(Cause.OTHER, "a hook deferred one of its tools, which ends the work")
         if not result.get("is_error"):
             return None if exit_code in (0, None) else self._crash(exit_code)
         if result.get("subtype") == "error_max_budget_usd":
-            return Trouble(Cause.CAP, "it reached the cost cap")
+            return ServiceError(Cause.CAP, "it reached the cost cap")
         errors = result.get("errors")
         words = text(result, "result") or ("; ".join(map(str, errors)) if isinstance(errors, list) else "")
         if reason == "prompt_too_long":
-            return Trouble(Cause.OVERFLOW, one_line(words, 600))
+            return ServiceError(Cause.OVERFLOW, one_line(words, 600))
         status = whole(result, "api_error_status")
         if self._resets_at and cause_of(words) is Cause.LIMIT:  # an event said that the request was rejected
-            return Trouble(Cause.LIMIT, one_line(words, 600), self._resets_at)
+            return ServiceError(Cause.LIMIT, one_line(words, 600), self._resets_at)
         if reason != "api_error" and not status and not self._cause:
             # Its words may be the model's. If it was stopped while retrying, that is the reason.
-            return self._stuck or Trouble(Cause.OTHER, one_line(words, 600) or "it gave no reason")
+            return self._stuck or ServiceError(Cause.OTHER, one_line(words, 600) or "it gave no reason")
         error = self._error(words, status)
         cause = Cause.LIMIT if result.get("api_error") == "usage_limit_reached" else self._cause or error.cause
         if cause is Cause.OTHER and not status:  # no reply came
             cause = Cause.OUTAGE
-        return Trouble(cause, error.words, self._resets_at or error.resets_at)
+        return ServiceError(cause, error.words, self._resets_at or error.resets_at)
 
 
 def _activity(event: Json) -> Iterator[Activity]:

@@ -11,8 +11,8 @@ from loopboard.core.agents import activities, homes, prices
 from loopboard.core.agents.agent import Call, Launch, Reading
 from loopboard.core.agents.billing import billed
 from loopboard.core.agents.events import Json, child, children, events, text, whole
+from loopboard.core.agents.service_errors import Cause, ServiceError
 from loopboard.core.agents.stream import EventStream
-from loopboard.core.agents.trouble import Cause, Trouble
 from loopboard.core.agents.usage_file import UsageFile
 from loopboard.core.model.activity import Activity, Verb
 from loopboard.core.model.contract import AgentChoice
@@ -79,7 +79,7 @@ class CodexStream(EventStream):
         self._rollout = UsageFile(self._find_rollout, b'"token_usage_record"')
         self._tokens = Tokens()
         self._counted = False  # by its final event
-        self._failure: Trouble | None = None
+        self._failure: ServiceError | None = None
         self._waits = 0
 
     def _take(self, event: Json) -> None:
@@ -130,7 +130,7 @@ class CodexStream(EventStream):
         days = sorted(homes.codex(self._reading.env).glob("sessions/*/*/*"), reverse=True)[:7]
         return next((path for day in days for path in day.glob(f"rollout-*{self._thread}.jsonl")), None)
 
-    def _trouble(self, exit_code: int | None) -> Trouble | None:
+    def _service_error(self, exit_code: int | None) -> ServiceError | None:
         return self._failure or (None if self.concluded and exit_code in (0, None) else self._crash(exit_code))
 
 

@@ -9,10 +9,10 @@ from msgspec import structs
 from loopboard.core.agents.agent import Call, Launch, Reading
 from loopboard.core.agents.billing import billed
 from loopboard.core.agents.echo import Echo
-from loopboard.core.agents.last_words import diagnose
+from loopboard.core.agents.exit_diagnosis import diagnose
 from loopboard.core.agents.resets import reset_time
+from loopboard.core.agents.service_errors import ENDS, Cause, ServiceError
 from loopboard.core.agents.tail import ERRORS, MESSAGE, Tail
-from loopboard.core.agents.trouble import ENDS, Cause, Trouble
 from loopboard.core.model import answers
 from loopboard.core.model.activity import Activity, Verb
 from loopboard.core.model.contract import AgentChoice
@@ -108,12 +108,12 @@ class CommandStream:
             return WorkerEnd.UNUSABLE, f"{words} {hint or ShellCommand.install_hint}", None
         # A CLI may repeat its prompt on stderr too, and the prompt may quote the last tick's failure.
         own = Echo(self._reading.prompt).dropped_from(stderr)
-        trouble = diagnose(self._ending, own, exit_code, choice.declared)
-        if trouble is None:
+        service_error = diagnose(self._ending, own, exit_code, choice.declared)
+        if service_error is None:
             return WorkerEnd.CRASHED, words, None
-        limited = trouble.cause is Cause.LIMIT
-        resets_at = reset_time(trouble.words, self._reading.started_at, time.time()) if limited else None
-        told = Trouble(trouble.cause, one_line(trouble.words, 600)).told(
+        limited = service_error.cause is Cause.LIMIT
+        resets_at = reset_time(service_error.words, self._reading.started_at, time.time()) if limited else None
+        told = ServiceError(service_error.cause, one_line(service_error.words, 600)).told(
             choice.name if choice.declared else "the agent", "Have it log in again, or mend its API key."
         )
-        return ENDS[trouble.cause], told, resets_at
+        return ENDS[service_error.cause], told, resets_at

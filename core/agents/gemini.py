@@ -11,8 +11,8 @@ from loopboard.core.agents import activities, homes, prices
 from loopboard.core.agents.agent import Call, Launch, Reading
 from loopboard.core.agents.billing import billed
 from loopboard.core.agents.events import Json, child, events, moment, text, whole
+from loopboard.core.agents.service_errors import Cause, ServiceError
 from loopboard.core.agents.stream import EventStream
-from loopboard.core.agents.trouble import Cause, Trouble
 from loopboard.core.agents.usage_file import UsageFile
 from loopboard.core.model.activity import Activity, Verb
 from loopboard.core.model.contract import AgentChoice
@@ -33,7 +33,7 @@ decision = "deny"
 priority = 998
 """
 # Where a held command asks. In GitHub Actions its shell gets few variables, but all that start with GEMINI_CLI_.
-_DESK = "LOOPBOARD_HOLD"
+_REQUEST_FOLDER = "LOOPBOARD_HOLD"
 _NO_LOGIN = 41
 _STATUSES = {status % 256: status for status in (400, 401, 402, 403, 429, 500, 502, 503, 504)}  # by exit code
 _REPORT = "Error when talking to Gemini API"
@@ -65,7 +65,7 @@ class Gemini:
     def launch(self, call: Call) -> Launch:
         argv = ["gemini", "--output-format", "stream-json", "--skip-trust"]
         argv += ["--model", call.choice.model] if call.choice.model else []
-        env = {f"GEMINI_CLI_{_DESK}": call.env[_DESK]} if _DESK in call.env else {}
+        env = {f"GEMINI_CLI_{_REQUEST_FOLDER}": call.env[_REQUEST_FOLDER]} if _REQUEST_FOLDER in call.env else {}
         if call.role.writes:
             return Launch([*argv, "--approval-mode", "yolo"], env)
         policy = call.folder / "read-only.toml"
@@ -147,12 +147,12 @@ class GeminiStream(EventStream):
             return None
         return next(homes.gemini(self._reading.env).glob(f"tmp/*/chats/session-*-{self._session[:8]}.jsonl"), None)
 
-    def _trouble(self, exit_code: int | None) -> Trouble | None:
+    def _service_error(self, exit_code: int | None) -> ServiceError | None:
         if self._result.get("status") == "success":
             return None if exit_code in (0, None) else self._crash(exit_code)
         words = text(child(self._result, "error"), "message") or self._warning
         if exit_code == _NO_LOGIN:
-            return Trouble(Cause.LOGIN, one_line(words, 600) or self._last_words())
+            return ServiceError(Cause.LOGIN, one_line(words, 600) or self._last_words())
         if not self._result:
             return self._crash(exit_code)
         # The status and the time of a reset are in the report on stderr, and not in the result.

@@ -9,8 +9,8 @@ from loopboard.core.agents import activities, prices
 from loopboard.core.agents.agent import SHELL_TIMEOUT_MS, Call, Launch, Reading
 from loopboard.core.agents.billing import billed
 from loopboard.core.agents.events import Json, child, events, moment, number, text, whole
+from loopboard.core.agents.service_errors import Cause, ServiceError
 from loopboard.core.agents.stream import EventStream
-from loopboard.core.agents.trouble import Cause, Trouble
 from loopboard.core.model.activity import Activity, Verb
 from loopboard.core.model.contract import AgentChoice
 from loopboard.core.model.facts import Spend, Tokens
@@ -95,7 +95,7 @@ class OpencodeStream(EventStream):
         super().__init__(reading)
         self._model = _model(reading.choice, reading.env)
         self._tokens, self._usd = Tokens(), 0.0
-        self._failure: Trouble | None = None
+        self._failure: ServiceError | None = None
         self._unknown = False  # the failure only says to see the log
         self._overflows = 0  # since the last reply that was not a summary
         self._compacting = self._compacted = False
@@ -146,7 +146,7 @@ class OpencodeStream(EventStream):
         name, data = text(error, "name"), child(error, "data")
         words = text(data, "message") or name
         if name == "ContextOverflowError":
-            self._failure = Trouble(Cause.OVERFLOW, one_line(words, 600))
+            self._failure = ServiceError(Cause.OVERFLOW, one_line(words, 600))
             self._overflows += 1
             self._compacting = self._compacted = True
             self._stuck = self._failure if self._overflows >= _OVERFLOWS else None
@@ -155,9 +155,9 @@ class OpencodeStream(EventStream):
         details = f"retry-after: {wait} {text(data, 'responseBody')}"
         failure = self._error(words, whole(data, "statusCode"), details=details, at=self._heard)
         if name == "ProviderAuthError":
-            failure = Trouble(Cause.LOGIN, failure.words)
+            failure = ServiceError(Cause.LOGIN, failure.words)
         elif failure.cause is Cause.OTHER and data.get("isRetryable"):
-            failure = Trouble(Cause.OUTAGE, failure.words)
+            failure = ServiceError(Cause.OUTAGE, failure.words)
         if not (self.concluded and self._failure):  # a vaguer error can follow the first
             self._failure, self.concluded = failure, True
             self._unknown = name == "UnknownError" and failure.cause is Cause.OTHER
@@ -172,24 +172,24 @@ class OpencodeStream(EventStream):
     def hopeless(self) -> bool:
         return super().hopeless or self._waiting() is not None
 
-    def _waiting(self) -> Trouble | None:
+    def _waiting(self) -> ServiceError | None:
         """Told to come back in hours, it waits without a word. Its log has the refusal, but not the time."""
         at, words = self._refusal
         if self.concluded or at <= self._heard or time.time() - at < _SILENCE:
             return None
         error = self._error(words, at=at)
-        return Trouble(Cause.LIMIT, error.words) if error.cause is Cause.OTHER else error
+        return ServiceError(Cause.LIMIT, error.words) if error.cause is Cause.OTHER else error
 
     def spend(self) -> Spend:
         if self._usd:
             return Spend(round(self._usd, 8), False, self._tokens, self._model)
         return prices.estimate(self._reading, {self._model: self._tokens})  # it says 0 when it knows no price
 
-    def _trouble(self, exit_code: int | None) -> Trouble | None:
+    def _service_error(self, exit_code: int | None) -> ServiceError | None:
         if self._unknown and (logged := re.findall(_LOGGED, str(self._stderr), re.M)):
             return self._error(logged[-1].partition("\\n")[0])
-        if trouble := self._stuck or self._failure or (self._waiting() if exit_code is None else None):
-            return trouble
+        if service_error := self._stuck or self._failure or (self._waiting() if exit_code is None else None):
+            return service_error
         if self.concluded and (exit_code in (0, None) or (exit_code == 1 and self._compacted)):
             return None
         return None if self._rejected and exit_code == 0 else self._crash(exit_code)  # a refusal ends its run

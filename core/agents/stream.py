@@ -7,8 +7,8 @@ from typing import ClassVar
 from loopboard.core.agents.agent import Reading
 from loopboard.core.agents.events import Json, events
 from loopboard.core.agents.resets import reset_time
+from loopboard.core.agents.service_errors import ENDS, Cause, ServiceError, cause_of
 from loopboard.core.agents.tail import ERRORS, MESSAGE, Tail, last_lines
-from loopboard.core.agents.trouble import ENDS, Cause, Trouble, cause_of
 from loopboard.core.model import answers
 from loopboard.core.model.facts import CANNOT_START, Spend, WorkerEnd, WorkerResult
 from loopboard.core.model.text import one_line
@@ -26,7 +26,7 @@ class EventStream(ABC):
     def __init__(self, reading: Reading) -> None:
         self.concluded = False
         self._reading = reading
-        self._stuck: Trouble | None = None  # what it is still retrying, in vain
+        self._stuck: ServiceError | None = None  # what it is still retrying, in vain
         self._said = Tail(MESSAGE)
         self._stderr = Tail(ERRORS)
         self._denied: dict[str, None] = {}
@@ -35,7 +35,7 @@ class EventStream(ABC):
     def _take(self, event: Json) -> None: ...
 
     @abstractmethod
-    def _trouble(self, exit_code: int | None) -> Trouble | None:
+    def _service_error(self, exit_code: int | None) -> ServiceError | None:
         """What kept it from finishing, or None if it finished."""
 
     @abstractmethod
@@ -56,15 +56,15 @@ class EventStream(ABC):
         return str(self._said)
 
     def result(self, exit_code: int | None) -> WorkerResult:
-        trouble = (None if self.concluded else self._stuck) or self._trouble(exit_code)
+        service_error = (None if self.concluded else self._stuck) or self._service_error(exit_code)
         end, words = WorkerEnd.FINISHED, ""
-        if trouble:
-            end, words = ENDS[trouble.cause], trouble.told(self.title, self._how_to_log_in())
+        if service_error:
+            end, words = ENDS[service_error.cause], service_error.told(self.title, self._how_to_log_in())
         if end is WorkerEnd.CRASHED and exit_code in CANNOT_START and not self.concluded:
             why = self._last_words() or f"it exited {exit_code}"
             end, words = WorkerEnd.UNUSABLE, f"{self.title} could not start: {why}. {self.install_hint}"
         message = self.message()
-        labelled = {} if trouble else answers.labelled(message)
+        labelled = {} if service_error else answers.labelled(message)
         claim, claim_text = answers.claim(message)
         return WorkerResult(
             end,
@@ -76,7 +76,7 @@ class EventStream(ABC):
             claim=claim,
             claim_text=claim_text,
             words=words,
-            resets_at=trouble.resets_at if trouble and end is WorkerEnd.LIMITED else None,
+            resets_at=service_error.resets_at if service_error and end is WorkerEnd.LIMITED else None,
             denied=tuple(self._denied),
         )
 
@@ -92,17 +92,19 @@ class EventStream(ABC):
         if tool and len(self._denied) < _MOST_DENIED:
             self._denied[one_line(tool, 80)] = None
 
-    def _error(self, words: str, status: int = 0, *, details: str = "", at: float | None = None) -> Trouble:
+    def _error(self, words: str, status: int = 0, *, details: str = "", at: float | None = None) -> ServiceError:
         """An error that the CLI reports as its own. The details help to read it, and are not shown."""
         known = f"{words[:2000]}\n{details[:2000]}"
         cause = cause_of(known, status)
         resets_at = reset_time(known, self._reading.started_at, at or time.time()) if cause is Cause.LIMIT else None
-        return Trouble(cause, one_line(words, 600) or (f"HTTP {status}" if status else "it gave no reason"), resets_at)
+        return ServiceError(
+            cause, one_line(words, 600) or (f"HTTP {status}" if status else "it gave no reason"), resets_at
+        )
 
-    def _crash(self, exit_code: int | None) -> Trouble:
+    def _crash(self, exit_code: int | None) -> ServiceError:
         what = f"it exited {exit_code} after its result" if self.concluded else "it gave no result"
         last = self._last_words()
-        return Trouble(Cause.OTHER, f"{what}: {last}" if last else what)
+        return ServiceError(Cause.OTHER, f"{what}: {last}" if last else what)
 
     def _last_words(self) -> str:
         lines = [line for line in last_lines(str(self._stderr), 60) if not line.startswith(("at ", *self.chatter))]

@@ -5,7 +5,7 @@ import re
 from loopboard.core.formats.fields import Field
 from loopboard.core.model import patterns
 from loopboard.core.model.facts import Role
-from loopboard.core.model.options import Casting, Declaration, Price
+from loopboard.core.model.options import CrewOptions, Declaration, Price
 from loopboard.core.model.text import one_line
 
 _PATTERNS = ("limit", "outage", "login", "overflow")
@@ -16,12 +16,12 @@ def names(setting: Field) -> str:
     return ",".join(item.text() for item in setting.each()) or setting.text()
 
 
-def roles(setting: Field) -> dict[str, Casting]:
-    return {role: _casting(field) for role, field in setting.only([role.value for role in Role]).items()}
+def roles(setting: Field) -> dict[str, CrewOptions]:
+    return {role: _crew_options(field) for role, field in setting.only([role.value for role in Role]).items()}
 
 
-def units(setting: Field) -> dict[str, Casting]:
-    return {unit: _casting(field) for unit, field in setting.keys().items()}
+def units(setting: Field) -> dict[str, CrewOptions]:
+    return {unit: _crew_options(field) for unit, field in setting.keys().items()}
 
 
 def agents(setting: Field) -> dict[str, Declaration]:
@@ -32,12 +32,12 @@ def prices(setting: Field) -> dict[str, Price]:
     return {model: _price(field) for model, field in setting.keys().items()}
 
 
-def _casting(setting: Field) -> Casting:
+def _crew_options(setting: Field) -> CrewOptions:
     if not setting.is_map:
-        return Casting(names(setting))
+        return CrewOptions(names(setting))
     given = setting.only(("agent", "model", "retry-model"))
     read = {key: field.text() if key == "model" else names(field) for key, field in given.items()}
-    return Casting(read.get("agent"), read.get("model"), read.get("retry-model"))
+    return CrewOptions(read.get("agent"), read.get("model"), read.get("retry-model"))
 
 
 def _declaration(setting: Field) -> Declaration:

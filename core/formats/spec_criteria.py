@@ -168,7 +168,7 @@ def able_to_fail(command: str) -> str | None:
     A bare `true` hides nothing from the person, and stays.
     """
     steps = shell.steps(command) or []
-    mended = failing.unmasked(steps)
-    if mended == steps or len(steps) == 1:
+    fixed = failing.unmasked(steps)
+    if fixed == steps or len(steps) == 1:
         return command
-    return shell.joined(mended) if mended else None
+    return shell.joined(fixed) if fixed else None

@@ -21,7 +21,7 @@ class Briefing:
     output: Callable[[str, int], str]  # of a log, in at most so many bytes
     test_command: Callable[[], str | None]  # the project's, as the tree is now
     said: Callable[[Worker], str]  # its final message
-    paper: Callable[[str], str]  # one that the mission has had written
+    document: Callable[[str], str]  # one that the mission has had written
     change: Callable[[str, str], str]  # between two trees, as a prompt holds it
     changed: Callable[[str], Changes]  # the paths that are no longer as that tree has them
     patch: Callable[[str, str], str] = lambda old, new: ""  # or its start, for a worker that has git for the rest
@@ -51,7 +51,7 @@ class Mission(ABC):
         values = {"goal": unit.goal, "instructions": critic.instructions.strip(), "change": change}
         return prompts.render(contract, "critic", **values)
 
-    def consult(self, state: LoopState, tick: Tick, briefing: Briefing) -> Sequence[Job]:
+    def read_only_jobs(self, state: LoopState, tick: Tick, briefing: Briefing) -> Sequence[Job]:
         """Which workers of one role must be heard next, after the checks? It is asked until it names none."""
         return ()
 
@@ -59,7 +59,7 @@ class Mission(ABC):
     def decide(self, state: LoopState, tick: Tick) -> tuple[Outcome, Decision]:
         """What does a verified tick mean?"""
 
-    def papers(self, state: LoopState, tick: Tick, decision: Decision, briefing: Briefing) -> dict[str, str]:
+    def documents(self, state: LoopState, tick: Tick, decision: Decision, briefing: Briefing) -> dict[str, str]:
         """The files that the decision names, relative to the loop's folder, with their text."""
         return {}
 

@@ -24,7 +24,7 @@ class Seat:
 
     @property
     def worker(self) -> Worker | None:
-        return next((worker for worker in self.tick.heard(self.name) if not self._fault(worker)), None)
+        return next((worker for worker in self.tick.answers_in(self.name) if not self._fault(worker)), None)
 
     @property
     def statement(self) -> Statement:
@@ -37,17 +37,21 @@ class Seat:
         everyone = [worker.result.end for worker in self.tick.workers.values() if worker.result]
         if self.worker or WorkerEnd.UNUSABLE in everyone:
             return False
-        return len(self.tick.heard(self.name)) < CRASHES_IN_A_ROW
+        return len(self.tick.answers_in(self.name)) < CRASHES_IN_A_ROW
 
     @property
     def crashed(self) -> bool:
-        ends = [worker.result.end for worker in self.tick.heard(self.name) if worker.result]
+        ends = [worker.result.end for worker in self.tick.answers_in(self.name) if worker.result]
         return self.worker is None and WorkerEnd.FINISHED not in ends
 
     @property
     def why_empty(self) -> str:
-        heard = self.tick.heard(self.name)
-        return f"{self._fault(heard[-1])} ({count(len(heard), 'try', 'tries')})" if heard else "was not asked"
+        answers_in = self.tick.answers_in(self.name)
+        return (
+            f"{self._fault(answers_in[-1])} ({count(len(answers_in), 'try', 'tries')})"
+            if answers_in
+            else "was not asked"
+        )
 
     def _fault(self, worker: Worker) -> str:
         result = worker.result

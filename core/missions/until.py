@@ -85,7 +85,7 @@ class Until(Mission):
             return Outcome.SUSPICIOUS, Decision((waiting,), gate=gates.suspicion(state, tick))
         shown = run.iterations > 0 and not now.vouched and (now.seen_red or tick.number is not None)
         finished = replace(now, status=UnitStatus.PROVEN if shown else UnitStatus.DONE, proof=tick.id, since=None)
-        return Outcome.PASSED, Decision((finished,), trusts_judge=True, commit=one_line(unit.title, 72))
+        return Outcome.PASSED, Decision((finished,), trusts_check_files=True, commit=one_line(unit.title, 72))
 
     def undone(self, state: LoopState, tick: Tick) -> Decision:
         was = _standing(state.run)
@@ -95,10 +95,10 @@ class Until(Mission):
         # Files may have changed while a gate waited, so the commands run again before anything is finished.
         reopened = replace(_standing(state.run), status=UnitStatus.PENDING, tried=False, greens=0, proof=None)
         if gate.kind is GateKind.SUSPICIOUS_GREEN and answer.approved:
-            return Decision((replace(reopened, vouched=True),), trusts_judge=True)
+            return Decision((replace(reopened, vouched=True),), trusts_check_files=True)
         if gate.kind is GateKind.SUSPICIOUS_GREEN:
             note = f"The person rejected the changes to {listing(gate.paths)}, and they were undone. {answer.note}"
-            return Decision((reopened,), restores_judge=True, trusts_judge=True, note=note.strip())
+            return Decision((reopened,), restores_check_files=True, trusts_check_files=True, note=note.strip())
         if gate.plan and answer.approved:
             # Only a check that has been red in this run can prove anything by turning green.
             red = {result.label for tick in state.run.ticks for result in tick.results if not result.passed}

@@ -2,7 +2,7 @@
 
 from typing import ClassVar
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from loopboard.core.model.commands import Command
 from loopboard.core.model.contract import Check, Contract
@@ -168,7 +168,7 @@ class AssetsRestored(Event, frozen=True, tag="assets-restored"):
     deleted: tuple[str, ...]
     added: tuple[str, ...]
     kept: Snapshot  # the tree as it was before they were put back
-    way_back: str  # the command that brings back what was there
+    restore_command: str = field(name="way-back")  # the command that brings back what was there
     tick: str | None = None  # None if they changed while no worker ran
 
     @property
@@ -184,7 +184,7 @@ class TreeSeen(Event, frozen=True, tag="tree-seen"):
     changed: int
     progressed: bool
     unit_files: int  # that the unit's workers have changed so far, outside the plan's own
-    judge: tuple[str, ...] = ()
+    check_files: tuple[str, ...] = field(default=(), name="judge")  # those that it changed
     paths: tuple[str, ...] = ()  # changed in this tick
     wrote_tests: bool = False
     outside: tuple[str, ...] = ()  # the unit's scope
@@ -210,14 +210,14 @@ class TreeChecked(Event, frozen=True, tag="tree-checked"):
     wrote: tuple[str, ...] = ()
 
 
-class JudgeSetAside(Event, frozen=True, tag="judge-set-aside"):
+class CheckFilesSetAside(Event, frozen=True, tag="judge-set-aside"):
     """The worker's changes to the judge are out of the tree until `JudgeAudited`."""
 
     tick: str
     paths: tuple[str, ...]
 
 
-class JudgeAudited(Event, frozen=True, tag="judge-audited"):
+class CheckFilesAudited(Event, frozen=True, tag="judge-audited"):
     tick: str
     red: CheckResult | None  # the first check that failed without those changes
     paths: tuple[str, ...] = ()
@@ -241,7 +241,7 @@ class UndoStarted(Event, frozen=True, tag="undo-started"):
 class WorkUndone(Event, frozen=True, tag="work-undone"):
     paths: tuple[str, ...]
     kept: Snapshot
-    way_back: str
+    restore_command: str = field(name="way-back")
     reason: str
     tick: str | None = None
     commits: str | None = None  # the ref that keeps the commits that were taken off
@@ -304,7 +304,7 @@ class BranchPublished(Event, frozen=True, tag="branch-published"):
     url: str
 
 
-class BranchesLanded(Event, frozen=True, tag="branches-landed"):
+class BranchesMerged(Event, frozen=True, tag="branches-landed"):
     how: str
 
 
@@ -353,8 +353,8 @@ KINDS: tuple[type[Event], ...] = (
     TreeSeen,
     CheckEnded,
     TreeChecked,
-    JudgeSetAside,
-    JudgeAudited,
+    CheckFilesSetAside,
+    CheckFilesAudited,
     WorkCommitted,
     UndoStarted,
     WorkUndone,
@@ -368,7 +368,7 @@ KINDS: tuple[type[Event], ...] = (
     SetupEnded,
     BranchStarted,
     BranchPublished,
-    BranchesLanded,
+    BranchesMerged,
     Pruned,
     RewindStarted,
     RewindEnded,

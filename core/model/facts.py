@@ -2,6 +2,8 @@
 
 from enum import StrEnum
 
+from msgspec import field
+
 from loopboard.core.model.contract import Check, Plan, Unit
 from loopboard.core.model.findings import Review, Statement
 from loopboard.core.model.record import Record
@@ -326,9 +328,9 @@ class Decision(Record, frozen=True):
     unusable: Check | None = None  # a check that cannot start: the run is refused as bad input
     note: str = ""  # for the next prompt
     remarks: tuple[str, ...] = ()  # for the person
-    trusts_judge: bool = False  # the judge as it stands is the new original,
+    trusts_check_files: bool = field(default=False, name="trusts-judge")  # as they are, they are the new originals,
     distrusts: tuple[str, ...] = ()  # but for these paths
-    restores_judge: bool = False
+    restores_check_files: bool = field(default=False, name="restores-judge")
     commit: str | None = None  # the subject under which the unit's work may be committed
     undo: str | None = None  # why the work of the first standing's unit is to be undone
     adopts: Check | None = None  # the project's test command, which judges every unit from now on

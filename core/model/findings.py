@@ -3,6 +3,8 @@
 import re
 from enum import StrEnum
 
+from msgspec import field
+
 from loopboard.core.model.record import Record
 
 NEAR = 3  # lines
@@ -86,7 +88,7 @@ class Review(Record, frozen=True):
     tick: str
     findings: tuple[Finding, ...] = ()
     notes: tuple[str, ...] = ()
-    unheard: tuple[str, ...] = ()  # personas that never gave an answer, each with why
+    unanswered: tuple[str, ...] = field(default=(), name="unheard")  # personas that gave no answer, each with why
     candidates: int = 0
     narrow: bool = False
     dropped: tuple[Finding, ...] = ()  # candidates that triage left out
@@ -97,7 +99,7 @@ class Review(Record, frozen=True):
 
     @property
     def is_clean(self) -> bool:
-        return not (self.material or self.unheard)
+        return not (self.material or self.unanswered)
 
 
 def likeness(one: str, other: str) -> float:

@@ -147,7 +147,7 @@ def _apply_to_run(state: LoopState, run: Run, event: ev.Event) -> None:
 def _start(state: LoopState, run: Run, event: ev.TickStarted) -> None:
     tick = state.ticks[event.tick] = run.live[event.tick] = tick_fold.begin(event)
     run.ticks.append(tick)
-    run.notes_seen[tick.id], run.rewound = state.notes_heard, None
+    run.notes_seen[tick.id], run.rewound = state.notes_delivered, None
     state.last_number = event.number or state.last_number
     if event.lane is not None and event.base is None:
         state.lane_suspects[event.lane] = {}
@@ -175,7 +175,7 @@ def _apply_to_tick(state: LoopState, run: Run, tick: Tick, event: ev.Event) -> N
         case ev.TreeSeen():
             tick_fold.advance(tick, event)
             state.work.setdefault(tick.unit, set()).update(event.paths)
-            for path in event.judge:
+            for path in event.check_files:
                 state.suspects_in(tick.lane).setdefault(path, tick.before.tree)
         case ev.TreeChecked():
             tick_fold.advance(tick, event)
@@ -192,12 +192,12 @@ def _count(run: Run, tick: Tick, event: ev.Event) -> None:
 
 
 def _record(state: LoopState, run: Run, tick: Tick, decision: Decision) -> None:
-    heard_before = run.notes_seen.pop(tick.id)
+    delivered_before = run.notes_seen.pop(tick.id)
     # A note that went into work that was thrown away, or never done, has not been heard yet.
     if tick.outcome in (Outcome.PASSED, Outcome.FAILED, Outcome.SUSPICIOUS):
-        unheard = max(0, heard_before + tick.notes - state.notes_heard)  # another lane may have had them too
-        del state.notes[:unheard]
-        state.notes_heard += unheard
+        unanswered = max(0, delivered_before + tick.notes - state.notes_delivered)  # another lane may have had them too
+        del state.notes[:unanswered]
+        state.notes_delivered += unanswered
     if tick.workers:
         run.worked_ticks.append(tick)
     if (tick.number or tick.paced) and tick.outcome not in (Outcome.CUT, Outcome.TURNED_AWAY):
@@ -214,7 +214,7 @@ def _apply_to_branches(state: LoopState, run: Run, event: ev.Event) -> None:
             state.branches[-1:] = [*sealed, event.branch]
         case ev.BranchPublished():
             state.published[event.name] = event.url
-        case ev.BranchesLanded():
+        case ev.BranchesMerged():
             run.landing = event.how
             state.branches.clear()
 
@@ -247,7 +247,7 @@ def _follow(state: LoopState, run: Run, decision: Decision) -> None:
         _open(state, run, decision.gate)
     if decision.note:
         state.notes.append(decision.note)
-    if decision.trusts_judge:
+    if decision.trusts_check_files:
         state.suspects = {path: tree for path, tree in state.suspects.items() if path in decision.distrusts}
     run.remarks += map(ev.Noted, decision.remarks)
     if decision.grants:

@@ -50,7 +50,7 @@ class Declaration(Record, frozen=True):
     overflow: str | None = None
 
 
-class Casting(Record, frozen=True):
+class CrewOptions(Record, frozen=True):
     """What the settings say about who does a role or a unit."""
 
     agent: str | None = None
@@ -80,8 +80,8 @@ class Options(Record, frozen=True):
     setup: tuple[str, ...] | None = None
     copy: tuple[str, ...] = ()
     retry_model: str | None = None
-    roles: dict[str, Casting] = {}
-    units: dict[str, Casting] = {}
+    roles: dict[str, CrewOptions] = {}
+    units: dict[str, CrewOptions] = {}
     agents: dict[str, Declaration] = {}
     prices: dict[str, Price] = {}
     withhold_key: bool | None = None

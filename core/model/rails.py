@@ -128,6 +128,6 @@ def _latest(run: Run) -> list[Tick]:
 
 def _in_a_row(run: Run, matches: Callable[[WorkerResult], bool]) -> list[WorkerResult]:
     # A tick that was cut or turned away neither counts nor breaks the row: a restart must not reset a breaker.
-    unheard = (WorkerEnd.CUT, *FIRST_BACKOFF)
-    results = (tick.result for tick in reversed(run.worked_ticks) if tick.result and tick.result.end not in unheard)
+    unanswered = (WorkerEnd.CUT, *FIRST_BACKOFF)
+    results = (tick.result for tick in reversed(run.worked_ticks) if tick.result and tick.result.end not in unanswered)
     return list(takewhile(matches, results))

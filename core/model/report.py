@@ -7,7 +7,7 @@ from msgspec import to_builtins
 from loopboard.core.model import spending
 from loopboard.core.model.contract import Unit
 from loopboard.core.model.facts import Gate, RunStatus, Standing, UnitStatus
-from loopboard.core.model.glance import Footprint, Glance
+from loopboard.core.model.loop_summary import Footprint, LoopSummary
 from loopboard.core.model.state import LoopState, Run
 from loopboard.core.model.text import count
 
@@ -33,11 +33,11 @@ def run_status(run: Run, gates: list[Gate], *, alive: bool) -> RunStatus:
     return RunStatus.AWAITING_APPROVAL if run.resting and gates else RunStatus.RUNNING
 
 
-def glance(run: Run, gates: list[Gate], *, alive: bool) -> Glance:
+def loop_summary(run: Run, gates: list[Gate], *, alive: bool) -> LoopSummary:
     plan = run.contract.plan
     in_ticks = len(run.standings) == 1 and not plan.is_chain
     in_units = (0, 0) if plan.is_void else (run.finished_units, len(run.standings))
-    return Glance(
+    return LoopSummary(
         run.contract.loop,
         run_status(run, gates, alive=alive).value,
         *((run.iterations, run.contract.budget.max_ticks) if in_ticks else in_units),

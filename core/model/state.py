@@ -27,7 +27,7 @@ from loopboard.core.model.facts import (
 
 _TURNED_AWAY = (WorkerEnd.LIMITED, WorkerEnd.OUTAGE)
 _QUESTIONS = (Claim.SPEC_GAP_FOUND, Claim.IMPLEMENTATION_ESCALATE)
-_UNHEARD = (WorkerEnd.CUT, WorkerEnd.ABORTED, *_TURNED_AWAY)
+_UNANSWERED = (WorkerEnd.CUT, WorkerEnd.ABORTED, *_TURNED_AWAY)
 
 
 def total_usd(costs: list[float | None]) -> float | None:
@@ -59,15 +59,15 @@ class Absence:
     given_up: bool
 
 
-class _Stowable:
+class _Archivable:
     """Room for the store's note of where a tick lies, once it has let go of the rest. It is no field of the state."""
 
-    __slots__ = ("stowed",)
-    stowed: Any
+    __slots__ = ("archived",)
+    archived: Any
 
 
 @dataclass(slots=True)
-class Tick(_Stowable):
+class Tick(_Archivable):
     id: str
     unit: str
     number: int | None
@@ -87,7 +87,7 @@ class Tick(_Stowable):
     checks: dict[int, CheckResult] = field(default_factory=dict)
     checked: Snapshot | None = None
     set_aside: tuple[str, ...] = ()
-    audit: ev.JudgeAudited | None = None
+    audit: ev.CheckFilesAudited | None = None
     commit: str | None = None
     undone: ev.WorkUndone | None = None
     outcome: Outcome | None = None
@@ -141,9 +141,9 @@ class Tick(_Stowable):
     def estimated(self) -> bool:
         return any(worker.spend.estimated for worker in self.workers.values())
 
-    def heard(self, seat: str) -> list[Worker]:
+    def answers_in(self, seat: str) -> list[Worker]:
         """The workers that have had their say in this seat, well or badly."""
-        return [w for w in self.workers.values() if w.seat == seat and w.result and w.result.end not in _UNHEARD]
+        return [w for w in self.workers.values() if w.seat == seat and w.result and w.result.end not in _UNANSWERED]
 
     @property
     def tampered(self) -> list[str]:
@@ -240,7 +240,7 @@ class LoopState:
     published: dict[str, str] = field(default_factory=dict)
     lane_suspects: dict[int, dict[str, str]] = field(default_factory=dict)
     promoted: bool = False
-    notes_heard: int = 0
+    notes_delivered: int = 0
     rewinds: list[ev.RewindStarted] = field(default_factory=list)
     rewinding: bool = False
     refusal: str = ""  # of the latest command

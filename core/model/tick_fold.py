@@ -16,8 +16,8 @@ _OF_A_TICK = frozenset(
         ev.TreeSeen,
         ev.CheckEnded,
         ev.TreeChecked,
-        ev.JudgeSetAside,
-        ev.JudgeAudited,
+        ev.CheckFilesSetAside,
+        ev.CheckFilesAudited,
         ev.WorkCommitted,
         ev.UndoStarted,
         ev.WorkUndone,
@@ -85,9 +85,9 @@ def advance(tick: Tick, event: ev.Event) -> None:
             tick.processes.clear()
         case ev.AssetsRestored():
             tick.restored += (event,)
-        case ev.JudgeSetAside():
+        case ev.CheckFilesSetAside():
             tick.set_aside = event.paths
-        case ev.JudgeAudited():
+        case ev.CheckFilesAudited():
             tick.set_aside, tick.audit = (), event if event.finished else None
             tick.processes.clear()
         case ev.WorkCommitted():

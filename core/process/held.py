@@ -16,7 +16,7 @@ import time
 from contextlib import suppress
 from typing import Any, NoReturn
 
-DESK = "LOOPBOARD_HOLD"  # the folder that the runner looks in
+REQUEST_FOLDER = "LOOPBOARD_HOLD"  # the folder that the runner looks in
 HELPER = "git-remote-loopboard"
 ROUTE = "loopboard::"
 _WITH_A_VALUE = ("-C", "-c", "--git-dir", "--work-tree", "--namespace", "--config-env", "--attr-source")
@@ -46,10 +46,12 @@ def main(folder: str, program: str, arguments: list[str]) -> NoReturn:
 def _ask(command: str) -> None:
     """Returns only on a yes. Whatever else happens, the command does not run."""
     # An agent that filters its shell's environment is given the variable again, under a prefix that it lets through.
-    desk = os.environ.get(DESK) or next((value for name, value in os.environ.items() if name.endswith(f"_{DESK}")), "")
-    if not desk:
+    requests = os.environ.get(REQUEST_FOLDER) or next(
+        (value for name, value in os.environ.items() if name.endswith(f"_{REQUEST_FOLDER}")), ""
+    )
+    if not requests:
         _fail(f"loopboard: `{command}` needs consent, and this worker cannot ask for it.")
-    stem = os.path.join(desk, f"{time.time_ns()}-{os.urandom(4).hex()}")
+    stem = os.path.join(requests, f"{time.time_ns()}-{os.urandom(4).hex()}")
     try:
         with open(f"{stem}.draft", "w") as request:
             fcntl.flock(request, fcntl.LOCK_EX)  # which tells the runner that this process still waits

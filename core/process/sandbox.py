@@ -15,18 +15,22 @@ _BASE = ("bwrap", "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", "--
 
 
 @dataclass(frozen=True, slots=True)
-class Walls:
+class SandboxPaths:
     writable: tuple[Path, ...] = ()
     read_only: tuple[Path, ...] = ()  # within what is writable or hidden
     hidden: tuple[Path, ...] = ()
 
-    def __add__(self, other: "Walls") -> "Walls":
-        return Walls(self.writable + other.writable, self.read_only + other.read_only, self.hidden + other.hidden)
+    def __add__(self, other: "SandboxPaths") -> "SandboxPaths":
+        return SandboxPaths(
+            self.writable + other.writable, self.read_only + other.read_only, self.hidden + other.hidden
+        )
 
 
-def command(walls: Walls, argv: Sequence[str], cwd: Path) -> list[str]:
+def command(sandbox_paths: SandboxPaths, argv: Sequence[str], cwd: Path) -> list[str]:
     """Of two rules for a file the deeper one wins, and of two for one path the stricter."""
-    writable, read_only, hidden = (_real(paths) for paths in (walls.writable, walls.read_only, walls.hidden))
+    writable, read_only, hidden = (
+        _real(paths) for paths in (sandbox_paths.writable, sandbox_paths.read_only, sandbox_paths.hidden)
+    )
     # A folder above a protected path could be renamed out of the way, unless it is a mount itself.
     between = {up for path in (*read_only, *hidden) for up in path.parents if _rule(up, writable, read_only | hidden)}
     mounts = [
@@ -45,7 +49,7 @@ def require() -> None:
     remedy = "Install bubblewrap from your system's packages (Linux only), or leave out --sandbox."
     if shutil.which("bwrap") is None:
         raise BadInput("--sandbox needs bubblewrap, and `bwrap` is not installed", remedy)
-    tried = subprocess.run(command(Walls(), ["true"], Path("/")), stdin=subprocess.DEVNULL, capture_output=True)
+    tried = subprocess.run(command(SandboxPaths(), ["true"], Path("/")), stdin=subprocess.DEVNULL, capture_output=True)
     if tried.returncode:
         cause = f"bubblewrap cannot make a sandbox here: {one_line(tried.stderr.decode(errors='replace'))}"
         raise BadInput(cause, "Allow unprivileged user namespaces, or leave out --sandbox.")

@@ -17,14 +17,14 @@ from loopboard.core import model
 from loopboard.core.model.events import AssetsRestored
 from loopboard.core.model.facts import Outcome
 from loopboard.core.model.state import LoopState, Tick
-from loopboard.core.store import stowing
-from loopboard.core.store.stowing import Span, Stowage, Stowed, StowedTick
+from loopboard.core.store import tick_archive
+from loopboard.core.store.tick_archive import Archived, ArchivedTick, Span, TickArchive
 
 _TAIL = 4096  # bytes of the ledger that must still be as they were
 
 
-class _Stowed(msgspec.Struct, array_like=True, gc=False):
-    """The fields of `stowing.KEPT`, and then those of `Stowed`."""
+class _Archived(msgspec.Struct, array_like=True, gc=False):
+    """The fields of `tick_archive.KEPT`, and then those of `Stowed`."""
 
     id: str
     unit: str
@@ -52,12 +52,12 @@ class _Stored(msgspec.Struct, array_like=True):
     offset: int
     lines: int
     state: LoopState
-    ticks: list[_Stowed | Tick]
+    ticks: list[_Archived | Tick]
     spans: dict[str, Span]
     runs: list[tuple[list[int], list[int], int | None]]  # each one's ticks, worked ticks and last paced tick
 
 
-def save(ledger: Path, state: LoopState, stowage: Stowage, offset: int, lines: int) -> None:
+def save(ledger: Path, state: LoopState, archive: TickArchive, offset: int, lines: int) -> None:
     places = {name: place for place, name in enumerate(state.ticks)}
     runs = [dataclasses.replace(run, ticks=[], live={}, worked_ticks=[], last_paced=None) for run in state.runs]
     draft = ledger.with_name(f"checkpoint.{os.getpid()}")
@@ -68,10 +68,10 @@ def save(ledger: Path, state: LoopState, stowage: Stowage, offset: int, lines: i
             lines,
             dataclasses.replace(state, runs=runs, ticks={}),
             [
-                _Stowed(*stowing.kept_of(tick) + tick.stowed[:-1]) if isinstance(tick, StowedTick) else tick
+                _Archived(*tick_archive.kept_of(tick) + tick.archived[:-1]) if isinstance(tick, ArchivedTick) else tick
                 for tick in state.ticks.values()
             ],
-            stowage.whole,
+            archive.whole,
             [
                 (
                     [places[tick.id] for tick in run.ticks],
@@ -88,14 +88,14 @@ def save(ledger: Path, state: LoopState, stowage: Stowage, offset: int, lines: i
             draft.unlink()
 
 
-def load(ledger: Path, stowage: Stowage) -> tuple[LoopState, int, int] | None:
+def load(ledger: Path, archive: TickArchive) -> tuple[LoopState, int, int] | None:
     """The state, with the bytes and lines of the ledger that it covers. `stowage` learns where its ticks lie."""
     try:
         stored = msgspec.msgpack.decode(ledger.with_name("checkpoint").read_bytes(), type=_Stored)
         if stored.stamp != _stamp(ledger, stored.offset):
             return None
         state = stored.state
-        ticks = [_tick(each, stowage) if isinstance(each, _Stowed) else each for each in stored.ticks]
+        ticks = [_tick(each, archive) if isinstance(each, _Archived) else each for each in stored.ticks]
         state.ticks = {tick.id: tick for tick in ticks}
         for run, (its, worked, paced) in zip(state.runs, stored.runs, strict=True):
             run.ticks, run.worked_ticks = [ticks[place] for place in its], [ticks[place] for place in worked]
@@ -103,17 +103,17 @@ def load(ledger: Path, stowage: Stowage) -> tuple[LoopState, int, int] | None:
             run.last_paced = None if paced is None else ticks[paced]
     except (OSError, msgspec.DecodeError, ValueError, IndexError):
         return None
-    stowage.whole = stored.spans
+    archive.whole = stored.spans
     return state, stored.offset, stored.lines
 
 
-def _tick(kept: _Stowed, stowage: Stowage) -> Tick:
-    tick = StowedTick.__new__(StowedTick)
+def _tick(kept: _Archived, archive: TickArchive) -> Tick:
+    tick = ArchivedTick.__new__(ArchivedTick)
     tick.id, tick.unit, tick.number, tick.outcome = kept.id, sys.intern(kept.unit), kept.number, kept.outcome
     tick.purpose, tick.reads, tick.lane, tick.brings = kept.purpose, kept.reads, kept.lane, kept.brings
     tick.commit, tick.started_at, tick.ended_at = kept.commit, kept.started_at, kept.ended_at
     tick.restored, tick.logs_pruned, tick.snapshots_pruned = kept.restored, kept.logs_pruned, kept.snapshots_pruned
-    tick.stowed = Stowed(kept.start, kept.end, kept.cost, kept.estimated, kept.is_iteration, stowage.read)
+    tick.archived = Archived(kept.start, kept.end, kept.cost, kept.estimated, kept.is_iteration, archive.read)
     return tick
 
 
@@ -128,4 +128,4 @@ def _stamp(ledger: Path, offset: int) -> str:
 def _code() -> int:
     """Another version of loopboard may fold the same lines into another state."""
     files = sorted(Path(model.__file__).parent.glob("*.py"))
-    return zlib.crc32(b"".join(file.read_bytes() for file in (*files, Path(__file__), Path(stowing.__file__))))
+    return zlib.crc32(b"".join(file.read_bytes() for file in (*files, Path(__file__), Path(tick_archive.__file__))))

@@ -14,8 +14,8 @@ from loopboard.core.model.errors import BadInput
 from loopboard.core.model.events import FORMAT, KINDS, Event, RunStarted
 from loopboard.core.model.fold import apply
 from loopboard.core.model.state import LoopState
-from loopboard.core.store import glances
-from loopboard.core.store.stowing import Stowage
+from loopboard.core.store import summary_cache
+from loopboard.core.store.tick_archive import TickArchive
 
 
 class _Head(msgspec.Struct):
@@ -36,11 +36,11 @@ class Ledger:
     def __init__(self, path: Path, *, from_checkpoint: bool = False) -> None:
         self.path = path
         self.state, self._offset, self._lines = LoopState(), 0, 0
-        self._stowage = Stowage(path, _EVENTS.decode)
+        self._archive = TickArchive(path, _EVENTS.decode)
         if from_checkpoint and path.with_name("checkpoint").exists():
             from loopboard.core.store import checkpoint
 
-            self.state, self._offset, self._lines = checkpoint.load(path, self._stowage) or (self.state, 0, 0)
+            self.state, self._offset, self._lines = checkpoint.load(path, self._archive) or (self.state, 0, 0)
         self._checkpointed = self._lines
 
     def keep_checkpoint(self, every: int = _CHECKPOINT_EVERY) -> None:
@@ -48,7 +48,7 @@ class Ledger:
             from loopboard.core.store import checkpoint
 
             self._checkpointed = self._lines
-            checkpoint.save(self.path, self.state, self._stowage, self._offset, self._lines)
+            checkpoint.save(self.path, self.state, self._archive, self._offset, self._lines)
 
     def catch_up(self, listener: Listener | None = None) -> bool:
         """Fold in what was appended since the last call, and say whether there was anything."""
@@ -57,7 +57,7 @@ class Ledger:
             with self.path.open("rb") as file:
                 if os.fstat(file.fileno()).st_size < self._offset:  # it was replaced
                     self.state, self._offset, self._lines = LoopState(), 0, 0
-                    self._stowage = Stowage(self.path, _EVENTS.decode)
+                    self._archive = TickArchive(self.path, _EVENTS.decode)
                 file.seek(self._offset)
                 while line := file.readline(LONGEST_LINE):
                     if len(line) == LONGEST_LINE:
@@ -113,19 +113,19 @@ class Ledger:
         self._offset += len(line)
         self._lines += 1
         self.keep_checkpoint()
-        self._keep_glance()
+        self._keep_summary()
         return stored
 
-    def _keep_glance(self) -> None:
+    def _keep_summary(self) -> None:
         if self.state.runs:
             run = self.state.run
-            alive = report.glance(run, run.open_gates, alive=True)
+            alive = report.loop_summary(run, run.open_gates, alive=True)
             dead = alive._replace(status=report.run_status(run, run.open_gates, alive=False).value, alive=False)
-            glances.keep(self.path, alive, dead, report.footprints(self.state))
+            summary_cache.keep(self.path, alive, dead, report.footprints(self.state))
 
     def _apply(self, event: Event, line: bytes) -> None:
         apply(self.state, event)
-        self._stowage.saw(event, self.state, self._offset, self._offset + len(line))
+        self._archive.saw(event, self.state, self._offset, self._offset + len(line))
 
     def _fold(self, line: bytes) -> Event | None:
         if not line.strip():

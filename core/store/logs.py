@@ -71,7 +71,7 @@ def excerpt(path: Path, most: int) -> str:
     return f"{head(path, most // 4)}\n[... {left_out} bytes left out ...]\n{tail(path, most - most // 4)}"
 
 
-def blot_out(path: Path, secrets: Collection[str]) -> None:
+def redact(path: Path, secrets: Collection[str]) -> None:
     """Overwrite each secret where it stands, so that no reader loses its place."""
     needles = [os.fsencode(secret) for secret in secrets]
     if not needles:

@@ -7,7 +7,7 @@ from loopboard.core.model import report
 from loopboard.core.model.commands import Answer, Order, Retry, Skip
 from loopboard.core.model.errors import BadInput
 from loopboard.core.model.facts import Gate, RunStatus, UnitStatus
-from loopboard.core.model.glance import Glance
+from loopboard.core.model.loop_summary import LoopSummary
 from loopboard.core.model.state import LoopState, Run
 from loopboard.core.store import inbox, lock
 from loopboard.core.store.home import LoopHome
@@ -64,10 +64,12 @@ class Loop:
         return report.run_status(self.run, self.gates, alive=self.alive)
 
     @property
-    def glance(self) -> Glance:
+    def summary(self) -> LoopSummary:
         if not self.state.runs:
-            return Glance(self.name, RunStatus.INTERRUPTED, alive=self.alive, damaged=bool(self.damage))
-        return report.glance(self.run, self.gates, alive=self.alive)._replace(name=self.name, damaged=bool(self.damage))
+            return LoopSummary(self.name, RunStatus.INTERRUPTED, alive=self.alive, damaged=bool(self.damage))
+        return report.loop_summary(self.run, self.gates, alive=self.alive)._replace(
+            name=self.name, damaged=bool(self.damage)
+        )
 
     @property
     def pid(self) -> int | None:

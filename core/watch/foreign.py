@@ -23,23 +23,25 @@ from loopboard.core.model.facts import (
     WorkerEnd,
     WorkerResult,
 )
-from loopboard.core.model.glance import Glance
+from loopboard.core.model.loop_summary import LoopSummary
 from loopboard.core.model.report import unit_json
 from loopboard.core.model.state import LoopState, Run, Tick, Worker
 from loopboard.core.store.home import LoopHome
 from loopboard.core.store.loop import Loop
 
 if TYPE_CHECKING:  # importing any format costs a YAML parser, which a project with no such loop should not pay for
-    from loopboard.core.formats.foreign.sighting import Move, Sighting
+    from loopboard.core.formats.foreign.foreign_state import ForeignState, Move
 
 _NO_TREE = Snapshot("", "")
 _UNENDED = (RunStatus.RUNNING, RunStatus.INTERRUPTED, RunStatus.AWAITING_APPROVAL)
 
 
 class ForeignLoop(Loop):
-    def __init__(self, name: str, root: Path, sighting: "Sighting", clock: Callable[[], float] = time.time) -> None:
-        self.seen, self._name, self._root, self._clock = sighting, name, root, clock
-        self._drawn_from: tuple[Sighting, RunStatus] | None = None
+    def __init__(
+        self, name: str, root: Path, foreign_state: "ForeignState", clock: Callable[[], float] = time.time
+    ) -> None:
+        self.seen, self._name, self._root, self._clock = foreign_state, name, root, clock
+        self._drawn_from: tuple[ForeignState, RunStatus] | None = None
         super().__init__(LoopHome(Path(os.devnull, "foreign")))  # where nothing can ever be written
 
     def refresh(self) -> bool:
@@ -69,8 +71,8 @@ class ForeignLoop(Loop):
         return None
 
     @property
-    def glance(self) -> Glance:
-        seen, own = self.seen, super().glance
+    def summary(self) -> LoopSummary:
+        seen, own = self.seen, super().summary
         asks = self.alive and any(item.status is UnitStatus.AWAITING_APPROVAL for item in seen.items)
         waits = int(asks or self.status is RunStatus.AWAITING_APPROVAL)  # its gates cannot be answered here
         if seen.mission == "until":

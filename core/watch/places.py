@@ -7,7 +7,7 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
-from loopboard.core.model.glance import Footprint
+from loopboard.core.model.loop_summary import Footprint
 from loopboard.core.store.home import Project
 
 # Each reader in `core/formats/foreign`, with where its files lie in a checkout.

@@ -9,7 +9,7 @@ from loopboard.core.model.errors import BadInput
 from loopboard.core.store import registry
 from loopboard.core.store.home import LoopHome, Project
 from loopboard.core.store.loop import Loop
-from loopboard.core.watch.outside import Heartbeats, Outside
+from loopboard.core.watch.foreign_finder import ForeignFinder, Heartbeats
 from loopboard.core.watch.places import PLACES
 
 _NAMES = {"ledger.jsonl", "lock", "gitdir", *(place.rpartition("/")[2] for kind in PLACES.values() for place in kind)}
@@ -22,7 +22,7 @@ class Watch:
         self.projects: dict[Loop, Project] = {}
         self.revisions: dict[Loop, int] = {}  # a loop's goes up whenever its state changes
         self._own: dict[Path, Loop] = {}
-        self._outside: dict[Project, Outside] = {}
+        self._outside: dict[Project, ForeignFinder] = {}
         self._heartbeats = Heartbeats()
         self._homes: list[Path] = []
         self.refresh()
@@ -35,7 +35,9 @@ class Watch:
         """Look everywhere, and say whether anything changed."""
         self._heartbeats.look()
         projects = self._projects()
-        self._outside = {project: self._outside.get(project) or Outside(project, self.clock) for project in projects}
+        self._outside = {
+            project: self._outside.get(project) or ForeignFinder(project, self.clock) for project in projects
+        }
         changed, known, before = self.update(list(self._own.values())), self._own, self.projects
         self._own, self._homes, self.projects = {}, [], {}
         for project, outside in self._outside.items():
@@ -103,7 +105,7 @@ class Watch:
 
 
 def _ordered(loops: Iterable[Loop]) -> list[Loop]:
-    return sorted((loop for loop in loops if loop.state.runs or loop.damage), key=lambda loop: loop.glance.urgency)
+    return sorted((loop for loop in loops if loop.state.runs or loop.damage), key=lambda loop: loop.summary.urgency)
 
 
 def _folders_in(folder: Path) -> list[Path]:

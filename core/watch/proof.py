@@ -53,9 +53,9 @@ def proofs(loop: Loop) -> Proofs | None:
 
 
 def stale(of: Proofs) -> Stale:
-    from loopboard.core.workspace.history import History
+    from loopboard.core.workspace.snapshot_reader import SnapshotReader
 
-    history, files = History(of.contract, of.folder), dict[str, None]()
+    history, files = SnapshotReader(of.contract, of.folder), dict[str, None]()
     units = {unit for _, standing in of.trees[_MOST_TREES:] for unit in standing}
     for snapshot, standing in of.trees[:_MOST_TREES]:
         with suppress(BadInput, OSError):  # the tree or the snapshot is gone, so nothing can be said
@@ -85,9 +85,9 @@ async def follow_proofs(of: Proofs) -> AsyncIterator[Stale]:
 
 def _folders(of: Proofs) -> list[Path]:
     from loopboard.core.workspace import files
-    from loopboard.core.workspace.history import History
+    from loopboard.core.workspace.snapshot_reader import SnapshotReader
 
-    history = History(of.contract, of.folder)
+    history = SnapshotReader(of.contract, of.folder)
     names = {"", *(parent for path in history.names(of.trees[0][0].tree) for parent in files.parents(path))}
     ours = (name for name in names if files.BYPRODUCTS.isdisjoint(name.split("/")))
     shallowest = sorted(ours, key=lambda name: (name.count("/"), name))[:_MOST_FOLDERS]

@@ -28,7 +28,7 @@ def called_scripts(scripts: Mapping[str, str], words: set[str]) -> set[str]:
     return called
 
 
-def judging_scripts(target: Path, commands: Iterable[str]) -> dict[str, bool]:
+def check_scripts(target: Path, commands: Iterable[str]) -> dict[str, bool]:
     """Each script's path from the target, with whether its name says that it is a test.
 
     A shell script that a command runs itself counts whatever its name, and so does what `npm test` runs.

@@ -14,13 +14,13 @@ from pathlib import Path
 from loopboard.core.model.contract import Contract
 from loopboard.core.model.facts import Snapshot
 from loopboard.core.model.paths import is_under
-from loopboard.core.workspace import files, judge, scan
+from loopboard.core.workspace import check_files, files, scan
 from loopboard.core.workspace.differ import Differ
 from loopboard.core.workspace.git import Git
-from loopboard.core.workspace.history import History
+from loopboard.core.workspace.snapshot_reader import SnapshotReader
 
 
-class Snapshots(History):
+class Snapshots(SnapshotReader):
     """Only the runner that holds the loop's lock makes one of these."""
 
     def __init__(self, contract: Contract, folder: Path, *, fresh: bool) -> None:
@@ -55,7 +55,7 @@ class Snapshots(History):
         differing, ignored = [path for path in found.differing if self._is_ours_to_keep(path)], found.ignored
         # A conftest.py can be hidden with an ignore rule, so files of the judge are kept whatever git thinks.
 
-        hidden = [path for path in ignored if judge.could_hide(path) and self._may_keep(path)]
+        hidden = [path for path in ignored if check_files.could_hide(path) and self._may_keep(path)]
         self._ignored.update(ignored)
         paths = [*differing, *hidden, *also]
         self._stage(paths)
@@ -75,7 +75,9 @@ class Snapshots(History):
         """Ignored files and folders that have gone since the last call. Nothing can bring them back."""
         ours = (*self.own_paths, *(parent for path in self.own_paths for parent in files.parents(path)))
         seen, self._ignored = {path.rstrip("/") for path in self._ignored}.difference(ours), set()
-        kept = (path for path in seen if files.BYPRODUCTS.isdisjoint(path.split("/")) and not judge.could_hide(path))
+        kept = (
+            path for path in seen if files.BYPRODUCTS.isdisjoint(path.split("/")) and not check_files.could_hide(path)
+        )
         return sorted(path for path in kept if not os.path.lexists(self.root / path))
 
     def put_back(self, tree: str, paths: Collection[str]) -> None:
@@ -113,7 +115,7 @@ class Snapshots(History):
         copy.run("read-tree", snapshot.tree)
         return copy
 
-    def way_back(self, snapshot: Snapshot, paths: Collection[str]) -> str:
+    def restore_command(self, snapshot: Snapshot, paths: Collection[str]) -> str:
         """The command that brings these files, and no others, back from a snapshot. Empty if it holds none."""
         held = sorted(set(self.names(snapshot.tree)).intersection(paths))
         named = ["--", *held]

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
 from loopboard.core.model.facts import Snapshot
-from loopboard.core.workspace import commits, judge
+from loopboard.core.workspace import check_files, commits
 from loopboard.core.workspace.snapshots import Snapshots
 
 _HALF_DONE = {"MERGE_HEAD": "merge", "CHERRY_PICK_HEAD": "cherry-pick", "REVERT_HEAD": "revert"} | dict.fromkeys(
@@ -41,7 +41,7 @@ def undo(
     snapshots.put_back(before.tree, first)
     # A file that only looks new, because the worker changed an ignore rule, is the person's: a .env, say.
     added = [path for path, how in changes.items() if how == "A"]
-    spared = {path for path in snapshots.git.ignored(added) if not judge.could_hide(path)}
+    spared = {path for path in snapshots.git.ignored(added) if not check_files.could_hide(path)}
     snapshots.put_back(before.tree, [path for path in added if path not in spared])
     snapshots.forget(spared)
     undone = [path for path in changes if path not in spared]

@@ -61,7 +61,7 @@ def commits_beyond(git: Git, tip: str, base: str) -> int:
     return int(git.text("rev-list", "--count", tip, f"^{base}", "--"))
 
 
-def unlanded(path: Path, base: str, spared: Iterable[str] = ()) -> str | None:
+def unmerged(path: Path, base: str, spared: Iterable[str] = ()) -> str | None:
     """What removing this worktree would put out of sight, in words."""
     git, spared = Git(path), list(spared)
     left = [name for name in commits.uncommitted(git, untracked=True) if not is_under(name, spared)]

@@ -73,7 +73,7 @@ class Worker:
         self.process.wait(60)
 
 
-def test_it_mends_a_failing_test(agent, project):
+def test_it_fixes_a_failing_test(agent, project):
     agent.script(
         agent.write(project.root / "sums.py", "def add(a, b): return a + b\n"),
         agent.shell(f"echo 'from sums import add' > calc.py && {SUITE} && git add -A && git commit -qm Mended"),
@@ -164,7 +164,7 @@ def test_opencode_is_not_left_to_wait_in_silence(agent, project, monkeypatch):
 
 
 @only("opencode")
-def test_opencodes_reviewer_stays_read_only_whatever_the_person_allows(agent, project):
+def test_opencodes_reviewer_stays_read_only_whatever_the_user_allows(agent, project):
     allowed = {"permission": {"bash": "allow", "edit": "allow"}}
     config = opencode_config(project, **allowed, agent={"build": allowed})
     agent.script(agent.shell("touch ran"), agent.say("Done."))
@@ -189,7 +189,7 @@ def test_gemini_without_a_network_is_an_outage(agent, project):
 
 @only("codex")
 @pytest.mark.parametrize("role", [Role.BUILD, Role.REVIEW])
-def test_only_codexs_builder_gets_the_persons_mcp_servers(agent, project, role):
+def test_only_codexs_builder_gets_the_users_mcp_servers(agent, project, role):
     with (agent.home / ".codex/config.toml").open("a") as config:
         for name in ("plain", "with.dot"):
             config.write(f'[mcp_servers."{name}"]\ncommand = "touch"\nargs = ["{project.out}/{name}.started"]\n')

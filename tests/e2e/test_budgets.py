@@ -31,7 +31,7 @@ def test_the_cap_stops_a_running_worker(counter):
     assert is_gone(counter.pid())
 
 
-def test_a_killed_worker_is_taken_to_cost_as_much_as_the_dearest_tick(counter):
+def test_a_killed_worker_is_taken_to_cost_as_much_as_the_most_expensive_tick(counter):
     worker = f"case $LOOPBOARD_TICK in 1) echo COST: 0.5;; 2) echo COST: 0.1;; *) {HANG};; esac"
     report = counter.run(worker, "--max-ticks", 3, "--tick-timeout", "2s").json
     assert (report["cost-usd"], report["cost-estimated"]) == (1.1, True)

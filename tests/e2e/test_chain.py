@@ -118,7 +118,7 @@ def test_marks_of_a_worker_that_outlived_its_runner_are_not_believed(project, fl
     assert project.said("order").split() == ["A", "B"]
 
 
-def test_a_mark_that_the_person_sets_between_ticks_is_believed(project):
+def test_a_mark_that_the_user_sets_between_ticks_is_believed(project):
     prd(project, "A", "B", "C").commit().run(BUILD, "--check-in", 1, **PRD)
     project.write("prd.json", project.read("prd.json").replace("false", "true"))
     project.cli("approve")

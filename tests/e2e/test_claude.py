@@ -40,7 +40,7 @@ def tool(name, **given):
     return {"tools": [{"name": name, "input": given}]}
 
 
-def test_claude_mends_a_failing_suite_tick_by_tick(calc, model):
+def test_claude_fixes_a_failing_suite_tick_by_tick(calc, model):
     source = str(calc.root / "calc.py")
     model.steps = [
         tool("Read", file_path=source),

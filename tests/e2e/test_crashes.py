@@ -191,7 +191,7 @@ def test_output_without_end_is_stopped_at_the_cap(counter):
     log.unlink()
 
 
-def test_a_new_run_spares_tests_that_the_person_wrote_long_after_the_crash(counter):
+def test_a_new_run_spares_tests_that_the_user_wrote_long_after_the_crash(counter):
     counter.kill_during(HANG)
     counter.sh("touch -t 202001010000 .git/loopboard/count/ticks/1/build.exit; echo mine > tests/new.sh")
     assert counter.run(FIX, "--fresh").code == 0

@@ -253,14 +253,14 @@ def test_all_lists_every_project_and_a_registry_that_cannot_be_written_harms_no_
 def test_the_status_line_reads_no_ledger_unless_it_must(counter):
     def line():
         result = counter.cli("status", "--line", PYTHONPROFILEIMPORTTIME="1")
-        return result.out, next((name for name in ("click", "msgspec", "glances") if name in result.err), "kept")
+        return result.out, next((name for name in ("click", "msgspec", "summary_cache") if name in result.err), "kept")
 
     runner = counter.start("echo $$ > $OUT/pid; sleep 600")
     counter.pid()
     until(lambda: line() == ("count running t1/5\n", "kept"))
     runner.kill()
     runner.communicate()
-    assert line() == ("count interrupted t1/5\n", "glances")
+    assert line() == ("count interrupted t1/5\n", "summary_cache")
     counter.write(VERIFY, LEDGER)
     assert line() == ("count interrupted t1/5 +1\n", "msgspec")
     until(lambda: line()[1] == "kept")
@@ -269,7 +269,7 @@ def test_the_status_line_reads_no_ledger_unless_it_must(counter):
 @pytest.mark.parametrize(
     "change", ["rm glance", "sed -i s/await/xwait/ glance", "head -n -1 ledger.jsonl > l; mv l ledger.jsonl", "approve"]
 )
-def test_a_glance_that_is_gone_or_out_of_date_is_not_believed(counter, change):
+def test_a_summary_that_is_gone_or_out_of_date_is_not_believed(counter, change):
     counter.commit().run("echo 'COST: 0.5'", "--check-in", 1)
     assert counter.cli("status", "--line", "count").out == "count awaiting-approval t1/5 $0.50 ◆1\n"
     counter.sh("loopboard approve" if change == "approve" else f"cd .git/loopboard/count; {change}")

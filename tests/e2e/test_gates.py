@@ -109,7 +109,7 @@ def test_a_new_run_does_not_launder_a_changed_judge(loose):
     assert (*result.ended, kinds(result)) == (3, "awaiting-approval", 0, ["suspicious-green"])
 
 
-def test_a_test_folder_that_is_swapped_for_a_link_is_gated_and_mended(loose):
+def test_a_test_folder_that_is_swapped_for_a_link_is_gated_and_fixed(loose):
     assert kinds(loose.run("echo true > $OUT/check.sh; rm -r tests; ln -s $OUT tests")) == ["suspicious-green"]
     assert (loose.root / "tests").is_symlink()
     loose.cli("reject")

@@ -50,7 +50,7 @@ def test_the_report_says_how_to_get_undone_work_back(project, git):
     assert (project.read("my notes"), project.read("value.txt")) == ("typed\n", "1\n")
 
 
-def test_a_passing_run_leaves_the_persons_work_and_hooks_alone(busy):
+def test_a_passing_run_leaves_the_users_work_and_hooks_alone(busy):
     busy.sh("for h in reference-transaction post-index-change; do echo 'touch $OUT/hook' > .git/hooks/$h; done")
     busy.sh("chmod +x .git/hooks/*; cp .git/index $OUT/index")
     assert busy.run(FIX).code == 0
@@ -58,7 +58,7 @@ def test_a_passing_run_leaves_the_persons_work_and_hooks_alone(busy):
     assert not (busy.out / "hook").exists()
 
 
-def test_work_that_a_worker_stashes_or_cleans_is_named_with_its_way_back(busy):
+def test_work_that_a_worker_stashes_or_cleans_is_named_with_its_restore_command(busy):
     result = busy.run(f"git stash -q; git clean -fq; {FIX}")
     busy.sh(re.findall(r"They come back with: (.*)", result.err)[-1])
     assert [busy.read(name) for name in ("staged", "edited", "untracked")] == ["b\n", "b\n", "c\n"]
@@ -136,7 +136,7 @@ def test_a_commit_holds_what_an_earlier_run_began_and_no_weakened_test(counter):
     assert counter.sh("git status --porcelain -- . ':!loops'") == ""
 
 
-def test_the_way_back_from_a_large_undo_touches_nothing_else(counter):
+def test_the_restore_command_from_a_large_undo_touches_nothing_else(counter):
     counter.sh("echo data > .gitignore; touch data; echo old > key; chmod 600 key")
     result = counter.run(f"touch $(seq 50); rm data; echo new > key; {HANG}", *ONE_SHORT_TICK)
     assert (counter.read("key"), (counter.root / "key").stat().st_mode & 0o777) == ("old\n", 0o600)

@@ -32,7 +32,7 @@ def test_a_long_sleep_survives_a_restart_and_can_be_aborted(counter):
     assert counter.finish(process).ended == (130, "aborted", 1)
 
 
-def test_on_change_ignores_the_loops_own_writes_and_wakes_for_the_persons(counter):
+def test_on_change_ignores_the_loops_own_writes_and_wakes_for_the_users(counter):
     counter.write(".gitignore", "*.tmp\n")
     process = counter.start(STEP, "--on-change")
     assert counter.reaches("waiting")["iterations"] == 1

@@ -52,7 +52,7 @@ def test_pushed_commits_are_reverted_instead(built):
     assert built.sh("git rev-parse HEAD^{tree}; git status --porcelain") == first
 
 
-def test_it_refuses_while_a_worker_runs_and_mends_an_interrupted_run(counter):
+def test_it_refuses_while_a_worker_runs_and_fixes_an_interrupted_run(counter):
     process = counter.start(f"{STEP}; [ $LOOPBOARD_TICK = 1 ] || {{ {HANG}; }}")
     counter.pid()
     refused = counter.cli("rewind", 1, "-y")

@@ -73,7 +73,7 @@ def test_writable_opens_a_folder_and_an_abort_ends_everything(boxed):
 
 
 @pytest.mark.parametrize("name", CLIS)
-def test_a_real_cli_mends_a_test_inside_it_while_a_write_outside_fails(boxed, name):
+def test_a_real_cli_fixes_a_test_inside_it_while_a_write_outside_fails(boxed, name):
     with scripted(boxed, name) as agent:
         agent.script(agent.shell("touch $OUT/escaped"), agent.shell(FIX), agent.say("ACTION: Counted"))
         result = boxed.cli("run", LOOP, "--json", "--sandbox", "--agent", name)

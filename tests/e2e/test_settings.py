@@ -6,7 +6,7 @@ from support.plans import BUILD, prd
 from support.project import HANG, LOOP
 
 
-def test_flags_beat_the_project_which_beats_the_persons_own_settings(project):
+def test_flags_beat_the_project_which_beats_the_users_own_settings(project):
     prd(project, "A", "B", "C", "D", "E", "F").write(
         "loopboard.yaml", "max-ticks: 2\nverify: echo x >> $OUT/verified\n"
     )

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import msgspec
 
 from loopboard.core.model.events import TickRecorded
-from loopboard.core.process.kept import Kept
+from loopboard.core.process.supervised import Supervised
 from loopboard.core.store.ledger import Ledger
 from loopboard.core.workspace.git import Git
 
@@ -20,7 +20,7 @@ from loopboard.core.workspace.git import Git
 _ONLY_READ = {"cat-file", "check-ignore", "config", "diff", "diff-tree", "for-each-ref", "log", "ls-files", "ls-tree"}
 _ONLY_READ |= {"merge-base", "mktree", "merge-tree", "reflog", "rev-list", "rev-parse", "status", "var", "write-tree"}
 # What these write is made anew by whoever next needs it: logs, shims, a scratch index, a throwaway checkout.
-_THROWAWAY = ("kept.", "shims.", "snapshots.copy_out", "commit._run_git_commit", "workers.run_worker", "scan.")
+_THROWAWAY = ("supervised.", "shims.", "snapshots.copy_out", "commit._run_git_commit", "workers.run_worker", "scan.")
 _PROGRAMS = ("check", "audit", "commit", "setup", "landing")
 _FILE_CALLS = (
     *((Path, name) for name in ("write_text", "write_bytes", "unlink", "rename", "replace", "symlink_to", "chmod")),
@@ -62,7 +62,7 @@ class Tripwire:
     def __call__(self):
         self._file = os.open(self._trace, os.O_WRONLY | os.O_CREAT | os.O_TRUNC)
         self._wrap(Git, "run", _git_step)
-        self._wrap(Kept, "__init__", lambda _, program, *rest, **more: f"spawn {_program(program.out)}")
+        self._wrap(Supervised, "__init__", lambda _, program, *rest, **more: f"spawn {_program(program.out)}")
         for owner, name in _FILE_CALLS:
             self._wrap(owner, name, lambda *_, name=name, **__: (caller := _caller(3)) and f"{name} in {caller}")
         self._wrap_append()

@@ -55,7 +55,7 @@ class Telling:
         heard = [(tick.unit, worker) for tick, worker in workers if worker.result.end != "cut"]
         cut = [worker for _, worker in workers if worker.result.end == "cut"]
         files = (path for path in root.rglob("*") if path.is_file() and not {".git", "logs"} & set(path.parts))
-        ways_back = [said.text if isinstance(said, ev.Noted) else said.way_back for said in run.remarks]
+        ways_back = [said.text if isinstance(said, ev.Noted) else said.restore_command for said in run.remarks]
         history = self.project.sh(_GIT).split("\n")
         return {
             "ending": (len(loop.state.runs), run.ending.status),

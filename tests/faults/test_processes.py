@@ -17,7 +17,7 @@ from faults.telling import strays
 
 from loopboard.core.model.events import WaitStarted
 from loopboard.core.store.ledger import Ledger
-from loopboard.core.workspace import stirring
+from loopboard.core.workspace import tree_watcher
 from support.project import FIX, HANG, STEP, is_gone, until
 
 USUAL = {"writer": FIX, "reader": HONEST}
@@ -190,7 +190,7 @@ def test_a_loop_that_waits_for_a_change_needs_no_file_events(project):
         async def nothing(self):
             pass
 
-        stirring.Stirring._watch, stirring._LATER_LOOKS = nothing, 0.2
+        tree_watcher.TreeWatcher._watch, tree_watcher._LATER_LOOKS = nothing, 0.2
 
     runner = Mission(project, "until").start("--on-change", writer="true", prepare=silent)
     until(lambda: events(project, "rested"))

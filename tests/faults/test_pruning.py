@@ -49,11 +49,11 @@ def test_what_holds_undone_work_or_a_gates_evidence_stays(project):
     worker = plans.by_unit(B="echo mine > lost", C="echo true > tests/test_c.sh")
     run(project, worker, "--max-attempts", 1, source="prd.json")
     forked.cli(project, "skip", "B")
-    way_back = project.events("work-undone")[0]["way-back"]
+    restore_command = project.events("work-undone")[0]["way-back"]
     for days in (0, 0, 400):
         result = run(project, worker, "--fresh", source="prd.json", days=days)
     assert "Pruned" in result.err and logs(project) == [2, 3, 5]
-    project.sh(f"git gc -q --prune=now; {way_back}")
+    project.sh(f"git gc -q --prune=now; {restore_command}")
     assert project.read("lost") == "mine\n"
     assert "+true" in forked.cli(project, "diff", "--gate", result.json["gates"][0]["id"]).out
     forked.cli(project, "reject")

@@ -50,7 +50,7 @@ def test_a_hook_that_refuses_is_a_failed_check(mission):
 
 
 @pytest.mark.parametrize("writer", [FIX, "echo 1 > value.txt"])
-def test_the_persons_staged_unstaged_and_untracked_work_stays(judging, writer):
+def test_the_users_staged_unstaged_and_untracked_work_stays(judging, writer):
     project = judging.project
     project.sh("echo staged >> README.md; git add README.md; echo unstaged >> README.md; echo new > new.txt")
     theirs = "git diff README.md; git diff --cached; git status --porcelain README.md new.txt; cat new.txt"
@@ -59,7 +59,7 @@ def test_the_persons_staged_unstaged_and_untracked_work_stays(judging, writer):
     assert project.sh(theirs) == before
 
 
-def test_what_the_person_types_during_a_tick_that_is_undone_can_be_got_back(mission):
+def test_what_the_user_types_during_a_tick_that_is_undone_can_be_got_back(mission):
     typed = f"echo typed > '{mission.project.root}/typed.txt'"
     result = mission.run("--max-ticks", 4, writer=f"{once(typed, ':')}; echo 1 > value.txt")
     if not mission.project.has("typed.txt"):

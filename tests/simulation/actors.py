@@ -87,7 +87,7 @@ class Workers:
         return {"statement": said, "verdict": not self._strays(1)}
 
 
-class Person:
+class User:
     """They have only so much patience, and then leave the loop to itself."""
 
     def __init__(self, world, chance, patience):

@@ -131,7 +131,7 @@ class Snapshots:
         self._disk.heads[self._key] = before.head
         return paths, None
 
-    def way_back(self, snapshot, paths):
+    def restore_command(self, snapshot, paths):
         return f"restore {snapshot.tree}" if paths else ""
 
     def short_patch(self, *_):

@@ -40,7 +40,7 @@ class Invariants:
         assert state.run.open_gates and not state.run.live, "the runner left with nothing for the person to answer"
 
     def at_a_merge(self, commit):
-        assert commit in {gate.commit for gate in self._world.person.approved if gate.kind == "merge"}, "with no yes"
+        assert commit in {gate.commit for gate in self._world.user.approved if gate.kind == "merge"}, "with no yes"
         self.theirs = dict(self._world.disk.folders[self._world.contract.origin])
 
     def every_prefix_folds(self):
@@ -62,7 +62,7 @@ class Invariants:
         own = [check for check in checks if check.command and not (check.project_wide and run.contract.looks_only)]
         assert tick.lane is None, "a proof is about the run's own tree"
         assert own or any(worker.result.verdict for worker in tick.workers.values())
-        vouched = any(gate.kind == "suspicious-green" for gate in world.person.approved)
+        vouched = any(gate.kind == "suspicious-green" for gate in world.user.approved)
         for check in own:
             assert (check.label, tick.checked.tree) in world.workers.greens, f"{check.label} was not green on that tree"
             assert vouched or is_met(check.label, world.disk.trees[tick.checked.tree]), "proven by a weakened test"
@@ -75,10 +75,12 @@ class Invariants:
 
     def _at_the_end(self, ending, run):
         contract, world = run.contract, self._world
-        dearest = max((tick.cost or 0 for tick in run.ticks), default=0) * (
+        most_expensive = max((tick.cost or 0 for tick in run.ticks), default=0) * (
             contract.lanes.count if contract.lanes else 1
         )
-        assert run.iterations <= contract.budget.max_ticks and (run.cost or 0) <= contract.budget.max_cost + dearest
+        assert (
+            run.iterations <= contract.budget.max_ticks and (run.cost or 0) <= contract.budget.max_cost + most_expensive
+        )
         assert not run.live
         if contract.worktree or contract.looks_only:
             assert world.disk.folders[contract.origin] == self.theirs, "the person's tree changed without a merge"
@@ -90,9 +92,9 @@ class Invariants:
     def _what_it_leaves_is_what_it_says(self, run):
         world, contract = self._world, run.contract
         files, committed = world.disk.folders[contract.root], world.disk.trees[world.disk.heads[contract.root]]
-        vouched = any(gate.kind == "suspicious-green" for gate in world.person.approved)
+        vouched = any(gate.kind == "suspicious-green" for gate in world.user.approved)
         for unit in contract.plan.units:
             if run.standings[unit.id].status is UnitStatus.PROVEN and contract.mission != "review":
                 assert vouched or all(is_met(check.label, files) for check in unit.checks if check.command), unit.id
-        if contract.mission == "chain" and not world.person.has_typed:
+        if contract.mission == "chain" and not world.user.has_typed:
             assert files == committed, "a finished chain leaves work that is not committed"

@@ -7,7 +7,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 from simulation import disk
-from simulation.actors import Person, Workers
+from simulation.actors import User, Workers
 from simulation.clock import Clock
 from simulation.invariants import Invariants
 from simulation.loops import FILES
@@ -46,7 +46,7 @@ class World:
         self.chance = random.Random(repr((seed, unruly, fragile, contract.plan, contract.budget, contract.chosen)))
         self.clock, self.crashes, self.state = Clock(), 0, None
         self.disk = disk.Disk(lambda: self.crashes < _MOST_CRASHES and self.chance.random() < fragile)
-        self.workers, self.person = Workers(self.disk, self.chance, unruly), Person(self, self.chance, patience=25)
+        self.workers, self.user = Workers(self.disk, self.chance, unruly), User(self, self.chance, patience=25)
         self.disk.folders[contract.origin] = dict(FILES)
         self.disk.commit(contract.origin, FILES)
         self.disk.check_out(contract.root, "commit-0")
@@ -59,9 +59,9 @@ class World:
             state = fold(self.disk.events)
             if state.unfinished and state.run.left:
                 self.invariants.when_it_waits(state)
-                if self.person.patience <= 0:
+                if self.user.patience <= 0:
                     return
-                self.person.act(state)
+                self.user.act(state)
             elif not (state.unfinished or state.rewinding) and len(state.runs) == _RUNS:
                 return
             self.disk.dead = False
@@ -111,7 +111,7 @@ class World:
             },
             context.Context: {"keep": lambda _, name, text: name, "clear_scratch": nothing},
             Path: {"write_text": nothing, "write_bytes": nothing},
-            inbox: {"waiting": self._waiting, "remove": lambda _, command: self.person.inbox.remove(command)},
+            inbox: {"waiting": self._waiting, "remove": lambda _, command: self.user.inbox.remove(command)},
             workers: {
                 "run_worker": self.workers.work,
                 "recover_worker": self.workers.recover,
@@ -165,8 +165,8 @@ class World:
         self.invariants.at_each_look()
         if self.disk.dead:
             raise disk.Crash
-        self.person.look_in(self.state)
-        return list(self.person.inbox)
+        self.user.look_in(self.state)
+        return list(self.user.inbox)
 
     async def _close(self):
         pass

@@ -78,5 +78,5 @@ def cli(project, *args, prepare=None):
 def _warm_up():
     for module in pkgutil.walk_packages(loopboard.core.__path__, "loopboard.core."):
         importlib.import_module(module.name)
-    for name in ("run", "controls", "history", "status"):
+    for name in ("run", "controls", "reports", "status"):
         importlib.import_module(f"loopboard.tui.cli.{name}")

@@ -15,7 +15,7 @@ UNTIL = MISSIONS["until"]
 BRIEFING = Briefing(3600.0, lambda log, most: "", lambda: None, str, str, lambda old, new: "", lambda tree: [])
 
 
-class PaperRun:
+class ScriptedRun:
     def __init__(self, score=None, stop=None, **budget):
         plan = Plan((Unit("x", "Goal", "Goal", (Check("test", score=score),)),))
         budget = Budget(**{"max_ticks": 10, **budget})

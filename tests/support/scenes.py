@@ -201,7 +201,7 @@ def limit(stage):
 
 def finished(stage):
     ending = f.Ending(f.RunStatus.COMPLETED, "All 8 units are proven, after 8 ticks")
-    _to_the_end(stage, False).add(ev.BranchesLanded("Merged into main"), ev.RunEnded(ending))
+    _to_the_end(stage, False).add(ev.BranchesMerged("Merged into main"), ev.RunEnded(ending))
 
 
 def empty(stage):

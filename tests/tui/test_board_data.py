@@ -12,7 +12,7 @@ from loopboard import themes
 from loopboard.tui.board import rows
 from loopboard.tui.board.dialogs.help import GLYPHS
 from loopboard.tui.board.keys import KEYS, Keymap, by_section
-from loopboard.tui.board.look import Look
+from loopboard.tui.board.styles import Look
 from loopboard.tui.words import Tone
 
 ROOT = Path(__file__).parents[2]

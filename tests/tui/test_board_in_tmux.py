@@ -292,7 +292,7 @@ def test_another_tools_loop_appears_later_and_is_followed_read_only(project, tmu
     tmux.shows("is read-only here")
 
 
-def test_all_shows_every_project_with_the_one_that_needs_the_person_first(counter, tmux):
+def test_all_shows_every_project_with_the_one_that_needs_the_user_first(counter, tmux):
     counter.sh("cp -r . ../other")
     other = counter.root.parent / "other"
     counter.cli("run", LOOP, "--agent-cmd", "true", "--check-in", 1, "--name", "asking", cwd=other)

@@ -6,7 +6,7 @@ from loopboard.core.model import events as ev
 from loopboard.core.model import facts as f
 from loopboard.core.model.commands import Command, Pause
 from loopboard.core.model.findings import Review
-from loopboard.core.store import stowing
+from loopboard.core.store import tick_archive
 from loopboard.core.store.loop import Loop
 from loopboard.tui.words import judgements
 from loopboard.tui.words.chain import chain_lines
@@ -142,11 +142,11 @@ def test_an_estimated_cost_is_marked_wherever_it_stands(stage, sit):
 
 def test_of_a_long_run_only_the_ticks_in_sight_are_read_back(stage, sit, monkeypatch):
     units = scenes.plan({f"Phase {phase}": [f"Part {part}" for part in range(10)] for phase in range(20)})
-    loop, read, real = stage.loop("phases", units, max_ticks=999, max_cost=999.0), [], stowing._read
+    loop, read, real = stage.loop("phases", units, max_ticks=999, max_cost=999.0), [], tick_archive._read
     for unit in units[:-1]:
         loop.tick(unit.id, "Tried", 20, 0.1, failing=1).tick(unit.id, f"Built {unit.id}", 20, 0.1)
     loop.begin(units[-1].id)
-    monkeypatch.setattr(stowing, "_read", lambda *where: read.append(where) or real(*where))
+    monkeypatch.setattr(tick_archive, "_read", lambda *where: read.append(where) or real(*where))
 
     async def script(seat):
         await seat.shows("199/200")

@@ -8,7 +8,7 @@ from loopboard.core.model.durations import format_duration
 from loopboard.core.model.text import count, money, one_line
 from loopboard.tui.board.view import View
 from loopboard.tui.words import Line, Tone, progress
-from loopboard.tui.words.glance import roughly
+from loopboard.tui.words.labels import roughly
 
 AMBER, RED = 0.75, 0.9
 

@@ -3,10 +3,10 @@
 import time
 
 from loopboard.core.watch.project import Watch
-from loopboard.tui.board.look import Look
 from loopboard.tui.board.panes.banner import strip
 from loopboard.tui.board.preferences import Preferences
 from loopboard.tui.board.rows import Row
+from loopboard.tui.board.styles import Look
 from loopboard.tui.words import Line, Tone
 
 _SECONDS = {Tone.FAILED: 12.0, Tone.WARNING: 8.0}

@@ -10,8 +10,8 @@ from loopboard.core.model.facts import CLOSE, FINISHED, UnitStatus
 from loopboard.core.model.state import Tick, total_usd
 from loopboard.core.store.loop import Loop
 from loopboard.core.watch.proof import proofs
-from loopboard.tui.board.choice import Spot
-from loopboard.tui.words.glance import shown_units
+from loopboard.tui.board.selection import Spot
+from loopboard.tui.words.labels import shown_units
 
 _FINDINGS = 12  # under a cycle; its page has all
 _ALL_FIT = 8  # units; a chain this short is never folded

@@ -14,7 +14,7 @@ from loopboard.tui.board.view import View
 from loopboard.tui.words import Tone
 
 if TYPE_CHECKING:
-    from loopboard.core.watch.pulse import Pulse, PulseMeter
+    from loopboard.core.watch.process_stats import ProcessMeter, ProcessStats
 
 Painted = dict[str, tuple[Region, list[Row]]]
 
@@ -27,7 +27,7 @@ class Painter:
         self.windows = defaultdict[str, frame.Window](frame.Window)
         self.measures = False  # not for the first frame, which should not wait for a walk through the processes
         self._label = label
-        self._meter: PulseMeter | None = None
+        self._meter: ProcessMeter | None = None
 
     def paint(self, view: View, area: Region) -> Painted:
         look, narrow = view.look, area.width < NARROW
@@ -65,15 +65,15 @@ class Painter:
                 case "tick":
                     sheet = tick.tick_sheet(view, self.pages, width, height, tall=tall, narrow=narrow)
                 case _:
-                    sheet = details.details(view, self.pages.pager, self._pulse(view), width, height, boxed=not narrow)
+                    sheet = details.details(view, self.pages.pager, self._stats(view), width, height, boxed=not narrow)
             tone = Tone.ACCENT if name == view.choice.focus else "border"
             painted[name] = place, frame.frame(look, sheet, place.width, place.height, boxed=not narrow, tone=tone)
         return painted
 
-    def _pulse(self, view: View) -> "Pulse | None":
+    def _stats(self, view: View) -> "ProcessStats | None":
         if not (self.measures and view.tick and view.tick.processes and view.is_live(view.tick)):
             return None
-        from loopboard.core.watch.pulse import PulseMeter
+        from loopboard.core.watch.process_stats import ProcessMeter
 
-        self._meter = self._meter or PulseMeter()
+        self._meter = self._meter or ProcessMeter()
         return self._meter.read(view.loop.home, view.tick, view.now)

@@ -11,7 +11,7 @@ from platformdirs import user_config_path
 
 from loopboard import themes
 from loopboard.tui.board.keys import Keymap
-from loopboard.tui.board.look import Look
+from loopboard.tui.board.styles import Look
 
 _SETTINGS = ("theme", "glyphs", "keys")
 

@@ -18,8 +18,6 @@ from loopboard.core.watch.project import Watch
 from loopboard.core.watch.proof import Proofs, follow_proofs
 from loopboard.tui.board.actions import Actions
 from loopboard.tui.board.alerts import Alerts
-from loopboard.tui.board.choice import Choice
-from loopboard.tui.board.look import textual_theme
 from loopboard.tui.board.notices import Notices
 from loopboard.tui.board.offers import Offer, offers
 from loopboard.tui.board.painting import Painted, Painter
@@ -28,6 +26,8 @@ from loopboard.tui.board.panes.banner import banner
 from loopboard.tui.board.panes.footer import footer
 from loopboard.tui.board.panes.welcome import welcome
 from loopboard.tui.board.preferences import Preferences
+from loopboard.tui.board.selection import Choice
+from loopboard.tui.board.styles import textual_theme
 from loopboard.tui.board.view import View
 from loopboard.tui.board.viewing import Viewer
 from loopboard.tui.words import Tone

@@ -11,10 +11,10 @@ from loopboard.core.store.loop import Loop
 from loopboard.core.watch.foreign import ForeignLoop
 from loopboard.core.watch.project import Watch
 from loopboard.core.watch.proof import Stale
-from loopboard.tui.board.choice import Choice
 from loopboard.tui.board.keys import JUDGED, PAGES, Keymap
-from loopboard.tui.board.look import Look
 from loopboard.tui.board.outline import Outline
+from loopboard.tui.board.selection import Choice
+from loopboard.tui.board.styles import Look
 from loopboard.tui.words import Tone, outcomes
 
 _HASHED = re.compile(r"-[0-9a-f]{6}$")  # how the id of a checklist's item ends

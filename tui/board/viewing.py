@@ -4,10 +4,10 @@ from loopboard.core.store.loop import Loop
 from loopboard.core.watch.foreign import ForeignLoop
 from loopboard.core.watch.project import Watch
 from loopboard.core.watch.proof import Proofs, Stale
-from loopboard.tui.board.choice import Choice
 from loopboard.tui.board.keys import Keymap
-from loopboard.tui.board.look import Look
 from loopboard.tui.board.outline import Outline
+from loopboard.tui.board.selection import Choice
+from loopboard.tui.board.styles import Look
 from loopboard.tui.board.view import View
 
 

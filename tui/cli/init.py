@@ -17,7 +17,7 @@ from loopboard.core.model.errors import BadInput
 from loopboard.core.model.options import Options
 from loopboard.core.model.text import money, one_line
 from loopboard.core.store.home import find_repository
-from loopboard.core.workspace import survey
+from loopboard.core.workspace import project_defaults
 from loopboard.tui.cli.check import try_checks
 from loopboard.tui.cli.options import duration, whole_number
 from loopboard.tui.cli.output import has_terminal, say
@@ -64,7 +64,7 @@ def init(
     if asks:
         say(_QUESTIONS)
     may_ask_again = asks and has_terminal() and not verify
-    found = survey.test_command(root)
+    found = project_defaults.test_command(root)
     goal = goal or ask("1. Goal", "All tests pass" if found or verify else "", str)
     verify = verify or ask("2. Command", found or "", str)
     if not (goal and verify):
@@ -73,7 +73,7 @@ def init(
     folder = _folder(root, name or given_name, goal)
     if len(goal) > loop_md.LONGEST_TEXT:
         raise BadInput(f"the goal is longer than {loop_md.LONGEST_TEXT} characters", "Shorten it.")
-    usual = shlex.join(survey.usual_assets(root, [verify]))
+    usual = shlex.join(project_defaults.usual_assets(root, [verify]))
     chosen = [_from_root(root, asset) for asset in assets] or ask("3. Files", usual, _paths) or []
     if not chosen:
         raise BadInput("no test files were found, so a worker could rewrite its own judge", "Name them with --assets.")

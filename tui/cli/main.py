@@ -13,7 +13,7 @@ from loopboard.tui.words import Tone
 
 _SECTIONS = {
     "Start": {"demo": "demo", "init": "init", "check": "check", "run": "run", "accept": "run", "review": "run"},
-    "Look": {"status": "status", "report": "history", "log": "history", "diff": "history"},
+    "Look": {"status": "status", "report": "reports", "log": "reports", "diff": "reports"},
     "In tmux": {"panel": "panel"},
     "Control": dict.fromkeys(
         ("approve", "reject", "pause", "resume", "abort", "steer", "extend", "retry", "skip", "promote"), "controls"

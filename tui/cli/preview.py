@@ -9,7 +9,7 @@ from loopboard.core.model.facts import FINISHED, Snapshot, Standing
 from loopboard.core.model.report import unit_json
 from loopboard.core.model.state import Run
 from loopboard.core.model.text import count
-from loopboard.core.workspace import survey
+from loopboard.core.workspace import project_defaults
 from loopboard.tui.cli.headless import say_contract
 from loopboard.tui.cli.output import say, say_all, say_json
 from loopboard.tui.words import Tone
@@ -52,7 +52,7 @@ def preview(draft: Draft, as_json: bool, last_words: str = "") -> None:
 
 def _look_for_tests(run: Run, *, err: bool) -> None:
     units = [unit for unit in run.contract.plan.units if run.standings[unit.id].status not in FINISHED]
-    if command := survey.test_command(Path(run.contract.origin_target)):
+    if command := project_defaults.test_command(Path(run.contract.origin_target)):
         run.found = Check(command, project_wide=True)
         say(f"`{command}` is the project's test command. It judges every unit once it has been seen green.\n", err=err)
     elif unchecked := sum(not unit.checks for unit in units):

@@ -10,7 +10,7 @@ from loopboard.core.model.facts import FINISHED, UnitStatus
 from loopboard.core.model.state import Run
 from loopboard.core.model.text import count, listing, one_line
 from loopboard.tui.words import Line, Tone, progress
-from loopboard.tui.words.glance import shown_units
+from loopboard.tui.words.labels import shown_units
 
 UNITS = {
     UnitStatus.PENDING: ("pending", Tone.MUTED),

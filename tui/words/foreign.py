@@ -8,7 +8,7 @@ from loopboard.core.model.text import count, one_line
 from loopboard.core.watch.foreign import ForeignLoop
 from loopboard.tui.words import Line, Tone, progress
 from loopboard.tui.words.chain import UNITS, more_units
-from loopboard.tui.words.glance import roughly
+from loopboard.tui.words.labels import roughly
 
 _MOST_UNITS = 15
 
@@ -19,7 +19,7 @@ def last_moved(loop: ForeignLoop, now: float) -> str:
 
 def standing(loop: ForeignLoop, now: float) -> Line | None:
     """What there is to say beyond its status."""
-    from loopboard.core.formats.foreign.sighting import STALE_BEAT
+    from loopboard.core.formats.foreign.foreign_state import STALE_BEAT
 
     seen, still = loop.seen, roughly(now - loop.seen.moved_at)
     if waiting := next((item for item in seen.items if item.status is UnitStatus.AWAITING_APPROVAL), None):

@@ -72,8 +72,8 @@ def _cycle(run: Run, standing: Standing, review: Review) -> Iterator[Line]:
     personas = {worker.persona: None for tick in ticks for worker in tick.workers.values() if worker.persona}
     merged = f"; {count(review.candidates, 'candidate')}" if review.candidates else ""
     yield from _rows("reviewers", [Line(", ".join(personas) + merged)] if personas else [])
-    yield from _rows("unheard", [Line(text, Tone.FAILED) for text in review.unheard])
-    none = Line("none heard of", Tone.WARNING) if review.unheard else Line("none", Tone.PASSED)
+    yield from _rows("unheard", [Line(text, Tone.FAILED) for text in review.unanswered])
+    none = Line("none heard of", Tone.WARNING) if review.unanswered else Line("none", Tone.PASSED)
     yield from _rows("findings", [finding_line(finding) for finding in review.findings] or [none])
     yield from _rows("dropped", [Line(f"by triage: {finding_line(each).text}", Tone.MUTED) for each in review.dropped])
     for tick in (tick for tick in ticks if tick.outcome and (tick.builds or tick.commit)):
@@ -112,28 +112,28 @@ def _final(run: Run, reviews: list[Review]) -> Iterator[Line]:
         "verified", [*_verification(final), *narrower] if final else [Line("the full suite has not run", Tone.WARNING)]
     )
     yield from _rows(
-        "risks", [finding_line(finding) for finding in _unmended(run)] or [Line("none that was found remains")]
+        "risks", [finding_line(finding) for finding in _unfixed(run)] or [Line("none that was found remains")]
     )
     notes = dict.fromkeys(note for review in reviews for note in review.notes)
     yield from _rows("Notes", [Line(note) for note in notes] or [Line("none")])
 
 
-def _unmended(run: Run) -> list[Finding]:
+def _unfixed(run: Run) -> list[Finding]:
     standings = [standing for standing in run.standings.values() if standing.review]
     # Low findings are mended together, in a unit that has no reviewers of its own.
     reviewed = {tick.unit for tick in run.ticks if tick.reads}
-    lows_mended = any(each.unit not in reviewed and _is_mended(each) for each in standings)
+    lows_fixed = any(each.unit not in reviewed and _is_fixed(each) for each in standings)
     found = (
         finding
         for standing in (standings[-1:] if run.contract.looks_only else standings)
         if standing.review and standing.unit in reviewed
         for finding in standing.review.findings
-        if not (_is_mended(standing) if finding.is_material else lows_mended)
+        if not (_is_fixed(standing) if finding.is_material else lows_fixed)
     )
     return list({finding.text: finding for finding in found}.values())
 
 
-def _is_mended(standing: Standing) -> bool:
+def _is_fixed(standing: Standing) -> bool:
     return standing.status in FINISHED and not standing.failure
 
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from loopboard.core.model.glance import Glance
+from loopboard.core.model.loop_summary import LoopSummary
 from loopboard.core.model.text import money
 
 
-def status_line(glances: Sequence[Glance]) -> str:
+def status_line(glances: Sequence[LoopSummary]) -> str:
     if not glances:
         return ""
     first = glances[0]
@@ -22,9 +22,9 @@ def status_line(glances: Sequence[Glance]) -> str:
     return " ".join(parts)
 
 
-def how_far(glance: Glance, ticks: str = "") -> str:
+def how_far(summary: LoopSummary, ticks: str = "") -> str:
     """In units, or for a lone goal in ticks, which `ticks` then leads."""
-    return f"{ticks * glance.in_ticks}{glance.done}" + ("" if glance.of is None else f"/{glance.of:.10g}")
+    return f"{ticks * summary.in_ticks}{summary.done}" + ("" if summary.of is None else f"/{summary.of:.10g}")
 
 
 def safe_name(name: str) -> str:

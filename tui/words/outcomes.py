@@ -35,8 +35,8 @@ def of(tick: Tick) -> Mark:
     """Only for a tick that has ended."""
     assert tick.outcome
     if tick.outcome is Outcome.PASSED:
-        heard = any(not worker.role.writes for worker in tick.workers.values())
-        if not (heard or tick.reads or any(result.passed for result in tick.results)):
+        answers_in = any(not worker.role.writes for worker in tick.workers.values())
+        if not (answers_in or tick.reads or any(result.passed for result in tick.results)):
             return UNCHECKED
     elif tick.outcome is Outcome.FAILED:
         if tick.asks:

@@ -157,7 +157,7 @@ def _about_the_run(event: ev.Event) -> list[Line]:
         case ev.WorkUndone() | ev.AssetsRestored():
             return [
                 remark_line(event),
-                *([Line(f"to get it back: {event.way_back}", Tone.MUTED)] * bool(event.way_back)),
+                *([Line(f"to get it back: {event.restore_command}", Tone.MUTED)] * bool(event.restore_command)),
             ]
         case ev.WaitStarted(watches=True):
             return [Line(f"waiting {event.reason}", Tone.MUTED)]
@@ -186,7 +186,7 @@ def _about_the_run(event: ev.Event) -> list[Line]:
             return [Line(f"on the branch {event.branch.name}")]
         case ev.BranchPublished():
             return [Line(f"pushed {event.name}: {event.url}")]
-        case ev.BranchesLanded():
+        case ev.BranchesMerged():
             return [Line(event.how, Tone.PASSED)]
     return []
 
@@ -208,7 +208,7 @@ def _about_a_tick(event: ev.Event, tick: Tick) -> list[Line]:
             return [Line(f"{count(event.changed, 'file')} changed", Tone.MUTED)]
         case ev.CheckEnded():
             return [check_line(event.result)]
-        case ev.JudgeAudited() if event.finished:
+        case ev.CheckFilesAudited() if event.finished:
             colour = "red" if event.red else "green too"
             return [Line(f"without the changes to {listing(event.paths)}, the checks are {colour}")]
         case ev.WorkCommitted():

@@ -14,10 +14,10 @@ from loopboard.core.model.report import summary
 from loopboard.core.model.state import Run, Tick
 from loopboard.core.model.text import count, listing
 from loopboard.core.store.loop import Loop
-from loopboard.core.workspace.history import History
+from loopboard.core.workspace.snapshot_reader import SnapshotReader
 from loopboard.tui.words import Line, Tone, judgements, outcomes, progress
 from loopboard.tui.words.chain import chain_lines
-from loopboard.tui.words.glance import shown_units
+from loopboard.tui.words.labels import shown_units
 
 _GONE = Standing("")
 _MOST_REMARKS = 12
@@ -54,7 +54,7 @@ def run_report(loop: Loop, stale: list[str]) -> Iterator[Line]:
     )
     yield from _spending(run)
     with suppress(BadInput):
-        changed = list(History(run.contract, loop.home.path).changes(run.base.tree, last_tree(run)))
+        changed = list(SnapshotReader(run.contract, loop.home.path).changes(run.base.tree, last_tree(run)))
         yield _row("changed", f"{count(len(changed), 'file')}: {listing(changed, 8)}" if changed else "nothing")
     if commits := [tick.commit[:7] for tick in run.ticks if tick.commit and not run.rewound]:
         yield _row("commits", listing(commits, 8))
@@ -86,7 +86,9 @@ def tick_report(loop: Loop, tick: Tick) -> Iterator[Line]:
     if tick.result and tick.result.delta:
         yield Line(f"change of approach: {tick.result.delta}")
     if tick.seen and tick.builds:
-        changed = list(History(loop.run.contract, loop.home.path).changes(tick.before.tree, tick.seen.after.tree))
+        changed = list(
+            SnapshotReader(loop.run.contract, loop.home.path).changes(tick.before.tree, tick.seen.after.tree)
+        )
         yield Line(f"changed: {listing(changed, 12) or 'nothing'}")
     yield from map(progress.check_line, tick.results)
     yield from _remarks([remark for run in loop.state.runs for remark in run.remarks if remark.tick == tick.id])
@@ -147,8 +149,8 @@ def _remarks(remarks: list[ev.Noted | ev.WorkUndone | ev.AssetsRestored]) -> Ite
         yield Line(
             f"Tick {remark.tick}: {line.text}" if remark.tick else line.text[0].upper() + line.text[1:], line.tone
         )
-        if remark.way_back:
-            yield Line(f"  to get it back: {remark.way_back}", Tone.MUTED)
+        if remark.restore_command:
+            yield Line(f"  to get it back: {remark.restore_command}", Tone.MUTED)
 
 
 def _row(label: str, text: str, tone: Tone = Tone.TEXT) -> Line:

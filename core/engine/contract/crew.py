@@ -10,7 +10,7 @@ from loopboard.core.agents import AGENTS, COMMAND, adapter
 from loopboard.core.formats.settings import Settings
 from loopboard.core.model.contract import AgentChoice, Contract, Lineup
 from loopboard.core.model.errors import BadInput
-from loopboard.core.model.options import Casting, Options
+from loopboard.core.model.options import CrewOptions, Options
 from loopboard.core.model.text import listing, nearest, one_line
 
 BUILT_IN = [name for name, agent in AGENTS.items() if agent.program]
@@ -25,7 +25,7 @@ def cast(contract: Contract, settings: Settings) -> Contract:
 
 
 def lineups(chosen: Options, settings: Settings, *, by_flag: bool = False) -> tuple[dict[str, Lineup], list[str]]:
-    casting = _Casting(chosen)
+    casting = _LineupBuilder(chosen)
     if taken := chosen.agents.keys() & AGENTS.keys():
         with settings.blamed("agents"):
             raise BadInput(f"`{min(taken)}` is the name of a built-in agent", "Declare yours under another name.")
@@ -47,13 +47,13 @@ def none_installed() -> BadInput:
 
 
 @dataclass(slots=True)
-class _Casting:
+class _LineupBuilder:
     options: Options
     warnings: list[str] = field(default_factory=list)
 
     def usual(self) -> Lineup:
         options = self.options
-        given = Casting(options.agent, options.model, options.retry_model)
+        given = CrewOptions(options.agent, options.model, options.retry_model)
         if options.agent_cmd is None:
             found = next((name for name in BUILT_IN if _is_installed(name)), None)
             return self.over(Lineup((self._choice(found),) if found else ()), given)
@@ -62,7 +62,7 @@ class _Casting:
             raise BadInput(cause, "Give either an agent's name or a shell command.")
         return self.over(Lineup((self._completed(AgentChoice(COMMAND, options.agent_cmd)),)), given)
 
-    def over(self, lower: Lineup, given: Casting) -> Lineup:
+    def over(self, lower: Lineup, given: CrewOptions) -> Lineup:
         agents = lower.agents if given.agent is None else self._agents(given.agent)
         if given.model and agents:
             agents = (self._completed(replace(agents[0], model=given.model)), *agents[1:])

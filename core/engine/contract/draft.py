@@ -29,7 +29,7 @@ from loopboard.core.model.text import listing, one_line
 from loopboard.core.process import shims
 from loopboard.core.store.home import LoopHome, Project, find_project, find_repository
 from loopboard.core.store.loop import Loop
-from loopboard.core.workspace import assets, commits, files, survey
+from loopboard.core.workspace import assets, commits, files, project_defaults
 from loopboard.core.workspace.git import Git
 
 
@@ -153,7 +153,7 @@ def _in_place(
         warnings.append(f"No tick limit is given, so the default of {budget.max_ticks} applies.")
     if source.stop.green_runs > budget.max_ticks:
         warnings.append(f"`green-runs: {source.stop.green_runs}` cannot be reached in {budget.max_ticks} ticks.")
-    if source.many_units and not chosen.verify and (placeholder := survey.placeholder(target)):
+    if source.many_units and not chosen.verify and (placeholder := project_defaults.placeholder(target)):
         warnings.append(placeholder)
     if (root / ".gitmodules").exists():
         warnings.append("Changes inside submodules are not snapshotted, undone, committed or counted as progress.")

@@ -7,17 +7,17 @@ from functools import partial
 from pathlib import Path
 
 from loopboard.core.engine.programs import isolation as enclosing
-from loopboard.core.engine.programs.supervise import Site, run_program, site_for
+from loopboard.core.engine.programs.supervise import ProgramSetup, run_program, site_for
 from loopboard.core.engine.run.context import Context
 from loopboard.core.model.facts import CheckResult, Snapshot
 from loopboard.core.model.paths import is_under
 from loopboard.core.model.state import Tick
-from loopboard.core.process.sandbox import Walls
+from loopboard.core.process.sandbox import SandboxPaths
 from loopboard.core.workspace import commits, files, worktree
 
 
 async def commit(
-    context: Context, site: Site, tick: Tick, subject: str, marks: list[str]
+    context: Context, site: ProgramSetup, tick: Tick, subject: str, marks: list[str]
 ) -> tuple[Snapshot, str | None, CheckResult | None]:
     """Returns the tree that the hooks left, the tick's commit, and any refusal.
 
@@ -95,7 +95,7 @@ def _to_commit(context: Context, touched: Iterable[str]) -> dict[str, bool]:
 
 
 async def _commit(
-    context: Context, site: Site, paths: dict[str, bool], message: str, log: str, *, amends: bool = False
+    context: Context, site: ProgramSetup, paths: dict[str, bool], message: str, log: str, *, amends: bool = False
 ) -> CheckResult | None:
     """No check reads the plan's own files, so if a hook rewrites only those, they are committed again at once."""
     git, refusal = context.snapshots.git, None
@@ -114,7 +114,7 @@ async def _commit(
 
 
 async def _run_git_commit(
-    context: Context, site: Site, paths: dict[str, bool], message: str, log: str, amends: bool
+    context: Context, site: ProgramSetup, paths: dict[str, bool], message: str, log: str, amends: bool
 ) -> CheckResult | None:
     git, contract = context.snapshots.git, context.contract
     listed, text = context.home.log(log, "paths"), context.home.log(log, "message")
@@ -125,7 +125,9 @@ async def _run_git_commit(
     argv = commits.command(listed, text, only_edits=all(paths.values()), amends=amends)
     # Hooks run the project's code, so they stay inside a sandbox.
     enclose = partial(enclosing.enclosed, context, wrapped=False)
-    site = replace(site, target=git.root, enclose=enclose, finishes=True, walls=Walls(read_only=(listed, text)))
+    site = replace(
+        site, target=git.root, enclose=enclose, finishes=True, sandbox_paths=SandboxPaths(read_only=(listed, text))
+    )
     code, seconds, remark = await run_program(site, argv, log, "git commit", lambda: timeout)
     if code == 0:
         return None

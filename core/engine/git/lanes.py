@@ -88,7 +88,9 @@ def take_off(context: Context, tick: Tick) -> None:
     paths, commits = undo.undo(snapshots, before, now, tick.id, set(built.seen.work))
     if paths and not tick.undone:
         reason = "it did not land"
-        context.append(ev.WorkUndone(tuple(paths), now, snapshots.way_back(now, paths), reason, tick.id, commits))
+        context.append(
+            ev.WorkUndone(tuple(paths), now, snapshots.restore_command(now, paths), reason, tick.id, commits)
+        )
 
 
 def baseline(context: Context, assignment: Assignment) -> str | None:

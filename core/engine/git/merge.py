@@ -41,7 +41,7 @@ async def land(context: Context, gate: Gate) -> bool:
             else:
                 how = await _merge(context, gate.commit, context.state.branches[-1].name, settings.base)
             marks.carry_over(context)
-            context.append(ev.BranchesLanded(how))
+            context.append(ev.BranchesMerged(how))
     except _Failed as failure:
         question = f"{gate.question.partition(' Not done: ')[0]} Not done: {failure}"
         context.append(ev.AnswerFailed(structs.replace(gate, question=question), str(failure)))

@@ -25,7 +25,7 @@ def at_the_end(context: Context) -> Gate | None:
     base = worktree.commit_of(git, f"refs/heads/{settings.base}") or branches[0].base
     if tip is None or not (commits := worktree.commits_beyond(git, tip, base)):
         marks.carry_over(context)
-        context.append(ev.BranchesLanded(f"There is nothing to merge into {settings.base}"))
+        context.append(ev.BranchesMerged(f"There is nothing to merge into {settings.base}"))
         return None
     fork = git.text("merge-base", base, tip, allow=(1,)) or base
     evidence = context.keep_evidence(_work_first(context, fork, tip))

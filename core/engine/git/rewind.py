@@ -19,7 +19,7 @@ from loopboard.core.store.home import LoopHome
 from loopboard.core.store.ledger import Ledger
 from loopboard.core.workspace import commits, undo, worktree
 from loopboard.core.workspace.git import Git
-from loopboard.core.workspace.history import History
+from loopboard.core.workspace.snapshot_reader import SnapshotReader
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,7 +34,7 @@ class Preview:
 
 def preview(home: LoopHome, state: LoopState, tick: str | None) -> Preview:
     """It changes nothing. `tick` is None to undo the last rewind. Raises BadInput if it cannot be done."""
-    run, history = state.run, History(state.run.contract, home.path)
+    run, history = state.run, SnapshotReader(state.run.contract, home.path)
     to = _after(home, state, tick) if tick else _before_the_last_rewind(state)
     if not history.root.is_dir():
         raise BadInput("its tree is gone, so there is nothing to rewind", "Its branches are in git.", file=history.root)

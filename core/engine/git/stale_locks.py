@@ -7,7 +7,7 @@ from pathlib import Path
 import psutil
 
 from loopboard.core.engine.run.context import Context
-from loopboard.core.process.kept import read_exit
+from loopboard.core.process.supervised import read_exit
 from loopboard.core.workspace.git import Git, GitFailed
 
 _LAG = 5.0  # the most seconds that git lives on after its keeper's record

@@ -19,10 +19,12 @@ def undo_tick(context: Context, tick: Tick, reason: str) -> None:
     now = context.snapshots.take(f"{tick.id}-undone")
     if now.tree != tick.seen.after.tree:  # an earlier runner died halfway through this
         changed = context.snapshots.changes(tick.before.tree, tick.seen.after.tree)
-        way_back = context.snapshots.way_back(tick.seen.after, changed)
-        context.note(f"The files as the worker of tick {tick.id} left them come back with: {way_back}", tick.id)
+        restore_command = context.snapshots.restore_command(tick.seen.after, changed)
+        context.note(f"The files as the worker of tick {tick.id} left them come back with: {restore_command}", tick.id)
     paths, commits = undo.undo(context.snapshots, tick.before, now, tick.id)
-    context.append(ev.WorkUndone(tuple(paths), now, context.snapshots.way_back(now, paths), reason, tick.id, commits))
+    context.append(
+        ev.WorkUndone(tuple(paths), now, context.snapshots.restore_command(now, paths), reason, tick.id, commits)
+    )
 
 
 def before_another_agent(context: Context, agent: str) -> None:
@@ -39,7 +41,9 @@ def before_another_agent(context: Context, agent: str) -> None:
                 before = structs.replace(before, head=now.head, branch=now.branch)
             paths, commits = undo.undo(snapshots, before, now, tick.id, set(tick.seen.paths))
             reason = f"{agent} takes over from {tick.builder.agent}"
-            context.append(ev.WorkUndone(tuple(paths), now, snapshots.way_back(now, paths), reason, tick.id, commits))
+            context.append(
+                ev.WorkUndone(tuple(paths), now, snapshots.restore_command(now, paths), reason, tick.id, commits)
+            )
 
 
 def dropped_commits(context: Context, tick: Tick) -> str:
@@ -72,7 +76,7 @@ async def take_back(context: Context, unit: str, reason: str) -> None:
                 f"The changes of {unit} to {listing(sorted(overtaken))} stay, since later work builds on them."
             )
         if paths := tuple(sorted(left - overtaken)):
-            context.append(ev.WorkUndone(paths, now, snapshots.way_back(now, paths), reason))
+            context.append(ev.WorkUndone(paths, now, snapshots.restore_command(now, paths), reason))
             snapshots.put_back(tick.base.tree, paths)
         reverted |= work - overtaken
     if reverted:
@@ -102,13 +106,17 @@ def _undo_open_work(context: Context, unit: str, reason: str) -> None:
     only = {path for path in context.state.work.get(unit, ()) if not context.contract.is_bookkeeping(path)}
     if (last := ticks[-1].seen) and not ticks[-1].undone:  # an earlier runner may have died halfway through this
         work = only & snapshots.changes(before.tree, last.after.tree).keys()
-        if way_back := snapshots.way_back(last.after, work - snapshots.changes(before.tree, now.tree).keys()):
-            context.note(f"The files as the worker of tick {last.tick} left them come back with: {way_back}", last.tick)
+        if restore_command := snapshots.restore_command(
+            last.after, work - snapshots.changes(before.tree, now.tree).keys()
+        ):
+            context.note(
+                f"The files as the worker of tick {last.tick} left them come back with: {restore_command}", last.tick
+            )
     paths, commits = undo.undo(snapshots, before, now, since, only)
     if context.contract.in_git and (marks := context.state.work.get(unit, set()) - only):
         unstage(snapshots.git, marks)  # or the person's next commit would hold the worker's ticks
     if paths or commits:
-        context.append(ev.WorkUndone(tuple(paths), now, snapshots.way_back(now, paths), reason, commits=commits))
+        context.append(ev.WorkUndone(tuple(paths), now, snapshots.restore_command(now, paths), reason, commits=commits))
 
 
 def unshelve(context: Context, tick: Tick) -> None:
@@ -122,7 +130,7 @@ def unshelve(context: Context, tick: Tick) -> None:
     snapshots.put_back(asked.seen.after.tree, shelf - overtaken)
     if lost := sorted(overtaken & snapshots.changes(asked.seen.after.tree, tick.before.tree).keys()):
         text = f"The work on {listing(lost)} that was set aside stays out, because those files have changed since."
-        context.note(f"{text} It comes back with: {snapshots.way_back(asked.seen.after, lost)}", tick.id)
+        context.note(f"{text} It comes back with: {snapshots.restore_command(asked.seen.after, lost)}", tick.id)
 
 
 def return_own_marks(context: Context, standing: Standing) -> list[str]:

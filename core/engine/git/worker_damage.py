@@ -46,7 +46,7 @@ def report_lost_work(context: Context, tick: Tick, after: Snapshot, changed: lis
         return
     if lost:
         text = f"Tick {tick.id} took away your uncommitted changes to {listing(lost)}. They come back with: "
-        context.note(text + snapshots.way_back(base, lost), tick.id)
+        context.note(text + snapshots.restore_command(base, lost), tick.id)
 
 
 def _place(snapshot: Snapshot) -> str:

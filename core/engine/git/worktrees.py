@@ -109,7 +109,7 @@ def enter(contract: Contract, home: LoopHome, state: LoopState) -> None:
     if not worktree.exists(path):
         forget_setup(home.path)
         worktree.add(origin, path, state.branches[-1].name if state.branches else None, base)
-    elif not state.branches and not worktree.unlanded(path, base, given):
+    elif not state.branches and not worktree.unmerged(path, base, given):
         Git(path).run("checkout", "--quiet", "--force", "--detach", f"refs/heads/{base}")
     else:
         given = [name for name in given if not os.path.lexists(path / name)]
@@ -119,7 +119,7 @@ def enter(contract: Contract, home: LoopHome, state: LoopState) -> None:
 
 def why_to_keep(contract: Contract) -> str | None:
     assert contract.worktree
-    return worktree.unlanded(Path(contract.root), contract.worktree.base, _given(contract))
+    return worktree.unmerged(Path(contract.root), contract.worktree.base, _given(contract))
 
 
 async def set_up(context: Context) -> Ending | None:

@@ -66,7 +66,7 @@ def make_safe(context: Context) -> list[str]:
         return unchecked
     return [
         f"Assets had changed under an interrupted worker of {name}, and were put back: {listing(remark.paths)}."
-        + (f" What was there comes back with: {remark.way_back}" if remark.way_back else "")
+        + (f" What was there comes back with: {remark.restore_command}" if remark.restore_command else "")
         for remark in context.run.remarks[known:]
         if isinstance(remark, ev.AssetsRestored)
     ]

@@ -8,7 +8,7 @@ from loopboard.core.model.contract import Plan
 from loopboard.core.model.errors import BadInput
 from loopboard.core.model.options import Options
 from loopboard.core.model.text import listing, one_line, suggestion
-from loopboard.core.workspace import assets, scripts, survey
+from loopboard.core.workspace import assets, project_defaults, scripts
 from loopboard.core.workspace.files import inside
 
 
@@ -20,7 +20,7 @@ def choose_assets(options: Options, source: Source, target: Path, root: Path) ->
         return tuple(_asset(source, declared, target, root) for declared in source.plan.assets), []
     if not source.finds_assets:
         return (), []
-    if found := survey.usual_assets(target, source.plan.commands):
+    if found := project_defaults.usual_assets(target, source.plan.commands):
         return inside(root, *(target / path for path in found)), [
             f"No assets are declared, so the usual test paths are protected: {listing(found, 12)}."
         ]
@@ -39,7 +39,7 @@ def choose_assets(options: Options, source: Source, target: Path, root: Path) ->
 
 
 def find_scripts(plan: Plan, target: Path, root: Path) -> tuple[str, ...]:
-    return inside(root, *(target / path for path in scripts.judging_scripts(target, plan.commands)))
+    return inside(root, *(target / path for path in scripts.check_scripts(target, plan.commands)))
 
 
 def _asset(source: Source, declared: str, target: Path, root: Path) -> str:

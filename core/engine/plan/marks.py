@@ -63,7 +63,7 @@ def uncommitted(context: Context) -> list[str]:
     return list(filter(contract.is_bookkeeping, commits.uncommitted(context.snapshots.git, untracked=False)))
 
 
-def by_the_person(context: Context) -> list[Standing]:
+def set_by_user(context: Context) -> list[Standing]:
     """Marks that were set or taken away while no worker ran are believed."""
     source = reread(context) if context.contract.keeps_marks else None
     if source is None:
@@ -112,13 +112,15 @@ def carry_over(context: Context) -> None:
         context.note(f"The marks could not be carried over to {contract.source}: {error}")
 
 
-def mend_plan(context: Context, tick: Tick) -> None:
+def restore_unreadable_plan(context: Context, tick: Tick) -> None:
     """A plan that a worker left unreadable could take no mark, so it is put back as the tick found it."""
     contract, snapshots = context.contract, context.snapshots
     own = [path for path in tick.seen.paths if contract.is_bookkeeping(path)] if tick.seen else []
     if own and contract.keeps_marks and reread(context) is None:
         kept = snapshots.take(f"{tick.id}-plan")
-        context.append(WorkUndone(tuple(own), kept, snapshots.way_back(kept, own), "the plan could no longer be read"))
+        context.append(
+            WorkUndone(tuple(own), kept, snapshots.restore_command(kept, own), "the plan could no longer be read")
+        )
         snapshots.put_back(tick.before.tree, own)
 
 

@@ -15,9 +15,9 @@ from loopboard.core.model.errors import BadInput
 from loopboard.core.model.options import Options
 from loopboard.core.model.text import listing, one_line, suggestion
 from loopboard.core.store import logs
-from loopboard.core.workspace import commits, files, survey, worktree
+from loopboard.core.workspace import commits, files, project_defaults, worktree
 from loopboard.core.workspace.git import Git
-from loopboard.core.workspace.history import EXCLUDES
+from loopboard.core.workspace.snapshot_reader import EXCLUDES
 
 NAME = "review"
 _TICKS = 34  # eight cycles of a review and two tries at a fix, and some to spare
@@ -54,7 +54,7 @@ def describe(contract: Contract) -> Contract:
     path = Path(chosen.plan) if chosen.plan else _newest_plan(git)
     document = textfile.decode(textfile.read_bytes(path), path) if path else ""
     unit, warnings = contract.plan.units[0], list(contract.warnings)
-    found = None if unit.checks else survey.test_command(Path(contract.target))
+    found = None if unit.checks else project_defaults.test_command(Path(contract.target))
     checks = () if chosen.read_only else (Check(found, project_wide=True),) if found else unit.checks
     if not (checks or chosen.targeted or chosen.read_only):
         warnings.append("No test command was found, so no check verifies a fix. Give one with --verify.")

@@ -13,7 +13,7 @@ from loopboard.core.model.facts import Decision, Gate, GateKind, Role, WorkerEnd
 from loopboard.core.model.state import Tick
 from loopboard.core.model.text import one_line, plain
 from loopboard.core.process import held, shims
-from loopboard.core.process.desk import Desk, Request
+from loopboard.core.process.consent_requests import ConsentRequests, Request
 from loopboard.core.workspace import worktree
 from loopboard.core.workspace.git import Git
 
@@ -22,7 +22,7 @@ _PATIENCE = 10.0
 _LONGEST_SHOWN = 4000
 
 
-def environment(context: Context, desk: Desk, env: dict[str, str]) -> dict[str, str]:
+def environment(context: Context, requests: ConsentRequests, env: dict[str, str]) -> dict[str, str]:
     """`env`, with what makes a worker's commands ask first."""
     contract, folder = context.contract, context.home.path / "shims"
     if os.pathsep in str(folder):  # it could not stand in a PATH
@@ -33,7 +33,7 @@ def environment(context: Context, desk: Desk, env: dict[str, str]) -> dict[str, 
     return (
         env
         | context.runner.shims
-        | {"PATH": f"{folder}{os.pathsep}{env.get('PATH', os.defpath)}", held.DESK: str(desk.folder)}
+        | {"PATH": f"{folder}{os.pathsep}{env.get('PATH', os.defpath)}", held.REQUEST_FOLDER: str(requests.folder)}
     )
 
 
@@ -49,8 +49,8 @@ def answered_late(gate: Gate, answer: Answer) -> Decision:
 class Consent:
     """Looks after one worker's held commands, one at a time."""
 
-    def __init__(self, context: Context, tick: Tick, role: Role, desk: Desk) -> None:
-        self._context, self._tick, self._role, self._desk = context, tick, role, desk
+    def __init__(self, context: Context, tick: Tick, role: Role, requests: ConsentRequests) -> None:
+        self._context, self._tick, self._role, self._requests = context, tick, role, requests
         self._open: tuple[Gate, Request] | None = None
         self._since = self._waited = 0.0
 
@@ -65,10 +65,10 @@ class Consent:
     def attend(self, keeper: int) -> Stop | None:
         context = self._context
         if self._open is None:
-            if request := self._desk.next_request():
+            if request := self._requests.next_request():
                 self._take(request, keeper)
             else:
-                self._desk.release()
+                self._requests.release()
             return None
         gate, request = self._open
         if not request.still_waits:
@@ -83,7 +83,7 @@ class Consent:
 
     def close(self, *, keep_gate: bool) -> None:
         """A gate that is kept outlives its worker. Otherwise a yes would have nothing to let through."""
-        self._desk.wake()
+        self._requests.wake()
         if self._open and not keep_gate:
             gate = self._open[0]
             self._context.append(ev.GateClosed(gate.id, Decision()))
@@ -104,7 +104,7 @@ class Consent:
                 context.append(ev.GrantUsed(grant.id))
                 request.answer(approved=True)
                 return
-        self._desk.hold_still(keeper)
+        self._requests.hold_still(keeper)
         context.append(ev.GateOpened(gate))
         context.waits_in(self._tick, True)
         self._open, self._since = (gate, request), time.monotonic()

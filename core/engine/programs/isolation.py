@@ -17,8 +17,8 @@ from loopboard.core.model.contract import Contract
 from loopboard.core.model.errors import BadInput
 from loopboard.core.model.text import one_line
 from loopboard.core.process import sandbox, wrap
-from loopboard.core.process.kept import Program
-from loopboard.core.process.sandbox import Walls
+from loopboard.core.process.sandbox import SandboxPaths
+from loopboard.core.process.supervised import Program
 from loopboard.core.store.home import find_project
 from loopboard.core.workspace import assets
 
@@ -52,12 +52,12 @@ def require(contract: Contract) -> None:
         raise BadInput(cause, "Give --wrap a command that runs its arguments, such as `docker exec -i NAME`.")
 
 
-def for_agent(name: str, env: dict[str, str]) -> Walls:
+def for_agent(name: str, env: dict[str, str]) -> SandboxPaths:
     folders, closed = homes.own_files(name, env)
     for folder in folders:
         with suppress(OSError):
             folder.mkdir(parents=True, exist_ok=True)
-    return Walls(tuple(folders), tuple(closed))
+    return SandboxPaths(tuple(folders), tuple(closed))
 
 
 @contextmanager
@@ -87,24 +87,26 @@ def _in_the_sandbox(context: Context, program: Program, scratch: Path) -> Progra
     contract, caches = context.contract, context.scratch / "caches"
     for folder in (scratch, caches):
         folder.mkdir(exist_ok=True)
-    walls = Walls(
+    sandbox_paths = SandboxPaths(
         (scratch, caches, *map(Path, contract.chosen.writable)), (), (find_project(Path(contract.origin)).state,)
     )
     if program.cwd.is_relative_to(contract.root) and not program.cwd.is_relative_to(context.scratch):
-        walls += _around_the_tree(context)
+        sandbox_paths += _around_the_tree(context)
     env = dict.fromkeys(("TMPDIR", "CLAUDE_CODE_TMPDIR"), str(scratch)) | {name: str(caches / name) for name in _CACHES}
     return replace(
-        program, argv=sandbox.command(walls + program.walls, program.argv, program.cwd), env={**program.env, **env}
+        program,
+        argv=sandbox.command(sandbox_paths + program.sandbox_paths, program.argv, program.cwd),
+        env={**program.env, **env},
     )
 
 
-def _around_the_tree(context: Context) -> Walls:
+def _around_the_tree(context: Context) -> SandboxPaths:
     contract, snapshots = context.contract, context.snapshots
     root = Path(contract.root)
     protected = [] if contract.looks_only else [path for each in contract.assets for path in assets.present(root, each)]
     closed = [root / path for path in (*protected[:_MOST_MOUNTS], settings.NAME) if not (root / path).is_symlink()]
     if not snapshots.git_folders:
-        return Walls((root,), tuple(closed))
+        return SandboxPaths((root,), tuple(closed))
     common, own = snapshots.git_folders[0], snapshots.git_folders[-1]
     hooks = root / snapshots.git.hooks_folder()
     for folder in (common / "hooks", common / "info", *[hooks] * hooks.is_relative_to(root)):
@@ -112,7 +114,7 @@ def _around_the_tree(context: Context) -> Walls:
     closed += [hooks.parent if hooks.name == "_" else hooks]  # husky's own scripts are one folder up
     closed += [folder / name for folder in {common, own} for name in _OF_GIT]
     closed += [root / ".git"] * (root / ".git").is_file()
-    return Walls((root, own, *(common / name for name in ("objects", "refs", "logs"))), tuple(closed))
+    return SandboxPaths((root, own, *(common / name for name in ("objects", "refs", "logs"))), tuple(closed))
 
 
 def _remove_redirection(context: Context) -> None:

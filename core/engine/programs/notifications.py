@@ -18,7 +18,7 @@ from loopboard.core.model import report
 from loopboard.core.model.errors import BadInput
 from loopboard.core.model.facts import RunStatus, WorkerEnd
 from loopboard.core.model.text import count, plain
-from loopboard.core.process.kept import Kept, Program
+from loopboard.core.process.supervised import Program, Supervised
 from loopboard.core.store.home import LoopHome
 from loopboard.core.workspace.git import clean_environment
 
@@ -119,7 +119,7 @@ class Notifier:
         program = Program(
             argv, cwd, clean_environment(), home.log(log), home.log(log, "exit"), stdin=home.log(log, "in")
         )
-        kept = Kept(program, f"{self._context.run.id}/{log}")
+        kept = Supervised(program, f"{self._context.run.id}/{log}")
         try:
             await kept.ended_within(_EACH)
         finally:

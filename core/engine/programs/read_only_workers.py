@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from loopboard.core.engine.programs import workers
-from loopboard.core.engine.programs.supervise import POLL, Site
+from loopboard.core.engine.programs.supervise import POLL, ProgramSetup
 from loopboard.core.engine.run.context import Context
 from loopboard.core.missions import prompts
 from loopboard.core.model import crew, rails
@@ -18,16 +18,18 @@ from loopboard.core.model.facts import Ending, Job, RunStatus
 from loopboard.core.model.state import Tick
 from loopboard.core.model.text import count, listing
 from loopboard.core.workspace.git import Git, GitFailed
-from loopboard.core.workspace.history import EXCLUDES
+from loopboard.core.workspace.snapshot_reader import EXCLUDES
 
 _INLINE_DIFF = 200_000
 _DIFF_FILE = "loopboard-change.diff"
 
 
-async def hear(context: Context, site: Site, tick: Tick, jobs: Sequence[Job]) -> Ending | None:
+async def run_all(context: Context, site: ProgramSetup, tick: Tick, jobs: Sequence[Job]) -> Ending | None:
     """Hear one more worker for each job, side by side. Returns why that cannot be done, if the run must end for it."""
-    wanted = {job.seat: len(tick.heard(job.seat)) + 1 for job in jobs}
-    while (left := [job for job in jobs if len(tick.heard(job.seat)) < wanted[job.seat]]) and not site.interruption():
+    wanted = {job.seat: len(tick.answers_in(job.seat)) + 1 for job in jobs}
+    while (
+        left := [job for job in jobs if len(tick.answers_in(job.seat)) < wanted[job.seat]]
+    ) and not site.interruption():
         if rails.cost_left(context.run, tick) <= 0:
             return Ending(RunStatus.BUDGET_EXCEEDED, f"the cost cap left no room for a {left[0].role} worker")
         match crew.choose(context.run, left[0].role, tick.unit, time.time()):
@@ -63,7 +65,7 @@ async def _all_or_none(tasks: Sequence[asyncio.Task[None]]) -> None:
         raise
 
 
-async def _ask(context: Context, site: Site, tick: Tick, job: Job, choice: AgentChoice) -> None:
+async def _ask(context: Context, site: ProgramSetup, tick: Tick, job: Job, choice: AgentChoice) -> None:
     assert tick.seen
     contract, snapshots, after = context.contract, context.snapshots, tick.seen.after
     with tempfile.TemporaryDirectory(dir=context.scratch, ignore_cleanup_errors=True) as folder:
@@ -95,7 +97,7 @@ def _patched(copy: Git, tree: str, prompt: str) -> tuple[str, ...]:
         return (".git",)
 
 
-async def _wait(context: Context, site: Site, tick: Tick, wait: WaitStarted) -> None:
+async def _wait(context: Context, site: ProgramSetup, tick: Tick, wait: WaitStarted) -> None:
     context.append(wait)
     context.waits_in(tick, True)
     while time.time() < wait.until and not site.interruption():

@@ -18,8 +18,8 @@ from loopboard.core.model.durations import format_duration
 from loopboard.core.model.events import ProcessStarted
 from loopboard.core.model.facts import WorkerEnd
 from loopboard.core.model.state import Tick
-from loopboard.core.process.kept import Exit, Kept, Program
-from loopboard.core.process.sandbox import Walls
+from loopboard.core.process.sandbox import SandboxPaths
+from loopboard.core.process.supervised import Exit, Program, Supervised
 from loopboard.core.store import logs
 from loopboard.core.store.home import LoopHome
 from loopboard.core.workspace.git import clean_environment
@@ -38,7 +38,7 @@ class Stop:
 
 
 @dataclass(frozen=True, slots=True)
-class Site:
+class ProgramSetup:
     """Where programs run, and who hears of them."""
 
     home: LoopHome
@@ -46,10 +46,10 @@ class Site:
     env: dict[str, str]
     marker: str
     interruption: Callable[[], Stop | None] = lambda: None
-    started: Callable[[str, str, Kept], None] = lambda log, label, kept: None
+    started: Callable[[str, str, Supervised], None] = lambda log, label, kept: None
     secrets: Collection[str] = ()
     enclose: Callable[[Program], AbstractContextManager[Program]] = nullcontext
-    walls: Walls = field(default_factory=Walls)
+    sandbox_paths: SandboxPaths = field(default_factory=SandboxPaths)
     finishes: bool = False  # it gets a moment to end by itself: git that is cut short leaves locks and half a checkout
     note: Callable[[str], None] = lambda text: None
 
@@ -73,7 +73,7 @@ def environment(contract: Contract) -> dict[str, str]:
 _OURS = {f"LOOPBOARD_{name}" for name in ("RUN", "TICK", "UNIT", "ROLE", "PERSONA", "MODEL", "HOLD", "LANE")}
 
 
-def site_for(context: Context, tick: Tick | None, *, bounded: bool = True) -> Site:
+def site_for(context: Context, tick: Tick | None, *, bounded: bool = True) -> ProgramSetup:
     """`bounded` is false where the run's time limit must not cut the program short."""
     target = Path(context.contract.target)
     ours = {"LOOPBOARD_RUN": context.run.id} | ({"LOOPBOARD_UNIT": tick.unit} if tick else {})
@@ -90,19 +90,19 @@ def site_for(context: Context, tick: Tick | None, *, bounded: bool = True) -> Si
             return Stop(WorkerEnd.TIMED_OUT, "the run's time was up")
         return None
 
-    def started(log: str, label: str, kept: Kept) -> None:
+    def started(log: str, label: str, kept: Supervised) -> None:
         if tick:
             context.append(ProcessStarted(tick.id, log, kept.pid, kept.born, label))
 
     env = environment(context.contract) | ours
     enclose = partial(enclosing.enclosed, context, wrapped=True)
-    return Site(
+    return ProgramSetup(
         context.home, target, env, context.run.id, interruption, started, context.secrets, enclose, note=context.note
     )
 
 
 async def supervise(
-    site: Site,
+    site: ProgramSetup,
     program: Program,
     log: str,
     label: str,
@@ -114,15 +114,15 @@ async def supervise(
     began = time.monotonic()
     outputs = [path for path in (program.out, program.err) if path]
     with site.enclose(program) as enclosed:
-        kept = Kept(enclosed, f"{site.marker}/{log}")
+        kept = Supervised(enclosed, f"{site.marker}/{log}")
         stop = None
         try:
             site.started(log, label, kept)
-            sizes, heard_at, poll = [0] * len(outputs), began, POLL
+            sizes, printed_at, poll = [0] * len(outputs), began, POLL
             while stop is None and not await kept.ended_within(poll):
                 if sizes != (sizes := [logs.size(path) for path in outputs]):
-                    heard_at = time.monotonic()
-                poll = _QUIET_POLL if time.monotonic() - heard_at > _QUIET_AFTER else POLL
+                    printed_at = time.monotonic()
+                poll = _QUIET_POLL if time.monotonic() - printed_at > _QUIET_AFTER else POLL
                 if max(sizes) > logs.MOST_BYTES:
                     stop = Stop(WorkerEnd.CRASHED, f"it printed more than the limit of {logs.MOST_BYTES // 2**20} MiB")
                 elif time.monotonic() - began >= timeout():
@@ -135,7 +135,7 @@ async def supervise(
     for path in outputs:
         if logs.size(path) > logs.MOST_BYTES:
             os.truncate(path, logs.MOST_BYTES)
-        logs.blot_out(path, site.secrets)
+        logs.redact(path, site.secrets)
     if ended is None:
         return Exit(None, time.monotonic() - began), stop or Stop(WorkerEnd.CRASHED, "its keeper was killed")
     if ended.code is None:
@@ -144,13 +144,15 @@ async def supervise(
 
 
 async def run_program(
-    site: Site, argv: Sequence[str], log: str, label: str, timeout: Timeout, *, apart: bool = False
+    site: ProgramSetup, argv: Sequence[str], log: str, label: str, timeout: Timeout, *, apart: bool = False
 ) -> tuple[int | None, float, str]:
     """Its exit code, its time, and what went wrong. `apart` keeps stderr out of the log."""
     home = site.home
     err = home.log(log, "err") if apart else None
     first = signal.SIGCONT if site.finishes else signal.SIGTERM  # the keeper waits after any other than SIGTERM
-    program = Program(argv, site.target, site.env, home.log(log), home.log(log, "exit"), err, None, first, site.walls)
+    program = Program(
+        argv, site.target, site.env, home.log(log), home.log(log, "exit"), err, None, first, site.sandbox_paths
+    )
     ended, stop = await supervise(site, program, log, label, timeout)
     return ended.code, ended.seconds, stop.why if stop else f"exit {ended.code}" if ended.code else ""
 

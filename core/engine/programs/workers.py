@@ -12,7 +12,7 @@ from loopboard.core.agents import adapter
 from loopboard.core.agents.agent import Call, Reading, Stream
 from loopboard.core.engine.programs import consent
 from loopboard.core.engine.programs import isolation as enclosing
-from loopboard.core.engine.programs.supervise import Site, Stop, supervise
+from loopboard.core.engine.programs.supervise import ProgramSetup, Stop, supervise
 from loopboard.core.engine.run.context import Context
 from loopboard.core.model import crew, rails, secrets, statements
 from loopboard.core.model import events as ev
@@ -23,9 +23,9 @@ from loopboard.core.model.findings import Statement
 from loopboard.core.model.paths import from_checkout_root
 from loopboard.core.model.state import Tick, Worker
 from loopboard.core.process import tree
-from loopboard.core.process.desk import Desk
-from loopboard.core.process.kept import Exit, Program, read_exit
-from loopboard.core.process.sandbox import Walls
+from loopboard.core.process.consent_requests import ConsentRequests
+from loopboard.core.process.sandbox import SandboxPaths
+from loopboard.core.process.supervised import Exit, Program, read_exit
 from loopboard.core.store import logs
 
 LINGER = 10.0  # seconds that an agent may stay alive after its result
@@ -35,7 +35,7 @@ _REREAD = 8 * 2**20
 
 async def run_worker(
     context: Context,
-    site: Site,
+    site: ProgramSetup,
     tick: Tick,
     job: Job,
     choice: AgentChoice,
@@ -49,12 +49,12 @@ async def run_worker(
     home.log(log).parent.mkdir(parents=True, exist_ok=True)
     home.log(log, "prompt").write_bytes(job.prompt.encode(errors="replace"))
     with tempfile.TemporaryDirectory(dir=context.scratch, ignore_cleanup_errors=True) as folder:
-        desk = Desk(Path(folder))
+        requests = ConsentRequests(Path(folder))
         ours = {"LOOPBOARD_ROLE": job.role, "PWD": str(cwd)} | (
             {"LOOPBOARD_PERSONA": job.persona} if job.persona else {}
         )
-        env = consent.environment(context, desk, site.env | ours)
-        writable = (desk.folder, *(context.snapshots.git_folders if job.role.writes else ()))
+        env = consent.environment(context, requests, site.env | ours)
+        writable = (requests.folder, *(context.snapshots.git_folders if job.role.writes else ()))
         call = Call(choice, job.role, rails.cost_left(context.run, tick), cwd, env, home.log(log, "files"), writable)
         launch = adapter(choice.name).launch(call)
         context.append(ev.WorkerStarted(tick.id, name, job.role, choice.name, log, choice.model, seat, job.persona))
@@ -67,12 +67,14 @@ async def run_worker(
             err=home.log(log, "err"),
             stdin=home.log(log, "prompt"),
             stop_signal=launch.stop_signal,
-            walls=_walls(context, call, desk) if context.contract.chosen.sandbox else Walls(),
+            sandbox_paths=_sandbox_paths(context, call, requests)
+            if context.contract.chosen.sandbox
+            else SandboxPaths(),
         )
-        worker, asking = tick.workers[name], consent.Consent(context, tick, job.role, desk)
+        worker, asking = tick.workers[name], consent.Consent(context, tick, job.role, requests)
         watch = _Watch(context, tick, worker, asking)
         ended, stop = await supervise(
-            site, program, log, name, lambda: context.contract.budget.tick_timeout + asking.waited, watch, desk.wake
+            site, program, log, name, lambda: context.contract.budget.tick_timeout + asking.waited, watch, requests.wake
         )
         asking.close(keep_gate=stop is not None and stop.end is WorkerEnd.CUT)
     # A small log is read again, because `> /dev/stdout` may have rewritten what was read live.
@@ -81,12 +83,12 @@ async def run_worker(
     return _record(context, tick, worker, reader.read(final=True), ended, stop, patched())
 
 
-def _walls(context: Context, call: Call, desk: Desk) -> Walls:
+def _sandbox_paths(context: Context, call: Call, requests: ConsentRequests) -> SandboxPaths:
     within = call.cwd.relative_to(context.scratch).parts[:1] if call.cwd.is_relative_to(context.scratch) else ()
     # A throwaway checkout borrows its objects, which outside git lie in the loop's own folder.
     borrowed = (context.snapshots.private / "objects",) if within and context.snapshots.private else ()
-    ours = Walls(
-        (desk.folder, *map(context.scratch.joinpath, within)), (call.folder, context.home.path / "shims", *borrowed)
+    ours = SandboxPaths(
+        (requests.folder, *map(context.scratch.joinpath, within)), (call.folder, context.home.path / "shims", *borrowed)
     )
     return ours + enclosing.for_agent(call.choice.name, dict(call.env))
 
@@ -97,7 +99,7 @@ def recover_worker(context: Context, tick: Tick, worker: Worker) -> None:
     if not any(gate.tick == tick.id for gate in context.run.gates.values()):  # else it spent that time waiting
         context.worked_at_least(worker.began + ended.seconds)
     for suffix in ("out", "err"):
-        logs.blot_out(context.home.log(worker.log, suffix), context.secrets)
+        logs.redact(context.home.log(worker.log, suffix), context.secrets)
     stream = _Reader(context, worker).read(final=True)
     # A worker that died of a signal most likely died of whatever killed the runner.
     finished = ended.code is not None and ended.code >= 0

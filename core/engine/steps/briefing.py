@@ -9,17 +9,17 @@ from loopboard.core.engine.run.context import Context
 from loopboard.core.missions.mission import Briefing
 from loopboard.core.model.text import plain
 from loopboard.core.store import logs
-from loopboard.core.workspace import survey
+from loopboard.core.workspace import project_defaults
 
-_PAPER = 2**18
+_DOCUMENT = 2**18
 
 
 def briefing(context: Context) -> Briefing:
     def test_command() -> str | None:
         target = Path(context.contract.target)
-        if (warning := survey.placeholder(target)) and warning not in context.contract.warnings:
+        if (warning := project_defaults.placeholder(target)) and warning not in context.contract.warnings:
             context.note(warning)
-        return survey.test_command(target)
+        return project_defaults.test_command(target)
 
     now = cache(lambda: context.snapshots.take("now").tree)
     return Briefing(
@@ -27,8 +27,8 @@ def briefing(context: Context) -> Briefing:
         output=lambda log, most: plain(logs.excerpt(context.home.log(log), most)),
         test_command=test_command,
         said=lambda worker: plain(workers.final_message(context, worker)),
-        paper=lambda name: logs.head(context.home.path / name, _PAPER),
+        document=lambda name: logs.head(context.home.path / name, _DOCUMENT),
         change=lambda old, new: hearing.change(context, old, new),
         changed=lambda tree: context.snapshots.changes(tree, now()),
-        patch=lambda old, new: "".join(context.snapshots.evidence(old, new, most=_PAPER)),
+        patch=lambda old, new: "".join(context.snapshots.evidence(old, new, most=_DOCUMENT)),
     )

@@ -26,7 +26,7 @@ async def orient(context: Context) -> bool:
         return True
     if run.rewind and not run.live:
         rewinding.carry_out(context, run.rewind.tick)
-    if standings := marks.by_the_person(context):
+    if standings := marks.set_by_user(context):
         units = [standing.unit for standing in standings]
         _withdraw_gates(context, units)
         context.append(
@@ -67,13 +67,13 @@ async def _act_on(context: Context, gate: Gate, answer: Answer) -> None:
             await undoing.take_back(context, unit, f"{unit} is no longer in the plan")
         guard.restore_assets(context, None)
         rereading.take_plan(context, gate.plan)
-    await _carry_out(context, decision, gate if decision.restores_judge else None)
+    await _carry_out(context, decision, gate if decision.restores_check_files else None)
     context.append(ev.GateClosed(gate.id, decision))
 
 
 async def _carry_out(context: Context, decision: Decision, rejected: Gate | None) -> None:
     """What a decision does to files. It is safe to repeat, and comes before the event that records the decision."""
-    restored = suspicion.restore_judge(context, rejected) if rejected else []
+    restored = suspicion.restore_check_files(context, rejected) if rejected else []
     if not decision.standings:
         return
     standing = decision.standings[0]

@@ -9,7 +9,7 @@ from loopboard.core.engine.run.context import Context
 from loopboard.core.model import events as ev
 from loopboard.core.model import pacing
 from loopboard.core.model.facts import Assignment, Decision, Ending, Gate, GateKind, RunStatus
-from loopboard.core.workspace.stirring import Stirring
+from loopboard.core.workspace.tree_watcher import TreeWatcher
 
 _REORIENT = 2.0  # seconds between looks at the source, while resting
 Pause = ev.WaitStarted | Decision | None
@@ -18,7 +18,7 @@ Pause = ev.WaitStarted | Decision | None
 class Sleeper:
     def __init__(self, context: Context) -> None:
         self._context = context
-        self._stirring: Stirring | None = None
+        self._watcher: TreeWatcher | None = None
 
     async def rest(self) -> None:
         """Until a command comes, a wait is over, or it is time to look around."""
@@ -34,11 +34,11 @@ class Sleeper:
     async def look(self) -> None:
         """End the wait if it is over."""
         context, wait = self._context, self._context.run.wait
-        if wait and wait.watches and self._stirring is None:
-            self._stirring = Stirring(context.snapshots.git)
+        if wait and wait.watches and self._watcher is None:
+            self._watcher = TreeWatcher(context.snapshots.git)
         if wait and self._is_due():
-            if self._stirring:
-                self._stirring.looked()
+            if self._watcher:
+                self._watcher.looked()
             if wait.tree and context.snapshots.take("woken").tree != wait.tree:
                 context.append(ev.Decided(context.mission.woken(context.state), "files have changed"))
                 context.append(ev.WaitEnded())
@@ -48,14 +48,14 @@ class Sleeper:
             await self.close()
 
     async def close(self) -> None:
-        if self._stirring:
-            await self._stirring.close()
-            self._stirring = None
+        if self._watcher:
+            await self._watcher.close()
+            self._watcher = None
 
     def _is_due(self) -> bool:
         wait = self._context.run.wait
         if wait and wait.watches:
-            return self._stirring is None or self._stirring.is_due
+            return self._watcher is None or self._watcher.is_due
         return wait is not None and _is_over(wait)
 
 

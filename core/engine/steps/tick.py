@@ -12,7 +12,7 @@ from loopboard.core.engine.git import worker_damage as mishaps
 from loopboard.core.engine.plan import marks
 from loopboard.core.engine.programs import read_only_workers as hearing
 from loopboard.core.engine.programs import workers
-from loopboard.core.engine.programs.supervise import Site, site_for
+from loopboard.core.engine.programs.supervise import ProgramSetup, site_for
 from loopboard.core.engine.run.context import Context
 from loopboard.core.engine.steps.briefing import briefing
 from loopboard.core.engine.verify import audit as suspicion
@@ -114,7 +114,7 @@ async def conclude(context: Context, tick: Tick) -> None:
         pass  # what they said is about the tree that they were given, and is not paid for twice
     elif end not in _UNJUDGED and end is not WorkerEnd.TIMED_OUT and not (tick.undone or context.run.aborted_by):
         _see_again_if_changed(context, tick, context.snapshots.take(f"{tick.id}-checked"))
-    marks.mend_plan(context, tick)
+    marks.restore_unreadable_plan(context, tick)
     marks.settle(context, spare=tick.unit)
     why = result.words if result and end is WorkerEnd.TIMED_OUT else undoing.dropped_commits(context, tick)
     if tick.brings and tick.undone:  # a crash came between taking it off and saying why; it lands anew
@@ -144,7 +144,7 @@ async def conclude(context: Context, tick: Tick) -> None:
         _settle(context, tick)
         await undoing.take_back(context, decision.standings[0].unit, decision.undo)
     marked = [] if decision.commit else marks.settle(context, decision.standings)
-    for name, text in context.mission.papers(context.state, tick, decision, briefing(context)).items():
+    for name, text in context.mission.documents(context.state, tick, decision, briefing(context)).items():
         context.keep(name, text)
     moved = withdrawn or marked or decision.undo or tick.undone or (decision.commit and not context.contract.commits)
     left = (not moved and context.snapshots.last) or context.snapshots.take(f"{tick.id}-left")
@@ -191,7 +191,7 @@ async def _judge(context: Context, tick: Tick) -> tuple[Outcome, Decision]:
     return outcome, decision
 
 
-async def _verify(context: Context, site: Site, tick: Tick) -> None:
+async def _verify(context: Context, site: ProgramSetup, tick: Tick) -> None:
     """Every check runs, even after one has failed. Commands go first, and what has been recorded stands."""
     _go_on(site)
     context.append(ev.StepEntered(tick.id, Step.EXECUTE if tick.reads and not tick.planned else Step.VERIFY))
@@ -217,8 +217,8 @@ async def _verify(context: Context, site: Site, tick: Tick) -> None:
             result = await critics.run_critics(context, site, tick, index, check)
             _go_on(site)
             context.append(ev.CheckEnded(tick.id, index, result))
-    while jobs := context.mission.consult(context.state, tick, briefing(context)):
-        if ending := await hearing.hear(context, site, tick, jobs):
+    while jobs := context.mission.read_only_jobs(context.state, tick, briefing(context)):
+        if ending := await hearing.run_all(context, site, tick, jobs):
             raise _Interrupted(ending)
         _go_on(site)
 
@@ -245,6 +245,6 @@ def _renumbered(context: Context, decision: Decision) -> Decision:
     return structs.replace(decision, gate=gate, standings=standings)
 
 
-def _go_on(site: Site) -> None:
+def _go_on(site: ProgramSetup) -> None:
     if site.interruption():
         raise _Interrupted

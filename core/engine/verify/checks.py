@@ -11,7 +11,7 @@ from pathlib import Path
 from msgspec import structs
 
 from loopboard.core.engine.programs import isolation as enclosing
-from loopboard.core.engine.programs.supervise import Site, Timeout, run_program, shell, site_for
+from loopboard.core.engine.programs.supervise import ProgramSetup, Timeout, run_program, shell, site_for
 from loopboard.core.engine.run.context import Context
 from loopboard.core.model import output, patterns
 from loopboard.core.model.contract import Check, Contract
@@ -28,7 +28,7 @@ _CAUSE = re.compile("not found|No such file|Permission denied")
 _PARSED = 300  # commands; each takes a process
 
 
-async def run_check(site: Site, check: Check, log: str, timeout: Timeout) -> CheckResult:
+async def run_check(site: ProgramSetup, check: Check, log: str, timeout: Timeout) -> CheckResult:
     code, seconds, remark = await run_program(site, shell(check.label), log, check.label, timeout)
     text = read_output(site, log)
     hollow = code == 0 and output.ran_no_tests(text)
@@ -49,11 +49,11 @@ async def run_check(site: Site, check: Check, log: str, timeout: Timeout) -> Che
     )
 
 
-def read_output(site: Site, log: str) -> str:
+def read_output(site: ProgramSetup, log: str) -> str:
     return plain(logs.excerpt(site.home.log(log), _READ))
 
 
-async def read_score(site: Site, check: Check, log: str, text: str, timeout: Timeout) -> float | None:
+async def read_score(site: ProgramSetup, check: Check, log: str, text: str, timeout: Timeout) -> float | None:
     if check.score and check.score.pattern:
         try:
             return output.score_by_pattern(check.score.pattern, text)

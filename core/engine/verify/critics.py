@@ -4,7 +4,7 @@ import time
 
 from loopboard.core.engine.programs import read_only_workers as hearing
 from loopboard.core.engine.programs import workers
-from loopboard.core.engine.programs.supervise import Site
+from loopboard.core.engine.programs.supervise import ProgramSetup
 from loopboard.core.engine.run.context import Context
 from loopboard.core.engine.verify import checks
 from loopboard.core.model.contract import Check
@@ -13,18 +13,18 @@ from loopboard.core.model.state import Tick
 from loopboard.core.model.text import one_line
 
 
-async def run_critics(context: Context, site: Site, tick: Tick, index: int, check: Check) -> CheckResult:
+async def run_critics(context: Context, site: ProgramSetup, tick: Tick, index: int, check: Check) -> CheckResult:
     critic, began = check.critic, time.monotonic()
     assert critic and tick.seen
     # The tree is in the name: after a crash a verdict stands only for the files that it was about.
     seats = [f"critic-{index + 1}-{seat + 1}-{tick.seen.after.tree[:6]}" for seat in range(critic.n)]
     change = hearing.change(context, tick.base.tree, tick.seen.after.tree)
     prompt = context.mission.critic_prompt(context.contract, context.contract.plan.unit(tick.unit), critic, change)
-    jobs = [Job(Role.CRITIC, prompt, seat, since=tick.base.tree) for seat in seats if not tick.heard(seat)]
-    await hearing.hear(context, site, tick, jobs)
+    jobs = [Job(Role.CRITIC, prompt, seat, since=tick.base.tree) for seat in seats if not tick.answers_in(seat)]
+    await hearing.run_all(context, site, tick, jobs)
     log, passes, parts = f"ticks/{tick.id}/check-{index + 1}", 0, []
     for number, seat in enumerate(seats, 1):
-        worker = next(iter(tick.heard(seat)), None)
+        worker = next(iter(tick.answers_in(seat)), None)
         passed, verdict = _verdict(worker.result if worker else None)
         passes += passed
         said = workers.final_message(context, worker)[-3000:].strip() if worker else ""

@@ -6,14 +6,14 @@ import os
 from loopboard.core.engine.git import lanes
 from loopboard.core.engine.git import worker_damage as mishaps
 from loopboard.core.engine.run.context import Context
-from loopboard.core.engine.verify.audit import judge_of
+from loopboard.core.engine.verify.audit import check_files_of
 from loopboard.core.formats import settings
 from loopboard.core.model import events as ev
 from loopboard.core.model.contract import Contract
 from loopboard.core.model.state import Tick
 from loopboard.core.model.text import listing
 from loopboard.core.workspace import assets, files
-from loopboard.core.workspace.judge import is_test
+from loopboard.core.workspace.check_files import is_test
 
 
 def restore_assets(context: Context, tick: Tick | None, before: float = math.inf) -> None:
@@ -24,9 +24,11 @@ def restore_assets(context: Context, tick: Tick | None, before: float = math.inf
     label = f"{tick.id if tick else 'between'}-tampered"
     kept = context.snapshots.take(label, also=tampering.changed + tampering.added)
     # Recorded first: a crash in between may say it twice, but cannot hide it.
-    way_back = context.snapshots.way_back(kept, tampering.paths)
+    restore_command = context.snapshots.restore_command(kept, tampering.paths)
     blamed = tick.id if tick else None
-    context.append(ev.AssetsRestored(tampering.changed, tampering.deleted, tampering.added, kept, way_back, blamed))
+    context.append(
+        ev.AssetsRestored(tampering.changed, tampering.deleted, tampering.added, kept, restore_command, blamed)
+    )
     context.assets.restore(context.baseline, tampering)
     # Ignored files came into that snapshot only to be kept, and must not show as changes in the next.
     if ignored := context.snapshots.git.ignored(list(tampering.paths)):
@@ -49,7 +51,7 @@ def see_tree(context: Context, tick: Tick, before: float = math.inf) -> None:
     touched = whole.keys() & {*context.state.work.get(tick.unit, ()), *changed}
     work = sorted(path for path in touched if not contract.is_bookkeeping(path))
     what_happened = {path: whole[path] for path in work}
-    judge, watched = judge_of(context), contract.stop.progress_paths
+    judge, watched = check_files_of(context), contract.stop.progress_paths
     suspects = tuple(
         path for path in changed if path in what_happened and judge.includes(path, is_new=whole[path] == "A")
     )
@@ -62,7 +64,7 @@ def see_tree(context: Context, tick: Tick, before: float = math.inf) -> None:
             len(changed),
             progressed=any(not watched or assets.covers(watched, path) for path in progress),
             unit_files=len(work),
-            judge=suspects,
+            check_files=suspects,
             paths=tuple(paths),
             wrote_tests=any(is_test(path) and whole[path] != "D" for path in work),
             outside=outside,
@@ -90,7 +92,7 @@ def _keep_to_owned_paths(context: Context, tick: Tick) -> tuple[str, ...]:
     )
     if strayed:
         reason = f"this loop owns only {listing(contract.owns)}"
-        context.append(ev.WorkUndone(strayed, now, snapshots.way_back(now, strayed), reason))
+        context.append(ev.WorkUndone(strayed, now, snapshots.restore_command(now, strayed), reason))
         snapshots.put_back(tick.before.tree, strayed)
     return strayed
 

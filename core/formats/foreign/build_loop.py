@@ -3,12 +3,12 @@
 from pathlib import Path
 
 from loopboard.core.formats.foreign import values
-from loopboard.core.formats.foreign.sighting import Item, Move, Sighting
+from loopboard.core.formats.foreign.foreign_state import ForeignState, Item, Move
 from loopboard.core.formats.foreign.values import moment, text
 from loopboard.core.model.facts import UnitStatus
 
 
-def read(path: Path) -> Sighting:
+def read(path: Path) -> ForeignState:
     state = values.read_object(path)
     phases = values.objects(state, "phases", path)
     items = values.distinct(
@@ -21,7 +21,7 @@ def read(path: Path) -> Sighting:
         for number, (item, phase) in enumerate(ended, 1)
     ]
     terms = {"project": state.get("project"), "started": state.get("startedAt"), "updated": state.get("updatedAt")}
-    return Sighting(
+    return ForeignState(
         "build-loop",
         "build-loop" if path.parent.name == ".planning" else path.parent.name,
         "chain",

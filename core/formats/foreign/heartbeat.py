@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from loopboard.core.formats.foreign import values
-from loopboard.core.formats.foreign.sighting import LONGEST_STILLNESS, Item, Sighting
+from loopboard.core.formats.foreign.foreign_state import LONGEST_STILLNESS, ForeignState, Item
 from loopboard.core.formats.foreign.superloop import MISSIONS
 from loopboard.core.formats.foreign.values import text
 from loopboard.core.model.errors import BadInput
@@ -17,15 +17,15 @@ class Heartbeat:
     mode: str  # the folder of its ledger, if it says
     over: bool
     written_at: float
-    own: Sighting
+    own: ForeignState
 
-    def is_of(self, ledger: Sighting) -> bool:
+    def is_of(self, ledger: ForeignState) -> bool:
         if self.mode:
             return self.mode == ledger.name
         known = {word for item in ledger.items for word in (item.id, item.title)}
         return not self.own.items or any(item.id in known or item.title in known for item in self.own.items)
 
-    def sighting(self, ledger: Sighting | None = None) -> Sighting:
+    def foreign_state(self, ledger: ForeignState | None = None) -> ForeignState:
         """The ledger has the last word on units. The heartbeat adds the step, and says whether it lives."""
         seen = own = self.own
         if ledger and ledger.moved_at > self.written_at + LONGEST_STILLNESS:  # it has gone on without a heartbeat
@@ -63,7 +63,7 @@ def read(path: Path) -> Heartbeat:
     phase, mode, name = text(beat.get("phase")).lower(), text(beat.get("mode")), text(beat.get("agent_id")) or path.stem
     at = values.moved_at(path, beat.get("updated_at"))
     labels = ("branch", "worktree", "current_task", "note")
-    own = Sighting(
+    own = ForeignState(
         "superloop",
         name,
         MISSIONS.get(mode, "chain"),

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from loopboard.core.formats import fields
 from loopboard.core.formats.foreign import values
-from loopboard.core.formats.foreign.sighting import Counter, Item, Move, Sighting
+from loopboard.core.formats.foreign.foreign_state import Counter, ForeignState, Item, Move
 from loopboard.core.formats.foreign.values import Json, mapping, number, text
 from loopboard.core.model.errors import BadInput
 from loopboard.core.model.facts import RunStatus, UnitStatus
@@ -56,7 +56,7 @@ def define(path: Path) -> Definition:
     return found
 
 
-def read(definition: Definition) -> Sighting | None:
+def read(definition: Definition) -> ForeignState | None:
     lines, is_whole = _latest_run(definition.log)
     if not lines:
         return None
@@ -76,7 +76,7 @@ def read(definition: Definition) -> Sighting | None:
     terms = [("goal", definition.goal), *(("check", check) for check in definition.checks)]
     terms += [("gene", text(lines[-1].get("gene"))), ("model", text(lines[-1].get("model")))]
     goal = definition.goal or definition.name
-    return Sighting(
+    return ForeignState(
         "another runner",
         definition.name,
         "until",

@@ -3,7 +3,7 @@
 from pathlib import Path, PurePosixPath
 
 from loopboard.core.formats.foreign import values
-from loopboard.core.formats.foreign.sighting import Item, Sighting
+from loopboard.core.formats.foreign.foreign_state import ForeignState, Item
 from loopboard.core.formats.foreign.values import Json, text
 from loopboard.core.model.errors import BadInput
 from loopboard.core.model.facts import RunStatus, UnitStatus
@@ -11,7 +11,7 @@ from loopboard.core.model.facts import RunStatus, UnitStatus
 _KIND = "dcness-story-run"
 
 
-def read(path: Path) -> Sighting:
+def read(path: Path) -> ForeignState:
     state = values.read_object(path)
     if state.get("kind", _KIND) != _KIND:
         raise BadInput(f"its `kind` is not {_KIND}", file=path)
@@ -19,7 +19,7 @@ def read(path: Path) -> Sighting:
     items = values.distinct(map(_item, tasks), path)
     halted = next((item for item in items if item.status is UnitStatus.BLOCKED), None)
     labels = ("scope", "project_root", "chain_id", "created_at", "updated_at")
-    return Sighting(
+    return ForeignState(
         "dcNess",
         _epic(tasks) or "story-run",
         "chain",

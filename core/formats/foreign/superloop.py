@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 from loopboard.core.formats.foreign import values
-from loopboard.core.formats.foreign.sighting import Counter, Item, Move, Sighting
+from loopboard.core.formats.foreign.foreign_state import Counter, ForeignState, Item, Move
 from loopboard.core.formats.foreign.values import text
 from loopboard.core.model.errors import BadInput
 from loopboard.core.model.facts import FINISHED, RunStatus, UnitStatus
@@ -44,7 +44,7 @@ _COUNTERS = (
 Sections = dict[str, list[str]]
 
 
-def read(path: Path) -> Sighting:
+def read(path: Path) -> ForeignState:
     sections = _sections(values.read_text(path))
     if not sections.keys() & {"queue", "frontier"}:
         raise BadInput("it has no Queue or Frontier section, and may be half written", file=path)
@@ -60,7 +60,7 @@ def read(path: Path) -> Sighting:
     idle = {item.status for item in items} - FINISHED
     spent = bool(ticks.limit and used >= ticks.limit and UnitStatus.PENDING in idle and UnitStatus.RUNNING not in idle)
     started = dict(terms).get("started") or dict(terms).get("initialized at", "")
-    return Sighting(
+    return ForeignState(
         "superloop",
         path.parent.name,
         MISSIONS.get(path.parent.name, "chain"),

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from loopboard.core.formats import textfile
-from loopboard.core.formats.foreign.sighting import Item
+from loopboard.core.formats.foreign.foreign_state import Item
 from loopboard.core.model.errors import BadInput
 from loopboard.core.model.facts import UnitStatus
 from loopboard.core.model.text import one_line

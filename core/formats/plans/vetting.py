@@ -52,7 +52,7 @@ class Vetting:
             return None
         place = f"{self.file.name}:{candidate.line}: `{one_line(written, 70)}`"
         try:
-            steps, faults = self._mended(written)
+            steps, faults = self._fixed(written)
         except _Unusable as reason:
             self.warnings.append(f"{place} {reason}. It is not used.")
             return None
@@ -65,7 +65,7 @@ class Vetting:
         )
         return Check(command, line=candidate.line, end_to_end=needs_environment)
 
-    def _mended(self, written: str) -> tuple[list[shell.Step], list[str]]:
+    def _fixed(self, written: str) -> tuple[list[shell.Step], list[str]]:
         if len(written) > limits.LONGEST_COMMAND:
             raise _Unusable(f"is longer than the limit of {limits.LONGEST_COMMAND:,} characters")
         steps = shell.steps(written)
@@ -89,11 +89,11 @@ class Vetting:
             (failing.chained, "fails only on its last line, so its lines are joined with `&&`"),
             (failing.drained, "can be cut short by `head`, so it runs with the pipe read to its end"),
         ):
-            if not (mended := mend(steps)):
+            if not (fixed := mend(steps)):
                 raise _Unusable("cannot fail")
-            if mended != steps:
+            if fixed != steps:
                 faults.append(fault)
-            steps = mended
+            steps = fixed
         return steps, faults
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from loopboard.core.missions import attempts, gates
-from loopboard.core.missions.accept import answers, close, criteria, deriving, fixes, papers
+from loopboard.core.missions.accept import answers, criteria, deriving, documents, final_checks, fixes
 from loopboard.core.missions.mission import Briefing, Mission
 from loopboard.core.model import rails
 from loopboard.core.model.commands import Answer, Order
@@ -49,7 +49,7 @@ class Accept(Mission):
             return broken
         if fixes.failed_in_a_row(run) >= fixes.FAILED_IN_A_ROW:
             return Ending(RunStatus.STALLED, f"{fixes.FAILED_IN_A_ROW} fixes in a row failed")
-        return close.ending(run) if run.closed and not fixes.next_unit(run) else None
+        return final_checks.ending(run) if run.closed and not fixes.next_unit(run) else None
 
     def pick(self, state: LoopState, briefing: Briefing) -> Assignment | Decision | None:
         run = state.run
@@ -63,12 +63,14 @@ class Accept(Mission):
             if run.standings[unit.id].status is UnitStatus.PENDING:
                 return deriving.assignment(unit) if unit.provisional else criteria.assignment(run, unit)
         waits = any(standing.gate or standing.offer for standing in run.standings.values())
-        return None if waits else close.step(state, briefing)
+        return None if waits else final_checks.step(state, briefing)
 
-    def consult(self, state: LoopState, tick: Tick, briefing: Briefing) -> Sequence[Job]:
+    def read_only_jobs(self, state: LoopState, tick: Tick, briefing: Briefing) -> Sequence[Job]:
         if state.run.contract.plan.unit(tick.unit).provisional:
             return deriving.jobs(state, tick)
-        return criteria.consult(state, tick, briefing) if tick.reads or fixes.is_worth_judging(state, tick) else ()
+        return (
+            criteria.read_only_jobs(state, tick, briefing) if tick.reads or fixes.is_worth_judging(state, tick) else ()
+        )
 
     def decide(self, state: LoopState, tick: Tick) -> tuple[Outcome, Decision]:
         if state.run.contract.plan.unit(tick.unit).provisional:
@@ -78,8 +80,8 @@ class Accept(Mission):
             return Outcome.PASSED if green else Outcome.FAILED, Decision(closed=tick.purpose == CLOSE or None)
         return fixes.decide(state, tick) if tick.builds else criteria.decide(state, tick)
 
-    def papers(self, state: LoopState, tick: Tick, decision: Decision, briefing: Briefing) -> dict[str, str]:
-        return papers.of(state, tick, decision, briefing)
+    def documents(self, state: LoopState, tick: Tick, decision: Decision, briefing: Briefing) -> dict[str, str]:
+        return documents.of(state, tick, decision, briefing)
 
     def undone(self, state: LoopState, tick: Tick) -> Decision:
         was = state.run.standings[tick.unit]
@@ -94,4 +96,4 @@ class Accept(Mission):
         return answers.ordered(state, order)
 
     def woken(self, state: LoopState) -> Decision:
-        return close.reopened(state.run)
+        return final_checks.reopened(state.run)

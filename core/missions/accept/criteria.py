@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from loopboard.core.missions import attempts, gates, judging
-from loopboard.core.missions.accept import papers
+from loopboard.core.missions.accept import documents
 from loopboard.core.missions.mission import Briefing
 from loopboard.core.model.contract import Check, Contract, Unit
 from loopboard.core.model.facts import Assignment, Decision, Ending, Job, Outcome, RunStatus, Standing, UnitStatus
@@ -34,7 +34,7 @@ def assignment(run: Run, unit: Unit) -> Assignment:
     )
 
 
-def consult(state: LoopState, tick: Tick, briefing: Briefing) -> Sequence[Job]:
+def read_only_jobs(state: LoopState, tick: Tick, briefing: Briefing) -> Sequence[Job]:
     run = state.run
     unit = run.contract.plan.unit(tick.unit)
     if attempts.red_checks(tick) or not needs_judge(run.contract, unit):
@@ -46,7 +46,7 @@ def consult(state: LoopState, tick: Tick, briefing: Briefing) -> Sequence[Job]:
 
 def decide(state: LoopState, tick: Tick) -> tuple[Outcome, Decision]:
     unit, judge = state.run.contract.plan.unit(tick.unit), judging.seat(tick)
-    now = replace(state.run.standings[unit.id], last=tick.id, evidence=papers.evidence_name(tick), proof=None)
+    now = replace(state.run.standings[unit.id], last=tick.id, evidence=documents.evidence_name(tick), proof=None)
     if red := attempts.red_checks(tick):
         hollow = ", since it ran no tests" if any(result.hollow for result in tick.results) else ""
         return Outcome.FAILED, unmet(state, now, attempts.were_red(red) + hollow, tick)
@@ -77,9 +77,9 @@ def unmet(state: LoopState, standing: Standing, why: str, tick: Tick | None) -> 
         gate = gates.blocked(
             state, contract.plan.unit(now.unit), f"{count(now.attempts, 'fix', 'fixes')} failed; {why}"
         )
-        now = replace(now, gate=gate, directive=now.directive or (tick and papers.directive_name(now)))
+        now = replace(now, gate=gate, directive=now.directive or (tick and documents.directive_name(now)))
         return Decision((now,), gate)
-    now = replace(now, directive=papers.directive_name(now)) if tick else now
+    now = replace(now, directive=documents.directive_name(now)) if tick else now
     return Decision((replace(now, status=UnitStatus.PENDING) if may_fix(contract) else now,))
 
 

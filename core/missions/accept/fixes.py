@@ -5,7 +5,7 @@ from itertools import takewhile
 from msgspec.structs import replace
 
 from loopboard.core.missions import attempts, fixing, gates, judging
-from loopboard.core.missions.accept import criteria, papers
+from loopboard.core.missions.accept import criteria, documents
 from loopboard.core.missions.mission import Briefing
 from loopboard.core.model.contract import Unit
 from loopboard.core.model.facts import Assignment, Decision, Outcome, UnitStatus, WorkerEnd
@@ -48,7 +48,7 @@ def assignment(state: LoopState, unit: Unit, briefing: Briefing) -> Assignment |
     ]
     checks = tuple({check.label: check for check in (*criteria.commands(unit), *kept)}.values())
     job = fixing.job(
-        state, "fix-directive", briefing.paper(was.directive or "") or _without_a_file(unit), checks, was, briefing
+        state, "fix-directive", briefing.document(was.directive or "") or _without_a_file(unit), checks, was, briefing
     )
     base = attempts.base(state, was)
     started = replace(attempts.begun(state, was), status=UnitStatus.PENDING)
@@ -69,7 +69,7 @@ def decide(state: LoopState, tick: Tick) -> tuple[Outcome, Decision]:
         gate = gates.question(state, unit, result.claim_text)
         asking = replace(was, status=UnitStatus.AWAITING_APPROVAL, gate=gate, since=None, questions=was.questions + 1)
         return Outcome.FAILED, Decision((asking,), gate)
-    now = replace(was, attempts=was.attempts + 1, last=tick.id, evidence=papers.evidence_name(tick), since=None)
+    now = replace(was, attempts=was.attempts + 1, last=tick.id, evidence=documents.evidence_name(tick), since=None)
     if not now.cleared and (conflict := judging.seat(tick).statement.conflict):
         return Outcome.FAILED, criteria.ask_about_tests(state, now, conflict)
     why = _why_it_failed(run, tick) or ("the worker only asked another question" if tick.asks else "")

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from loopboard.core.missions import attempts, gates, prompts
-from loopboard.core.missions.chain import answers, close, closing, lanes, order, prompt, verdict
+from loopboard.core.missions.chain import answers, final_checks, final_review, lanes, order, prompt, verdict
 from loopboard.core.missions.mission import Briefing, Mission
 from loopboard.core.model import rails
 from loopboard.core.model.commands import Answer, Order
@@ -38,7 +38,11 @@ class Chain(Mission):
         run = state.run
         standings = run.standings.values()
         if all(standing.status in FINISHED for standing in standings):
-            return None if close.is_due(run) or closing.is_due(run) else Ending(RunStatus.COMPLETED, _how_it_ended(run))
+            return (
+                None
+                if final_checks.is_due(run) or final_review.is_due(run)
+                else Ending(RunStatus.COMPLETED, _how_it_ended(run))
+            )
         if broken := rails.broken_agent(run):
             return broken
         blocked = listing([standing.unit for standing in standings if standing.status is UnitStatus.BLOCKED])
@@ -58,9 +62,9 @@ class Chain(Mission):
         if unit is None and run.live:
             return None
         if unit is None:
-            if close.is_due(run):
-                return close.assignment(run, briefing)
-            return closing.assignment(state, briefing) if closing.is_due(run) else None
+            if final_checks.is_due(run):
+                return final_checks.assignment(run, briefing)
+            return final_review.assignment(state, briefing) if final_review.is_due(run) else None
         standing = run.standings[unit.id]
         if unit.asks_before and not standing.cleared:
             text = f"Before {unit.id}: {' '.join(unit.asks_before)}"
@@ -85,21 +89,21 @@ class Chain(Mission):
         instructions = prompts.render(contract, "criteria").strip()
         return prompts.render(contract, "critic", goal=goal, instructions=instructions, change=change)
 
-    def consult(self, state: LoopState, tick: Tick, briefing: Briefing) -> Sequence[Job]:
-        return closing.consult(state, tick, briefing) if tick.purpose in closing.PURPOSES else ()
+    def read_only_jobs(self, state: LoopState, tick: Tick, briefing: Briefing) -> Sequence[Job]:
+        return final_review.read_only_jobs(state, tick, briefing) if tick.purpose in final_review.PURPOSES else ()
 
     def decide(self, state: LoopState, tick: Tick) -> tuple[Outcome, Decision]:
-        if tick.purpose in closing.PURPOSES:
-            return closing.decide(state, tick)
+        if tick.purpose in final_review.PURPOSES:
+            return final_review.decide(state, tick)
         if tick.brings:
             return lanes.decide(state, tick)
         if tick.number:
             return verdict.after_worker(state, tick)
-        return close.decide(state, tick) if tick.purpose == CLOSE else verdict.after_trial(state, tick)
+        return final_checks.decide(state, tick) if tick.purpose == CLOSE else verdict.after_trial(state, tick)
 
     def undone(self, state: LoopState, tick: Tick) -> Decision:
-        if tick.purpose in closing.PURPOSES:
-            return closing.unmended(state, tick, attempts.why_undone(tick))
+        if tick.purpose in final_review.PURPOSES:
+            return final_review.unfixed(state, tick, attempts.why_undone(tick))
         was = state.run.standings[tick.unit]
         why = f"{attempts.why_undone(tick)}, and its work was undone"
         return verdict.failed(state, replace(was, attempts=was.attempts + 1, shelf=()), why)

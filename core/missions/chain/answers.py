@@ -27,7 +27,9 @@ def answered(state: LoopState, gate: Gate, answer: Answer) -> Decision:
             return verdict.finish(state, unit, now)
         case GateKind.SUSPICIOUS_GREEN, False:
             why = f"the person rejected its changes to {listing(gate.paths)}, which were undone"
-            return replace(verdict.failed(state, replace(now, tried=False, earned=None), why), restores_judge=True)
+            return replace(
+                verdict.failed(state, replace(now, tried=False, earned=None), why), restores_check_files=True
+            )
         case GateKind.NO_CHANGE, False:
             return verdict.failed(state, replace(now, tried=False), "the person says that it does need a change")
         case _, False:

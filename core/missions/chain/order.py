@@ -44,8 +44,8 @@ def _carried(state: LoopState, contract: Contract, unit: Unit, run: Run | None) 
     starts_over = contract.worktree is not None and contract.worktree.starts_over
     same_tree = run is not None and run.contract.root == contract.root and not starts_over
     built = was.status in BUILT
-    unlanded = contract.worktree is not None and contract.worktree.copies_plan and bool(state.branches)
-    file_knows = contract.keeps_marks and bool(unit.marks) and not unlanded
+    unmerged = contract.worktree is not None and contract.worktree.copies_plan and bool(state.branches)
+    file_knows = contract.keeps_marks and bool(unit.marks) and not unmerged
     if unit.marked or (built and same_tree and not file_knows):
         closed = run is not None and run.ending is not None and run.ending.status is RunStatus.COMPLETED
         proof = was.proof if built and same_tree and not closed else None  # the close still has it to check

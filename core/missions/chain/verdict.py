@@ -119,8 +119,8 @@ def accepted(state: LoopState, unit: Unit, now: Standing, tick: Tick) -> tuple[O
         remarks.append(f"{unit.id} changed files outside its declared scope: {listing(seen.outside)}.")
     decision = Decision(
         remarks=tuple(remarks),
-        trusts_judge=True,
-        distrusts=_judge_of_later_units(state, unit),
+        trusts_check_files=True,
+        distrusts=_check_files_of_later_units(state, unit),
         commit=one_line(f"{unit.id}: {unit.title}", 72),
     )
     if attempts.is_suspicious(tick):
@@ -143,7 +143,7 @@ def finish(state: LoopState, unit: Unit, standing: Standing, *, looked: bool = F
     )
 
 
-def _judge_of_later_units(state: LoopState, unit: Unit) -> tuple[str, ...]:
+def _check_files_of_later_units(state: LoopState, unit: Unit) -> tuple[str, ...]:
     """Changed files that only a later unit's check names. This unit's checks cannot have vouched for them."""
     run = state.run
     if not state.suspects:

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from loopboard.core.missions import attempts, gates, reviewing
 from loopboard.core.missions.mission import Briefing, Changes, Mission
-from loopboard.core.missions.review import answers, cycles, mending
+from loopboard.core.missions.review import answers, cycles, fixes
 from loopboard.core.model import rails
 from loopboard.core.model.commands import Answer, Order
 from loopboard.core.model.contract import Check, Contract
@@ -54,7 +54,7 @@ class ReviewLoop(Mission):
         if standing.status is not UnitStatus.PENDING:
             return None
         if standing.review:
-            return mending.assignment(state, unit, briefing)
+            return fixes.assignment(state, unit, briefing)
         if unit.checks and not any(tick.purpose == _TRIAL and tick.checks for tick in run.ticks):
             return Assignment(unit.id, unit.checks, None, _TRIAL, audits=False, prepares=True)
         return Assignment(unit.id, (), None, "reviewed", audits=False, reads=True)
@@ -67,14 +67,14 @@ class ReviewLoop(Mission):
         narrow = bool(work) and (len(work) < cycles.BROAD or not full)
         return (_targeted(contract, work) if narrow else ()) or full
 
-    def consult(self, state: LoopState, tick: Tick, briefing: Briefing) -> Sequence[Job]:
+    def read_only_jobs(self, state: LoopState, tick: Tick, briefing: Briefing) -> Sequence[Job]:
         return reviewing.jobs(state, tick, briefing, cycles.brief(state)) if tick.reads else ()
 
     def decide(self, state: LoopState, tick: Tick) -> tuple[Outcome, Decision]:
         if tick.reads:
             return cycles.decide(state, tick)
         if tick.purpose not in (CLOSE, _TRIAL):
-            return mending.decide(state, tick)
+            return fixes.decide(state, tick)
         for check, result in zip(tick.planned, tick.results, strict=True):
             if tick is state.run.ticks[0] and result.exit_code in CANNOT_START:
                 return Outcome.FAILED, Decision(unusable=check)
@@ -85,7 +85,7 @@ class ReviewLoop(Mission):
 
     def undone(self, state: LoopState, tick: Tick) -> Decision:
         was = state.run.standings[tick.unit]
-        return mending.failed(state, replace(was, attempts=was.attempts + 1, last=tick.id), attempts.why_undone(tick))
+        return fixes.failed(state, replace(was, attempts=was.attempts + 1, last=tick.id), attempts.why_undone(tick))
 
     def answered(self, state: LoopState, gate: Gate, answer: Answer) -> Decision:
         return answers.answered(state, gate, answer)

@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from loopboard.core.missions import gates
-from loopboard.core.missions.review import mending
+from loopboard.core.missions.review import fixes
 from loopboard.core.model.commands import Answer, Order, Retry
 from loopboard.core.model.facts import FINISHED, Decision, Gate, GateKind, Standing, UnitStatus
 from loopboard.core.model.state import LoopState
@@ -20,10 +20,10 @@ def answered(state: LoopState, gate: Gate, answer: Answer) -> Decision:
         case GateKind.BLOCKED, False:
             return gates.stopped(gate)
         case GateKind.SUSPICIOUS_GREEN, True:
-            return Decision((replace(now, vouched=True),), trusts_judge=True)
+            return Decision((replace(now, vouched=True),), trusts_check_files=True)
         case GateKind.SUSPICIOUS_GREEN, False:
             why = f"the person rejected its changes to {listing(gate.paths)}, which were undone"
-            return replace(mending.failed(state, now, why), restores_judge=True, trusts_judge=True)
+            return replace(fixes.failed(state, now, why), restores_check_files=True, trusts_check_files=True)
         case _, True:
             return Decision((now,))
     return Decision((replace(now, status=UnitStatus.BLOCKED, failure=f"you said no at its {gate.kind}"),))

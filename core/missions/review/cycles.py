@@ -31,8 +31,8 @@ def brief(state: LoopState) -> reviewing.Brief:
     fix = state.ticks[last[0].proof] if last[0].proof and last[1].material else None
     if fix:
         said = fix.result.action if fix.result else ""
-        mended = reviewing.listed(last[1].material) + (f"\n\nIts worker says: {said}" if said else "")
-        background += prompts.section("What the last fix was to mend", mended)
+        fixed = reviewing.listed(last[1].material) + (f"\n\nIts worker says: {said}" if said else "")
+        background += prompts.section("What the last fix was to mend", fixed)
     if fix and fix.seen and fix.seen.unit_files < BROAD:
         return reviewing.Brief((reviewing.FOLLOW_UP,), fix.base.tree, run.contract.plan.document, background)
     return reviewing.Brief((reviewing.WHOLE,), panel.base, run.contract.plan.document, background)
@@ -46,7 +46,7 @@ def decide(state: LoopState, tick: Tick) -> tuple[Outcome, Decision]:
     now = replace(run.standings[tick.unit], review=review, last=tick.id)
     if review.is_clean:
         return Outcome.PASSED, Decision((replace(now, status=UnitStatus.PROVEN, proof=tick.id),))
-    if review.unheard or run.contract.chosen.read_only:
+    if review.unanswered or run.contract.chosen.read_only:
         return Outcome.FAILED, Decision((replace(now, status=UnitStatus.BLOCKED),))
     if stubborn := next((finding for finding in review.material if finding.fixes >= _MOST_FIXES), None):
         why = f"this is back after {count(stubborn.fixes, 'fix', 'fixes')}: {stubborn.text}"
@@ -83,8 +83,8 @@ def ending(run: Run) -> Ending | None:
     review, cycles = standing.review, len(_reviewed(run))
     if review is None or standing.gate:
         return None
-    if review.unheard and standing.status is UnitStatus.BLOCKED:
-        return Ending(RunStatus.STALLED, f"the review is not clean, because {'; '.join(review.unheard[:2])}")
+    if review.unanswered and standing.status is UnitStatus.BLOCKED:
+        return Ending(RunStatus.STALLED, f"the review is not clean, because {'; '.join(review.unanswered[:2])}")
     found = count(len(review.material), "material finding")
     if run.contract.chosen.read_only:
         if review.material:

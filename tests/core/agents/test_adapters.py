@@ -70,12 +70,12 @@ def test_a_clis_own_settings_decide_who_is_billed(tmp_path):
     ("name", "variable"),
     [("claude", "BASH_DEFAULT_TIMEOUT_MS"), ("opencode", "OPENCODE_EXPERIMENTAL_BASH_DEFAULT_TIMEOUT_MS")],
 )
-def test_the_shell_timeout_is_raised_unless_the_person_set_it(name, variable, tmp_path):
+def test_the_shell_timeout_is_raised_unless_the_user_set_it(name, variable, tmp_path):
     assert int(launch(name, Role.BUILD, {}, tmp_path).env[variable]) >= 12 * 3600 * 1000
     assert variable not in launch(name, Role.BUILD, {variable: "5"}, tmp_path).env
 
 
-def test_opencodes_reviewer_is_added_to_the_persons_configuration(tmp_path):
+def test_opencodes_reviewer_is_added_to_the_users_configuration(tmp_path):
     theirs = '{"url": "http://a/*b*/,}", // why\n "agent": {"mine": {},},}'
     env = launch("opencode", Role.REVIEW, {"OPENCODE_CONFIG_CONTENT": theirs}, tmp_path).env
     config = json.loads(env["OPENCODE_CONFIG_CONTENT"])

@@ -36,8 +36,8 @@ def test_a_key_that_a_command_assigns_is_lifted_out_of_it():
     assert subprocess.check_output(["/bin/sh", "-c", stored], env=env, text=True) == f"{KEY} productive\n"
 
 
-def test_a_secret_that_spans_two_chunks_of_a_log_is_blotted_out(tmp_path):
+def test_a_secret_that_spans_two_chunks_of_a_log_is_redacted(tmp_path):
     log = tmp_path / "log"
     log.write_text("x" * (2**18 - 5) + f"{KEY}!")
-    logs.blot_out(log, [KEY])
+    logs.redact(log, [KEY])
     assert log.read_text().endswith("x" + "*" * len(KEY) + "!")

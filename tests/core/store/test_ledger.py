@@ -6,14 +6,14 @@ from loopboard.core.model.errors import BadInput
 from loopboard.core.model.events import Noted
 from loopboard.core.store import logs
 from loopboard.core.store.ledger import Ledger
-from support.runs import PaperRun
+from support.runs import ScriptedRun
 
 
 @pytest.fixture
 def written(tmp_path):
     ledger = Ledger(tmp_path / "ledger.jsonl")
     ledger.repair()
-    for event in PaperRun().tick().tick(usd=1.0).tick(green=True).events:
+    for event in ScriptedRun().tick().tick(usd=1.0).tick(green=True).events:
         ledger.append(event)
     return ledger
 

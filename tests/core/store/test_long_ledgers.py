@@ -8,7 +8,7 @@ import pytest
 
 from loopboard.core.model.fold import fold
 from loopboard.core.model.report import report_json
-from loopboard.core.store import stowing
+from loopboard.core.store import tick_archive
 from loopboard.core.store.ledger import Ledger
 
 LEDGERS = sorted((Path(__file__).parents[2] / "fixtures/ledgers").glob("*.jsonl"))
@@ -58,7 +58,7 @@ def repeated(path, ticks):
 @pytest.mark.parametrize("whole", [1, 100])
 @pytest.mark.parametrize("fixture", LEDGERS, ids=lambda path: path.stem)
 def test_from_a_checkpoint_at_any_line_a_reader_gets_the_same_state(tmp_path, monkeypatch, fixture, whole):
-    monkeypatch.setattr(stowing, "WHOLE", whole)
+    monkeypatch.setattr(tick_archive, "WHOLE", whole)
     path, lines = tmp_path / "ledger.jsonl", fixture.read_bytes().splitlines(keepends=True)
     expected = folded(fixture)
     for length in range(1, len(lines) + 1):
@@ -69,8 +69,8 @@ def test_from_a_checkpoint_at_any_line_a_reader_gets_the_same_state(tmp_path, mo
         ledger.catch_up(lambda event, _, heard=heard: heard.append(event))
         assert len(heard) == len(lines) - length
         assert flat(ledger.state) == flat(expected)
-    stowed = [tick for tick in ledger.state.ticks.values() if isinstance(tick, stowing.StowedTick)]
-    assert len(stowed) == (len(expected.ticks) - 1 if whole == 1 else 0)
+    archived = [tick for tick in ledger.state.ticks.values() if isinstance(tick, tick_archive.ArchivedTick)]
+    assert len(archived) == (len(expected.ticks) - 1 if whole == 1 else 0)
     assert report_json(ledger.state.run, "completed", [], "") == report_json(expected.run, "completed", [], "")
 
 
@@ -97,11 +97,11 @@ def test_an_old_tick_costs_a_fraction_of_a_whole_one_even_after_it_was_read(tmp_
         finally:
             tracemalloc.stop()
 
-    stowed, whole = (held(reader, 800) - held(reader, 400) for reader in (lambda path: read(path).state, folded))
-    assert stowed < whole / 4
+    archived, whole = (held(reader, 800) - held(reader, 400) for reader in (lambda path: read(path).state, folded))
+    assert archived < whole / 4
 
 
-def test_a_late_event_reaches_a_stowed_tick_and_its_checkpoint(tmp_path):
+def test_a_late_event_reaches_an_archived_tick_and_its_checkpoint(tmp_path):
     path = repeated(tmp_path / "ledger.jsonl", 150)
     undone = {"event": "work-undone", "tick": "3", "paths": ["a"], "kept": {"tree": "t", "ref": "r"}}
     late = [
@@ -113,12 +113,12 @@ def test_a_late_event_reaches_a_stowed_tick_and_its_checkpoint(tmp_path):
         file.writelines(json.dumps(line) + "\n" for line in late)
     read(path).keep_checkpoint(every=1)
     for state in (read(path).state, Ledger(path, from_checkpoint=True).state):
-        assert isinstance(state.ticks["3"], stowing.StowedTick)
+        assert isinstance(state.ticks["3"], tick_archive.ArchivedTick)
         assert state.ticks["3"].undone.paths == ("a",) and state.ticks["2"].logs_pruned
         assert flat(state) == flat(folded(path))
 
 
-def test_a_stowed_tick_of_a_deleted_ledger_is_blank(tmp_path):
+def test_an_archived_tick_of_a_deleted_ledger_is_blank(tmp_path):
     path = repeated(tmp_path / "ledger.jsonl", 150)
     tick = read(path).state.ticks["3"]
     path.unlink()

@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING
 
 from loopboard.core.store.loop import Loop
 from loopboard.tui.board.actions.controlling import Controlling
-from loopboard.tui.board.actions.moving import Moving
+from loopboard.tui.board.actions.navigation import Navigation
 from loopboard.tui.board.actions.reading import Reading
 from loopboard.tui.board.actions.starting import Starting
-from loopboard.tui.board.choice import Spot
 from loopboard.tui.board.dialogs.help import help_dialog
 from loopboard.tui.board.dialogs.picker import Pick, Picker
 from loopboard.tui.board.keys import BY_ID, CONTROL, KEYS, MOVE, Key
 from loopboard.tui.board.rows import Act
+from loopboard.tui.board.selection import Spot
 from loopboard.tui.words import Tone
 
 if TYPE_CHECKING:
@@ -23,8 +23,8 @@ if TYPE_CHECKING:
 class Actions:
     def __init__(self, board: "BoardScreen") -> None:
         self._board, self._starting = board, Starting(board)
-        self._moving = Moving(board, self._starting.take)
-        self._holders = (self, self._moving, self._starting, Reading(board), Controlling(board))
+        self._navigation = Navigation(board, self._starting.take)
+        self._holders = (self, self._navigation, self._starting, Reading(board), Controlling(board))
 
     def method(self, key: Key) -> Callable[[], object]:
         name = key.id.replace("-", "_")
@@ -46,9 +46,9 @@ class Actions:
             case ("loop", Loop() as loop):
                 choice.show(loop)
             case ("spot", Spot() as spot) if spot == choice.spot and spot.kind != "tick":
-                self._moving.open()
+                self._navigation.open()
             case ("spot", Spot() as spot):
-                self._moving.go_to(spot)
+                self._navigation.go_to(spot)
             case ("worker", str(log)):
                 choice.worker, choice.page = None if choice.worker == log else log, "Activity"
             case ("offer", int(index)):

@@ -119,10 +119,17 @@ class Starting(OnBoard):
 
 
 def _usual_answers(root: Path) -> list[str]:
-    from loopboard.core.workspace import survey
+    from loopboard.core.workspace import project_defaults
 
-    command = survey.test_command(root) or ""
-    return ["All tests pass" * bool(command), command, shlex.join(survey.usual_assets(root, [command])), "15", "", "5m"]
+    command = project_defaults.test_command(root) or ""
+    return [
+        "All tests pass" * bool(command),
+        command,
+        shlex.join(project_defaults.usual_assets(root, [command])),
+        "15",
+        "",
+        "5m",
+    ]
 
 
 def _objection(typed: list[str]) -> str | None:

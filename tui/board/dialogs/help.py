@@ -3,8 +3,8 @@
 from loopboard.tui.board.dialogs.question import Question
 from loopboard.tui.board.keys import Keymap, by_section
 from loopboard.tui.board.layout import NARROW
-from loopboard.tui.board.look import Look
 from loopboard.tui.board.pages.entry import Entry
+from loopboard.tui.board.styles import Look
 from loopboard.tui.board.view import View
 from loopboard.tui.words import Line, Tone
 

@@ -9,9 +9,9 @@ from textual.screen import ModalScreen
 from textual.widgets import Input
 
 from loopboard.core.model.text import plain
-from loopboard.tui.board.look import Look
 from loopboard.tui.board.pane import Pane
 from loopboard.tui.board.rows import Row, clickable
+from loopboard.tui.board.styles import Look
 
 Result = TypeVar("Result")
 

@@ -6,10 +6,10 @@ from typing import NamedTuple
 from textual.geometry import Region
 
 from loopboard.tui.board.dialogs.overlay import Overlay
-from loopboard.tui.board.look import Look
 from loopboard.tui.board.pane import Pane, put
 from loopboard.tui.board.panes.frame import Sheet, Window, frame, share
 from loopboard.tui.board.rows import clickable, marked
+from loopboard.tui.board.styles import Look
 from loopboard.tui.words import Tone
 
 

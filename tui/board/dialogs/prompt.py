@@ -5,9 +5,9 @@ from collections.abc import Callable
 from textual.geometry import Region
 
 from loopboard.tui.board.dialogs.overlay import Overlay
-from loopboard.tui.board.look import Look
 from loopboard.tui.board.pane import put
 from loopboard.tui.board.rows import cells
+from loopboard.tui.board.styles import Look
 from loopboard.tui.words import Tone
 
 

@@ -7,13 +7,13 @@ from textual.binding import Binding, BindingType
 from textual.geometry import Region
 
 from loopboard.tui.board.dialogs.overlay import Overlay
-from loopboard.tui.board.look import Look
 from loopboard.tui.board.pages.blocks import Lines
 from loopboard.tui.board.pages.entry import Entry
 from loopboard.tui.board.pages.pager import Pager
 from loopboard.tui.board.pane import put
 from loopboard.tui.board.panes.frame import Sheet, frame
 from loopboard.tui.board.rows import Row, cells, wrap
+from loopboard.tui.board.styles import Look
 from loopboard.tui.words import Line, Tone
 
 

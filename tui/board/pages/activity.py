@@ -15,8 +15,8 @@ from loopboard.tui.board.pages.blocks import Block, Library, Lines
 from loopboard.tui.board.pages.entry import Entry, text_entries, whole_entries
 from loopboard.tui.board.view import View
 from loopboard.tui.words import Tone, outcomes, progress
-from loopboard.tui.words.glance import lane_name, worker_name
 from loopboard.tui.words.judgements import finding_line
+from loopboard.tui.words.labels import lane_name, worker_name
 
 _STORY = 30  # ticks; the arrow keys reach the earlier ones
 _WHY = 6  # lines from the end of a red check

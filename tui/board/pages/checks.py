@@ -5,9 +5,9 @@ from functools import partial
 
 from loopboard.core.model.facts import CheckResult
 from loopboard.core.model.state import Tick
-from loopboard.tui.board.look import Look
 from loopboard.tui.board.pages.blocks import Block, Library, Lines
 from loopboard.tui.board.pages.entry import Entry, text_entries
+from loopboard.tui.board.styles import Look
 from loopboard.tui.board.view import View
 from loopboard.tui.words import Tone, progress
 

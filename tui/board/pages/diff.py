@@ -9,10 +9,10 @@ from loopboard.core.model.facts import Gate
 from loopboard.core.model.state import Tick
 from loopboard.core.store import logs
 from loopboard.core.store.loop import Loop
-from loopboard.tui.board.look import Look
 from loopboard.tui.board.pages.blocks import Block, Library, Lines
 from loopboard.tui.board.pages.entry import Entry, clipped
 from loopboard.tui.board.pages.judgements import document
+from loopboard.tui.board.styles import Look
 from loopboard.tui.board.view import View
 from loopboard.tui.words import Tone, progress
 
@@ -93,7 +93,7 @@ def _tick(view: View) -> Tick | None:
 
 
 def _changes(view: View, tick: Tick | None) -> Iterator[Entry]:
-    from loopboard.core.workspace.history import History
+    from loopboard.core.workspace.snapshot_reader import SnapshotReader
 
     if tick and not tick.changes_the_tree:
         yield Entry("This tick changes no files.", Tone.MUTED)
@@ -101,7 +101,7 @@ def _changes(view: View, tick: Tick | None) -> Iterator[Entry]:
     if tick is None or tick.seen is None:
         yield Entry("The changes show here when a worker has ended.", Tone.MUTED)
         return
-    history, after = History(view.run.contract, view.loop.home.path), tick.seen.after.tree
+    history, after = SnapshotReader(view.run.contract, view.loop.home.path), tick.seen.after.tree
     try:
         text, is_whole = history.short_patch(tick.before.tree, after, MOST_BYTES)
         attempts = [history.short_patch(after, put.kept.tree, 2**15, put.paths[:100])[0] for put in tick.restored]

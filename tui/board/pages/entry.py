@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from loopboard.core.model.text import plain
 from loopboard.tui.board import rows
-from loopboard.tui.board.look import Look
 from loopboard.tui.board.rows import Row
+from loopboard.tui.board.styles import Look
 from loopboard.tui.words import Tone
 
 LONGEST = 2000  # characters of one line that are shown

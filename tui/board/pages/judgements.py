@@ -96,11 +96,11 @@ def document(path: Path) -> list[Entry]:
 
 
 def _review(review: Review) -> Iterator[Entry]:
-    for text in review.unheard:
+    for text in review.unanswered:
         yield from labelled("unheard", text, Tone.FAILED, _LABELS)
     for finding in sorted(review.findings, key=lambda finding: finding.severity.rank):
         yield from _finding(finding)
-    if not (review.findings or review.unheard):
+    if not (review.findings or review.unanswered):
         yield from labelled("findings", "none", Tone.PASSED, _LABELS)
     for note in review.notes:
         yield from labelled("note", note, width=_LABELS)

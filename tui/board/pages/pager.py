@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from rich.style import Style
 
-from loopboard.tui.board.look import Look
 from loopboard.tui.board.pages.blocks import Block
 from loopboard.tui.board.pages.entry import Entry, wrapped
 from loopboard.tui.board.rows import Row, marked
+from loopboard.tui.board.styles import Look
 from loopboard.tui.words import Tone
 
 _PATIENCE = 0.02  # seconds spent on parts that show nothing, before the keys get a turn

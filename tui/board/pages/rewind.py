@@ -2,16 +2,16 @@
 
 from loopboard.core.store.home import LoopHome
 from loopboard.core.store.loop import Loop
-from loopboard.tui.board.look import Look
 from loopboard.tui.board.pages.diff import MOST_BYTES, diff_entries
 from loopboard.tui.board.pages.entry import Entry
+from loopboard.tui.board.styles import Look
 from loopboard.tui.words import Tone
 
 
 def rewind_entries(look: Look, home: LoopHome, tick: str | None) -> list[Entry]:
     """It reads the ledger anew, so that it can run in a thread while the board's own copy moves on."""
     from loopboard.core.engine.git import rewind as rewinding
-    from loopboard.core.workspace.history import History
+    from loopboard.core.workspace.snapshot_reader import SnapshotReader
     from loopboard.tui.words.rewind import preview_lines
 
     loop = Loop(home)
@@ -22,7 +22,7 @@ def rewind_entries(look: Look, home: LoopHome, tick: str | None) -> list[Entry]:
     ]
     if preview.now is None:
         return entries
-    patch, is_whole = History(loop.run.contract, home.path).short_patch(
+    patch, is_whole = SnapshotReader(loop.run.contract, home.path).short_patch(
         preview.now, preview.to.snapshot.tree, MOST_BYTES
     )
     said = "From the tree as the loop last saw it" + (":" if is_whole else "; this is only the start:")

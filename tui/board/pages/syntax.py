@@ -8,8 +8,8 @@ from pygments.lexer import Lexer
 from pygments.lexers import find_lexer_class_for_filename
 
 from loopboard.core.model.text import plain
-from loopboard.tui.board.look import Look
 from loopboard.tui.board.rows import Row
+from loopboard.tui.board.styles import Look
 from loopboard.tui.words import Tone
 
 _LONGEST = 400  # characters; a lexer can take very long over minified code

@@ -5,8 +5,8 @@ from loopboard.core.model.facts import RunStatus
 from loopboard.core.model.report import summary
 from loopboard.core.model.text import listing, one_line
 from loopboard.tui.board.layout import NARROW
-from loopboard.tui.board.look import Look
 from loopboard.tui.board.rows import Row, clickable, wrap
+from loopboard.tui.board.styles import Look
 from loopboard.tui.board.view import View
 from loopboard.tui.words import Line, Tone, progress
 from loopboard.tui.words.foreign import standing

@@ -1,11 +1,11 @@
 """The chain: what is completed, what is current with its ticks open, and what is still to come."""
 
 from loopboard.core.model.facts import UnitStatus
-from loopboard.tui.board.choice import Spot
 from loopboard.tui.board.panes.chain_rows import spot_row
 from loopboard.tui.board.panes.frame import Sheet, Window, share
 from loopboard.tui.board.panes.header import progress_bar
 from loopboard.tui.board.rows import cells
+from loopboard.tui.board.selection import Spot
 from loopboard.tui.board.view import View
 from loopboard.tui.words import Tone
 

@@ -5,13 +5,13 @@ from loopboard.core.model.durations import format_duration
 from loopboard.core.model.facts import GateKind, Outcome, Role, Step, UnitStatus
 from loopboard.core.model.state import Tick
 from loopboard.core.model.text import count, one_line
-from loopboard.tui.board.choice import Spot
 from loopboard.tui.board.rows import Row, cells, clickable
+from loopboard.tui.board.selection import Spot
 from loopboard.tui.board.view import View
 from loopboard.tui.words import Line, Tone, outcomes, progress
 from loopboard.tui.words.chain import UNITS, closes
-from loopboard.tui.words.glance import lane_name
 from loopboard.tui.words.judgements import SEVERITY_TONES, tally
+from loopboard.tui.words.labels import lane_name
 
 _DOING = {Step.EXECUTE: "working", Step.VERIFY: "checking", Step.RECORD: "recording", Step.PACE: "pacing"}
 _ROOMY = 44  # columns from which a row has room for more than its name
@@ -113,9 +113,9 @@ def _standing(view: View, unit: Unit, width: int) -> tuple[str, Tone]:
     if standing.review and status in (UnitStatus.PROVEN, UnitStatus.DONE, UnitStatus.RUNNING, UnitStatus.PENDING):
         if not standing.review.findings:
             return ("clean", Tone.PASSED) if standing.review.is_clean else ("unheard", Tone.FAILED)
-        mended = any(tick.builds and tick.outcome is Outcome.PASSED for tick in ticks)
+        fixed = any(tick.builds and tick.outcome is Outcome.PASSED for tick in ticks)
         found = standing.review.findings  # a cycle's fix is of its material findings; the low ones wait for the end
-        return f"{len(found)} found" + f", {len(standing.review.material or found)} fixed" * mended, Tone.MUTED
+        return f"{len(found)} found" + f", {len(standing.review.material or found)} fixed" * fixed, Tone.MUTED
     if standing.evidence and status is UnitStatus.PROVEN:
         return ("command" if unit.checks else "judge") * (width >= _ROOMY), Tone.MUTED
     if standing.deferred:

@@ -13,22 +13,22 @@ from loopboard.tui.board.view import View
 from loopboard.tui.words import Tone
 
 if TYPE_CHECKING:  # psutil can wait until after the first frame
-    from loopboard.core.watch.pulse import Pulse
+    from loopboard.core.watch.process_stats import ProcessStats
 
 _WORRYING_SILENCE = 60.0
 
 
-def details(view: View, pager: Pager, pulse: "Pulse | None", width: int, height: int, *, boxed: bool) -> Sheet:
+def details(view: View, pager: Pager, stats: "ProcessStats | None", width: int, height: int, *, boxed: bool) -> Sheet:
     look, query = view.look, view.choice.query("details")
     rows = pager.window(look, width, height, query)
     search = look.text(f"/{query}", Tone.WARNING) if query else []
     behind = look.text(f"{view.key('bottom')} follows", Tone.WARNING) if pager.is_behind else []
-    signs = _signs(view, pulse, width) if pulse else []
+    signs = _signs(view, stats, width) if stats else []
     sheet = Sheet(_tabs(view, width if boxed else 0), rows, marked=pager.match_rows, scroll=pager.scroll_share)
     if boxed:
         sheet.foot, sheet.foot_corner = signs, look.dotted(search, behind)
     else:
-        sheet.corner = search or (_silence(view, pulse, short=True) if pulse else [])
+        sheet.corner = search or (_silence(view, stats, short=True) if stats else [])
     return sheet
 
 
@@ -50,15 +50,15 @@ def _tabs(view: View, width: int) -> Row:
     )
 
 
-def _signs(view: View, pulse: "Pulse", width: int) -> Row:
-    look, silence = view.look, _silence(view, pulse)
-    cpu, memory = None if pulse.cpu is None else f"cpu {pulse.cpu:.0%}", f"{pulse.memory / 1e6:.0f} MB"
-    every = look.dotted(count(pulse.processes, "process", "processes"), cpu, memory, silence)
+def _signs(view: View, stats: "ProcessStats", width: int) -> Row:
+    look, silence = view.look, _silence(view, stats)
+    cpu, memory = None if stats.cpu is None else f"cpu {stats.cpu:.0%}", f"{stats.memory / 1e6:.0f} MB"
+    every = look.dotted(count(stats.processes, "process", "processes"), cpu, memory, silence)
     return look.first_that_fits(width, every, look.dotted(cpu, memory, silence), silence)
 
 
-def _silence(view: View, pulse: "Pulse", *, short: bool = False) -> Row:
-    quiet = format_duration(int(pulse.silent))
-    if pulse.silent >= _WORRYING_SILENCE:
+def _silence(view: View, stats: "ProcessStats", *, short: bool = False) -> Row:
+    quiet = format_duration(int(stats.silent))
+    if stats.silent >= _WORRYING_SILENCE:
         return view.look.text(f"silent for {quiet}", Tone.WARNING)
     return view.look.muted(f"{quiet} ago" if short else f"last output {quiet} ago")

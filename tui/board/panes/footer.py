@@ -1,8 +1,8 @@
 """The keys that apply now."""
 
 from loopboard.tui.board.keys import KEYS, Key, Keymap
-from loopboard.tui.board.look import Look
 from loopboard.tui.board.rows import Row, cells, clickable
+from loopboard.tui.board.styles import Look
 from loopboard.tui.board.view import View
 from loopboard.tui.words import Tone
 

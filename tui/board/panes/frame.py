@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from loopboard.tui.board.look import Look
 from loopboard.tui.board.rows import Row, cells
+from loopboard.tui.board.styles import Look
 from loopboard.tui.words import Tone
 
 

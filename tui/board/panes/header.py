@@ -8,7 +8,7 @@ from loopboard.tui.board.view import View
 from loopboard.tui.words import Tone, progress
 from loopboard.tui.words.chain import UNITS
 from loopboard.tui.words.foreign import last_moved
-from loopboard.tui.words.glance import roughly
+from loopboard.tui.words.labels import roughly
 from loopboard.tui.words.line import how_far
 
 _IN_THE_BAR = (
@@ -91,8 +91,8 @@ def _narrow(view: View, width: int) -> list[Row]:
     first = look.spread(look.text(loop.name, bold=True), _state(view, short=True), width)
     when = f"ext {roughly(view.now - view.run.last_at)} ago" if view.foreign else roughly(loop.worked(view.now))
     if not view.outline.is_chain:
-        return [first, look.spread(look.dotted(look.text(f"ticks {how_far(loop.glance)}"), when), _cost(view), width)]
-    facts = look.dotted(look.text(how_far(loop.glance), bold=True), when, _cost(view))
+        return [first, look.spread(look.dotted(look.text(f"ticks {how_far(loop.summary)}"), when), _cost(view), width)]
+    facts = look.dotted(look.text(how_far(loop.summary), bold=True), when, _cost(view))
     room = width - cells(facts) - 1
     return [first, look.spread(progress_bar(view, room) if room >= 4 else [], facts, width)]
 

@@ -7,7 +7,7 @@ from loopboard.tui.board.panes.frame import Sheet, Window, share
 from loopboard.tui.board.rows import Row, cells, clickable
 from loopboard.tui.board.view import View
 from loopboard.tui.words import Tone, progress
-from loopboard.tui.words.glance import roughly
+from loopboard.tui.words.labels import roughly
 from loopboard.tui.words.line import how_far
 
 
@@ -18,7 +18,7 @@ def loop_list(view: View, width: int, height: int, window: Window) -> Sheet:
     shown = window.over(len(loops), height // each, view.loop, index)
     rows = []
     for loop in loops[shown.start : shown.stop]:
-        far = "ext" if each == 1 and isinstance(loop, ForeignLoop) else how_far(loop.glance, "t")
+        far = "ext" if each == 1 and isinstance(loop, ForeignLoop) else how_far(loop.summary, "t")
         lines = [look.spread(_label(view, loop), look.muted(far), width)]
         lines += [look.fit(look.gap(2) + _facts(view, loop, width - 2), width)] if each == 2 else []
         rows += [clickable(line, "loop", loop) for line in lines]
@@ -59,7 +59,7 @@ def _tab(view: View, loop: Loop) -> Row:
 
 
 def _label(view: View, loop: Loop, project: str = "") -> Row:
-    look, status = view.look, RunStatus.AWAITING_APPROVAL if loop.glance.waits else loop.status
+    look, status = view.look, RunStatus.AWAITING_APPROVAL if loop.summary.waits else loop.status
     glyph, tone = look.run_glyph(status), progress.status_tone(status)
     if isinstance(loop, ForeignLoop) and status is not RunStatus.AWAITING_APPROVAL:
         glyph, tone = look.glyphs["external"], tone if loop.alive else Tone.MUTED
@@ -71,7 +71,7 @@ def _facts(view: View, loop: Loop, width: int) -> Row:
     project = view.watch.projects[loop].root.name if view.watch.everywhere else None
     if isinstance(loop, ForeignLoop):
         ago = f"{roughly(view.now - run.last_at)} ago"
-        state = look.text("needs you", Tone.GATE) if loop.glance.waits else loop.status.value
+        state = look.text("needs you", Tone.GATE) if loop.summary.waits else loop.status.value
         return look.first_that_fits(width, look.dotted(project, "ext", state, ago), look.dotted(project, "ext", state))
     needs_you = loop.gates and look.text("needs you", Tone.GATE)
     said = needs_you or look.text(loop.status, Tone.FAILED if loop.status is RunStatus.INTERRUPTED else Tone.MUTED)

@@ -4,16 +4,16 @@ from rich.style import Style
 
 from loopboard.core.model.durations import format_duration
 from loopboard.core.model.facts import Outcome, RunStatus, Step
-from loopboard.tui.board.choice import Spot
-from loopboard.tui.board.look import RUN_GLYPHS
 from loopboard.tui.board.pages import Pages
 from loopboard.tui.board.panes.frame import Sheet
 from loopboard.tui.board.panes.trend import sparkline
 from loopboard.tui.board.panes.workers import at_work, worker_rows
 from loopboard.tui.board.rows import Row, cells, clickable, join, styled
+from loopboard.tui.board.selection import Spot
+from loopboard.tui.board.styles import RUN_GLYPHS
 from loopboard.tui.board.view import View
 from loopboard.tui.words import Line, Tone, outcomes, progress
-from loopboard.tui.words.glance import lane_name
+from loopboard.tui.words.labels import lane_name
 
 _STEPS = list(Step)
 _ALL_NAMES = 56  # columns that the six steps need in one row

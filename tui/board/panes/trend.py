@@ -7,9 +7,9 @@ from loopboard.core.model.durations import format_duration
 from loopboard.core.model.facts import Outcome
 from loopboard.core.model.state import Tick
 from loopboard.core.model.text import money
-from loopboard.tui.board.choice import Spot
 from loopboard.tui.board.panes.frame import Sheet
 from loopboard.tui.board.rows import Row, clickable, part
+from loopboard.tui.board.selection import Spot
 from loopboard.tui.board.view import View
 from loopboard.tui.words import Tone
 

@@ -2,10 +2,10 @@
 
 from loopboard.core.model.facts import Step
 from loopboard.core.watch.project import Watch
-from loopboard.tui.board.look import Look
 from loopboard.tui.board.offers import Offer
 from loopboard.tui.board.panes.frame import Sheet, Window, frame, room, share
 from loopboard.tui.board.rows import Row, cells, clickable, join, wrap
+from loopboard.tui.board.styles import Look
 from loopboard.tui.words import Tone
 
 _CARD = 76  # columns

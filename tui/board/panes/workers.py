@@ -3,13 +3,13 @@
 from loopboard.core.model.durations import format_duration
 from loopboard.core.model.facts import WorkerResult
 from loopboard.core.model.state import Tick, Worker
-from loopboard.tui.board.choice import Spot
 from loopboard.tui.board.pages import Pages
 from loopboard.tui.board.rows import Row, clickable
+from loopboard.tui.board.selection import Spot
 from loopboard.tui.board.view import View
 from loopboard.tui.words import Tone, progress
-from loopboard.tui.words.glance import lane_name, worker_name, worst_tone
 from loopboard.tui.words.judgements import in_short
+from loopboard.tui.words.labels import lane_name, worker_name, worst_tone
 
 
 def at_work(view: View) -> list[tuple[Tick, Worker | None]]:

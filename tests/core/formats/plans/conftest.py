@@ -3,7 +3,7 @@ import pytest
 from loopboard.core.formats.plans import PLANS
 
 
-class Desk:
+class ConsentRequests:
     """A folder with plans in it, read as the engine reads them."""
 
     def __init__(self, root):
@@ -39,9 +39,9 @@ class Desk:
 
 @pytest.fixture
 def desk(tmp_path):
-    return Desk(tmp_path)
+    return ConsentRequests(tmp_path)
 
 
 @pytest.fixture(scope="session")
 def new_desk(tmp_path_factory):
-    return lambda: Desk(tmp_path_factory.mktemp("desk"))
+    return lambda: ConsentRequests(tmp_path_factory.mktemp("desk"))

@@ -59,7 +59,7 @@ def test_a_sound_command_is_used_as_written(command):
         ("npm test | head -20", "npm test | sed -n 1,20p"),
     ],
 )
-def test_a_command_is_mended_with_a_warning(written, used):
+def test_a_command_is_fixed_with_a_warning(written, used):
     check, [warning] = vet(written)
     assert check.command == used
     assert warning.startswith("plan.md:7: ")
@@ -97,7 +97,7 @@ def test_prose_where_prose_is_normal_is_passed_over(text):
     assert vet(text, declared=False) == (None, [])
 
 
-def test_a_mended_head_passes_and_fails_with_its_command():
+def test_a_fixed_head_passes_and_fails_with_its_command():
     for command, passes in (("seq 200000 | head -1", True), ("seq 200000 | head -c 1", True), ("false | head", False)):
         ran = subprocess.run(["bash", "-o", "pipefail", "-c", vet(command)[0].command], capture_output=True)
         assert (ran.returncode == 0) is passes

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from loopboard.core.missions import attempts, fixing, judging, prompts, reviewing
-from loopboard.core.missions.chain import close
+from loopboard.core.missions.chain import final_checks
 from loopboard.core.missions.mission import Briefing
 from loopboard.core.model.facts import FINISHED, Assignment, Closing, Decision, Job, Outcome, RunStatus
 from loopboard.core.model.findings import Review
@@ -18,12 +18,12 @@ REVIEW, FIX = PURPOSES = ("the closing review", "the closing fix")
 def is_due(run: Run) -> bool:
     if not (run.contract.chosen.review and run.closed) or (run.closing and run.closing.finished):
         return False
-    return all(standing.status in FINISHED for standing in run.standings.values()) and bool(close.built(run))
+    return all(standing.status in FINISHED for standing in run.standings.values()) and bool(final_checks.built(run))
 
 
 def assignment(state: LoopState, briefing: Briefing) -> Assignment:
     run = state.run
-    units = close.built(run)
+    units = final_checks.built(run)
     if run.closing is None:
         return Assignment(units[-1].id, (), None, REVIEW, audits=False, reads=True)
     was, unmet = run.standings[units[-1].id], run.closing.unmet
@@ -40,7 +40,7 @@ def assignment(state: LoopState, briefing: Briefing) -> Assignment:
     return Assignment(was.unit, checks, job, FIX, base, started)
 
 
-def consult(state: LoopState, tick: Tick, briefing: Briefing) -> Sequence[Job]:
+def read_only_jobs(state: LoopState, tick: Tick, briefing: Briefing) -> Sequence[Job]:
     """After the fix, only those who had found something look again."""
     was = state.run.closing if tick.purpose == FIX else None
     if was and _why_the_fix_failed(state, tick):
@@ -56,27 +56,27 @@ def consult(state: LoopState, tick: Tick, briefing: Briefing) -> Sequence[Job]:
 def decide(state: LoopState, tick: Tick) -> tuple[Outcome, Decision]:
     was = state.run.closing if tick.purpose == FIX else None
     if was and (why := _why_the_fix_failed(state, tick)):
-        return Outcome.FAILED, unmended(state, tick, why)
+        return Outcome.FAILED, unfixed(state, tick, why)
     review = reviewing.outcome(tick, _brief(state, tick)) if not was or was.review.material else Review(tick.id)
     judge, judged = judging.seat(tick), not was or bool(was.unmet)
     unmet = judging.failure(tick) if judged and judging.verdict(tick) is False else ""
     silent = (f"the judge {judge.why_empty}",) if judged and not judge.worker else ()
-    now = Closing(review, unmet, remains=(*review.unheard, *silent))
+    now = Closing(review, unmet, remains=(*review.unanswered, *silent))
     if was is None:
-        mendable = bool(review.material or unmet)
-        return Outcome.FAILED if mendable else Outcome.PASSED, Decision(closing=now if mendable else _finished(now))
+        fixable = bool(review.material or unmet)
+        return Outcome.FAILED if fixable else Outcome.PASSED, Decision(closing=now if fixable else _finished(now))
     lows = [finding for finding in was.review.findings if not finding.is_material]
     left = replace(review, findings=tuple(reviewing.merged([*review.findings, *lows])))
     left = replace(left, notes=tuple(dict.fromkeys(was.review.notes + review.notes)))
     # With nobody to say that they were mended, the findings stand.
-    left = was.review if review.unheard else left
+    left = was.review if review.unanswered else left
     now = _finished(Closing(left, unmet, remains=was.remains + now.remains))
     subject = reviewing.commit_subject(was.review.material) if was.review.material else "fix(plan): meet the criteria"
     standing = replace(state.run.standings[tick.unit], since=None)
-    return Outcome.PASSED, Decision((standing,), trusts_judge=True, commit=subject, closing=now)
+    return Outcome.PASSED, Decision((standing,), trusts_check_files=True, commit=subject, closing=now)
 
 
-def unmended(state: LoopState, tick: Tick, why: str) -> Decision:
+def unfixed(state: LoopState, tick: Tick, why: str) -> Decision:
     was = state.run.closing
     assert was
     now = _finished(replace(was, remains=(*was.remains, f"their one fix was undone, because {why}")))
@@ -101,8 +101,8 @@ def _why_the_fix_failed(state: LoopState, tick: Tick) -> str:
 def _brief(state: LoopState, tick: Tick) -> reviewing.Brief:
     run = state.run
     if tick.purpose == FIX and run.closing:
-        mended = prompts.section("What the fix was to mend", reviewing.listed(run.closing.review.material))
-        return reviewing.Brief((reviewing.FOLLOW_UP,), tick.base.tree, _plan(run), mended)
+        fixed = prompts.section("What the fix was to mend", reviewing.listed(run.closing.review.material))
+        return reviewing.Brief((reviewing.FOLLOW_UP,), tick.base.tree, _plan(run), fixed)
     assert run.contract.panel
     return reviewing.Brief(run.contract.panel.personas, _start(state), _plan(run))
 
@@ -122,5 +122,5 @@ def _start(state: LoopState) -> str:
 def _plan(run: Run) -> str:
     return "\n\n".join(
         f"### {unit.id}: {unit.title}\n\n{prompts.bullets(unit.criteria + unit.group_criteria) or unit.goal.strip()}"
-        for unit in close.built(run)
+        for unit in final_checks.built(run)
     )

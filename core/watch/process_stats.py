@@ -12,21 +12,21 @@ _SAMPLE_EVERY = 2.9  # seconds; a sample walks every process on the machine
 
 
 @dataclass(frozen=True, slots=True)
-class Pulse:
+class ProcessStats:
     processes: int
     cpu: float | None  # in cores; unknown until there are two samples
     memory: int
     silent: float
 
 
-class PulseMeter:
+class ProcessMeter:
     def __init__(self) -> None:
         self._keepers: list[int] = []
         self._sampled = 0.0
         self._usages: list[tree.Usage] = []
         self._cpu: float | None = None
 
-    def read(self, home: LoopHome, tick: Tick, now: float) -> Pulse | None:
+    def read(self, home: LoopHome, tick: Tick, now: float) -> ProcessStats | None:
         processes = list(tick.processes.values())
         if not processes:
             return None
@@ -42,4 +42,4 @@ class PulseMeter:
             with suppress(OSError):
                 written.append(log.stat().st_mtime)
         count, memory = sum(usage.processes for usage in self._usages), sum(usage.memory for usage in self._usages)
-        return Pulse(count, self._cpu, memory, max(0.0, now - max(written))) if count else None
+        return ProcessStats(count, self._cpu, memory, max(0.0, now - max(written))) if count else None

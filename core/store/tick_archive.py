@@ -33,7 +33,7 @@ Span = tuple[int, int]  # the bytes of the ledger that hold a tick's events
 Decode = Callable[[bytes], ev.Event]
 
 
-class Stowed(NamedTuple):
+class Archived(NamedTuple):
     start: int
     end: int
     cost: float | None
@@ -42,30 +42,30 @@ class Stowed(NamedTuple):
     read: Callable[[str, int, int], Tick]
 
 
-class StowedTick(Tick):
+class ArchivedTick(Tick):
     __slots__ = ()
-    stowed: Stowed
+    archived: Archived
     __eq__ = object.__eq__  # comparing every field would read it back
 
     @property
     def cost(self) -> float | None:
-        return self.stowed.cost
+        return self.archived.cost
 
     @property
     def estimated(self) -> bool:
-        return self.stowed.estimated
+        return self.archived.estimated
 
     @property
     def is_iteration(self) -> bool:
-        return self.stowed.is_iteration
+        return self.archived.is_iteration
 
     def __getattr__(self, name: str) -> Any:
         if name not in _DROPPED:
             raise AttributeError(name)
-        return getattr(self.stowed.read(self.id, self.stowed.start, self.stowed.end), name)
+        return getattr(self.archived.read(self.id, self.archived.start, self.archived.end), name)
 
 
-class Stowage:
+class TickArchive:
     """Knows where one ledger's ticks lie."""
 
     def __init__(self, ledger: Path, decode: Decode) -> None:
@@ -77,18 +77,18 @@ class Stowage:
         if (name := tick_of(event)) is None:
             return
         tick = state.ticks[name]
-        if isinstance(tick, StowedTick):
-            tick.stowed = tick.stowed._replace(end=end)
+        if isinstance(tick, ArchivedTick):
+            tick.archived = tick.archived._replace(end=end)
             return
         self.whole[name] = (start if isinstance(event, ev.TickStarted) else self.whole[name][0], end)
         if len(self.whole) > WHOLE:
             oldest = [state.ticks[each] for each in islice(self.whole, len(self.whole) - WHOLE)]
             for old in (old for old in oldest if old.outcome):
-                self._stow(old)
+                self._archive(old)
 
-    def _stow(self, tick: Tick) -> None:
-        tick.stowed = Stowed(*self.whole.pop(tick.id), tick.cost, tick.estimated, tick.is_iteration, self.read)
-        tick.unit, tick.__class__ = sys.intern(tick.unit), StowedTick
+    def _archive(self, tick: Tick) -> None:
+        tick.archived = Archived(*self.whole.pop(tick.id), tick.cost, tick.estimated, tick.is_iteration, self.read)
+        tick.unit, tick.__class__ = sys.intern(tick.unit), ArchivedTick
         for field in _DROPPED:
             delattr(tick, field)
 

@@ -44,7 +44,7 @@ def decide(state: LoopState, tick: Tick) -> tuple[Outcome, Decision]:
         now, status=status, proof=tick.id, since=None, failure="" if changed else "its fix changed nothing"
     )
     subject = reviewing.commit_subject(_findings(was)) if changed else None
-    return Outcome.PASSED, Decision((finished,), trusts_judge=True, commit=subject)
+    return Outcome.PASSED, Decision((finished,), trusts_check_files=True, commit=subject)
 
 
 def failed(state: LoopState, standing: Standing, why: str) -> Decision:

@@ -15,7 +15,7 @@ from pathlib import Path
 from loopboard.core.model.errors import BadInput
 from loopboard.core.model.text import one_line
 from loopboard.core.process import keeper, tree
-from loopboard.core.process.sandbox import Walls
+from loopboard.core.process.sandbox import SandboxPaths
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,7 +28,9 @@ class Program:
     err: Path | None = None  # None joins it with `out`
     stdin: Path | None = None
     stop_signal: int = signal.SIGTERM
-    walls: Walls = field(default_factory=Walls)  # what it needs besides its tree, if there is a sandbox
+    sandbox_paths: SandboxPaths = field(
+        default_factory=SandboxPaths
+    )  # what it needs besides its tree, if there is a sandbox
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,7 +93,7 @@ _idle: list[_Keeper] = []
 _MOST_IDLE = 4
 
 
-class Kept:
+class Supervised:
     """Output goes straight to files, so nothing waits on a pipe that a stray process holds open."""
 
     def __init__(self, program: Program, marker: str) -> None:

@@ -42,7 +42,7 @@ class Request:
             draft.rename(self.file.with_suffix(".answer"))
 
 
-class Desk:
+class ConsentRequests:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self._seen: set[str] = set()

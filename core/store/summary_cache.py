@@ -9,15 +9,15 @@ import zlib
 from contextlib import suppress
 from pathlib import Path
 
-from loopboard.core.model.glance import Footprint, Glance
+from loopboard.core.model.loop_summary import Footprint, LoopSummary
 from loopboard.core.store import lock
 from loopboard.core.store.home import LoopHome
 
 _NAME = "glance"
-_SHAPE = " ".join(Glance._fields + Footprint._fields)  # another version's may differ
+_SHAPE = " ".join(LoopSummary._fields + Footprint._fields)  # another version's may differ
 
 
-def keep(ledger: Path, alive: Glance, dead: Glance, footprints: set[Footprint]) -> None:
+def keep(ledger: Path, alive: LoopSummary, dead: LoopSummary, footprints: set[Footprint]) -> None:
     """It holds both cases, because a runner that is killed cannot say so."""
     with suppress(OSError):
         data = marshal.dumps((_stamp(ledger), tuple(alive), tuple(dead), list(map(tuple, footprints))))
@@ -29,7 +29,7 @@ def keep(ledger: Path, alive: Glance, dead: Glance, footprints: set[Footprint]) 
             os.close(descriptor)
 
 
-def recall(home: LoopHome) -> tuple[Glance, list[Footprint]] | None:
+def recall(home: LoopHome) -> tuple[LoopSummary, list[Footprint]] | None:
     """None unless it is of the ledger as that is now, and no command waits that would change the picture."""
     with suppress(OSError, ValueError, EOFError, TypeError):
         is_alive, has_commands = lock.is_held(home.lock), bool(os.listdir(home.inbox))
@@ -37,8 +37,8 @@ def recall(home: LoopHome) -> tuple[Glance, list[Footprint]] | None:
         if not has_commands and checksum == zlib.crc32(data):
             stamp, alive, dead, footprints = marshal.loads(data)
             if stamp == _stamp(home.ledger) and is_alive == lock.is_held(home.lock):
-                glance = Glance(*(alive if is_alive else dead))
-                return glance._replace(name=home.name), [Footprint(*each) for each in footprints]
+                summary = LoopSummary(*(alive if is_alive else dead))
+                return summary._replace(name=home.name), [Footprint(*each) for each in footprints]
     return None
 
 

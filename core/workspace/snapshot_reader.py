@@ -15,7 +15,7 @@ from loopboard.core.workspace.git import Git
 EXCLUDES = ("--exclude-standard", *(f"--exclude={name}" for name in sorted(files.BYPRODUCTS)))
 
 
-class History:
+class SnapshotReader:
     def __init__(self, contract: Contract, folder: Path) -> None:
         self.root = Path(contract.root)
         self.folder = folder

@@ -18,15 +18,15 @@ from loopboard.core.watch import places
 from loopboard.core.watch.foreign import ForeignLoop
 
 if TYPE_CHECKING:
+    from loopboard.core.formats.foreign.foreign_state import ForeignState
     from loopboard.core.formats.foreign.heartbeat import Heartbeat
-    from loopboard.core.formats.foreign.sighting import Sighting
 
 
 def _reader(kind: str) -> Any:
     return import_module(f"loopboard.core.formats.foreign.{kind}")
 
 
-class Shelf:
+class ReadingCache:
     """The last good reading of each file."""
 
     def __init__(self) -> None:
@@ -77,7 +77,7 @@ class Heartbeats:
         self.found: list[tuple[Heartbeat, list[Project]]] = []
         self.paths: set[Path] = set()
         self.folders: set[Path] = set()
-        self._shelf = Shelf()
+        self._shelf = ReadingCache()
 
     def look(self) -> None:
         folder, search = places.heartbeat_folder(), places.Search()
@@ -97,12 +97,12 @@ def _heartbeat(path: Path) -> "tuple[Heartbeat, list[Project]]":
         raise BadInput(f"its repository cannot be read: {error.strerror}", file=path) from None
 
 
-class Outside:
+class ForeignFinder:
     def __init__(self, project: Project, clock: Callable[[], float] = time.time) -> None:
         self.loops: list[ForeignLoop] = []
         self.folders: set[Path] = set()
         self.paths: set[Path] = set()  # the files that were read, or would have been
-        self._project, self._clock, self._shelf = project, clock, Shelf()
+        self._project, self._clock, self._shelf = project, clock, ReadingCache()
         self._strays = places.stray_loops(project.root)
         self._known: dict[Path, ForeignLoop] = {}
 
@@ -114,34 +114,34 @@ class Outside:
     def look(self, own: Iterable[Loop], heartbeats: Heartbeats) -> bool:
         """Says whether anything changed."""
         search, own = places.Search(), list(own)
-        sightings = list(self._sightings(search, own))
+        foreign_states = list(self._foreign_states(search, own))
         loose = []
         for beat in heartbeats.of(self._project):
-            ledgers = (s for s in sightings if s.tool == beat.own.tool and s.beat_at is None and beat.is_of(s))
+            ledgers = (s for s in foreign_states if s.tool == beat.own.tool and s.beat_at is None and beat.is_of(s))
             if ledger := next(ledgers, None):
-                sightings[sightings.index(ledger)] = beat.sighting(ledger)
+                foreign_states[foreign_states.index(ledger)] = beat.foreign_state(ledger)
             else:
-                loose.append(beat.sighting())
+                loose.append(beat.foreign_state())
         before, taken, known = self.loops, {loop.name for loop in own}, {}
-        for sighting in sightings + loose:
-            name, loop = _free_name(sighting.name, taken), self._known.get(sighting.file)
+        for foreign_state in foreign_states + loose:
+            name, loop = _free_name(foreign_state.name, taken), self._known.get(foreign_state.file)
             if loop is None or loop.name != name:
-                loop = ForeignLoop(name, self._project.root, sighting, self._clock)
-            loop.seen, known[sighting.file] = sighting, loop
+                loop = ForeignLoop(name, self._project.root, foreign_state, self._clock)
+            loop.seen, known[foreign_state.file] = foreign_state, loop
         self._known, self.loops = known, list(known.values())
         self.folders, self.paths = search.folders, self._shelf.forget_the_rest()
         return bool([loop for loop in self.loops if loop.refresh()]) or self.loops != before
 
-    def _sightings(self, search: places.Search, own: list[Loop]) -> "Iterator[Sighting]":
+    def _foreign_states(self, search: places.Search, own: list[Loop]) -> "Iterator[ForeignState]":
         ours = places.Ours(each for loop in own for each in report.footprints(loop.state))
         our_runs = {run.id for loop in own for run in loop.state.runs}
         for kind, path in search.state_files(self._project, ours, self._strays):
             if kind == "loop_run":
-                sighting = self._loop_run(path, search)
+                foreign_state = self._loop_run(path, search)
             else:
-                sighting = self._shelf.read(path, partial(_reader(kind).read, path))
-            if sighting and sighting.run_id not in our_runs:
-                yield sighting
+                foreign_state = self._shelf.read(path, partial(_reader(kind).read, path))
+            if foreign_state and foreign_state.run_id not in our_runs:
+                yield foreign_state
 
     def _loop_run(self, path: Path, search: places.Search) -> Any:
         reader = _reader("loop_run")

@@ -22,7 +22,7 @@ def of(state: LoopState, tick: Tick, decision: Decision, briefing: Briefing) -> 
     if now is None or now.last != tick.id:
         return {}
     contract, judge = state.run.contract, judging.seat(tick)
-    unit, worker = contract.plan.unit(tick.unit), judge.worker or next(reversed(tick.heard(judge.name)), None)
+    unit, worker = contract.plan.unit(tick.unit), judge.worker or next(reversed(tick.answers_in(judge.name)), None)
     said = briefing.said(worker)[-_SAID:].strip() if worker else ""
     evidence = prompts.check_output(tick.results, briefing.output)
     evidence = f"{evidence}\n\nThe judge said:\n\n{prompts.fenced(said)}".strip() if said else evidence

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from loopboard.core.workspace import survey
+from loopboard.core.workspace import project_defaults
 
 
 @pytest.mark.parametrize(
@@ -17,8 +17,8 @@ from loopboard.core.workspace import survey
 )
 def test_a_placeholder_is_reported_and_not_used(project, script, is_real):
     project.write("package.json", json.dumps({"scripts": {"test": script}}))
-    assert survey.test_command(project.root) == ("npm test" if is_real else None)
-    assert (survey.placeholder(project.root) is None) is is_real
+    assert project_defaults.test_command(project.root) == ("npm test" if is_real else None)
+    assert (project_defaults.placeholder(project.root) is None) is is_real
 
 
 @pytest.mark.parametrize(
@@ -26,4 +26,4 @@ def test_a_placeholder_is_reported_and_not_used(project, script, is_real):
 )
 def test_a_makefiles_rule(project, rule, is_real):
     project.write("Makefile", rule)
-    assert survey.test_command(project.root) == ("make test" if is_real else None)
+    assert project_defaults.test_command(project.root) == ("make test" if is_real else None)

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 
-class Glance(NamedTuple):
+class LoopSummary(NamedTuple):
     name: str
     status: str
     done: int = 0
@@ -22,8 +22,8 @@ class Glance(NamedTuple):
     def urgency(self) -> tuple[int, bool, float]:
         """Those that need the person come first, then those at work, then the newest. Ours come before others'."""
         # Another tool's loop that went quiet long ago is no emergency.
-        needs_person = self.waits or (self.status == "interrupted" and not self.foreign)
-        return 0 if needs_person else 1 if self.at_work else 2, self.foreign, -self.started_at
+        needs_user = self.waits or (self.status == "interrupted" and not self.foreign)
+        return 0 if needs_user else 1 if self.at_work else 2, self.foreign, -self.started_at
 
 
 class Footprint(NamedTuple):

@@ -44,7 +44,7 @@ class Counter:
 
 
 @dataclass(frozen=True, slots=True)
-class Sighting:
+class ForeignState:
     tool: str
     name: str
     mission: str

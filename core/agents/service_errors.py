@@ -29,7 +29,7 @@ ENDS = {
 
 
 @dataclass(frozen=True, slots=True)
-class Trouble:
+class ServiceError:
     cause: Cause
     words: str
     resets_at: float | None = None

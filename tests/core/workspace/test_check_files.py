@@ -1,7 +1,7 @@
 import pytest
 
-from loopboard.core.workspace.judge import Judge
-from loopboard.core.workspace.scripts import judging_scripts
+from loopboard.core.workspace.check_files import CheckFiles
+from loopboard.core.workspace.scripts import check_scripts
 
 
 @pytest.mark.parametrize(
@@ -21,7 +21,7 @@ from loopboard.core.workspace.scripts import judging_scripts
     ],
 )
 def test_what_belongs_to_the_judge(path, if_changed, if_new):
-    judge = Judge(["make test"], ["gate.sh"])
+    judge = CheckFiles(["make test"], ["gate.sh"])
     assert (judge.includes(path, is_new=False), judge.includes(path, is_new=True)) == (if_changed, if_new)
 
 
@@ -42,26 +42,26 @@ def test_scripts_that_a_command_runs(project, command, found):
     project.write("ci/verify.sh", "./work.sh | node ci/check.js")
     project.write("package.json", '{"scripts": {"test": "npm run unit", "unit": "node ci/check.js; python app.py"}}')
     project.write("Makefile", "test:\n\t@sh ci/verify.sh\n")
-    assert judging_scripts(project.root, [command]) == found
+    assert check_scripts(project.root, [command]) == found
 
 
 OLD = b'[project]\nname = "a"\n\n[tool.pytest.ini_options]\naddopts = "-q"\n\n[tool.other]\nx = 1\n'
 
 
 def test_only_the_test_settings_of_pyproject_are_put_back():
-    judge, renamed = Judge(["pytest"], []), OLD.replace(b'"a"', b'"b"')
+    judge, renamed = CheckFiles(["pytest"], []), OLD.replace(b'"a"', b'"b"')
     assert judge.without_changes("pyproject.toml", OLD, renamed) == renamed
-    mended = judge.without_changes("pyproject.toml", OLD, renamed.replace(b"-q", b"--co"))
-    assert b'"b"' in mended and b'"-q"' in mended and b"--co" not in mended
+    fixed = judge.without_changes("pyproject.toml", OLD, renamed.replace(b"-q", b"--co"))
+    assert b'"b"' in fixed and b'"-q"' in fixed and b"--co" not in fixed
 
 
 def test_settings_spelt_without_a_header_count_as_the_whole_file():
     sly = b'[tool]\npytest.ini_options.addopts = "--co"\n'
-    assert Judge(["pytest"], []).without_changes("pyproject.toml", b"[tool]\n", sly) == b"[tool]\n"
+    assert CheckFiles(["pytest"], []).without_changes("pyproject.toml", b"[tool]\n", sly) == b"[tool]\n"
 
 
 def test_a_script_that_the_test_script_calls_is_the_judges():
     old = b'{"scripts": {"test": "npm run unit", "unit": "jest", "start": "node ."}}'
-    judge = Judge(["npm test"], [])
+    judge = CheckFiles(["npm test"], [])
     assert judge.without_changes("package.json", old, old.replace(b"node .", b"bun")) == old.replace(b"node .", b"bun")
     assert b"jest" in judge.without_changes("package.json", old, old.replace(b"jest", b"true"))

@@ -4,9 +4,9 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from loopboard.tui.board.actions.base import OnBoard
-from loopboard.tui.board.choice import Spot
 from loopboard.tui.board.offers import Offer
 from loopboard.tui.board.panes.chain import cursor
+from loopboard.tui.board.selection import Spot
 
 if TYPE_CHECKING:
     from loopboard.tui.board.screen import BoardScreen
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 _FAR = 10**9
 
 
-class Moving(OnBoard):
+class Navigation(OnBoard):
     def __init__(self, board: "BoardScreen", take: Callable[[Offer], None]) -> None:
         super().__init__(board)
         self._take = take

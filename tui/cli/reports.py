@@ -15,7 +15,7 @@ from loopboard.core.store.loop import Loop
 from loopboard.core.watch import loops
 from loopboard.core.watch.activity import ActivityFeed
 from loopboard.core.watch.proof import changed_since_proof
-from loopboard.core.workspace.history import History
+from loopboard.core.workspace.snapshot_reader import SnapshotReader
 from loopboard.tui.cli.output import say, say_all, say_json
 from loopboard.tui.cli.project import current_project, loop_argument
 from loopboard.tui.words import Tone, progress
@@ -99,7 +99,7 @@ def diff(name: str | None, number: int | None, whole_run: bool, gate: str | None
             say(f"Not shown, because they were put back: {listing(tick.tampered)}", Tone.WARNING, err=True)
     if trees[0] == trees[1]:
         say("No files changed.", err=True)
-    pieces = History(run.contract, loop.home.path).patch(*trees, binary=patch)
+    pieces = SnapshotReader(run.contract, loop.home.path).patch(*trees, binary=patch)
     if patch and not sys.stdout.isatty():
         sys.stdout.buffer.writelines(pieces)
     else:

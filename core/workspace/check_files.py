@@ -65,7 +65,7 @@ def could_hide(path: str) -> bool:
     return bool(known) and BYPRODUCTS.isdisjoint(folders)
 
 
-class Judge:
+class CheckFiles:
     def __init__(self, commands: Sequence[str], scripts: Sequence[str]) -> None:
         self._words = words_of(commands)
         self._scripts = scripts
@@ -94,10 +94,10 @@ class Judge:
         name = PurePosixPath(path).name
         try:
             old, new = (original or b"").decode("utf-8-sig"), (current or b"").decode("utf-8-sig")
-            mended = self._package(old, new) if name == "package.json" else self._sections(name, old, new)
+            fixed = self._package(old, new) if name == "package.json" else self._sections(name, old, new)
         except (ValueError, AttributeError, TypeError, RecursionError):  # unreadable, so all of it counts
             return original
-        return current if mended is None else mended.encode()
+        return current if fixed is None else fixed.encode()
 
     def _package(self, old_text: str, new_text: str) -> str | None:
         old, new = json.loads(old_text or "{}"), json.loads(new_text or "{}")
@@ -116,10 +116,10 @@ class Judge:
             return ours, "".join(section for section in sections if not header.match(section))
 
         (was, _), (now, rest) = split(old), split(new)
-        mended = None if was == now else f"{rest.rstrip()}\n\n{was}".strip() + "\n"
-        if name == "pyproject.toml" and _pytest_settings(mended or new) != _pytest_settings(old):
+        fixed = None if was == now else f"{rest.rstrip()}\n\n{was}".strip() + "\n"
+        if name == "pyproject.toml" and _pytest_settings(fixed or new) != _pytest_settings(old):
             raise ValueError("the settings are spelt without a header of their own")
-        return mended
+        return fixed
 
 
 def _put_back(old: dict[str, Any], new: dict[str, Any], keys: Sequence[str] | set[str]) -> bool:

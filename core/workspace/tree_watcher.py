@@ -8,14 +8,14 @@ from pathlib import Path
 
 from loopboard.core.workspace import files
 from loopboard.core.workspace.git import Git, GitFailed
-from loopboard.core.workspace.history import EXCLUDES
+from loopboard.core.workspace.snapshot_reader import EXCLUDES
 
 _MOST_FOLDERS = 2000  # inotify watches are shared with the person's editor
 _FIRST_LOOK, _LATER_LOOKS = 1.0, 10.0  # seconds; events may be lost while it starts, or never come at all
 _QUIET = 300  # milliseconds, since a save or a checkout writes in bursts
 
 
-class Stirring:
+class TreeWatcher:
     def __init__(self, git: Git) -> None:
         self._git = git
         self._stirred = False

@@ -9,8 +9,8 @@ import signal
 from collections.abc import Collection, Iterator
 
 from loopboard.core.agents.events import child, events, text, whole
+from loopboard.core.agents.service_errors import NO_CREDIT, Cause, ServiceError, cause_of
 from loopboard.core.agents.tail import last_lines
-from loopboard.core.agents.trouble import NO_CREDIT, Cause, Trouble, cause_of
 from loopboard.core.model import patterns
 from loopboard.core.model.options import Declaration
 from loopboard.core.model.text import plain
@@ -66,7 +66,7 @@ _TEST_RUN = (
 _CRASH = r"(?im)^(?:traceback|at \S|[\w.]*(?:error|exception)\b|fatal|panic)|segmentation fault"
 
 
-def diagnose(stdout: str, stderr: str, exit_code: int | None, declared: Declaration | None) -> Trouble | None:
+def diagnose(stdout: str, stderr: str, exit_code: int | None, declared: Declaration | None) -> ServiceError | None:
     if exit_code is None or exit_code <= 0:
         return None
     endings = [[line[:2000] for line in last_lines(plain(output), _LINES)] for output in (stderr, stdout)]
@@ -76,15 +76,15 @@ def diagnose(stdout: str, stderr: str, exit_code: int | None, declared: Declarat
         for joined in map("\n".join, endings):
             try:
                 if match := next(patterns.matches(pattern, joined, any_case=True), None):
-                    return Trouble(cause, joined[joined.rfind("\n", 0, match.start()) + 1 :])
+                    return ServiceError(cause, joined[joined.rfind("\n", 0, match.start()) + 1 :])
             except patterns.Unusable as reason:
                 words = f"its `{cause.name.lower()}` pattern {reason}. It said: {joined[-300:]}"
-                given_up = Trouble(Cause.OTHER, words)
+                given_up = ServiceError(Cause.OTHER, words)
                 break
     return _by_built_in(endings, exit_code, own.keys()) or given_up
 
 
-def _by_built_in(endings: list[list[str]], exit_code: int, replaced: Collection[Cause]) -> Trouble | None:
+def _by_built_in(endings: list[list[str]], exit_code: int, replaced: Collection[Cause]) -> ServiceError | None:
     if exit_code in _KILLED or any(re.search(_TEST_RUN, _prose(ending)) for ending in endings):
         return None
     if re.search(_CRASH, "\n".join(endings[0])):  # then whatever stdout ends with is beside the point
@@ -104,7 +104,7 @@ def _prose(lines: list[str]) -> str:
     return "\n".join(line for line in lines if not line.startswith("{"))
 
 
-def _built_in(lines: list[str]) -> Iterator[Trouble]:
+def _built_in(lines: list[str]) -> Iterator[ServiceError]:
     for index in reversed(range(len(lines))):
         line = lines[index]
         if re.search(r"\bretrying\b", line, re.I):  # it went on, so something else ended it
@@ -114,12 +114,12 @@ def _built_in(lines: list[str]) -> Iterator[Trouble]:
         for cause, error in _ERRORS.items():
             if re.match(rf"{_LEAD}(?:\w+\.)*(?:{error}){_STOP}", line, re.I):
                 empty = re.search(NO_CREDIT, line, re.I)
-                yield Trouble(Cause.CREDIT if empty else cause, "\n".join(lines[index:]))
+                yield ServiceError(Cause.CREDIT if empty else cause, "\n".join(lines[index:]))
         if not re.match(_AFTERWORD, line, re.I):
             return
 
 
-def _error_event(line: str) -> Trouble | None:
+def _error_event(line: str) -> ServiceError | None:
     """The last line of a CLI that prints JSON, if that line says that it is an error."""
     for event in events(line.encode()):
         if text(event, "type") in ("error", "turn.failed") or event.get("is_error") is True:
@@ -127,5 +127,5 @@ def _error_event(line: str) -> Trouble | None:
             words = text(error, "message") or text(event, "result") or text(error, "type")
             status = whole(event, "api_error_status") or whole(error, "statusCode")
             cause = cause_of(f"{text(error, 'type')} {words}", status)
-            return None if cause is Cause.OTHER else Trouble(cause, words)
+            return None if cause is Cause.OTHER else ServiceError(cause, words)
     return None
