@@ -1,6 +1,6 @@
 """Palettes and glyph sets, as data. A palette gives a colour to each meaning; no widget holds one.
 
-A person's own files lie in `themes/` and `glyphs/` of their config folder, and state only what they change.
+A user's own files lie in `themes/` and `glyphs/` of their config folder, and state only what they change.
 """
 
 import os

@@ -11,7 +11,7 @@ from loopboard.core.model.contract import AgentChoice
 from loopboard.core.model.facts import Role, Spend, WorkerResult
 from loopboard.core.model.options import Price
 
-# For a CLI's shell tool. The engine has its own limits, and a held command may wait all night for the person.
+# For a CLI's shell tool. The engine has its own limits, and a held command may wait all night for the user.
 SHELL_TIMEOUT_MS = str(24 * 3600 * 1000)
 
 
@@ -41,7 +41,7 @@ class Reading:
 
     choice: AgentChoice
     prompt: str = ""
-    prices: Mapping[str, Price] = field(default_factory=dict)  # the person's own, over the table that ships
+    prices: Mapping[str, Price] = field(default_factory=dict)  # the user's own, over the table that ships
     started_at: float = 0.0  # by the wall clock, for a reset that is given as a time of day
     env: Mapping[str, str] = field(default_factory=dict)  # the runner's
 

@@ -17,7 +17,7 @@ from loopboard.core.model.facts import Spend, Tokens
 from loopboard.core.model.text import one_line
 
 _PERMISSIONS = "a builder edits files and runs any shell command (--auto); a reviewer only reads (other tools denied)"
-# An agent of its own, since `plan` has a shell and the person's rules for `build` outrank any global ones.
+# An agent of its own, since `plan` has a shell and the user's rules for `build` outrank any global ones.
 _READER = "loopboard-reader"
 _READ_ONLY = {
     "*": "deny",
@@ -196,7 +196,7 @@ class OpencodeStream(EventStream):
 
 
 def _config(env: Mapping[str, str]) -> Json | None:
-    """The person's inline configuration, which may have comments and trailing commas. None if it is unreadable."""
+    """The user's inline configuration, which may have comments and trailing commas. None if it is unreadable."""
     content = env.get(_CONFIG) or "{}"
     for noise in (r"//[^\n]*|/\*.*?\*/", r",(?=\s*[}\]])"):
         content = re.sub(rf'("(?:[^"\\]|\\.)*")|{noise}', lambda match: match[1] or "", content, flags=re.S)

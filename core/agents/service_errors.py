@@ -35,7 +35,7 @@ class ServiceError:
     resets_at: float | None = None
 
     def told(self, title: str, login: str) -> str:
-        """Its words, with the remedy where only the person can help."""
+        """Its words, with the remedy where only the user can help."""
         if self.cause is Cause.LOGIN:
             return f"{title}'s login failed: {self.words.rstrip('.!')}. {login}"
         if self.cause is Cause.CREDIT:

@@ -176,7 +176,7 @@ class _Bounded(yaml.BaseLoader):
 
 def _syntax_error(error: yaml.MarkedYAMLError, text: str, file: Path, offset: int) -> BadInput:
     problem = error.problem or "a syntax error"
-    # For a bracket or quote that never closes, the place where it opened is the one to mend.
+    # For a bracket or quote that never closes, the place where it opened is the one to fix.
     unclosed = (
         any(word in (error.context or "") for word in ("flow", "quoted", "simple key")) and "escape" not in problem
     )

@@ -1,4 +1,4 @@
-"""`loopboard.yaml` at the project's root, over the person's own settings file."""
+"""`loopboard.yaml` at the project's root, over the user's own settings file."""
 
 import os
 import re

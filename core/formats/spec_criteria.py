@@ -165,7 +165,7 @@ def _checks(found: _Found, path: Path, warnings: list[str]) -> tuple[Check, ...]
 def able_to_fail(command: str) -> str | None:
     """Without an ending that hides its failure. None if it is not clear what would count as one.
 
-    A bare `true` hides nothing from the person, and stays.
+    A bare `true` hides nothing from the user, and stays.
     """
     steps = shell.steps(command) or []
     fixed = failing.unmasked(steps)

@@ -9,7 +9,7 @@ from loopboard.core.model.state import LoopState
 
 
 def job(state: LoopState, name: str, work: str, checks: tuple[Check, ...], was: Standing, briefing: Briefing) -> Job:
-    """`name` is the prompt's, and `work` is what there is to mend."""
+    """`name` is the prompt's, and `work` is what there is to fix."""
     contract, last = state.run.contract, state.ticks.get(was.last or "")
     commands = [prompts.fenced(check.command, "sh") for check in checks if check.command]
     history = ""

@@ -1,4 +1,4 @@
-"""The questions that missions put to the person, each with what a yes and a no will do."""
+"""The questions that missions put to the user, each with what a yes and a no will do."""
 
 from msgspec.structs import replace
 

@@ -69,7 +69,7 @@ class Mission(ABC):
 
     @abstractmethod
     def answered(self, state: LoopState, gate: Gate, answer: Answer) -> Decision:
-        """What does the person's answer mean?"""
+        """What does the user's answer mean?"""
 
     @abstractmethod
     def ordered(self, state: LoopState, order: Order) -> Decision:

@@ -1,4 +1,4 @@
-"""What a person can ask of a runner. A command waits in the inbox, and is then kept in the ledger."""
+"""What a user can ask of a runner. A command waits in the inbox, and is then kept in the ledger."""
 
 from loopboard.core.model.options import Limits
 from loopboard.core.model.record import Record
@@ -8,7 +8,7 @@ class Answer(Record, frozen=True, tag="answer"):
     gate: str
     approved: bool
     note: str = ""
-    tree: str | None = None  # the tree that the person was shown
+    tree: str | None = None  # the tree that the user was shown
 
 
 class Pause(Record, frozen=True, tag="pause"):

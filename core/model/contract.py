@@ -52,10 +52,10 @@ class Unit(Record, frozen=True):
     group_criteria: tuple[str, ...] = ()  # a story's, on its last task
     stage: int = 0  # it waits for every unit of a lower stage
     needs: tuple[str, ...] = ()  # and for these units
-    marked: bool = False  # as done, in the person's own file
+    marked: bool = False  # as done, in the user's own file
     marks: tuple[bool, ...] = ()  # each of its boxes or flags there, so that they can be put back
     optional: bool = False
-    asks_before: tuple[str, ...] = ()  # a decision or an action that only a person can take
+    asks_before: tuple[str, ...] = ()  # a decision or an action that only a user can take
     asks_after: tuple[str, ...] = ()  # a look at the result
     scope: tuple[str, ...] = ()  # paths or globs, relative to the target, that it means to change
     forbidden: tuple[str, ...] = ()  # and those that it must not
@@ -83,7 +83,7 @@ class Plan(Record, frozen=True):
     gene: str = ""
     playbook: str | None = None
     document: str = ""  # the spec or plan that the work is judged by
-    derived: bool = False  # a worker proposed its units from that document, and the person approved them
+    derived: bool = False  # a worker proposed its units from that document, and the user approved them
     listed: bool = False  # its units have ids of their own, although no file lists them
 
     @property
@@ -126,7 +126,7 @@ class Budget(Record, frozen=True):
     check_timeout: float = 10 * 60.0
     check_in: int | None = None
     max_attempts: int = 3
-    cost_is_capped: bool = False  # by the person: such a cap must be measurable, the default need not be
+    cost_is_capped: bool = False  # by the user: such a cap must be measurable, the default need not be
 
     def under(self, limits: Limits) -> "Budget":
         stated = limits.stated()
@@ -165,7 +165,7 @@ class Lineup(Record, frozen=True):
 class Worktree(Record, frozen=True):
     """Where the work comes from and goes to, when it is done in a worktree."""
 
-    origin: str  # the person's own checkout
+    origin: str  # the user's own checkout
     base: str  # the branch that a yes merges into
     setup: tuple[str, ...] = ()
     copy: tuple[str, ...] = ()
@@ -241,7 +241,7 @@ class Contract(Record, frozen=True):
 
     @property
     def origin(self) -> str:
-        """The root of the person's own checkout."""
+        """The root of the user's own checkout."""
         return self.worktree.origin if self.worktree else self.root
 
     @property

@@ -2,7 +2,7 @@
 
 
 class BadInput(Exception):
-    """A mistake that the person can mend. It names the place, the cause and the remedy."""
+    """A mistake that the user can fix. It names the place, the cause and the remedy."""
 
     def __init__(self, cause: str, remedy: str = "", *, file: object = None, line: int | None = None) -> None:
         super().__init__(cause)

@@ -73,7 +73,7 @@ class CommandApplied(Event, frozen=True, tag="command-applied"):
 
 
 class Noted(Event, frozen=True, tag="noted"):
-    """Something that the person should know. The report repeats it."""
+    """Something that the user should know. The report repeats it."""
 
     text: str
     tick: str | None = None
@@ -106,7 +106,7 @@ class TickStarted(Event, frozen=True, tag="tick-started"):
     unit: str
     number: int | None  # None if it starts no worker
     before: Snapshot
-    notes: int = 0  # how many of the person's notes its prompt holds
+    notes: int = 0  # how many of the user's notes its prompt holds
     checks: tuple[Check, ...] = ()
     purpose: str = ""
     base: Snapshot | None = None

@@ -11,7 +11,7 @@ class LoopSummary(NamedTuple):
     in_ticks: bool = False  # a lone goal has no units to count
     usd: float | None = None
     estimated: bool = False
-    waits: int = 0  # for the person: its gates, or one for another tool's loop
+    waits: int = 0  # for the user: its gates, or one for another tool's loop
     alive: bool = False
     at_work: bool = False
     started_at: float = 0.0
@@ -20,7 +20,7 @@ class LoopSummary(NamedTuple):
 
     @property
     def urgency(self) -> tuple[int, bool, float]:
-        """Those that need the person come first, then those at work, then the newest. Ours come before others'."""
+        """Those that need the user come first, then those at work, then the newest. Ours come before others'."""
         # Another tool's loop that went quiet long ago is no emergency.
         needs_user = self.waits or (self.status == "interrupted" and not self.foreign)
         return 0 if needs_user else 1 if self.at_work else 2, self.foreign, -self.started_at

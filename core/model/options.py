@@ -1,4 +1,4 @@
-"""What the person asks for, by flags and settings, and how one layer of that lies over another.
+"""What the user asks for, by flags and settings, and how one layer of that lies over another.
 
 These types are stored in the ledger. Add fields with defaults; never rename or remove one.
 """
@@ -59,7 +59,7 @@ class CrewOptions(Record, frozen=True):
 
 
 class Options(Record, frozen=True):
-    """What the person typed. It is kept so that a resume can tell what they changed."""
+    """What the user typed. It is kept so that a resume can tell what they changed."""
 
     paths: tuple[str, ...] = ()
     goal: str | None = None

@@ -1,4 +1,4 @@
-"""The person's own regular expressions. They meet text from workers and checks, so each search has a time limit."""
+"""The user's own regular expressions. They meet text from workers and checks, so each search has a time limit."""
 
 import math
 import re
@@ -15,7 +15,7 @@ _MOST_REPEATS = 100_000
 
 
 class Unusable(Exception):
-    """Says what is wrong with a pattern, in words for the person."""
+    """Says what is wrong with a pattern, in words for the user."""
 
 
 def require_valid(pattern: str) -> None:

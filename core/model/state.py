@@ -122,7 +122,7 @@ class Tick(_Archivable):
 
     @property
     def asks(self) -> bool:
-        """Did its builder end with a question for the person?"""
+        """Did its builder end with a question for the user?"""
         return self.result is not None and self.result.end is WorkerEnd.FINISHED and self.result.claim in _QUESTIONS
 
     @property
@@ -230,7 +230,7 @@ class LoopState:
     ticks: dict[str, Tick] = field(default_factory=dict)
     last_number: int = 0
     gates_opened: int = 0
-    notes: list[str] = field(default_factory=list)  # from the person, for the next prompt
+    notes: list[str] = field(default_factory=list)  # from the user, for the next prompt
     applied: set[str] = field(default_factory=set)
     # Files of the judge that a worker changed and nobody has vetted, each with the tree that holds its
     # original. They outlast the run, or an abort and a fresh start would launder them.

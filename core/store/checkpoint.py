@@ -24,7 +24,7 @@ _TAIL = 4096  # bytes of the ledger that must still be as they were
 
 
 class _Archived(msgspec.Struct, array_like=True, gc=False):
-    """The fields of `tick_archive.KEPT`, and then those of `Stowed`."""
+    """The fields of `tick_archive.KEPT`, and then those of `Archived`."""
 
     id: str
     unit: str

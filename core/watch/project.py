@@ -18,7 +18,7 @@ _NAMES = {"ledger.jsonl", "lock", "gitdir", *(place.rpartition("/")[2] for kind 
 class Watch:
     def __init__(self, project: Project, *, everywhere: bool = False, clock: Callable[[], float] = time.time) -> None:
         self.project, self.everywhere, self.clock = project, everywhere, clock
-        self.loops: list[Loop] = []  # those that need the person first
+        self.loops: list[Loop] = []  # those that need the user first
         self.projects: dict[Loop, Project] = {}
         self.revisions: dict[Loop, int] = {}  # a loop's goes up whenever its state changes
         self._own: dict[Path, Loop] = {}
@@ -59,7 +59,7 @@ class Watch:
         return changed
 
     def matters(self, path: Path) -> bool:
-        """Most changes in a watched folder are the person's own work, or a worker's output."""
+        """Most changes in a watched folder are the user's own work, or a worker's output."""
         if path.parent.parent.name == "ticks":
             return False
         is_state = path.name in _NAMES or path.parent.name in ("inbox", "agents", "projects")

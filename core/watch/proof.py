@@ -10,7 +10,7 @@ from loopboard.core.model.errors import BadInput
 from loopboard.core.model.facts import Outcome, Snapshot, UnitStatus
 from loopboard.core.store.loop import Loop
 
-_MOST_FOLDERS = 500  # inotify watches are shared with the person's editor
+_MOST_FOLDERS = 500  # inotify watches are shared with the user's editor
 _MOST_TREES = 8  # each costs a look at every file
 
 

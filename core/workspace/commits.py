@@ -62,7 +62,7 @@ def is_tracked(git: Git, paths: Sequence[str]) -> bool:
 
 
 def command(paths: Path, message: Path, *, only_edits: bool, amends: bool) -> list[str]:
-    """It commits those paths only, whatever else is staged, and runs the person's hooks. Text stays in files."""
+    """It commits those paths only, whatever else is staged, and runs the user's hooks. Text stays in files."""
     # Git's housekeeping goes on in the background, where the keeper would cut it short.
     commit = ["git", "--literal-pathspecs", "-c", "maintenance.auto=false", "-c", "gc.auto=0", "commit", "--quiet"]
     commit += ["--cleanup=whitespace", f"--file={message}", "--only", f"--pathspec-from-file={paths}"]

@@ -1,4 +1,4 @@
-"""The `git` program, run so that it touches no hook, monitor or pager of the person's."""
+"""The `git` program, run so that it touches no hook, monitor or pager of the user's."""
 
 import os
 import shutil
@@ -93,7 +93,7 @@ class Git:
         return env
 
     def hooks_folder(self) -> str:
-        """As the person has it. Our own setting is the last of those listed."""
+        """As the user has it. Our own setting is the last of those listed."""
         listed = self.names("config", "-z", "--path", "--get-all", "core.hooksPath", allow=(1,))[:-1]
         return listed[-1] if listed else f"{self.text('rev-parse', '--git-common-dir')}/hooks"
 

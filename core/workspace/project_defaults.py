@@ -1,4 +1,4 @@
-"""What a project offers when the person names nothing: its tests and its test command."""
+"""What a project offers when the user names nothing: its tests and its test command."""
 
 import json
 import os

@@ -31,7 +31,7 @@ class Scan:
 
 
 def write_excludes(git: Git, file: Path) -> None:
-    """The person's own global ignore rules, and what tools make for themselves."""
+    """The user's own global ignore rules, and what tools make for themselves."""
     usual = Path(os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config"), "git/ignore")
     theirs = b""
     with suppress(OSError):

@@ -1,4 +1,4 @@
-"""Taking snapshots and putting files back. The person's index, stash, HEAD and hooks are not touched."""
+"""Taking snapshots and putting files back. The user's index, stash, HEAD and hooks are not touched."""
 
 import hashlib
 import os

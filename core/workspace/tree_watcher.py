@@ -10,7 +10,7 @@ from loopboard.core.workspace import files
 from loopboard.core.workspace.git import Git, GitFailed
 from loopboard.core.workspace.snapshot_reader import EXCLUDES
 
-_MOST_FOLDERS = 2000  # inotify watches are shared with the person's editor
+_MOST_FOLDERS = 2000  # inotify watches are shared with the user's editor
 _FIRST_LOOK, _LATER_LOOKS = 1.0, 10.0  # seconds; events may be lost while it starts, or never come at all
 _QUIET = 300  # milliseconds, since a save or a checkout writes in bursts
 

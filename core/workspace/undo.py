@@ -16,7 +16,7 @@ _HALF_DONE = {"MERGE_HEAD": "merge", "CHERRY_PICK_HEAD": "cherry-pick", "REVERT_
 
 
 def remember_index(snapshots: Snapshots) -> None:
-    """Keep what the person has staged, and whether they are in the middle of a merge or the like."""
+    """Keep what the user has staged, and whether they are in the middle of a merge or the like."""
     kept = _kept_index(snapshots)
     kept.unlink(missing_ok=True)
     with suppress(FileNotFoundError):
@@ -39,7 +39,7 @@ def undo(
     }
     first = [path for path, how in changes.items() if how != "A" or PurePosixPath(path).name == ".gitignore"]
     snapshots.put_back(before.tree, first)
-    # A file that only looks new, because the worker changed an ignore rule, is the person's: a .env, say.
+    # A file that only looks new, because the worker changed an ignore rule, is the user's: a .env, say.
     added = [path for path, how in changes.items() if how == "A"]
     spared = {path for path in snapshots.git.ignored(added) if not check_files.could_hide(path)}
     snapshots.put_back(before.tree, [path for path in added if path not in spared])

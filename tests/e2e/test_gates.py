@@ -1,4 +1,4 @@
-"""Suspicious greens, changed plans and check-ins wait for the person."""
+"""Suspicious greens, changed plans and check-ins wait for the user."""
 
 import json
 

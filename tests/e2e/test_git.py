@@ -1,4 +1,4 @@
-"""Snapshots, undo and commits: nothing of the person's is lost."""
+"""Snapshots, undo and commits: nothing of the user's is lost."""
 
 import re
 
@@ -12,7 +12,7 @@ STATE = "git status --porcelain -- . ':!loops'; git diff; git diff --cached; git
 
 @pytest.fixture
 def busy(counter):
-    """The person has staged, unstaged, untracked and ignored files."""
+    """The user has staged, unstaged, untracked and ignored files."""
     counter.sh("echo .env > .gitignore; echo a > staged; echo a > edited; git add -A; git commit -qm more")
     counter.sh("echo b > staged; git add staged; echo b > edited; echo c > untracked; echo secret > .env")
     return counter

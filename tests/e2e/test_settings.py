@@ -1,4 +1,4 @@
-"""loopboard.yaml, over the person's own settings, under flags."""
+"""loopboard.yaml, over the user's own settings, under flags."""
 
 import pytest
 

@@ -34,7 +34,7 @@ COMMAND = [
     "--max-ticks",
     "9999",
 ]
-MOST_GROWTH = 3000  # bytes a tick. A stowed one takes 750, and the allocator grows in steps of a megabyte
+MOST_GROWTH = 3000  # bytes a tick. A archived one takes 750, and the allocator grows in steps of a megabyte
 
 
 def test_a_soak(project, tmux):

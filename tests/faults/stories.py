@@ -17,7 +17,7 @@ class Story:
     worker: str
     units: dict[str, str]  # as an undisturbed run leaves them
     replies: dict[str, tuple[str, ...]] = field(default_factory=dict)  # by kind of gate; any other is approved
-    rewinds_to: str | None = None  # at the first gate, the person goes back to the tick that passed this unit
+    rewinds_to: str | None = None  # at the first gate, the user goes back to the tick that passed this unit
     side_by_side: bool = False  # so the order of its steps and commits may differ
 
     @property

@@ -1,4 +1,4 @@
-"""Playing a story to its end, with the person's part, and with its runner killed at given points."""
+"""Playing a story to its end, with the user's part, and with its runner killed at given points."""
 
 import re
 import shutil
@@ -15,7 +15,7 @@ from loopboard.core.store.loop import Loop
 from support import forked
 from support.project import is_gone, until
 
-# Dates, ids and tick numbers may differ. Everything else that the person can see must not.
+# Dates, ids and tick numbers may differ. Everything else that the user can see must not.
 _GIT = """git log --branches --topo-order --format='%s' --name-status; git branch
 git status --porcelain --branch; git stash list; git worktree list --porcelain | grep -c ^worktree"""
 _STAMPS = re.compile(r"\d{4}-\d\d-\d\d(?:T[\d:.+]+Z?)?")

@@ -1,4 +1,4 @@
-"""Workers that claim too much, rewrite their judge, or answer for the person."""
+"""Workers that claim too much, rewrite their judge, or answer for the user."""
 
 import os
 import signal

@@ -1,4 +1,4 @@
-"""Git that moves under a run, the person's own work, odd repositories, and files as people save them."""
+"""Git that moves under a run, the user's own work, odd repositories, and files as people save them."""
 
 import signal
 

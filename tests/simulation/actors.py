@@ -1,4 +1,4 @@
-"""Workers, checks and a person, all of whom act at random."""
+"""Workers, checks and a user, all of whom act at random."""
 
 import asyncio
 

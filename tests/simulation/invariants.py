@@ -15,7 +15,7 @@ _MOST_EVENTS, _MOST_LOOKS = 5000, 50_000
 class Invariants:
     def __init__(self, world):
         self._world, self._looks = world, 0
-        self.theirs = dict(world.disk.folders[world.contract.origin])  # as the person and their merges left it
+        self.theirs = dict(world.disk.folders[world.contract.origin])  # as the user and their merges left it
 
     def before(self, event, state):
         assert len(self._world.disk.events) < _MOST_EVENTS, "the run neither ends nor waits"

@@ -54,7 +54,7 @@ class World:
         Path(contract.root).mkdir(exist_ok=True)
 
     def live(self):
-        """Until its runs have ended, or it waits for a person who has gone."""
+        """Until its runs have ended, or it waits for a user who has gone."""
         while True:
             state = fold(self.disk.events)
             if state.unfinished and state.run.left:

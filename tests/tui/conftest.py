@@ -9,7 +9,7 @@ from support.scenes import NOW, Stage
 
 @pytest.fixture
 def stage(tmp_path, monkeypatch):
-    """A project whose loops are made of events, with nothing of the person's or the machine's in sight."""
+    """A project whose loops are made of events, with nothing of the user's or the machine's in sight."""
     for name in ("NO_COLOR", "LOOPBOARD_HOME", "SUPERLOOP_RUN_DIR", "XDG_DATA_HOME", "LC_ALL", "LC_CTYPE"):
         monkeypatch.delenv(name, raising=False)
     values = {

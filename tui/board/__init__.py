@@ -1,1 +1,1 @@
-"""The live board, a Textual app. It only reads; what the person asks for goes through the inbox."""
+"""The live board, a Textual app. It only reads; what the user asks for goes through the inbox."""

@@ -1,4 +1,4 @@
-"""Reaching a person who is looking elsewhere: the bell, and the window's title."""
+"""Reaching a user who is looking elsewhere: the bell, and the window's title."""
 
 from collections.abc import Callable
 

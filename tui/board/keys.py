@@ -164,7 +164,7 @@ def _digit(key: Key) -> str:
 
 
 class Keymap:
-    """The table, with the person's own keys in place of ours."""
+    """The table, with the user's own keys in place of ours."""
 
     def __init__(self, own: object = None) -> None:
         self.problems: list[str] = []
@@ -186,7 +186,7 @@ class Keymap:
         return [key for key in KEYS if pressed in self.keys[key.id]]
 
     def spelt(self, name: str, arrows: str) -> list[str]:
-        """Its keys, as a person would write them."""
+        """Its keys, as a user would write them."""
         return [_spelt(key, arrows) for key in self.keys[name]]
 
     def first(self, name: str, arrows: str) -> str:

@@ -1,4 +1,4 @@
-"""`board.toml` in the person's config folder: the theme, the glyphs and the keys. A mistake in it stops nothing."""
+"""`board.toml` in the user's config folder: the theme, the glyphs and the keys. A mistake in it stops nothing."""
 
 import json
 import os

@@ -126,7 +126,7 @@ class BoardScreen(Screen[None], inherit_bindings=False):
     def in_thread(
         self, work: Callable[[], T], then: Callable[[T], object], failed: Callable[[str], object] | None = None
     ) -> None:
-        """For what waits on a runner or a program. A mistake of the person's is told, and not raised."""
+        """For what waits on a runner or a program. A mistake of the user's is told, and not raised."""
 
         async def run() -> None:
             try:

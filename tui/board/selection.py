@@ -1,4 +1,4 @@
-"""What the person has chosen to look at. Keys and clicks change it, and every pane is drawn from it."""
+"""What the user has chosen to look at. Keys and clicks change it, and every pane is drawn from it."""
 
 from dataclasses import dataclass, field
 from typing import NamedTuple

@@ -172,7 +172,7 @@ def _answer(name: str | None, gate_id: str | None, note: str, *, approved: bool)
 
 
 def _refuse_another_tools_gate(found: list[Loop]) -> None:
-    """With no gate of ours open, the person must mean the loop with a unit that waits, however long ago."""
+    """With no gate of ours open, the user must mean the loop with a unit that waits, however long ago."""
     for loop in found:
         if isinstance(loop, ForeignLoop) and UnitStatus.AWAITING_APPROVAL in map(loop.unit_status, loop.items):
             raise loop.refusal()

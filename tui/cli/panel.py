@@ -10,7 +10,7 @@ from loopboard.core.model.errors import BadInput
 from loopboard.core.model.text import one_line
 
 _MARK = "@loopboard-panel"  # an option of the pane itself, so it goes when the pane does
-# A new pane gets the environment of the tmux server, which may be older than the person's.
+# A new pane gets the environment of the tmux server, which may be older than the user's.
 _PASSED_ON = (
     "LOOPBOARD_HOME",
     "SUPERLOOP_RUN_DIR",
@@ -35,7 +35,7 @@ def panel(width: int, left: bool, everywhere: bool) -> None:
     if not os.environ.get("TMUX"):
         raise BadInput("this is not inside tmux", "Start tmux and run it there, or open the board with `loopboard`.")
     here = ["-t", pane] if (pane := os.environ.get("TMUX_PANE")) else []
-    # By id, never by index: indexes start at 0 or 1 as the person likes, and move when a pane closes.
+    # By id, never by index: indexes start at 0 or 1 as the user likes, and move when a pane closes.
     panes = [line.split() for line in _tmux("list-panes", *here, "-F", f"#{{pane_id}} #{{{_MARK}}}").splitlines()]
     if marked := [fields[0] for fields in panes if fields[1:]]:
         for pane in marked:

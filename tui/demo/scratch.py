@@ -130,7 +130,7 @@ def _commit(git: Git, files: dict[str, str], message: str) -> None:
 
 
 def environment(folder: Path) -> dict[str, str]:
-    """Keeps the demo's worktree in the scratch folder, and the person's own settings out of the demo."""
+    """Keeps the demo's worktree in the scratch folder, and the user's own settings out of the demo."""
     return {"LOOPBOARD_HOME": str(folder.parent)}
 
 

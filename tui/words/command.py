@@ -1,4 +1,4 @@
-"""The command that would start a run again, as the person gave it."""
+"""The command that would start a run again, as the user gave it."""
 
 import os
 from collections.abc import Iterator
@@ -30,7 +30,7 @@ def _flags(contract: Contract) -> Iterator[str]:
     options = contract.options
     values = {name: getattr(options, name) for name in _VALUES} | options.limits.stated()
     if not (options.paths or options.target) and contract.origin_target != contract.origin:
-        values["target"] = contract.origin_target  # it was the folder that the person stood in
+        values["target"] = contract.origin_target  # it was the folder that the user stood in
     for name, value in values.items():
         unit = "s" * (name == "every" or name.endswith(("duration", "timeout")))
         for each in value if isinstance(value, tuple) else [value] * (value is not None):

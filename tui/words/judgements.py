@@ -120,7 +120,7 @@ def _final(run: Run, reviews: list[Review]) -> Iterator[Line]:
 
 def _unfixed(run: Run) -> list[Finding]:
     standings = [standing for standing in run.standings.values() if standing.review]
-    # Low findings are mended together, in a unit that has no reviewers of its own.
+    # Low findings are fixed together, in a unit that has no reviewers of its own.
     reviewed = {tick.unit for tick in run.ticks if tick.reads}
     lows_fixed = any(each.unit not in reviewed and _is_fixed(each) for each in standings)
     found = (

@@ -1,4 +1,4 @@
-"""From what the person typed to a contract. Nothing here writes a file or runs a command of the project's."""
+"""From what the user typed to a contract. Nothing here writes a file or runs a command of the project's."""
 
 import os
 import re
@@ -38,7 +38,7 @@ class Draft:
     contract: Contract
     home: LoopHome
     state: LoopState  # of the loop's earlier runs
-    uncommitted: list[str]  # the person's tracked files that stand in the way of commits
+    uncommitted: list[str]  # the user's tracked files that stand in the way of commits
 
 
 def settings_for(options: Options) -> Settings:

@@ -13,7 +13,7 @@ _NEEDED = {"goal", "change", "criterion", "candidates", "work", "spec", "focus"}
 
 
 def read(project: Path, named: str | None) -> tuple[dict[str, str], list[str]]:
-    """Each by its name, and what the person should be told about them."""
+    """Each by its name, and what the user should be told about them."""
     folder, known = Path(named or project / FOLDER), prompts.built_in()
     if named and not folder.is_dir():
         raise BadInput("`prompts` is not a folder", "`loopboard prompts --copy NAME` starts one.", file=folder)

@@ -1,4 +1,4 @@
-"""Committing a unit's work, with the person's hooks. A hook that refuses is a failed check."""
+"""Committing a unit's work, with the user's hooks. A hook that refuses is a failed check."""
 
 import os
 from collections.abc import Collection, Iterable
@@ -83,7 +83,7 @@ async def commit_between_ticks(context: Context, paths: Collection[str], subject
 
 
 def _to_commit(context: Context, touched: Iterable[str]) -> dict[str, bool]:
-    """As `commits.committable`, but a plan that the person keeps out of git stays out."""
+    """As `commits.committable`, but a plan that the user keeps out of git stays out."""
     git, contract = context.snapshots.git, context.contract
     paths = commits.committable(git, touched)
     work = {path: edited for path, edited in paths.items() if not contract.is_bookkeeping(path)}

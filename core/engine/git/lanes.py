@@ -94,7 +94,7 @@ def take_off(context: Context, tick: Tick) -> None:
 
 
 def baseline(context: Context, assignment: Assignment) -> str | None:
-    """Where the person's tree is theirs to change, a lane's assets are held to how its work found them."""
+    """Where the user's tree is theirs to change, a lane's assets are held to how its work found them."""
     if context.lane is None or not context.main.contract.looks_only:
         return None
     earlier = (tick.baseline for tick in reversed(context.run.ticks) if assignment.base and tick.lane == context.lane)

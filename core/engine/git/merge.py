@@ -116,7 +116,7 @@ def _describe(context: Context, branch: Branch) -> tuple[str, str]:
 
 
 async def _run(context: Context, folder: Path, argv: Sequence[str]) -> str | None:
-    """What went wrong, if anything did. The person's hooks and credentials apply, but there is no terminal."""
+    """What went wrong, if anything did. The user's hooks and credentials apply, but there is no terminal."""
     site = replace(site_for(context, None, bounded=False), target=folder, enclose=nullcontext, finishes=True)
     timeout = context.contract.budget.check_timeout
     code, _, remark = await run_program(site, argv, "landing/last", argv[0], lambda: timeout)

@@ -101,7 +101,7 @@ def finish(context: Context) -> None:
 
 
 def _kept_index(context: Context, rewind: int) -> Path:
-    """What the person had staged before that rewind."""
+    """What the user had staged before that rewind."""
     return context.home.path / f"staged-{rewind % 2}"
 
 
@@ -176,7 +176,7 @@ def _resumable(state: LoopState, standing: Standing) -> Standing:
     """Its gate is gone unless it holds that itself, and its lane has been used for other work since."""
     if standing.status is UnitStatus.AWAITING_APPROVAL and not (standing.gate or standing.offer):
         return structs.replace(standing, status=UnitStatus.PENDING, tried=False)
-    if standing.lands:  # it had not reached the tree, and may be the very work that the person is going back from
+    if standing.lands:  # it had not reached the tree, and may be the very work that the user is going back from
         return structs.replace(standing, lands=None, earned=None, tried=False, attempts=max(0, standing.attempts - 1))
     if standing.since in state.ticks and state.ticks[standing.since].lane is not None:
         return structs.replace(standing, since=None, tried=False)

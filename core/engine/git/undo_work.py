@@ -37,7 +37,7 @@ def before_another_agent(context: Context, agent: str) -> None:
         if tick.seen.paths or tick.seen.after.head != tick.before.head:
             snapshots, before = context.snapshots, tick.before
             now = snapshots.take(f"{tick.id}-undone")
-            if now.head != tick.seen.after.head:  # the person has committed during the wait
+            if now.head != tick.seen.after.head:  # the user has committed during the wait
                 before = structs.replace(before, head=now.head, branch=now.branch)
             paths, commits = undo.undo(snapshots, before, now, tick.id, set(tick.seen.paths))
             reason = f"{agent} takes over from {tick.builder.agent}"
@@ -102,7 +102,7 @@ def _undo_open_work(context: Context, unit: str, reason: str) -> None:
     now, before = snapshots.take(f"{since}-undone"), ticks[0].before
     heads = [tick.before if tick.undone or tick.seen is None else tick.seen.after for tick in ticks]
     if [head.head for head in heads] != [snapshot.head for snapshot in (*(tick.before for tick in ticks[1:]), now)]:
-        before = structs.replace(before, head=now.head, branch=now.branch)  # the person has committed in between
+        before = structs.replace(before, head=now.head, branch=now.branch)  # the user has committed in between
     only = {path for path in context.state.work.get(unit, ()) if not context.contract.is_bookkeeping(path)}
     if (last := ticks[-1].seen) and not ticks[-1].undone:  # an earlier runner may have died halfway through this
         work = only & snapshots.changes(before.tree, last.after.tree).keys()
@@ -114,7 +114,7 @@ def _undo_open_work(context: Context, unit: str, reason: str) -> None:
             )
     paths, commits = undo.undo(snapshots, before, now, since, only)
     if context.contract.in_git and (marks := context.state.work.get(unit, set()) - only):
-        unstage(snapshots.git, marks)  # or the person's next commit would hold the worker's ticks
+        unstage(snapshots.git, marks)  # or the user's next commit would hold the worker's ticks
     if paths or commits:
         context.append(ev.WorkUndone(tuple(paths), now, snapshots.restore_command(now, paths), reason, commits=commits))
 

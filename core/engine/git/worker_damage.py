@@ -1,4 +1,4 @@
-"""Telling the person what a worker did to git, or to work of theirs, and how to get it back."""
+"""Telling the user what a worker did to git, or to work of theirs, and how to get it back."""
 
 from loopboard.core.engine.run.context import Context
 from loopboard.core.model.facts import Snapshot, WorkerEnd
@@ -29,7 +29,7 @@ def report_moved_head(context: Context, tick: Tick, after: Snapshot) -> None:
 
 
 def report_lost_work(context: Context, tick: Tick, after: Snapshot, changed: list[str]) -> None:
-    """A stash, reset or clean takes the person's uncommitted work with it."""
+    """A stash, reset or clean takes the user's uncommitted work with it."""
     base, snapshots = context.run.base, context.snapshots
     if vanished := snapshots.take_vanished():
         context.note(f"Tick {tick.id} deleted ignored files, which no snapshot holds: {listing(vanished)}.", tick.id)

@@ -1,4 +1,4 @@
-"""What a person can do to a loop. The commands and the board both go through here."""
+"""What a user can do to a loop. The commands and the board both go through here."""
 
 import getpass
 import os

@@ -196,7 +196,7 @@ def _difference(contract: Contract, options: Options) -> str | None:
             return "another source"
     target = Path(options.target or os.curdir).resolve()
     named = options.target or not (options.paths or options.format or contract.chosen.target)
-    if options.format and not (options.paths or named):  # it is about the tree that the person stands in
+    if options.format and not (options.paths or named):  # it is about the tree that the user stands in
         return None if (find_repository(target) or target) == Path(contract.origin) else "another target"
     return "another target" if named and str(target) != contract.origin_target else None
 

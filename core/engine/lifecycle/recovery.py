@@ -52,7 +52,7 @@ def recover(context: Context, *, spare_later_changes: bool = False) -> None:
 def make_safe(context: Context) -> list[str]:
     """Keep a new run from taking a test that this interrupted one weakened for the truth. Returns what to say.
 
-    The person may have worked on for days since the crash, so what changed after the worker was gone stays.
+    The user may have worked on for days since the crash, so what changed after the worker was gone stays.
     """
     name, known = context.contract.loop, len(context.run.remarks)
     unchecked = [f"A worker of {name} was interrupted, and its assets could not be compared. Look at your tests."]

@@ -13,7 +13,7 @@ from loopboard.core.workspace.files import inside
 
 
 def choose_assets(options: Options, source: Source, target: Path, root: Path) -> tuple[tuple[str, ...], list[str]]:
-    """The assets relative to the root, and what the person should be told about them."""
+    """The assets relative to the root, and what the user should be told about them."""
     if options.no_assets:
         return (), ["Running unprotected (--no-assets): files that the checks judge with are not put back."]
     if source.plan.assets:

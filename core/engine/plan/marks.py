@@ -1,4 +1,4 @@
-"""Keeping the person's plan truthful: a unit is marked there exactly when the ledger says that it is built."""
+"""Keeping the user's plan truthful: a unit is marked there exactly when the ledger says that it is built."""
 
 import os
 from collections.abc import Iterable
@@ -93,7 +93,7 @@ def set_by_user(context: Context) -> list[Standing]:
 
 
 def carry_over(context: Context) -> None:
-    """The work has landed, so the person's own copy of a plan that is not in git gets its marks."""
+    """The work has landed, so the user's own copy of a plan that is not in git gets its marks."""
     contract = context.contract
     if not (contract.worktree and contract.worktree.copies_plan and contract.keeps_marks and contract.format):
         return

@@ -1,4 +1,4 @@
-"""Finding the source that the person named, and reading it with what their options add."""
+"""Finding the source that the user named, and reading it with what their options add."""
 
 import glob
 import os

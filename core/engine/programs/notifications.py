@@ -1,4 +1,4 @@
-"""Telling the person of a gate, a limit and the end, with no board open. A notifier that fails harms nothing."""
+"""Telling the user of a gate, a limit and the end, with no board open. A notifier that fails harms nothing."""
 
 import asyncio
 import importlib.util

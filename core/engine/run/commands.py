@@ -1,4 +1,4 @@
-"""Taking the person's commands from the inbox. The runner does this between ticks and throughout every wait."""
+"""Taking the user's commands from the inbox. The runner does this between ticks and throughout every wait."""
 
 import os
 import time

@@ -158,7 +158,7 @@ class Context:
             self._listener(stored, self.state)
 
     def note(self, text: str, tick: str | None = None) -> None:
-        """Tell the person, once."""
+        """Tell the user, once."""
         text = secrets.mask(text, self.secrets)
         if not any(isinstance(said, ev.Noted) and said.text == text for said in self.run.remarks):
             self.append(ev.Noted(text, tick))

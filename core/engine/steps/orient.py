@@ -1,4 +1,4 @@
-"""Orient: take the person's commands, act on their answers and orders, and see whether the source has changed."""
+"""Orient: take the user's commands, act on their answers and orders, and see whether the source has changed."""
 
 from loopboard.core.engine.git import commit as committing
 from loopboard.core.engine.git import merge as landing

@@ -45,7 +45,7 @@ def see_tree(context: Context, tick: Tick, before: float = math.inf) -> None:
     after = snapshots.take(f"{tick.id}-after")
     changed = list(snapshots.changes(tick.before.tree, after.tree)) if tick.changes_the_tree else []
     files.forget_bytecode(snapshots.root, changed)
-    # If a worker committed a weakened asset, the unit's commit must hold the mended one.
+    # If a worker committed a weakened asset, the unit's commit must hold the fixed one.
     paths = changed + ([*tick.tampered, *strayed] if after.head != tick.before.head else [])
     whole = snapshots.changes(tick.base.tree, after.tree)
     touched = whole.keys() & {*context.state.work.get(tick.unit, ()), *changed}

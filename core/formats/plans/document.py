@@ -1,4 +1,4 @@
-"""A person's file, edited in place: every byte outside an edit stays as it was."""
+"""A user's file, edited in place: every byte outside an edit stays as it was."""
 
 import os
 import re

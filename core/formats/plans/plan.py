@@ -18,7 +18,7 @@ class Reading:
 
 class PlanFormat(Protocol):
     def recognise(self, paths: Sequence[Path]) -> tuple[Path, ...] | None:
-        """What the person named, in the form that stays the same from run to run, if it is of this format."""
+        """What the user named, in the form that stays the same from run to run, if it is of this format."""
 
     def find(self, project: Path) -> list[Path]:
         """Plans in the usual places. It is quick, and never walks the whole project."""

@@ -1,4 +1,4 @@
-"""`accept`: hold a delivery to its spec, one criterion a tick. Only a merged fix ever changes the person's tree."""
+"""`accept`: hold a delivery to its spec, one criterion a tick. Only a merged fix ever changes the user's tree."""
 
 from collections.abc import Sequence
 

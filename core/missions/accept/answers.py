@@ -1,4 +1,4 @@
-"""What the person's answers and orders mean for an `accept` loop."""
+"""What the user's answers and orders mean for an `accept` loop."""
 
 from msgspec.structs import replace
 
@@ -22,7 +22,7 @@ def answered(state: LoopState, gate: Gate, answer: Answer) -> Decision:
     match gate.kind, answer.approved:
         case GateKind.CRITERIA, False:
             return Decision((now,))
-        case GateKind.MERGE, True:  # a proof is about the person's tree, which has only now got the fix
+        case GateKind.MERGE, True:  # a proof is about the user's tree, which has only now got the fix
             others = [replace(other, reopened=False) for other in run.standings.values() if other.reopened]
             return Decision((*others, replace(now, directive=None, failure="", reopened=False)))
         case GateKind.BLOCKED, True:

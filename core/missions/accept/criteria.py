@@ -1,4 +1,4 @@
-"""Judging one criterion on the person's own tree."""
+"""Judging one criterion on the user's own tree."""
 
 from collections.abc import Sequence
 
@@ -57,7 +57,7 @@ def decide(state: LoopState, tick: Tick) -> tuple[Outcome, Decision]:
             (replace(now, status=UnitStatus.BLOCKED, failure=why, directive=None),), ending=ending
         )
     failed = tick.reads and not judging.verdict(tick)
-    # Once the person has settled it, the judge's word stands.
+    # Once the user has settled it, the judge's word stands.
     if not now.cleared and judge.statement.conflict:
         return Outcome.FAILED, ask_about_tests(state, now, judge.statement.conflict)
     if not now.cleared and failed and commands(unit):

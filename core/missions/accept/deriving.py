@@ -1,4 +1,4 @@
-"""A spec that lists no criteria: a worker proposes them, and none is run before the person has seen it."""
+"""A spec that lists no criteria: a worker proposes them, and none is run before the user has seen it."""
 
 from msgspec.structs import replace
 

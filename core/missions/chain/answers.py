@@ -1,4 +1,4 @@
-"""What the person's answers and orders mean for a chain."""
+"""What the user's answers and orders mean for a chain."""
 
 from msgspec.structs import replace
 

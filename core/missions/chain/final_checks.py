@@ -30,7 +30,7 @@ def decide(state: LoopState, tick: Tick) -> tuple[Outcome, Decision]:
     red = {check.label: check for check, result in results if result.is_red}
     if red:
         own = {label for label, check in red.items() if not check.project_wide}
-        # One unit at a time: mending it may well mend the others, and the close then comes again.
+        # One unit at a time: fixing it may well fix the others, and the close then comes again.
         unit = next((unit for unit in units if any(check.label in own for check in unit.checks)), units[-1])
         was = replace(run.standings[unit.id], last=tick.id, proof=None)
         why = f"{listing([f'`{label}`' for label in red], 3)} went red after {unit.id} had passed"

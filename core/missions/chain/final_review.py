@@ -68,7 +68,7 @@ def decide(state: LoopState, tick: Tick) -> tuple[Outcome, Decision]:
     lows = [finding for finding in was.review.findings if not finding.is_material]
     left = replace(review, findings=tuple(reviewing.merged([*review.findings, *lows])))
     left = replace(left, notes=tuple(dict.fromkeys(was.review.notes + review.notes)))
-    # With nobody to say that they were mended, the findings stand.
+    # With nobody to say that they were fixed, the findings stand.
     left = was.review if review.unanswered else left
     now = _finished(Closing(left, unmet, remains=was.remains + now.remains))
     subject = reviewing.commit_subject(was.review.material) if was.review.material else "fix(plan): meet the criteria"

@@ -52,7 +52,7 @@ def _carried(state: LoopState, contract: Contract, unit: Unit, run: Run | None) 
         return Standing(unit.id, UnitStatus.DONE, was.attempts, proof=proof, summary=was.summary, reopened=was.reopened)
     if unit.optional and not (was.attempts or was.since or was.gate):
         return Standing(unit.id, UnitStatus.PENDING if contract.chosen.optional else UnitStatus.SKIPPED)
-    if built:  # the person has taken its mark away, or its work is elsewhere
+    if built:  # the user has taken its mark away, or its work is elsewhere
         return Standing(unit.id)
     if was.status is UnitStatus.BLOCKED:
         return replace(was, gate=gates.blocked(state, unit, was.failure))

@@ -1,4 +1,4 @@
-"""What the person's answers and orders mean for a `review` loop."""
+"""What the user's answers and orders mean for a `review` loop."""
 
 from msgspec.structs import replace
 

@@ -36,7 +36,7 @@ def text_entries(text: str, tone: str = Tone.TEXT, lead: str = "", stamp: str = 
 
 
 def whole_entries(text: str, tone: str = Tone.TEXT, lead: str = "") -> list[Entry]:
-    """With nothing left out, for what the person is asked to agree to."""
+    """With nothing left out, for what the user is asked to agree to."""
     lines = plain(text).expandtabs(4).split("\n")
     return _under(
         lead, "", tone, (line[at : at + LONGEST] for line in lines for at in range(0, len(line) or 1, LONGEST))

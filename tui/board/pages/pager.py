@@ -28,7 +28,7 @@ _START = Place(0, 0, 0)
 
 class Pager:
     def __init__(self, blocks: list[Block], *, follows: bool) -> None:
-        self.follows = follows  # the end stays in sight, until the person scrolls away from it
+        self.follows = follows  # the end stays in sight, until the user scrolls away from it
         self.unfinished = False  # the last window ran out of time, and has more to show
         self.scroll_share: tuple[float, float] | None = None
         self.match_rows = range(0)

@@ -1,4 +1,4 @@
-"""The lines above the keys: the one thing that the person most needs to know, if there is one."""
+"""The lines above the keys: the one thing that the user most needs to know, if there is one."""
 
 from loopboard.core.model.durations import format_duration
 from loopboard.core.model.facts import RunStatus
