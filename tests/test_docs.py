@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 import pytest
 
-from loopboard.core.formats import FORMATS
+from loopboard.core import formats
 from loopboard.core.formats.settings import KEYS, Settings, read_settings
 from loopboard.tui.cli.main import MODULES, cli
 
@@ -33,7 +33,7 @@ def test_the_example_loop_is_valid(tmp_path):
     folder.mkdir()
     (folder / "critic.md").write_text("Be strict.")
     (folder / "LOOP.md").write_text(re.search(r"```yaml\n(.*?)```", (DOCS / "until.md").read_text(), re.S)[1])
-    assert FORMATS["loop"].read([folder / "LOOP.md"], tmp_path).warnings == ()
+    assert formats.reader("loop").read([folder / "LOOP.md"], tmp_path).warnings == ()
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

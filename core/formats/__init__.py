@@ -1,28 +1,64 @@
-"""The kinds of file that a loop can come from. A new one is a module and a line in this table."""
+"""The kinds of source that a loop can come from. A new one is a module and a line in this table.
+
+A reader is imported when it is first needed, so that a LOOP.md does not pay for a Markdown parser.
+"""
 
 import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any
 
-from loopboard.core.formats.loop_md import LoopMd
-from loopboard.core.formats.plan_file import PlanFile
 from loopboard.core.formats.source import Format
-from loopboard.core.formats.spec import Spec
+from loopboard.core.model.options import Options
 
-SPEC = "spec"  # any Markdown file could be one, so it is never guessed
-CHANGE = "change"  # not a file at all, but what git says has changed
+SPEC, CHANGE, GOAL = "spec", "change", "goal"
+
+
+@dataclass(frozen=True, slots=True)
+class SourceKind:
+    name: str  # stored, as a contract's format
+    command: str  # the one that starts it
+    load: Callable[[Options], Format]  # a source that has no file is in the options
+    auto_detect: bool = True  # else the command or a flag says that it is of this kind
+
+
+def _class(name: str) -> Any:
+    return resolve_name(f"{__name__}.{name}")
+
+
+def _file(reader: str) -> Callable[[Options], Format]:
+    return lambda _: _class(reader)()
+
+
+def _plan(reader: str, **traits: bool) -> Callable[[Options], Format]:
+    load = cache(lambda: _class("plan_file:PlanFile")(_class(f"plans.{reader}")(), **traits))
+    return lambda _: load()
+
+
 # In the order in which they are tried.
-FORMATS: dict[str, Format] = {
-    "loop": LoopMd(),
-    "gsd": PlanFile("gsd"),
-    "dcness": PlanFile("dcness", keeps_marks=False, stacked=True),
-    "prd": PlanFile("prd"),
-    "ralphex": PlanFile("ralphex"),
-    "checklist": PlanFile("checklist"),
-    SPEC: Spec(),
-}
+_KINDS = (
+    SourceKind("loop", "run", _file("loop_md:LoopMd")),
+    SourceKind("gsd", "run", _plan("gsd:Gsd")),
+    SourceKind("dcness", "run", _plan("dcness:Dcness", keeps_marks=False, stacked=True)),
+    SourceKind("prd", "run", _plan("prd:Prd")),
+    SourceKind("ralphex", "run", _plan("ralphex:Ralphex")),
+    SourceKind("checklist", "run", _plan("checklist:Checklist")),
+    SourceKind(SPEC, "accept", _file("spec:Spec"), auto_detect=False),  # any Markdown file could be one
+    SourceKind(CHANGE, "review", _file("change:Change"), auto_detect=False),
+    SourceKind(GOAL, "run", lambda options: _class("goal:Goal")(options), auto_detect=False),
+)
+SOURCE_KINDS = {kind.name: kind for kind in _KINDS}
+
+
+def reader(name: str) -> Format:
+    """Of a kind that has files."""
+    return SOURCE_KINDS[name].load(Options())
 
 
 def found_in(project: Path) -> list[str]:
-    """The sources in a project's usual places, as they would be typed here."""
-    kinds = (kind for name, kind in FORMATS.items() if name != SPEC)
-    return list(dict.fromkeys(os.path.relpath(path) for kind in kinds for path in kind.find(project)))
+    """What `run` could be given in a project's usual places, as it would be typed here."""
+    readers = (reader(kind.name) for kind in _KINDS if kind.auto_detect)
+    return list(dict.fromkeys(os.path.relpath(path) for each in readers for path in each.find(project)))

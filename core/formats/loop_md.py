@@ -11,7 +11,7 @@ from msgspec import structs
 from loopboard.core.formats import fields, textfile
 from loopboard.core.formats.fields import Field
 from loopboard.core.formats.loop_log import LoopLog
-from loopboard.core.formats.source import Source
+from loopboard.core.formats.source import Format, Source
 from loopboard.core.model import patterns
 from loopboard.core.model.contract import Check, Critic, Plan, Score, StopRules, Unit
 from loopboard.core.model.errors import BadInput
@@ -36,7 +36,7 @@ _HIGHER_LEVELS = ("mutable", "holdout", "evolve")
 _STOP = ("max-iterations", "max-duration", "green-runs", "stagnation", "progress-paths")
 
 
-class LoopMd:
+class LoopMd(Format):
     def recognise(self, paths: Sequence[Path]) -> tuple[Path, ...] | None:
         named = [path / "LOOP.md" if (path / "LOOP.md").exists() else path for path in paths]
         if not any(path.name.lower() == "loop.md" for path in named):
@@ -53,12 +53,6 @@ class LoopMd:
 
     def write_back(self, ledger: Path) -> LoopLog:
         return LoopLog(ledger)
-
-    def mark(self, paths: Sequence[Path], unit: Unit, summary: str) -> list[Path]:
-        return []
-
-    def unmark(self, paths: Sequence[Path], units: Sequence[Unit]) -> list[Path]:
-        return []
 
     def read(self, paths: Sequence[Path], target: Path) -> Source:
         [path] = paths

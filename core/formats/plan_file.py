@@ -5,39 +5,31 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from msgspec import structs
 
 from loopboard.core.formats import goal
-from loopboard.core.formats.source import Source
+from loopboard.core.formats.plans import limits
+from loopboard.core.formats.plans.plan import PlanFormat
+from loopboard.core.formats.source import Format, Source
 from loopboard.core.model.contract import Plan, Unit
 from loopboard.core.model.options import Options
-
-if TYPE_CHECKING:
-    from loopboard.core.formats.plans.plan import PlanFormat
 
 # Parts of a path that every plan of a kind has, and that so tell no two apart.
 _USUAL = {"docs", "plans", "specs", "kiro", "openspec", "changes", "epics", "milestones", "impl", "tasks", "scripts"}
 
 
 @dataclass(frozen=True, slots=True)
-class PlanFile:
-    kind: str
+class PlanFile(Format):
+    reader: PlanFormat
     keeps_marks: bool = True
     stacked: bool = False  # it works in a worktree, with a branch for each story
 
-    @property
-    def _reader(self) -> "PlanFormat":
-        from loopboard.core.formats.plans import PLANS  # a LOOP.md should not pay for a Markdown parser
-
-        return PLANS[self.kind]
-
     def recognise(self, paths: Sequence[Path]) -> tuple[Path, ...] | None:
-        return self._reader.recognise(paths)
+        return self.reader.recognise(paths)
 
     def find(self, project: Path) -> list[Path]:
-        return self._reader.find(project)
+        return self.reader.find(project)
 
     def name(self, paths: Sequence[Path], project: Path) -> str:
         path = Path(os.path.commonpath(paths))
@@ -53,7 +45,7 @@ class PlanFile:
         was_collecting = gc.isenabled()
         gc.disable()
         try:
-            reading = self._reader.read(paths, target)
+            reading = self.reader.read(paths, target)
         finally:
             if was_collecting:
                 gc.enable()
@@ -77,20 +69,15 @@ class PlanFile:
             warnings=reading.warnings,
         )
 
-    def write_back(self, ledger: Path) -> None:
-        return None
-
     def mark(self, paths: Sequence[Path], unit: Unit, summary: str) -> list[Path]:
-        return self._reader.mark(paths, unit, summary)
+        return self.reader.mark(paths, unit, summary)
 
     def unmark(self, paths: Sequence[Path], units: Sequence[Unit]) -> list[Path]:
-        return self._reader.unmark(paths, units)
+        return self.reader.unmark(paths, units)
 
 
 def _require_storable(units: Sequence[Unit], path: Path) -> None:
     """A check that all units share is stored once for each, so a small file could make a huge contract."""
-    from loopboard.core.formats.plans import limits
-
     total = 0
     for unit in units:
         total += sum(len(check.label) for check in unit.checks)

@@ -1,5 +1,6 @@
 """What reading a source gives, whatever its format."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -39,22 +40,29 @@ class WriteBack(Protocol):
         """Bring a log for other tools up to date with the ledger. Safe to repeat."""
 
 
-class Format(Protocol):
+class Format(ABC):
     """`paths` are absolute. After `recognise`, they are those that it returned."""
 
+    @abstractmethod
     def recognise(self, paths: Sequence[Path]) -> tuple[Path, ...] | None:
-        """The source that these files or folders stand for, if it is of this format."""
+        """The source that these files or folders stand for, if it is of this format. Empty if it has no file."""
 
     def find(self, project: Path) -> list[Path]:
         """Sources in the usual places."""
+        return []
 
+    @abstractmethod
     def name(self, paths: Sequence[Path], project: Path) -> str: ...
 
+    @abstractmethod
     def read(self, paths: Sequence[Path], target: Path) -> Source: ...
 
-    def write_back(self, ledger: Path) -> WriteBack | None: ...
+    def write_back(self, ledger: Path) -> WriteBack | None:
+        return None
 
     def mark(self, paths: Sequence[Path], unit: Unit, summary: str) -> list[Path]:
         """Only for a source that keeps marks. Returns the files that hold the mark."""
+        return []
 
-    def unmark(self, paths: Sequence[Path], units: Sequence[Unit]) -> list[Path]: ...
+    def unmark(self, paths: Sequence[Path], units: Sequence[Unit]) -> list[Path]:
+        return []

@@ -1,17 +1,18 @@
 """A spec in Markdown, as the source of an `accept` loop. Its criteria are its own table or list, if it has one."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 
 from loopboard.core.formats import goal, textfile
-from loopboard.core.formats.source import Source
+from loopboard.core.formats.source import Format, Source
 from loopboard.core.model.contract import Plan, Unit
 from loopboard.core.model.errors import BadInput
 
 _USUAL = ("intent-spec.md", "SPEC.md", "spec.md", "docs/spec.md", "docs/specs/*.md", ".superloop/*/intent-spec.md")
 
 
-class Spec:
+class Spec(Format):
     def recognise(self, paths: Sequence[Path]) -> tuple[Path, ...] | None:
         if len(paths) > 1:
             raise BadInput("these are several files", "Name one spec. Each has a loop of its own.", file=paths[1])
@@ -41,7 +42,7 @@ class Spec:
         file, gene, warnings = str(path.relative_to(root)), goal.gene(text), list[str]()
         units = criteria(text, path, file, warnings)
         if not units:
-            warnings.append(f"{path.name} lists no criteria, so a worker derives them, and you approve them first.")
+            warnings.append(no_criteria_warning(file))
             units = (Unit("criteria", "Derive the criteria", f"The spec, {gene}", (), file=file, provisional=True),)
         return Source(
             "accept",
@@ -54,11 +55,6 @@ class Spec:
             warnings=tuple(warnings),
         )
 
-    def write_back(self, ledger: Path) -> None:
-        return None
 
-    def mark(self, paths: Sequence[Path], unit: Unit, summary: str) -> list[Path]:
-        return []
-
-    def unmark(self, paths: Sequence[Path], units: Sequence[Unit]) -> list[Path]:
-        return []
+def no_criteria_warning(file: str) -> str:
+    return f"{os.path.basename(file)} lists no criteria, so a worker derives them, and you approve them first."

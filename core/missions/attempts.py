@@ -6,6 +6,7 @@ from loopboard.core.model import rails
 from loopboard.core.model.facts import Claim, Snapshot, Standing, WorkerEnd
 from loopboard.core.model.state import LoopState, Run, Tick
 from loopboard.core.model.text import listing, one_line
+from loopboard.core.model.tick_kind import TickKind
 
 MOST_QUESTIONS = 2
 
@@ -43,7 +44,7 @@ def why_it_failed(run: Run, tick: Tick) -> str:
     if result.end is not WorkerEnd.FINISHED:
         how = {WorkerEnd.CRASHED: "crashed", WorkerEnd.OVERFLOWED: "ran out of context"}.get(result.end, "was stopped")
         return f"the worker {how}: {one_line(result.words[-200:]) or f'exit {result.exit_code}'}"
-    if seen.forbidden and not tick.purpose:  # a tick with a purpose of its own is about no one unit
+    if seen.forbidden and tick.kind is TickKind.WORK:  # the final fix is about no one unit
         return f"it changed {listing(seen.forbidden)}, which its scope forbids"
     if red := red_checks(tick):
         return were_red(red)

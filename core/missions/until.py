@@ -24,6 +24,7 @@ from loopboard.core.model.facts import (
 )
 from loopboard.core.model.state import LoopState, Run, Tick
 from loopboard.core.model.text import count, listing, one_line
+from loopboard.core.model.tick_kind import TickKind
 
 
 class Until(Mission):
@@ -55,7 +56,7 @@ class Until(Mission):
         if not standing.tried:  # with no worker there is no change for a critic to read
             commands = tuple(check for check in unit.checks if check.command)
             return Assignment(
-                unit.id, commands, None, "checks again" if run.ticks else "checks before the work", run.base
+                unit.id, commands, None, TickKind.CHECKS_AGAIN if run.ticks else TickKind.CHECKS_BEFORE_WORK, run.base
             )
         job = Job(Role.BUILD, until_prompt.build(state, briefing))
         started = attempts.begun(state, standing)

@@ -305,7 +305,15 @@ class BranchPublished(Event, frozen=True, tag="branch-published"):
 
 
 class BranchesMerged(Event, frozen=True, tag="branches-landed"):
+    """The branches are no longer the loop's: they were merged or published, or held nothing."""
+
     how: str
+    merged: bool | None = None
+
+    @property
+    def is_merge(self) -> bool:
+        """Older ledgers say it only in `how`."""
+        return self.how.startswith("Merged") if self.merged is None else self.merged
 
 
 class Pruned(Event, frozen=True, tag="pruned"):

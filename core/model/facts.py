@@ -2,11 +2,12 @@
 
 from enum import StrEnum
 
-from msgspec import field
+from msgspec import field, structs
 
 from loopboard.core.model.contract import Check, Plan, Unit
 from loopboard.core.model.findings import Review, Statement
 from loopboard.core.model.record import Record
+from loopboard.core.model.tick_kind import TickKind
 
 
 class Step(StrEnum):
@@ -47,9 +48,6 @@ FINISHED = BUILT | {UnitStatus.SKIPPED}
 
 
 CANNOT_START = (126, 127)  # a shell's exit codes for "not executable" and "not found"
-
-
-CLOSE = "the close: every check on the final tree"  # the purpose of a tick that is about no one unit
 
 
 class Role(StrEnum):
@@ -219,6 +217,17 @@ class Gate(Record, frozen=True):
     originals: tuple[tuple[str, str], ...] = ()  # each changed path of the judge, and the tree that has its original
     branch: str | None = None  # with one unit's work, which a yes merges,
     into: str | None = None  # into this one
+    folder: str | None = None  # where the held command runs
+    first_question: str | None = None  # once `question` also says why a yes could not be carried out
+
+    def asked_again(self, failure: str) -> "Gate":
+        first = self.first_question or self.question
+        return structs.replace(self, question=f"{first} Not done: {failure}", first_question=first)
+
+    def covers(self, other: "Gate") -> bool:
+        """Is a yes to this held command also one to that? Older ledgers have the folder only in the question."""
+        same_place = self.question == other.question if self.folder is None else self.folder == other.folder
+        return same_place and (self.command, self.commit) == (other.command, other.commit)
 
     @property
     def holds_its_unit(self) -> bool:
@@ -304,7 +313,7 @@ class Assignment(Record, frozen=True):
     unit: str
     checks: tuple[Check, ...]
     job: Job | None = None
-    purpose: str = ""  # of a tick with no job, in a few words
+    kind: TickKind = TickKind.WORK
     base: Snapshot | None = None  # the tree before the unit's work, if that is not the tree as it is now
     standing: Standing | None = None  # where the unit stands once the tick has started
     audits: bool = True  # a green is tried without the workers' changes to the judge

@@ -138,7 +138,9 @@ def _apply_to_run(state: LoopState, run: Run, event: ev.Event) -> None:
             if gate.kind is GateKind.IDLE:
                 run.idle = 0
             if gate.kind is GateKind.MERGE and not gate.branch and answer and not answer.approved:
-                run.landing = f"You chose not to merge; the work stays on {', '.join(b.name for b in state.branches)}"
+                run.merge_outcome = (
+                    f"You chose not to merge; the work stays on {', '.join(b.name for b in state.branches)}"
+                )
             if gate.kind is GateKind.PLAN_CHANGED and answer and not answer.approved:
                 run.declined_plan = gate.plan
             _follow(state, run, event.decision)
@@ -215,7 +217,7 @@ def _apply_to_branches(state: LoopState, run: Run, event: ev.Event) -> None:
         case ev.BranchPublished():
             state.published[event.name] = event.url
         case ev.BranchesMerged():
-            run.landing = event.how
+            run.merge_outcome, run.merged = event.how, event.is_merge
             state.branches.clear()
 
 
@@ -231,7 +233,8 @@ def _rewind(state: LoopState, run: Run, event: ev.RewindStarted) -> None:
     run.gates = {key: gate for key, gate in run.gates.items() if gate.kind is GateKind.PLAN_CHANGED}
     run.answers = {key: answer for key, answer in run.answers.items() if key in run.gates}
     run.rewind, run.closing, run.verdict, run.last_paced = None, None, None, None
-    run.closed, run.blocked_in_a_row, run.landing, run.wait = False, 0, "", None
+    run.closed, run.blocked_in_a_row, run.wait = False, 0, None
+    run.merge_outcome, run.merged = "", False
     run.ending, run.paused = then.ending if run.ending else None, run.ending is None
 
 

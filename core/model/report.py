@@ -95,7 +95,7 @@ def summary(run: Run, status: RunStatus, gates: list[Gate]) -> str:
         )
     reason = run.ending.reason.rstrip(".") + "."
     if status is RunStatus.COMPLETED:
-        return f"{reason} {run.landing}." if run.landing else reason
+        return f"{reason} {run.merge_outcome}." if run.merge_outcome else reason
     after = "" if run.contract.looks_only and not run.iterations else f" after {ticks}"
     return f"{'Aborted' if status is RunStatus.ABORTED else 'Stopped short'}{after}: {reason}"
 

@@ -24,6 +24,7 @@ from loopboard.core.model.facts import (
     WorkerEnd,
     WorkerResult,
 )
+from loopboard.core.model.tick_kind import TickKind
 
 _TURNED_AWAY = (WorkerEnd.LIMITED, WorkerEnd.OUTAGE)
 _QUESTIONS = (Claim.SPEC_GAP_FOUND, Claim.IMPLEMENTATION_ESCALATE)
@@ -104,6 +105,10 @@ class Tick(_Archivable):
     left: Snapshot | None = None
 
     @property
+    def kind(self) -> TickKind:
+        return TickKind.of(self.purpose)
+
+    @property
     def changes_the_tree(self) -> bool:
         return self.builds or self.brings is not None
 
@@ -182,7 +187,8 @@ class Run:
     idle: int = 0  # ticks in a row with nothing to do
     blocked_in_a_row: int = 0
     setup: ev.SetupStarted | None = None  # while it runs
-    landing: str = ""  # what came of the merge gate
+    merge_outcome: str = ""  # what came of the merge gate, in words
+    merged: bool = False
     checked_in: int = 0  # the iteration count at the last check-in
     remarks: list[ev.Noted | ev.WorkUndone | ev.AssetsRestored] = field(default_factory=list)
     iterations: int = 0

@@ -7,7 +7,7 @@ import time
 from pathlib import Path
 
 from benchmarks.bench import report
-from loopboard.core.formats import FORMATS
+from loopboard.core import formats
 
 SIZES = (500, 5000)
 ROUNDS = 5
@@ -57,7 +57,7 @@ def seconds(action, *arguments):
 
 
 def measure(make, folder):
-    plans, named = FORMATS[make.__name__], {}
+    plans, named = formats.reader(make.__name__), {}
     for size in SIZES:
         root = folder / str(size)
         for name, text in make(size):

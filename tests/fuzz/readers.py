@@ -9,9 +9,9 @@ from unittest import mock
 
 import msgspec
 
+from loopboard.core import formats
 from loopboard.core.agents import AGENTS
 from loopboard.core.agents.agent import Reading
-from loopboard.core.formats import FORMATS
 from loopboard.core.formats.settings import read_settings
 from loopboard.core.missions import reviewing
 from loopboard.core.model import output, statements, text
@@ -44,8 +44,8 @@ def _stored(value):
 
 def _source(name):
     def read(root, path):
-        paths = FORMATS[name].recognise([path])
-        return paths and _stored(FORMATS[name].read(paths, root).plan)
+        paths = formats.reader(name).recognise([path])
+        return paths and _stored(formats.reader(name).read(paths, root).plan)
 
     return read
 

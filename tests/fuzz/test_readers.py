@@ -6,9 +6,9 @@ from fuzz.readers import READERS
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
-from loopboard.core.formats.plans import PLANS
 from loopboard.core.model.errors import BadInput
 from support.depth import seeded
+from support.plans import PLAN_READERS
 
 _STREAMS = ("claude", "codex", "gemini", "opencode", "raw log")
 _PUMPED = 120_000  # characters, which is just below the limit on YAML
@@ -78,7 +78,7 @@ def test_what_once_took_quadratic_time(root, name, content):
 @seeded(30, 500)
 @given(data=st.data())
 def test_a_mark_changes_nothing_but_the_mark(tmp_path_factory, name, data):
-    root, kind = tmp_path_factory.mktemp("plan"), PLANS[name]
+    root, kind = tmp_path_factory.mktemp("plan"), PLAN_READERS[name]
     if not read(name, root, data.draw(spoiled(READERS[name].sample))):
         return
     paths = kind.recognise([root / READERS[name].file])

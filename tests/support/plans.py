@@ -2,6 +2,13 @@
 
 import json
 
+from loopboard.core import formats
+from loopboard.core.formats.plan_file import PlanFile
+
+PLAN_READERS = {
+    name: each.reader for name in formats.SOURCE_KINDS if isinstance(each := formats.reader(name), PlanFile)
+}
+
 # Builds the unit by creating a file with its id, which is what `built` checks for.
 BUILD = 'u=$LOOPBOARD_UNIT; echo $u >> $OUT/order; echo $LOOPBOARD_TICK > "made-$u"; echo "ACTION: built $u"'
 

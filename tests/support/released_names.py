@@ -8,11 +8,12 @@ from dataclasses import fields
 from msgspec import inspect
 
 from loopboard.core.doctor import Finding, Health
-from loopboard.core.formats import FORMATS
+from loopboard.core.formats import SOURCE_KINDS
 from loopboard.core.formats.settings import KEYS, Notify
 from loopboard.core.missions import MISSIONS, prompts
 from loopboard.core.model.commands import Command
 from loopboard.core.model.events import KINDS
+from loopboard.core.model.tick_kind import TickKind
 from loopboard.tui.board.keys import BY_ID
 from loopboard.tui.cli.main import MODULES, cli
 
@@ -28,8 +29,9 @@ def names():
     for name in MODULES:
         flags = (flag for each in cli.get_command(None, name).params for flag in each.opts + each.secondary_opts)
         yield from (f"command {name} {flag}".strip() for flag in ("", *flags) if flag[:1] in ("", "-"))
-    tables = {"setting": KEYS, "mission": MISSIONS, "format": FORMATS, "key": BY_ID, "health": Health}
+    tables = {"setting": KEYS, "mission": MISSIONS, "format": SOURCE_KINDS, "key": BY_ID, "health": Health}
     yield from (f"{title} {name}" for title, table in tables.items() for name in table)
+    yield from (f"purpose {kind.value}".strip() for kind in TickKind)
     yield from (f"doctor {field.name}" for field in fields(Finding))
 
 

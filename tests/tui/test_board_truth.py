@@ -6,6 +6,7 @@ from loopboard.core.model import events as ev
 from loopboard.core.model import facts as f
 from loopboard.core.model.commands import Command, Pause
 from loopboard.core.model.findings import Review
+from loopboard.core.model.tick_kind import TickKind
 from loopboard.core.store import tick_archive
 from loopboard.core.store.loop import Loop
 from loopboard.tui.words import judgements
@@ -56,7 +57,7 @@ def test_with_no_check_nothing_is_shown_to_have_passed(stage, sit):
     loop = stage.loop("phases", scenes.plan({"One": ["Build"]}))
     ends(loop, loop.begin("01-01"), f.Outcome.PASSED, f.Standing("01-01", f.UnitStatus.DONE, proof="1"))
     loop.add(
-        ev.TickStarted("1-1", "01-01", None, scenes.TREE, purpose=f.CLOSE),
+        ev.TickStarted("1-1", "01-01", None, scenes.TREE, purpose=TickKind.FINAL_CHECKS.value),
         ev.TickRecorded("1-1", f.Outcome.PASSED, f.Decision(closed=True)),
     )
     sit(lambda seat: seat.shows("≈ the close: no check ran", "history ≈", without=["passed", "every check"]))

@@ -30,7 +30,7 @@ _REVIEW = Offer("Review this branch", "", ("review",))
 
 def offers(root: Path, loops: Iterable[Loop] = ()) -> list[Offer]:
     """A source that has run is offered with the flags that it had, since its checks and its worktree may be in them."""
-    from loopboard.core.formats import FORMATS, SPEC
+    from loopboard.core.formats import SOURCE_KINDS, reader
     from loopboard.tui.words.command import again
 
     ours = [loop for loop in loops if loop.state.runs and not (loop.damage or isinstance(loop, ForeignLoop))]
@@ -41,10 +41,10 @@ def offers(root: Path, loops: Iterable[Loop] = ()) -> list[Offer]:
         Path(name) for loop in ours for name in (loop.run.contract.source, *loop.run.contract.options.paths) if name
     }
     found: dict[Path, Offer] = {}
-    for kind, reader in FORMATS.items():
+    for kind in SOURCE_KINDS.values():
         with suppress(OSError, BadInput):
-            for path in (path for path in reader.find(root) if taken.isdisjoint((path, path / "LOOP.md"))):
+            for path in (path for path in reader(kind.name).find(root) if taken.isdisjoint((path, path / "LOOP.md"))):
                 typed = os.path.relpath(path, root)
                 argument = f"./{typed}" if typed.startswith("-") else typed
-                found.setdefault(path, Offer(typed, kind, ("accept" if kind == SPEC else "run", argument)))
+                found.setdefault(path, Offer(typed, kind.name, (kind.command, argument)))
     return [*earlier, *found.values(), INIT, *[_REVIEW] * (root / ".git").exists(), DEMO]

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator
 
-from loopboard.core.formats import CHANGE, SPEC
+from loopboard.core.formats import SOURCE_KINDS
 from loopboard.core.model.contract import Contract
 
 _VALUES = (
@@ -21,7 +21,7 @@ _SWITCHES = {
 
 def again(contract: Contract) -> tuple[str, ...]:
     """Its arguments, for the project's root."""
-    verb = {SPEC: "accept", CHANGE: "review"}.get(contract.options.format or "", "run")
+    verb = SOURCE_KINDS[contract.options.format].command if contract.options.format else "run"
     paths = (os.path.relpath(path, contract.origin) for path in contract.options.paths)
     return (verb, *(f"./{path}" if path.startswith("-") else path for path in paths), *_flags(contract))
 

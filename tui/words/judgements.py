@@ -4,10 +4,11 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from loopboard.core.model.facts import CLOSE, FINISHED, CheckResult, Outcome, Standing, UnitStatus
+from loopboard.core.model.facts import FINISHED, CheckResult, Outcome, Standing, UnitStatus
 from loopboard.core.model.findings import Finding, Review, Severity, Statement
 from loopboard.core.model.state import Run, Tick
 from loopboard.core.model.text import count, listing, one_line
+from loopboard.core.model.tick_kind import TickKind
 from loopboard.tui.words import Line, Tone
 from loopboard.tui.words.outcomes import UNCHECKED
 
@@ -50,7 +51,7 @@ def sections(run: Run, folder: Path) -> Iterator[Line]:
             yield from (Line(""), *_criterion(standing, units[standing.unit].title, folder))
     if run.closing:
         yield from (Line(""), Line("The closing review", Tone.ACCENT))
-        fixes = [tick for tick in run.ticks if tick.builds and tick.purpose]
+        fixes = [tick for tick in run.ticks if tick.kind is TickKind.FINAL_FIX]
         yield from (line for tick in fixes for line in _fix(tick))
         yield from _rows("remains", [Line(text, Tone.WARNING) for text in run.closing.remains] or [Line("nothing")])
         yield from _rows("Notes", [Line(note) for note in run.closing.review.notes])
@@ -105,7 +106,7 @@ def _verified(result: CheckResult) -> Line:
 
 
 def _final(run: Run, reviews: list[Review]) -> Iterator[Line]:
-    final = next((tick for tick in reversed(run.ticks) if tick.purpose == CLOSE), None)
+    final = next((tick for tick in reversed(run.ticks) if tick.kind is TickKind.FINAL_CHECKS), None)
     narrower = [Line("that stood in for a full suite, since there is none", Tone.WARNING)]
     narrower = narrower if final and final.results and not run.contract.plan.units[0].checks else []
     yield from _rows(

@@ -2,8 +2,9 @@
 
 from typing import NamedTuple
 
-from loopboard.core.model.facts import CLOSE, Outcome
+from loopboard.core.model.facts import Outcome
 from loopboard.core.model.state import Tick
+from loopboard.core.model.tick_kind import TickKind
 from loopboard.tui.words import Line, Tone
 
 
@@ -48,6 +49,6 @@ def of(tick: Tick) -> Mark:
 
 def purpose(tick: Tick) -> str:
     """Of a tick with no builder."""
-    if tick.purpose == CLOSE and tick.outcome and of(tick) is UNCHECKED:
+    if tick.kind is TickKind.FINAL_CHECKS and tick.outcome and of(tick) is UNCHECKED:
         return f"the close: {UNCHECKED.text}"
     return tick.purpose or "checks only"

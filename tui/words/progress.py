@@ -34,6 +34,7 @@ from loopboard.core.model.facts import (
 from loopboard.core.model.findings import Statement
 from loopboard.core.model.state import LoopState, Run, Tick, Worker
 from loopboard.core.model.text import count, listing, money, one_line, when
+from loopboard.core.model.tick_kind import TickKind
 from loopboard.tui.words import Line, Tone, outcomes
 from loopboard.tui.words.judgements import finding_line, in_short
 
@@ -197,7 +198,7 @@ def _about_a_tick(event: ev.Event, tick: Tick) -> list[Line]:
             return [
                 Line(
                     f"started on {tick.unit}" + (f", in lane {tick.lane}" if tick.lane else "")
-                    if tick.builds and not tick.purpose
+                    if tick.builds and tick.kind is TickKind.WORK
                     else f"{tick.unit}: {tick.purpose}",
                     Tone.MUTED,
                 )
@@ -236,7 +237,7 @@ def _decision(decision: Decision, tick: Tick | None) -> list[Line]:
         if tick and standing.directive and standing.last == tick.id and tick.outcome is not Outcome.PASSED:
             lines.append(Line(f"{standing.unit} is not met: {standing.failure}", Tone.FAILED))
             continue
-        if tick and tick.purpose and tick.builds:  # it is about no one unit
+        if tick and tick.kind is TickKind.FINAL_FIX:  # it is about no one unit
             continue
         if standing.status in (*FINISHED, UnitStatus.BLOCKED):
             tone = Tone.FAILED if standing.status is UnitStatus.BLOCKED else Tone.PASSED

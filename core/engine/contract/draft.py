@@ -19,6 +19,7 @@ from loopboard.core.engine.programs import notifications as notifying
 from loopboard.core.formats import CHANGE
 from loopboard.core.formats.settings import Settings, read_settings
 from loopboard.core.formats.source import Source
+from loopboard.core.formats.spec import no_criteria_warning
 from loopboard.core.model.contract import Budget, Contract
 from loopboard.core.model.errors import BadInput
 from loopboard.core.model.facts import RunStatus
@@ -57,14 +58,14 @@ def draft(options: Options) -> Draft:
     given = options.target or settings.options.target
     if given is not None and not os.path.isdir(given):
         raise BadInput("the target is not a folder", "Name the folder to work in.", file=given)
-    near = Path(given or (located.folder if located else Path.cwd())).resolve()
+    near = Path(given or located.folder).resolve()
     guess = near if given else find_repository(near) or near
     source = sources.read_source(options, located, guess)
     if source.many_units and not (given or find_repository(near)) and source.folder not in (None, guess):
         source = sources.read_source(options, located, source.folder or guess)  # how a command is read depends on it
     chosen = _choose(options, settings, source)
     source = sources.with_options(source, chosen)
-    target = _target(source, located) if located and not given else guess if options.format == CHANGE else near
+    target = _target(source, located) if located.paths and not given else guess if options.format == CHANGE else near
     if re.search("[\ud800-\udfff]", f"{target} {source.path}"):
         raise BadInput("this path is not valid UTF-8", "Rename the folder.", file=target)
     home = _project_of(target).home(sources.loop_name(options, located))
@@ -110,7 +111,8 @@ def _completed(contract: Contract, state: LoopState, project: Path) -> Contract:
             structs.replace(u, checks=(*(c for c in u.checks if not c.project_wide), *added)) for u in approved.units
         ]
         plan = structs.replace(contract.plan, units=tuple(units), derived=True)
-        warnings = [warning for warning in contract.warnings if "lists no criteria" not in warning]
+        outdated = no_criteria_warning(contract.plan.units[0].file)
+        warnings = [warning for warning in contract.warnings if warning != outdated]
         contract = structs.replace(rereading.with_plan(contract, plan), warnings=tuple(warnings))
     return contract
 
@@ -138,7 +140,7 @@ def _in_place(
     chosen: Options,
     settings: Settings,
     source: Source,
-    located: Located | None,
+    located: Located,
     target: Path,
 ) -> Contract:
     repository = find_repository(target)
@@ -165,9 +167,9 @@ def _in_place(
     return Contract(
         loop=loop,
         mission=source.mission,
-        format=located.format if located else None,
-        source=str(located.path) if located else None,
-        sources=tuple(map(str, located.paths)) if located else (),
+        format=located.format if located.paths else None,
+        source=str(located.path) if located.paths else None,
+        sources=tuple(map(str, located.paths)),
         keeps_marks=source.keeps_marks,
         target=str(target),
         root=str(root),
@@ -211,8 +213,8 @@ def _uncommitted(contract: Contract, state: LoopState) -> list[str]:
     return [path for path in dirty if path not in ours and not is_under(path, [top for top in plan if top != "."])]
 
 
-def _project_near(options: Options, located: Located | None) -> Project:
-    return _project_of(Path(options.target or (located.folder if located else Path.cwd())).resolve())
+def _project_near(options: Options, located: Located) -> Project:
+    return _project_of(Path(options.target or located.folder).resolve())
 
 
 def _project_of(target: Path) -> Project:

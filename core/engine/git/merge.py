@@ -6,8 +6,6 @@ from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 
-from msgspec import structs
-
 from loopboard.core.engine.plan import marks
 from loopboard.core.engine.programs.supervise import run_program, site_for
 from loopboard.core.engine.run.context import Context
@@ -41,10 +39,9 @@ async def land(context: Context, gate: Gate) -> bool:
             else:
                 how = await _merge(context, gate.commit, context.state.branches[-1].name, settings.base)
             marks.carry_over(context)
-            context.append(ev.BranchesMerged(how))
+            context.append(ev.BranchesMerged(how, merged=not settings.pull_requests))
     except _Failed as failure:
-        question = f"{gate.question.partition(' Not done: ')[0]} Not done: {failure}"
-        context.append(ev.AnswerFailed(structs.replace(gate, question=question), str(failure)))
+        context.append(ev.AnswerFailed(gate.asked_again(str(failure)), str(failure)))
         return False
     return True
 

@@ -18,14 +18,14 @@ _REMAINS = 10
 def at_the_end(context: Context) -> Gate | None:
     """The question that ends a run in a worktree, unless it has been answered or there is nothing to land."""
     settings, branches = context.contract.worktree, context.state.branches
-    if settings is None or not branches or context.run.landing:
+    if settings is None or not branches or context.run.merge_outcome:
         return None
     git, gate_id = Git(Path(settings.origin)), context.state.next_gate_id
     tip = worktree.commit_of(git, f"refs/heads/{branches[-1].name}")
     base = worktree.commit_of(git, f"refs/heads/{settings.base}") or branches[0].base
     if tip is None or not (commits := worktree.commits_beyond(git, tip, base)):
         marks.carry_over(context)
-        context.append(ev.BranchesMerged(f"There is nothing to merge into {settings.base}"))
+        context.append(ev.BranchesMerged(f"There is nothing to merge into {settings.base}", merged=False))
         return None
     fork = git.text("merge-base", base, tip, allow=(1,)) or base
     evidence = context.keep_evidence(_work_first(context, fork, tip))

@@ -128,7 +128,7 @@ def _after(home: LoopHome, state: LoopState, name: str) -> Moment:
     moment, root = moments[-1]
     if root != run.contract.root:
         raise BadInput(f"tick {name} worked in {root}, and the loop now works elsewhere", "Pick a later tick.")
-    if run.contract.worktree and not state.branches and (moment.branches or run.landing):
+    if run.contract.worktree and not state.branches and (moment.branches or run.merge_outcome):
         remedy = "Undo it there with `git revert`, or open a unit again with `loopboard retry`."
         raise BadInput(f"the work of {home.name} has been merged or published, and left its worktree", remedy)
     then = {standing.unit: _resumable(state, standing) for standing in moment.standings}

@@ -97,7 +97,7 @@ def _spare_ticks(state: LoopState, now: float) -> Iterator[Tick]:
 
 def _was_left_on_a_branch(run: Run) -> bool:
     """Only its own run can show that work in a worktree has landed. In doubt, it has not."""
-    return run.contract.worktree is not None and not run.landing.startswith("Merged")
+    return run.contract.worktree is not None and not run.merged
 
 
 def _drop_refs(context: Context, ticks: set[str]) -> None:

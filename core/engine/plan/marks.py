@@ -6,9 +6,9 @@ from pathlib import Path
 
 from msgspec import structs
 
+from loopboard.core import formats
 from loopboard.core.engine.plan.reload import reread
 from loopboard.core.engine.run.context import Context
-from loopboard.core.formats import FORMATS
 from loopboard.core.model.contract import Unit
 from loopboard.core.model.errors import BadInput
 from loopboard.core.model.events import WorkUndone
@@ -26,7 +26,7 @@ def settle(context: Context, deciding: Iterable[Standing] = (), *, spare: str | 
     contract = context.contract
     if not (contract.keeps_marks and contract.format and (source := reread(context))):
         return []
-    kind, paths = FORMATS[contract.format], [Path(path) for path in contract.sources]
+    kind, paths = formats.reader(contract.format), [Path(path) for path in contract.sources]
     decided = {standing.unit: standing for standing in deciding}
     standings, trusted = context.run.standings | decided, context.trusted
     frozen = contract.plan.by_id
@@ -97,7 +97,7 @@ def carry_over(context: Context) -> None:
     contract = context.contract
     if not (contract.worktree and contract.worktree.copies_plan and contract.keeps_marks and contract.format):
         return
-    root, origin, kind = Path(contract.root), Path(contract.origin), FORMATS[contract.format]
+    root, origin, kind = Path(contract.root), Path(contract.origin), formats.reader(contract.format)
     paths = [origin / Path(path).relative_to(root) for path in contract.sources]
     try:
         # A worker's own summary is kept.

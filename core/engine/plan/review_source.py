@@ -8,19 +8,15 @@ from pathlib import Path
 from msgspec import structs
 
 from loopboard.core.formats import goal, textfile
-from loopboard.core.formats.source import Source
 from loopboard.core.missions import prompts
-from loopboard.core.model.contract import Check, Contract, Panel, Plan, Unit
+from loopboard.core.model.contract import Check, Contract, Panel
 from loopboard.core.model.errors import BadInput
-from loopboard.core.model.options import Options
 from loopboard.core.model.text import listing, one_line, suggestion
 from loopboard.core.store import logs
 from loopboard.core.workspace import commits, files, project_defaults, worktree
 from loopboard.core.workspace.git import Git
 from loopboard.core.workspace.snapshot_reader import EXCLUDES
 
-NAME = "review"
-_TICKS = 34  # eight cycles of a review and two tries at a fix, and some to spare
 _USUAL = ("correctness", "scope-guardian", "security", "adversarial", "coherence")
 _QUICK = ("correctness", "scope-guardian", "adversarial")
 _GUIDES = ("AGENTS.md", "CLAUDE.md", "CONTRIBUTING.md", "README.md", "README.rst", "README")
@@ -31,12 +27,6 @@ _FRAMEWORKS = re.compile(
     re.I | re.M,
 )
 _SPEED = re.compile(r"\b(?:performance|latency|throughput|hot path|p9[59])\b|성능", re.I)
-
-
-def read() -> Source:
-    """What it is about is known only with the settings, so `describe` completes it."""
-    plan = Plan((Unit("cycle-1", "Cycle 1", "Review the change.", ()),), listed=True)
-    return Source("review", plan, _TICKS, defaults=Options(commit=True), finds_assets=False)
 
 
 def describe(contract: Contract) -> Contract:

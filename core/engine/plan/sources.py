@@ -8,8 +8,7 @@ from pathlib import Path
 
 from msgspec import structs
 
-from loopboard.core.engine.plan import review_source as change
-from loopboard.core.formats import CHANGE, FORMATS, SPEC, found_in, goal
+from loopboard.core.formats import GOAL, SOURCE_KINDS, found_in
 from loopboard.core.formats.source import Source
 from loopboard.core.model.contract import Check, Critic
 from loopboard.core.model.errors import BadInput
@@ -27,30 +26,24 @@ class Located:
 
     @property
     def path(self) -> Path:
-        """What stands for the whole source."""
-        return Path(os.path.commonpath(self.paths))
+        """What stands for the whole source. For one with no file, that is where the user is."""
+        return Path(os.path.commonpath(self.paths)) if self.paths else Path.cwd()
 
     @property
     def folder(self) -> Path:
         return self.path if self.path.is_dir() else self.path.parent
 
 
-def locate(options: Options) -> Located | None:
-    """None for `--goal`, and for a change."""
-    if options.format == CHANGE:
-        return None
-    if options.goal is not None:
-        if options.paths:
-            raise BadInput("both a file and --goal were given", "Give one: a file has its own goals.")
-        if not options.goal.strip():
-            raise BadInput("--goal is empty", "Say what must be true at the end.")
-        return None
-    if not options.paths:
+def locate(options: Options) -> Located:
+    named = options.format or (None if options.goal is None else GOAL)
+    if not (options.paths or named):
         raise BadInput("there is nothing to run", _how_to_name_a_source())
-    paths = list(dict.fromkeys(path for typed in options.paths for path in _expand(Path(typed), options.format)))
-    for name, kind in FORMATS.items():
-        if (name == options.format or not (options.format or name == SPEC)) and (found := kind.recognise(paths)):
-            return Located(name, found)
+    paths = [Path(typed) for typed in options.paths]
+    if options.goal is None:
+        paths = list(dict.fromkeys(found for path in paths for found in _expand(path, options.format)))
+    for kind in [SOURCE_KINDS[named]] if named else (kind for kind in SOURCE_KINDS.values() if kind.auto_detect):
+        if (found := kind.load(options).recognise(paths)) is not None:
+            return Located(kind.name, found)
     if len(paths) > 1:
         raise BadInput(
             "these files are not one plan", "Name one plan, or the task files of one dcNess epic.", file=paths[0]
@@ -59,21 +52,17 @@ def locate(options: Options) -> Located | None:
     raise BadInput(cause, _how_to_name_a_source(), file=paths[0])
 
 
-def loop_name(options: Options, located: Located | None) -> str:
+def loop_name(options: Options, located: Located) -> str:
     if options.name is not None:
         if not re.fullmatch(r"[^\W_][\w-]{0,63}", options.name):
             cause = f"--name `{one_line(options.name)}` is not a usable name"
             raise BadInput(cause, "Use up to 64 letters, digits, hyphens and underscores.")
         return options.name
-    if located is None:
-        return change.NAME if options.format == CHANGE else goal.name(options.goal or "")
-    return FORMATS[located.format].name(located.paths, find_project(located.folder).root)
+    return SOURCE_KINDS[located.format].load(options).name(located.paths, find_project(located.folder).root)
 
 
-def read_source(options: Options, located: Located | None, target: Path) -> Source:
-    if located:
-        return FORMATS[located.format].read(located.paths, target)
-    return change.read() if options.format == CHANGE else goal.read(options.goal or "", loop_name(options, None))
+def read_source(options: Options, located: Located, target: Path) -> Source:
+    return SOURCE_KINDS[located.format].load(options).read(located.paths, target)
 
 
 def with_options(source: Source, chosen: Options) -> Source:

@@ -100,7 +100,7 @@ class Consent:
             return
         gate = self._gate(command, request.folder)
         for grant in context.run.grants.values():
-            if (grant.question, grant.commit) == (gate.question, gate.commit):
+            if grant.covers(gate):
                 context.append(ev.GrantUsed(grant.id))
                 request.answer(approved=True)
                 return
@@ -130,6 +130,7 @@ class Consent:
             evidence=evidence,
             commit=head,
             command=command,
+            folder=folder,
         )
 
 

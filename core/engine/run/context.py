@@ -11,7 +11,7 @@ from pathlib import Path
 
 from msgspec import structs
 
-from loopboard.core.formats import FORMATS
+from loopboard.core import formats
 from loopboard.core.formats.source import Source, WriteBack
 from loopboard.core.missions import MISSIONS
 from loopboard.core.missions.mission import Mission
@@ -184,4 +184,4 @@ class Context:
 
     @cached_property
     def _writer(self) -> WriteBack | None:
-        return FORMATS[self.contract.format].write_back(self.home.ledger) if self.contract.format else None
+        return formats.reader(self.contract.format).write_back(self.home.ledger) if self.contract.format else None

@@ -75,7 +75,7 @@ async def run_tick(context: Context, assignment: Assignment, choice: AgentChoice
             before,
             notes=len(state.notes) if has_workers else 0,
             checks=assignment.checks,
-            purpose=assignment.purpose,
+            purpose=assignment.kind.value,
             base=assignment.base,
             standing=assignment.standing,
             audits=assignment.audits,

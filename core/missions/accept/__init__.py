@@ -11,7 +11,6 @@ from loopboard.core.model import rails
 from loopboard.core.model.commands import Answer, Order
 from loopboard.core.model.contract import Contract
 from loopboard.core.model.facts import (
-    CLOSE,
     Assignment,
     Decision,
     Ending,
@@ -23,6 +22,7 @@ from loopboard.core.model.facts import (
     UnitStatus,
 )
 from loopboard.core.model.state import LoopState, Tick
+from loopboard.core.model.tick_kind import TickKind
 
 
 class Accept(Mission):
@@ -75,9 +75,11 @@ class Accept(Mission):
     def decide(self, state: LoopState, tick: Tick) -> tuple[Outcome, Decision]:
         if state.run.contract.plan.unit(tick.unit).provisional:
             return deriving.decide(state, tick)
-        if tick.purpose in (CLOSE, fixes.TRIAL):
+        if tick.kind in (TickKind.FINAL_CHECKS, TickKind.CHECKS_BEFORE_FIX):
             green = all(result.passed for result in tick.results)
-            return Outcome.PASSED if green else Outcome.FAILED, Decision(closed=tick.purpose == CLOSE or None)
+            return Outcome.PASSED if green else Outcome.FAILED, Decision(
+                closed=tick.kind is TickKind.FINAL_CHECKS or None
+            )
         return fixes.decide(state, tick) if tick.builds else criteria.decide(state, tick)
 
     def documents(self, state: LoopState, tick: Tick, decision: Decision, briefing: Briefing) -> dict[str, str]:

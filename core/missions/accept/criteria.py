@@ -11,6 +11,7 @@ from loopboard.core.model.contract import Check, Contract, Unit
 from loopboard.core.model.facts import Assignment, Decision, Ending, Job, Outcome, RunStatus, Standing, UnitStatus
 from loopboard.core.model.state import LoopState, Run, Tick
 from loopboard.core.model.text import count, one_line
+from loopboard.core.model.tick_kind import TickKind
 
 MOST_DIRECTIVES = 2
 
@@ -28,9 +29,9 @@ def may_fix(contract: Contract) -> bool:
 
 
 def assignment(run: Run, unit: Unit) -> Assignment:
-    purpose = "judged again, since files have changed" if run.standings[unit.id].reopened else "judged"
+    kind = TickKind.JUDGE_AGAIN if run.standings[unit.id].reopened else TickKind.JUDGE
     return Assignment(
-        unit.id, commands(unit), None, purpose, audits=False, reads=needs_judge(run.contract, unit), paced=True
+        unit.id, commands(unit), None, kind, audits=False, reads=needs_judge(run.contract, unit), paced=True
     )
 
 

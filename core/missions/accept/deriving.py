@@ -20,10 +20,11 @@ from loopboard.core.model.facts import (
 )
 from loopboard.core.model.state import LoopState, Tick
 from loopboard.core.model.text import count, one_line
+from loopboard.core.model.tick_kind import TickKind
 
 
 def assignment(unit: Unit) -> Assignment:
-    return Assignment(unit.id, (), None, "derives the criteria", audits=False, reads=True)
+    return Assignment(unit.id, (), None, TickKind.DERIVE, audits=False, reads=True)
 
 
 def jobs(state: LoopState, tick: Tick) -> list[Job]:

@@ -7,9 +7,10 @@ from msgspec.structs import replace
 from loopboard.core.missions import attempts
 from loopboard.core.missions.accept import criteria
 from loopboard.core.missions.mission import Briefing
-from loopboard.core.model.facts import CLOSE, Assignment, Decision, Ending, RunStatus, Standing, UnitStatus
+from loopboard.core.model.facts import Assignment, Decision, Ending, RunStatus, Standing, UnitStatus
 from loopboard.core.model.state import LoopState, Run
 from loopboard.core.model.text import count, listing
+from loopboard.core.model.tick_kind import TickKind
 
 
 def step(state: LoopState, briefing: Briefing) -> Assignment | Decision:
@@ -35,14 +36,14 @@ def step(state: LoopState, briefing: Briefing) -> Assignment | Decision:
     last = run.contract.plan.units[-1]
     everywhere = tuple(check for check in last.checks if check.project_wide)
     if everywhere and not lapsed and all(each.status is UnitStatus.PROVEN for each in run.standings.values()):
-        return Assignment(last.id, everywhere, None, CLOSE, audits=False)
+        return Assignment(last.id, everywhere, None, TickKind.FINAL_CHECKS, audits=False)
     return Decision(tuple(lapsed), closed=True)
 
 
 def ending(run: Run) -> Ending:
     standings = list(run.standings.values())
     proven = sum(standing.status is UnitStatus.PROVEN for standing in standings)
-    red = attempts.red_checks(run.ticks[-1]) if run.ticks and run.ticks[-1].purpose == CLOSE else []
+    red = attempts.red_checks(run.ticks[-1]) if run.ticks and run.ticks[-1].kind is TickKind.FINAL_CHECKS else []
     if proven == len(standings) and not red:
         what = "The one criterion is" if proven == 1 else f"All {proven} criteria are"
         return Ending(RunStatus.COMPLETED, f"{what} proven on the tree as it is")

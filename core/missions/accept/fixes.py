@@ -11,9 +11,9 @@ from loopboard.core.model.contract import Unit
 from loopboard.core.model.facts import Assignment, Decision, Outcome, UnitStatus, WorkerEnd
 from loopboard.core.model.state import LoopState, Run, Tick
 from loopboard.core.model.text import one_line
+from loopboard.core.model.tick_kind import TickKind
 
 FAILED_IN_A_ROW = 3
-TRIAL = "checks before the fix"
 _LANE = 1
 
 
@@ -36,9 +36,11 @@ def assignment(state: LoopState, unit: Unit, briefing: Briefing) -> Assignment |
     if was.attempts >= criteria.MOST_DIRECTIVES:
         return criteria.unmet(state, was, was.failure, None)
     everywhere = tuple(check for check in unit.checks if check.project_wide)
-    trial = next((tick for tick in reversed(run.ticks) if tick.purpose == TRIAL and tick.checks), None)
+    trial = next(
+        (tick for tick in reversed(run.ticks) if tick.kind is TickKind.CHECKS_BEFORE_FIX and tick.checks), None
+    )
     if everywhere and (trial is None or trial.unit != unit.id):
-        return Assignment(unit.id, everywhere, None, TRIAL, audits=False, prepares=True)
+        return Assignment(unit.id, everywhere, None, TickKind.CHECKS_BEFORE_FIX, audits=False, prepares=True)
     # What is green now must stay green. What is red may be so because of another criterion.
     green = {result.label for result in trial.results if result.passed} if trial else set()
     proven = [other for other in run.contract.plan.units if run.standings[other.id].status is UnitStatus.PROVEN]

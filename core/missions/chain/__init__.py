@@ -11,7 +11,6 @@ from loopboard.core.model import rails
 from loopboard.core.model.commands import Answer, Order
 from loopboard.core.model.contract import Check, Contract, Critic, Unit
 from loopboard.core.model.facts import (
-    CLOSE,
     FINISHED,
     Assignment,
     Decision,
@@ -26,6 +25,7 @@ from loopboard.core.model.facts import (
 )
 from loopboard.core.model.state import LoopState, Run, Tick
 from loopboard.core.model.text import count, listing
+from loopboard.core.model.tick_kind import TickKind
 
 BLOCKED_IN_A_ROW = 3
 
@@ -74,9 +74,15 @@ class Chain(Mission):
         if not standing.tried:
             standing, trial = _before_the_work(run, standing, checks, briefing)
             if trial:
-                purpose = "checks before the work"
                 return Assignment(
-                    unit.id, trial, None, purpose, standing=standing, audits=False, prepares=True, lane=lane
+                    unit.id,
+                    trial,
+                    None,
+                    TickKind.CHECKS_BEFORE_WORK,
+                    standing=standing,
+                    audits=False,
+                    prepares=True,
+                    lane=lane,
                 )
         job = Job(Role.BUILD, prompt.build(state, unit, briefing))
         base = attempts.base(state, standing)
@@ -90,19 +96,21 @@ class Chain(Mission):
         return prompts.render(contract, "critic", goal=goal, instructions=instructions, change=change)
 
     def read_only_jobs(self, state: LoopState, tick: Tick, briefing: Briefing) -> Sequence[Job]:
-        return final_review.read_only_jobs(state, tick, briefing) if tick.purpose in final_review.PURPOSES else ()
+        return final_review.read_only_jobs(state, tick, briefing) if tick.kind in final_review.KINDS else ()
 
     def decide(self, state: LoopState, tick: Tick) -> tuple[Outcome, Decision]:
-        if tick.purpose in final_review.PURPOSES:
+        if tick.kind in final_review.KINDS:
             return final_review.decide(state, tick)
         if tick.brings:
             return lanes.decide(state, tick)
         if tick.number:
             return verdict.after_worker(state, tick)
-        return final_checks.decide(state, tick) if tick.purpose == CLOSE else verdict.after_trial(state, tick)
+        return (
+            final_checks.decide(state, tick) if tick.kind is TickKind.FINAL_CHECKS else verdict.after_trial(state, tick)
+        )
 
     def undone(self, state: LoopState, tick: Tick) -> Decision:
-        if tick.purpose in final_review.PURPOSES:
+        if tick.kind in final_review.KINDS:
             return final_review.unfixed(state, tick, attempts.why_undone(tick))
         was = state.run.standings[tick.unit]
         why = f"{attempts.why_undone(tick)}, and its work was undone"

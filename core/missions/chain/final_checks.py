@@ -6,9 +6,10 @@ from loopboard.core.missions import gates
 from loopboard.core.missions.chain import verdict
 from loopboard.core.missions.mission import Briefing
 from loopboard.core.model.contract import Unit
-from loopboard.core.model.facts import CLOSE, FINISHED, Assignment, Decision, Outcome, UnitStatus
+from loopboard.core.model.facts import FINISHED, Assignment, Decision, Outcome, UnitStatus
 from loopboard.core.model.state import LoopState, Run, Tick
 from loopboard.core.model.text import listing
+from loopboard.core.model.tick_kind import TickKind
 
 
 def is_due(run: Run) -> bool:
@@ -19,7 +20,9 @@ def is_due(run: Run) -> bool:
 def assignment(run: Run, briefing: Briefing) -> Assignment:
     units = built(run)
     checks = {check.label: check for unit in units for check in run.checks_of(unit) if check.command}
-    return Assignment(units[-1].id, (*checks.values(), *verdict.candidate(run, briefing)), None, CLOSE, audits=False)
+    return Assignment(
+        units[-1].id, (*checks.values(), *verdict.candidate(run, briefing)), None, TickKind.FINAL_CHECKS, audits=False
+    )
 
 
 def decide(state: LoopState, tick: Tick) -> tuple[Outcome, Decision]:

@@ -11,8 +11,9 @@ from loopboard.core.model.facts import FINISHED, Assignment, Closing, Decision, 
 from loopboard.core.model.findings import Review
 from loopboard.core.model.state import LoopState, Run, Tick
 from loopboard.core.model.text import one_line
+from loopboard.core.model.tick_kind import TickKind
 
-REVIEW, FIX = PURPOSES = ("the closing review", "the closing fix")
+KINDS = (TickKind.FINAL_REVIEW, TickKind.FINAL_FIX)
 
 
 def is_due(run: Run) -> bool:
@@ -25,7 +26,7 @@ def assignment(state: LoopState, briefing: Briefing) -> Assignment:
     run = state.run
     units = final_checks.built(run)
     if run.closing is None:
-        return Assignment(units[-1].id, (), None, REVIEW, audits=False, reads=True)
+        return Assignment(units[-1].id, (), None, TickKind.FINAL_REVIEW, audits=False, reads=True)
     was, unmet = run.standings[units[-1].id], run.closing.unmet
     checks = tuple({check.label: check for unit in units for check in run.checks_of(unit) if check.command}.values())
     judge = judging.seat(state.ticks[run.closing.review.tick]).worker
@@ -37,12 +38,12 @@ def assignment(state: LoopState, briefing: Briefing) -> Assignment:
     job = fixing.job(state, "fix-findings", reviewing.listed(run.closing.review.material) + said, checks, was, briefing)
     base = attempts.base(state, was)
     started = attempts.begun(state, was)
-    return Assignment(was.unit, checks, job, FIX, base, started)
+    return Assignment(was.unit, checks, job, TickKind.FINAL_FIX, base, started)
 
 
 def read_only_jobs(state: LoopState, tick: Tick, briefing: Briefing) -> Sequence[Job]:
     """After the fix, only those who had found something look again."""
-    was = state.run.closing if tick.purpose == FIX else None
+    was = state.run.closing if tick.kind is TickKind.FINAL_FIX else None
     if was and _why_the_fix_failed(state, tick):
         return ()
     jobs = reviewing.jobs(state, tick, briefing, _brief(state, tick)) if not was or was.review.material else []
@@ -54,7 +55,7 @@ def read_only_jobs(state: LoopState, tick: Tick, briefing: Briefing) -> Sequence
 
 
 def decide(state: LoopState, tick: Tick) -> tuple[Outcome, Decision]:
-    was = state.run.closing if tick.purpose == FIX else None
+    was = state.run.closing if tick.kind is TickKind.FINAL_FIX else None
     if was and (why := _why_the_fix_failed(state, tick)):
         return Outcome.FAILED, unfixed(state, tick, why)
     review = reviewing.outcome(tick, _brief(state, tick)) if not was or was.review.material else Review(tick.id)
@@ -100,7 +101,7 @@ def _why_the_fix_failed(state: LoopState, tick: Tick) -> str:
 
 def _brief(state: LoopState, tick: Tick) -> reviewing.Brief:
     run = state.run
-    if tick.purpose == FIX and run.closing:
+    if tick.kind is TickKind.FINAL_FIX and run.closing:
         fixed = prompts.section("What the fix was to mend", reviewing.listed(run.closing.review.material))
         return reviewing.Brief((reviewing.FOLLOW_UP,), tick.base.tree, _plan(run), fixed)
     assert run.contract.panel

@@ -11,8 +11,7 @@ from loopboard.core.model.facts import BUILT, FINISHED, Assignment, Decision, Ou
 from loopboard.core.model.paths import may_share
 from loopboard.core.model.state import LoopState, Run, Tick
 from loopboard.core.model.text import listing
-
-PURPOSE = "lands on the tip"
+from loopboard.core.model.tick_kind import TickKind
 
 
 def landing(state: LoopState) -> Assignment | None:
@@ -28,7 +27,7 @@ def landing(state: LoopState) -> Assignment | None:
     checks = {check.label: check for unit in theirs for check in run.checks_of(unit) if check.command}
     lanes, changed = run.contract.lanes, set(built.seen.work if built.seen else ())
     setup = map(Check, lanes.setup) if lanes and not changed.isdisjoint(lanes.lockfiles) else ()
-    return Assignment(built.unit, (*setup, *checks.values()), None, PURPOSE, brings=built.id)
+    return Assignment(built.unit, (*setup, *checks.values()), None, TickKind.LANDING, brings=built.id)
 
 
 def decide(state: LoopState, tick: Tick) -> tuple[Outcome, Decision]:

@@ -13,7 +13,6 @@ from loopboard.core.model.commands import Answer, Order
 from loopboard.core.model.contract import Check, Contract
 from loopboard.core.model.facts import (
     CANNOT_START,
-    CLOSE,
     FINISHED,
     Assignment,
     Decision,
@@ -26,8 +25,7 @@ from loopboard.core.model.facts import (
     UnitStatus,
 )
 from loopboard.core.model.state import LoopState, Tick
-
-_TRIAL = "checks before the review"
+from loopboard.core.model.tick_kind import TickKind
 
 
 class ReviewLoop(Mission):
@@ -49,18 +47,18 @@ class ReviewLoop(Mission):
             return Decision(gate=gate)
         if standing.status in FINISHED:
             return cycles.after(state, briefing) or Assignment(
-                unit.id, self._final_checks(state, briefing), None, CLOSE, audits=False
+                unit.id, self._final_checks(state, briefing), None, TickKind.FINAL_CHECKS, audits=False
             )
         if standing.status is not UnitStatus.PENDING:
             return None
         if standing.review:
             return fixes.assignment(state, unit, briefing)
-        if unit.checks and not any(tick.purpose == _TRIAL and tick.checks for tick in run.ticks):
-            return Assignment(unit.id, unit.checks, None, _TRIAL, audits=False, prepares=True)
-        return Assignment(unit.id, (), None, "reviewed", audits=False, reads=True)
+        if unit.checks and not any(tick.kind is TickKind.CHECKS_BEFORE_REVIEW and tick.checks for tick in run.ticks):
+            return Assignment(unit.id, unit.checks, None, TickKind.CHECKS_BEFORE_REVIEW, audits=False, prepares=True)
+        return Assignment(unit.id, (), None, TickKind.REVIEW, audits=False, reads=True)
 
     def checks(self, state: LoopState, tick: Tick, work: Changes) -> tuple[Check, ...] | None:
-        if tick.purpose in (CLOSE, _TRIAL) or tick.reads:
+        if tick.kind in (TickKind.FINAL_CHECKS, TickKind.CHECKS_BEFORE_REVIEW) or tick.reads:
             return None
         contract = state.run.contract
         full = contract.plan.units[0].checks
@@ -73,15 +71,17 @@ class ReviewLoop(Mission):
     def decide(self, state: LoopState, tick: Tick) -> tuple[Outcome, Decision]:
         if tick.reads:
             return cycles.decide(state, tick)
-        if tick.purpose not in (CLOSE, _TRIAL):
+        if tick.kind not in (TickKind.FINAL_CHECKS, TickKind.CHECKS_BEFORE_REVIEW):
             return fixes.decide(state, tick)
         for check, result in zip(tick.planned, tick.results, strict=True):
             if tick is state.run.ticks[0] and result.exit_code in CANNOT_START:
                 return Outcome.FAILED, Decision(unusable=check)
         if all(result.passed for result in tick.results):
-            return Outcome.PASSED, Decision(closed=tick.purpose == CLOSE)
+            return Outcome.PASSED, Decision(closed=tick.kind is TickKind.FINAL_CHECKS)
         remark = "The checks are red before the review. No fix is committed while they stay so."
-        return Outcome.FAILED, Decision(closed=True) if tick.purpose == CLOSE else Decision(remarks=(remark,))
+        return Outcome.FAILED, Decision(closed=True) if tick.kind is TickKind.FINAL_CHECKS else Decision(
+            remarks=(remark,)
+        )
 
     def undone(self, state: LoopState, tick: Tick) -> Decision:
         was = state.run.standings[tick.unit]

@@ -9,6 +9,7 @@ from loopboard.core.model.contract import Unit
 from loopboard.core.model.facts import Assignment, Decision, Outcome, Standing, UnitStatus, WorkerEnd
 from loopboard.core.model.findings import Finding
 from loopboard.core.model.state import LoopState, Tick
+from loopboard.core.model.tick_kind import TickKind
 
 _TRIES = 2
 
@@ -17,7 +18,7 @@ def assignment(state: LoopState, unit: Unit, briefing: Briefing) -> Assignment:
     was = state.run.standings[unit.id]
     base = attempts.base(state, was)
     if was.vouched:  # files may have changed while its gate waited
-        return Assignment(unit.id, unit.checks, None, "checks again", base, audits=False)
+        return Assignment(unit.id, unit.checks, None, TickKind.CHECKS_AGAIN, base, audits=False)
     job = fixing.job(state, "fix-findings", reviewing.listed(_findings(was)), unit.checks, was, briefing)
     return Assignment(unit.id, unit.checks, job, base=base, standing=attempts.begun(state, was))
 

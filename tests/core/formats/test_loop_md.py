@@ -2,7 +2,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from loopboard.core.formats import FORMATS
+from loopboard.core import formats
 from loopboard.core.formats.loop_writer import compose
 from loopboard.core.model.contract import Check, Critic, Score, StopRules
 from loopboard.core.model.errors import BadInput
@@ -52,7 +52,7 @@ def read(tmp_path):
     def read(content):
         path = tmp_path / "fix/LOOP.md"
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return FORMATS["loop"].read([path], tmp_path)
+        return formats.reader("loop").read([path], tmp_path)
 
     return read
 

@@ -1,13 +1,13 @@
 import pytest
 
-from loopboard.core.formats import FORMATS
+from loopboard.core import formats
 
 
 @pytest.fixture
 def read(tmp_path):
     def read(text, encoding="utf-8"):
         (tmp_path / "spec.md").write_text(text, encoding=encoding)
-        source = FORMATS["spec"].read([tmp_path / "spec.md"], tmp_path)
+        source = formats.reader("spec").read([tmp_path / "spec.md"], tmp_path)
         read.warnings = source.warnings
         return [(u.id, u.title, *(check.command for check in u.checks)) for u in source.plan.units if not u.provisional]
 

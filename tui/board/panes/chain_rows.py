@@ -148,7 +148,7 @@ def _landing(view: View) -> Row:
     glyph, tone = "pending", Tone.MUTED
     if any(gate.kind is GateKind.MERGE for gate in view.loop.gates):
         glyph, tone = "gate", Tone.GATE
-    elif run.landing:
+    elif run.merge_outcome:
         glyph, tone = ("skipped", Tone.MUTED) if view.loop.state.branches else ("passed", Tone.PASSED)
     return view.look.text(f"{view.look.glyphs[glyph]} {what} {worktree.base}", tone)
 

@@ -1,6 +1,6 @@
 import pytest
 
-from loopboard.core.formats.plans import PLANS
+from support.plans import PLAN_READERS
 
 
 class ConsentRequests:
@@ -15,7 +15,7 @@ class ConsentRequests:
             (self.root / name).write_bytes(content if isinstance(content, bytes) else content.encode())
 
     def read(self, *names):
-        for self.kind, self.format in PLANS.items():
+        for self.kind, self.format in PLAN_READERS.items():
             if paths := self.format.recognise([self.root / name for name in names]):
                 self.paths = paths
                 self.reading = self.format.read(paths, self.root)

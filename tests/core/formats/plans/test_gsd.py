@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from loopboard.core.formats import FORMATS
+from loopboard.core import formats
 from loopboard.core.model.errors import BadInput
 
 PHASES = ".planning/phases"
@@ -103,7 +103,7 @@ def test_an_existing_state_keeps_its_bytes(desk):
 
 def test_a_project_in_a_subfolder_of_its_repository_takes_marks(desk):
     desk.write({".git/HEAD": "", f"app/{PHASES}/01-a/01-01-PLAN.md": plan()})
-    gsd, summary = FORMATS["gsd"], desk.root / f"app/{PHASES}/01-a/01-01-SUMMARY.md"
+    gsd, summary = formats.reader("gsd"), desk.root / f"app/{PHASES}/01-a/01-01-SUMMARY.md"
     paths = gsd.recognise([desk.root / "app"])
     [unit] = gsd.read(paths, desk.root).plan.units
     assert summary in gsd.mark(paths, unit, "Built it.")
