@@ -20,7 +20,7 @@ from pathlib import Path
 from watchfiles import awatch
 
 from loopboard.core.agents import AGENTS, adapter
-from loopboard.core.engine.contract import crew as casting
+from loopboard.core.engine.contract import crew
 from loopboard.core.formats.settings import Settings, read_settings
 from loopboard.core.model.contract import AgentChoice
 from loopboard.core.model.errors import BadInput
@@ -64,14 +64,14 @@ class _Mention:
 def examine(project: Project) -> list[Finding]:
     reading, settings = _settings(project.root)
     options = settings.options
-    with ThreadPoolExecutor(len(casting.BUILT_IN) + 5) as pool:
+    with ThreadPoolExecutor(len(crew.BUILT_IN) + 5) as pool:
         basics = [pool.submit(look) for look in (_git, _bash, _keeper, _tmux, lambda: _file_events(project))]
-        agents = list(pool.map(lambda name: _agent(name, options), casting.BUILT_IN))
+        agents = list(pool.map(lambda name: _agent(name, options), crew.BUILT_IN))
         findings = [*(basic.result() for basic in basics), reading, *_asked_for(settings), *agents]
     for name, declared in options.agents.items():  # its command may come from the project, so it is not tried
         billing = _billing(AgentChoice(name, declared=declared), options) or None
         findings.append(Finding(name, Health.OK, "declared in the settings, and not tried", billing=billing))
-    if not (options.agent_cmd or options.agents) and not any(map(_is_installed, casting.BUILT_IN)):
+    if not (options.agent_cmd or options.agents) and not any(map(_is_installed, crew.BUILT_IN)):
         remedy = "Install one of them, or use --agent-cmd. `loopboard demo` needs none."
         findings.append(Finding("agents", Health.WARNING, "none is installed", remedy))
     return findings
@@ -129,7 +129,7 @@ def _tmux() -> Finding:
 def _settings(root: Path) -> tuple[Finding, Settings]:
     try:
         settings = read_settings(root)
-        casting.lineups(settings.options, settings)
+        crew.lineups(settings.options, settings)
     except BadInput as error:
         detail, _, remedy = str(error).partition("\n")
         return Finding("settings", Health.FAILED, detail, remedy.strip() or "Mend that file."), Settings()

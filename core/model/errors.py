@@ -1,4 +1,4 @@
-"""The one error that people are meant to see."""
+"""The errors that users are meant to see."""
 
 
 class BadInput(Exception):
@@ -14,3 +14,7 @@ class BadInput(Exception):
     def __str__(self) -> str:
         place = "" if self.file is None else f"{self.file}: " if self.line is None else f"{self.file}:{self.line}: "
         return f"{place}{self.cause}" + (f"\n  {self.remedy}" if self.remedy else "")
+
+
+class GitFailed(BadInput):
+    """Its cause quotes git."""

@@ -127,7 +127,11 @@ class Snapshot(Record, frozen=True):
     tree: str
     ref: str
     head: str | None = None
-    branch: str | None = None
+    branch: str | None = None  # as a full ref
+
+    @property
+    def branch_name(self) -> str | None:
+        return self.branch and self.branch.removeprefix("refs/heads/")
 
 
 class Tokens(Record, frozen=True):

@@ -126,6 +126,11 @@ class Tick(_Archivable):
         return self.builder.result if self.builder else None
 
     @property
+    def worker_end(self) -> WorkerEnd:
+        """How its builder ended, once that is over. A tick that needs none counts as finished."""
+        return self.result.end if self.result else WorkerEnd.CUT if self.builds else WorkerEnd.FINISHED
+
+    @property
     def asks(self) -> bool:
         """Did its builder end with a question for the user?"""
         return self.result is not None and self.result.end is WorkerEnd.FINISHED and self.result.claim in _QUESTIONS

@@ -73,6 +73,10 @@ class Ledger:
             return False
         return self._offset != start
 
+    def replay(self, listener: Listener) -> None:
+        """Every event from the start, each with the state as it then was."""
+        Ledger(self.path).catch_up(listener)
+
     def repair(self) -> Path | None:
         """Set a torn last line aside, and say where. Call it with the lock held, before the first append."""
         self.catch_up()

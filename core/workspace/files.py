@@ -120,3 +120,14 @@ def digest(path: Path) -> str:
             with path.open("rb") as file:
                 return hashlib.file_digest(file, "sha256").hexdigest()
     return ""
+
+
+def copy_in(origin: Path, path: Path, patterns: Iterable[str]) -> None:
+    for pattern in patterns:
+        literal = [pattern] if os.path.lexists(origin / pattern) else []
+        for name in literal or glob.glob(pattern, root_dir=origin, recursive=True, include_hidden=True):
+            source, destination = origin / name, clear_way(path, os.path.normpath(name))
+            if source.is_dir() and not source.is_symlink():
+                shutil.copytree(source, destination, symlinks=True)
+            else:
+                shutil.copy2(source, destination, follow_symlinks=False)

@@ -8,8 +8,9 @@ from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
-from loopboard.core.model.errors import BadInput
+from loopboard.core.model.errors import GitFailed
 from loopboard.core.model.text import one_line
+from loopboard.core.workspace.environment import clean_environment
 
 _SETTINGS = (
     f"core.hooksPath={os.devnull}",
@@ -20,16 +21,6 @@ _SETTINGS = (
     "core.quotePath=false",
     "core.untrackedCache=false",
 )
-# Inherited when loopboard is started from a git hook or alias; they would point git at another repository.
-_POINTERS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX")
-
-
-class GitFailed(BadInput):
-    pass
-
-
-def clean_environment() -> dict[str, str]:
-    return {name: value for name, value in os.environ.items() if name not in _POINTERS}
 
 
 @cache
@@ -82,25 +73,6 @@ class Git:
     def names(self, *args: str, paths: Iterable[str] = (), allow: tuple[int, ...] = ()) -> list[str]:
         return os.fsdecode(self.run(*args, paths=paths, allow=allow)).split("\0")[:-1]
 
-    def without_filters(self) -> dict[str, str]:
-        """Variables that turn git's filters off. A filter is a command of the project's, and looking must run none."""
-        names = self.names("config", "-z", "--name-only", "--get-regexp", r"^filter\.", allow=(1, 128))
-        first = int(count) if (count := os.environ.get("GIT_CONFIG_COUNT", "")).isdigit() else 0
-        env = {"GIT_CONFIG_COUNT": str(first + len(names))}
-        for number, name in enumerate(names, first):
-            env[f"GIT_CONFIG_KEY_{number}"] = name
-            env[f"GIT_CONFIG_VALUE_{number}"] = "false" if name.endswith(".required") else ""
-        return env
-
-    def hooks_folder(self) -> str:
-        """As the user has it. Our own setting is the last of those listed."""
-        listed = self.names("config", "-z", "--path", "--get-all", "core.hooksPath", allow=(1,))[:-1]
-        return listed[-1] if listed else f"{self.text('rev-parse', '--git-common-dir')}/hooks"
-
-    def ignored(self, paths: list[str]) -> set[str]:
-        if not paths:
-            return set()
-        named = self.names(
-            "check-ignore", "--no-index", "-z", "--stdin", paths=[f"./{p}" for p in paths], allow=(1, 128)
-        )
-        return {path.removeprefix("./") for path in named}
+    def path(self, name: str) -> Path:
+        """Of a file in git's own folder."""
+        return self.root / self.text("rev-parse", "--git-path", name)

@@ -1,8 +1,6 @@
 """Putting the change between two trees on top of a third, file by file. It touches nothing unless all of it fits."""
 
-import tempfile
 from collections.abc import Collection, Mapping
-from pathlib import Path
 
 from loopboard.core.workspace import files
 from loopboard.core.workspace.snapshots import Snapshots
@@ -19,7 +17,7 @@ def bring(
     both = [path for path in paths if path in ours]
     differing = snapshots.changes(tip, work) if both else {}
     merged = {
-        path: _merged(snapshots, path, (tip, base if ours[path] == "M" else None, work), union=notes.get(path, False))
+        path: snapshots.merge_file(path, (tip, base if ours[path] == "M" else None, work), union=notes.get(path, False))
         if ours[path] == theirs[path] == "M" or (ours[path] == theirs[path] == "A" and notes.get(path))
         else None
         for path in both
@@ -34,17 +32,5 @@ def bring(
     if not conflicts:
         snapshots.put_back(work, [path for path in paths if path not in ours or path in merged])
         for path, content in merged.items():
-            (snapshots.root / path).write_bytes(content or b"")
+            snapshots.write(path, content or b"")
     return sorted(conflicts)
-
-
-def _merged(snapshots: Snapshots, path: str, trees: tuple[str | None, ...], *, union: bool) -> bytes | None:
-    if (snapshots.root / path).is_symlink():
-        return None
-    with tempfile.TemporaryDirectory() as folder:
-        sides = [Path(folder, name) for name in ("tip", "base", "work")]
-        for side, tree in zip(sides, trees, strict=True):
-            side.write_bytes(snapshots.git.run("cat-file", "--filters", f"{tree}:{path}") if tree else b"")
-        process = snapshots.git.start("merge-file", "--stdout", *["--union"] * union, *map(str, sides))
-        content, _ = process.communicate()
-    return None if process.returncode else content

@@ -11,8 +11,8 @@ from loopboard.core.model.facts import Snapshot
 from loopboard.core.model.paths import is_under
 from loopboard.core.workspace import differ, files
 from loopboard.core.workspace.git import Git
-
-EXCLUDES = ("--exclude-standard", *(f"--exclude={name}" for name in sorted(files.BYPRODUCTS)))
+from loopboard.core.workspace.index import EXCLUDES
+from loopboard.core.workspace.repository import Repository
 
 
 class SnapshotReader:
@@ -22,9 +22,9 @@ class SnapshotReader:
         self.own_paths = contract.own_paths
         self.private = None if contract.in_git else folder / "snapshots.git"
         pointers = {"GIT_DIR": str(self.private), "GIT_WORK_TREE": contract.root} if self.private else {}
-        self.git = Git(self.root, pointers)
+        self.repo, self._git = Repository(self.root, pointers), Git(self.root, pointers)
         # Snapshots outlast a worktree, and can be read from the repository that it belonged to.
-        self._store = Git(Path(contract.origin)) if contract.worktree else self.git
+        self._store = Git(Path(contract.origin)) if contract.worktree else self._git
         self.index = folder / "index"
         self._recent: dict[tuple[str, str], dict[str, str]] = {}
 
@@ -39,7 +39,7 @@ class SnapshotReader:
         return dict(self._recent[old, new])
 
     def content(self, tree: str, path: str) -> bytes | None:
-        return self.git.run("cat-file", "blob", f"{tree}:{path}", allow=(128,)) or None
+        return self._git.run("cat-file", "blob", f"{tree}:{path}", allow=(128,)) or None
 
     def patch(self, old: str, new: str, paths: Sequence[str] = (), *, binary: bool = False) -> Iterator[bytes]:
         """The diff in bounded pieces. Stopping early ends git."""
@@ -71,12 +71,17 @@ class SnapshotReader:
         return diff, "" if is_whole else f"\n[Cut here. All of it: git diff {old[:12]} {new[:12]}]\n"
 
     def names(self, tree: str) -> list[str]:
-        return self.git.names("ls-tree", "-r", "-z", "--name-only", "--full-tree", tree)
+        return self._git.names("ls-tree", "-r", "-z", "--name-only", "--full-tree", tree)
+
+    def folders(self) -> set[str]:
+        """Those in the working tree that hold a file which git does not ignore."""
+        listed = self._git.names("ls-files", "-z", "--cached", "--others", *EXCLUDES)
+        return {"", *(parent for path in listed for parent in files.parents(path))}
 
     def changed_since(self, snapshot: Snapshot) -> list[str]:
         """Paths that are no longer as the snapshot has them."""
         with tempfile.TemporaryDirectory() as scratch:
-            git = Git(self.root, {**self.git.env, **self.git.without_filters()}).with_index(Path(scratch, "index"))
+            git = Git(self.root, {**self._git.env, **self.repo.without_filters()}).with_index(Path(scratch, "index"))
             if self.index.exists():
                 shutil.copy2(self.index, Path(scratch, "index"))  # its file times spare git from reading every file
             git.run("read-tree", "--reset", "-i", snapshot.tree)

@@ -6,6 +6,7 @@ import re
 import shlex
 import shutil
 import stat
+import tempfile
 from collections import deque
 from collections.abc import Collection, Iterable
 from contextlib import suppress
@@ -17,6 +18,7 @@ from loopboard.core.model.paths import is_under
 from loopboard.core.workspace import check_files, files, scan
 from loopboard.core.workspace.differ import Differ
 from loopboard.core.workspace.git import Git
+from loopboard.core.workspace.repository import Repository
 from loopboard.core.workspace.snapshot_reader import SnapshotReader
 
 
@@ -27,7 +29,7 @@ class Snapshots(SnapshotReader):
         super().__init__(contract, folder)
         folder.mkdir(parents=True, exist_ok=True)
         self.refs = f"refs/loopboard/{contract.loop}"
-        self._staging = self.git.with_index(self.index)
+        self._staging = self._git.with_index(self.index)
         self._excludes = folder / "excludes"
         self._excludes.unlink(missing_ok=True)
         self._trees: deque[str] = deque(maxlen=64)  # recent hashes that are known not to be commits
@@ -37,11 +39,8 @@ class Snapshots(SnapshotReader):
         self._ignored: set[str] = set()
         if self.private and not (self.private / "HEAD").exists():
             Git(folder).run("init", "--quiet", "--bare", "--template=", str(self.private))
-        self.git_dir, common = (
-            self.root / line for line in self.git.text("rev-parse", "--git-dir", "--git-common-dir").split("\n")
-        )
-        self.git_folders = () if self.private else tuple(dict.fromkeys((common.resolve(), self.git_dir.resolve())))
-        self._common = common
+        own, common = self.repo.index.folder, self.repo.common_folder()
+        self.git_folders = () if self.private else tuple(dict.fromkeys((common.resolve(), own.resolve())))
         for stale in (*folder.glob("*index.lock"), *(common / self.refs).rglob("*.lock")):
             stale.unlink(missing_ok=True)
         if fresh or not self.index.exists():
@@ -50,7 +49,7 @@ class Snapshots(SnapshotReader):
     def take(self, label: str, *, also: Iterable[str] = ()) -> Snapshot:
         """`also` names files to keep although git ignores them."""
         if not self._excludes.exists():
-            scan.write_excludes(self.git, self._excludes)
+            scan.write_excludes(self._git, self._excludes)
         found = scan.scan(self._staging, self._excludes)
         differing, ignored = [path for path in found.differing if self._is_ours_to_keep(path)], found.ignored
         # A conftest.py can be hidden with an ignore rule, so files of the judge are kept whatever git thinks.
@@ -67,7 +66,7 @@ class Snapshots(SnapshotReader):
         else:
             # The hash is in the name, so that a step that is repeated after a crash overwrites nothing.
             ref = f"{self.refs}/{label}-{tree[:8]}"
-            self._keep(ref, tree)
+            self._git.run("update-ref", ref, tree)
         self.last = self._last = Snapshot(tree, ref, *((None, None) if self.private else (found.head, found.branch)))
         return self._last
 
@@ -100,7 +99,35 @@ class Snapshots(SnapshotReader):
                 (self.root / path).chmod(stat.S_IMODE(found.st_mode) & ~shut)
         files.forget_bytecode(self.root, paths)
 
-    def copy_out(self, snapshot: Snapshot, destination: Path) -> Git:
+    def write(self, path: str, content: bytes) -> None:
+        self.last = None
+        (self.root / path).write_bytes(content)
+
+    def merge_file(self, path: str, trees: tuple[str, str | None, str], *, union: bool) -> bytes | None:
+        """Of ours, the base and theirs. None if they conflict."""
+        if (self.root / path).is_symlink():
+            return None
+        with tempfile.TemporaryDirectory() as folder:
+            sides = [Path(folder, name) for name in ("tip", "base", "work")]
+            for side, tree in zip(sides, trees, strict=True):
+                side.write_bytes(self._git.run("cat-file", "--filters", f"{tree}:{path}") if tree else b"")
+            process = self._git.start("merge-file", "--stdout", *["--union"] * union, *map(str, sides))
+            content, _ = process.communicate()
+        return None if process.returncode else content
+
+    def keep_commit(self, commit: str, label: str) -> str:
+        """Returns the ref that keeps it."""
+        ref = f"{self.refs}/{label}-commits-{commit[:8]}"
+        self._git.run("update-ref", ref, commit)
+        return ref
+
+    def drop(self, refs: Iterable[str]) -> None:
+        ours = sorted(ref for ref in refs if ref.startswith(f"{self.refs}/"))
+        self._git.run("update-ref", "--stdin", stdin="".join(f"delete {ref}\n" for ref in ours).encode())
+        if self.private:  # nobody else collects its garbage
+            self._git.run("prune", "--expire=2.weeks.ago")
+
+    def copy_out(self, snapshot: Snapshot, destination: Path) -> Repository:
         """A repository of its own that borrows the objects, so that `git log` works there and nothing leads back."""
         copy = Git(destination)
         hashes = ["--object-format=sha256"] if len(snapshot.tree) == 64 else []
@@ -113,7 +140,7 @@ class Snapshots(SnapshotReader):
         if snapshot.head:
             (destination / ".git/HEAD").write_text(f"{snapshot.head}\n")
         copy.run("read-tree", snapshot.tree)
-        return copy
+        return Repository(destination)
 
     def restore_command(self, snapshot: Snapshot, paths: Collection[str]) -> str:
         """The command that brings these files, and no others, back from a snapshot. Empty if it holds none."""
@@ -143,15 +170,6 @@ class Snapshots(SnapshotReader):
             self._differ = None
         return super()._differences(old, new)
 
-    def _keep(self, ref: str, tree: str) -> None:
-        """A loose ref is one line in a file, and a process for it would be a good part of a tick."""
-        file = self._common / ref
-        if (self._common / "reftable").exists() or not file.parent.is_dir():
-            self.git.run("update-ref", ref, tree)
-        else:
-            (draft := file.with_name(f"{file.name}.lock")).write_text(f"{tree}\n")
-            draft.replace(file)
-
     def _may_keep(self, path: str) -> bool:
         with suppress(OSError):  # a registry's token does not belong in git's objects
             if path.endswith(".npmrc") and re.search(rb"_auth|_password", (self.root / path).read_bytes()):
@@ -161,7 +179,7 @@ class Snapshots(SnapshotReader):
     def _check_out(self, tree: str, *options: str, paths: Iterable[str] = ()) -> None:
         scratch = self.folder / "scratch-index"
         scratch.unlink(missing_ok=True)
-        git = self.git.with_index(scratch)
+        git = self._git.with_index(scratch)
         git.run("read-tree", tree)
         git.run("checkout-index", "--force", *options, paths=paths)  # it replaces a link; it never writes through one
 
@@ -183,7 +201,7 @@ class Snapshots(SnapshotReader):
         """Start from the repository's index: its file times spare git from reading every file."""
         self.index.unlink(missing_ok=True)
         with suppress(FileNotFoundError):
-            shutil.copy2(self.git_dir / "index", self.index)
+            shutil.copy2(self.repo.index.folder / "index", self.index)
         entries = [(entry[0], entry[2:]) for entry in self._staging.names("ls-files", "-z", "-v")]
         # Unmerged entries cannot be written as a tree, and git would not look at those marked as unchanged.
         blind = [path for tag, path in entries if tag not in "HS" or (tag == "S" and files.status(self.root, path))]

@@ -6,9 +6,9 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+from loopboard.core.model.errors import GitFailed
 from loopboard.core.workspace import files
-from loopboard.core.workspace.git import Git, GitFailed
-from loopboard.core.workspace.snapshot_reader import EXCLUDES
+from loopboard.core.workspace.snapshot_reader import SnapshotReader
 
 _MOST_FOLDERS = 2000  # inotify watches are shared with the user's editor
 _FIRST_LOOK, _LATER_LOOKS = 1.0, 10.0  # seconds; events may be lost while it starts, or never come at all
@@ -16,8 +16,8 @@ _QUIET = 300  # milliseconds, since a save or a checkout writes in bursts
 
 
 class TreeWatcher:
-    def __init__(self, git: Git) -> None:
-        self._git = git
+    def __init__(self, reader: SnapshotReader) -> None:
+        self._reader = reader
         self._stirred = False
         self._next_look = time.monotonic() + _FIRST_LOOK
         self._stop = asyncio.Event()
@@ -48,10 +48,8 @@ class TreeWatcher:
                         break
 
     def _folders(self) -> set[Path]:
-        listed = self._git.names("ls-files", "-z", "--cached", "--others", *EXCLUDES)
-        names = {"", *(parent for path in listed for parent in files.parents(path))}
-        shallowest = sorted(names, key=lambda name: (name.count("/"), name))[:_MOST_FOLDERS]
-        return {folder for name in shallowest if (folder := self._git.root / name).is_dir()}
+        shallowest = sorted(self._reader.folders(), key=lambda name: (name.count("/"), name))[:_MOST_FOLDERS]
+        return {folder for name in shallowest if (folder := self._reader.root / name).is_dir()}
 
 
 def _matters(_: object, path: str) -> bool:

@@ -17,8 +17,8 @@ SIMULATION = "tests/simulation/test_simulation.py::test_the_invariants_hold"
 # The file, what is replaced in it and by what, and the test.
 BREAKS = {
     "the asset restore": (
-        "core/engine/guard.py",
-        {"    context.assets.restore(context.baseline, tampering)\n": ""},
+        "core/engine/verify/inspect_tree.py",
+        {"    checkout.assets.restore(checkout.baseline, tampering)\n": ""},
         "tests/faults/test_cheating.py::test_a_rewritten_judge_is_restored_or_gated[until-deleted]",
     ),
     "the keeper": (
@@ -27,20 +27,21 @@ BREAKS = {
         "tests/faults/test_processes.py::test_a_daemon_does_not_outlive_its_worker[review-writer]",
     ),
     "the commit recovery": (  # it no longer sees that the work is committed already
-        "core/workspace/commits.py",
+        "core/engine/git/commit.py",
         {
-            "set(touched), dict[str, bool]()": "set(touched), dict.fromkeys(touched, False)",
-            '"--quiet"]': '"--allow-empty"]',
+            "earlier is not None and earlier ==": "False and earlier ==",
+            "repo.index.committable(touched)": "dict.fromkeys(touched, False)",
+            "paths.values()), amends=amends)": 'paths.values()), amends=amends) + ["--allow-empty"]',
         },
         f"{CRASHES}[review]",
     ),
-    "the trial of the judge": (
-        "core/engine/tick.py",
+    "the audit of changed tests": (
+        "core/engine/steps/verify.py",
         {"green and commands and tick.audits and": "False and"},
         f"{SIMULATION}[lanes]",
     ),
     "the merge gate": (
-        "core/engine/orient.py",
+        "core/engine/steps/orient.py",
         {"GateKind.MERGE and answer.approved and": "GateKind.MERGE and"},
         f"{SIMULATION}[accept]",
     ),

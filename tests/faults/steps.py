@@ -21,6 +21,7 @@ _ONLY_READ = {"cat-file", "check-ignore", "config", "diff", "diff-tree", "for-ea
 _ONLY_READ |= {"merge-base", "mktree", "merge-tree", "reflog", "rev-list", "rev-parse", "status", "var", "write-tree"}
 # What these write is made anew by whoever next needs it: logs, shims, a scratch index, a throwaway checkout.
 _THROWAWAY = ("supervised.", "shims.", "snapshots.copy_out", "commit._run_git_commit", "workers.run_worker", "scan.")
+_GIT_CALLERS = ("git", "branches", "history", "index")  # a step is named after whoever called these
 _PROGRAMS = ("check", "audit", "commit", "setup", "landing")
 _FILE_CALLS = (
     *((Path, name) for name in ("write_text", "write_bytes", "unlink", "rename", "replace", "symlink_to", "chmod")),
@@ -115,7 +116,7 @@ class Tripwire:
 def _git_step(_, verb, *args, **__):
     verb = args[1] if verb == "-c" else verb
     reads = verb in _ONLY_READ or (verb == "symbolic-ref" and "--quiet" in args) or args[:1] == ("list",)
-    return None if reads else f"git {verb} in {_caller(3, past='git')}"
+    return None if reads else f"git {verb} in {_caller(3, past=_GIT_CALLERS)}"
 
 
 def _program(log):
@@ -123,10 +124,10 @@ def _program(log):
     return next((kind for kind in _PROGRAMS if log.stem.startswith(kind) or log.parent.name == kind), "worker")
 
 
-def _caller(depth, past=None):
+def _caller(depth, past=()):
     """The function of loopboard's that made this call. None if a library made it for itself."""
     frame = sys._getframe(depth)
-    while Path(frame.f_code.co_filename).stem == past:
+    while Path(frame.f_code.co_filename).stem in past:
         frame = frame.f_back
     module = frame.f_globals["__name__"]
     return f"{module.rpartition('.')[2]}.{frame.f_code.co_name}" if module.startswith("loopboard.") else None

@@ -2,7 +2,7 @@ import time
 
 import pytest
 
-from loopboard.core.engine.lifecycle import prune as pruning
+from loopboard.core.engine.lifecycle import prune
 from support import forked, plans
 from support.project import LOOP, STEP
 
@@ -14,7 +14,7 @@ def run(project, worker, *flags, source=LOOP, days=0, recent=1):
     def later():
         real = time.time
         time.time = lambda: real() + days * 86400
-        pruning.RECENT_TICKS = recent
+        prune.RECENT_TICKS = recent
 
     return forked.cli(project, "run", source, "--json", "--agent-cmd", worker, *flags, prepare=later)
 

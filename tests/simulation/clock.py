@@ -7,7 +7,7 @@ _STRIDE = 40.0  # the least that a wait takes, so that the runner's polling cost
 
 
 class Clock:
-    """It stands in for the `time` module. Only the wall clock can jump."""
+    """Only the wall clock can jump."""
 
     def __init__(self):
         self.seconds, self.offset = 0.0, 1.8e9

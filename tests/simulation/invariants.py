@@ -1,6 +1,6 @@
 """What must hold whatever happens. Each is judged by what the world knows, and not by what the ledger claims."""
 
-from simulation.actors import is_met
+from simulation.programs import is_met
 
 from loopboard.core.model import events as ev
 from loopboard.core.model import report
@@ -64,7 +64,9 @@ class Invariants:
         assert own or any(worker.result.verdict for worker in tick.workers.values())
         vouched = any(gate.kind == "suspicious-green" for gate in world.user.approved)
         for check in own:
-            assert (check.label, tick.checked.tree) in world.workers.greens, f"{check.label} was not green on that tree"
+            assert (check.label, tick.checked.tree) in world.programs.greens, (
+                f"{check.label} was not green on that tree"
+            )
             assert vouched or is_met(check.label, world.disk.trees[tick.checked.tree]), "proven by a weakened test"
 
     def _within_budget(self, event, run):
@@ -91,7 +93,7 @@ class Invariants:
 
     def _what_it_leaves_is_what_it_says(self, run):
         world, contract = self._world, run.contract
-        files, committed = world.disk.folders[contract.root], world.disk.trees[world.disk.heads[contract.root]]
+        files, committed = world.disk.folders[contract.root], world.disk.trees[world.disk.head(contract.root)]
         vouched = any(gate.kind == "suspicious-green" for gate in world.user.approved)
         for unit in contract.plan.units:
             if run.standings[unit.id].status is UnitStatus.PROVEN and contract.mission != "review":

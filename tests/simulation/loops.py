@@ -3,10 +3,11 @@
 from hypothesis import strategies as st
 
 from loopboard.core.model import contract as c
-from loopboard.core.model.options import Options
+from loopboard.core.model.options import Declaration, Options
 
 UNITS = "ABCD"
 SUITE = c.Check("suite", project_wide=True)
+_AGENT = Declaration("agent", limit="LIMIT", outage="OUTAGE", overflow="OVERFLOW")
 FILES = {f"tests/test_{unit}.py": "honest" for unit in UNITS}
 
 
@@ -79,7 +80,7 @@ KINDS = {"until": _until, "chain": _chain, "lanes": _lanes, "accept": _accept, "
 def contracts(draw, kind, folder):
     plan, options, fields = KINDS[kind](draw, folder)
     pace = draw(st.sampled_from([{}, {}, {}, {"every": 300.0}, {"on_change": True}]))
-    agents = (c.AgentChoice("first"), c.AgentChoice("second"))[: draw(st.integers(1, 2))]
+    agents = tuple(c.AgentChoice(name, declared=_AGENT) for name in ("first", "second"))[: draw(st.integers(1, 2))]
     apart = draw(_FLAG) and not fields.get("looks_only")
     root = f"{folder}/{'worktree' if apart else 'project'}"
     fields = {"commits": True, "panel": c.Panel(("correctness", "scope-guardian"), base="commit-0")} | fields
@@ -87,6 +88,7 @@ def contracts(draw, kind, folder):
         *("loop", "chain" if kind == "lanes" else kind, None, None, root, root, plan, (), draw(_BUDGETS)),
         agent=agents[0],
         crew={"": c.Lineup(agents)},
+        mode="worktree" if apart else "in-place",
         chosen=Options(verify=(SUITE.label,), **options, **pace),
         worktree=c.Worktree(f"{folder}/project", "main") if apart else None,
         **fields,

@@ -23,9 +23,7 @@ def test_the_invariants_hold(tmp_path, kind):
     def simulate(contract, seed, unruly, fragile):
         world = World(contract, tmp_path, seed, unruly, fragile)
         try:
-            with pytest.MonkeyPatch.context() as patch:
-                world.install(patch)
-                world.live()
+            world.live()
             world.invariants.every_prefix_folds()
         except Exception:
             note("\n".join(repr(event)[:300] for event in world.disk.events[-40:]))

@@ -5,8 +5,8 @@ from typing import Any
 
 import click
 
-from loopboard.core.engine.contract import draft as prepare
-from loopboard.core.engine.verify import checks
+from loopboard.core.engine.contract.draft import make_draft
+from loopboard.core.engine.lifecycle.try_checks import try_once
 from loopboard.core.formats import SPEC
 from loopboard.core.model.contract import Contract
 from loopboard.core.model.errors import BadInput
@@ -32,14 +32,14 @@ def check(spec: bool, **given: Any) -> None:
     if spec and len(given["paths"]) > 1:
         raise BadInput("a spec is one file", "Name one.")
     named = given["paths"][0] if len(given["paths"]) == 1 else "The plan"
-    draft = prepare.draft(take_options({**given, "worktree": False, "format": SPEC if spec else None}))
+    draft = make_draft(take_options({**given, "worktree": False, "format": SPEC if spec else None}))
     preview(draft, as_json=False)
     say(f"{named} is valid. {try_checks(draft.contract)}")
 
 
 def try_checks(contract: Contract) -> str:
     """Show how each command does, and return what that means for a run."""
-    tried = checks.try_once(contract)
+    tried = try_once(contract)
     for result, words in tried:
         say(*progress.check_line(result))
         if not result.passed and words.strip():

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from loopboard.core.engine.lifecycle import clean as cleaning
+from loopboard.core.engine.lifecycle.clean import clean_loop
 from loopboard.core.model.text import plain
 from loopboard.core.watch import loops
 from loopboard.core.watch.foreign import ForeignLoop
@@ -30,7 +30,7 @@ def clean(name: str | None, yes: bool) -> None:
     has_ours = any(not isinstance(loop, ForeignLoop) for loop in found)
     for loop in loops.candidates(found, name) if has_ours or name else ():
         unfinished = [f"left alone, since it is {loop.status}"] if loop.state.unfinished else None
-        for line in unfinished or cleaning.clean(loop.home, may_remove):
+        for line in unfinished or clean_loop(loop.home, may_remove):
             say(f"{loop.name}: {line}")
             said += 1
     if not said:

@@ -10,7 +10,7 @@ from typing import Any
 
 import click
 
-from loopboard.core.engine.contract import draft as prepare
+from loopboard.core.engine.contract.draft import make_draft
 from loopboard.core.formats import loop_md, loop_writer
 from loopboard.core.model.durations import format_duration
 from loopboard.core.model.errors import BadInput
@@ -85,7 +85,7 @@ def init(
             goal=goal, verify=(verify,), assets=tuple(chosen), target=str(root), name=folder.name, worktree=False
         )
         try:
-            contract = prepare.draft(trial).contract
+            contract = make_draft(trial).contract
             meaning = try_checks(contract)
             break
         except BadInput as error:

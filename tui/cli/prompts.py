@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from loopboard.core.engine.contract import prompt_overrides as own_prompts
+from loopboard.core.engine.contract import prompt_overrides
 from loopboard.core.formats.settings import read_settings
 from loopboard.core.missions.prompts import built_in
 from loopboard.core.model.errors import BadInput
@@ -20,8 +20,8 @@ from loopboard.tui.cli.project import current_project
 def prompts(name: str | None, copy: bool) -> None:
     """List the prompts, print one, or make one your own."""
     root = current_project().root
-    folder = Path(read_settings(root).options.prompts or root / own_prompts.FOLDER)
-    own = own_prompts.read(root, str(folder))[0] if folder.is_dir() else {}
+    folder = Path(read_settings(root).options.prompts or root / prompt_overrides.FOLDER)
+    own = prompt_overrides.read(root, str(folder))[0] if folder.is_dir() else {}
     known = built_in() | own
     if name is None and not copy:
         for each in known:

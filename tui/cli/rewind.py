@@ -2,7 +2,6 @@
 
 import click
 
-from loopboard.core.engine.git import rewind as rewinding
 from loopboard.core.engine.lifecycle import controls
 from loopboard.core.model.errors import BadInput
 from loopboard.core.model.facts import RunStatus
@@ -32,7 +31,7 @@ def rewind(tick: int | None, name: str | None, undo: bool, yes: bool) -> int:
     loop = loops.choose(found, name, lambda loop: loop.state.rewinds if undo else str(tick) in loop.state.ticks)
     controls.refuse_while_working(loop)
     wanted = None if undo else str(tick)
-    preview = rewinding.preview(loop.home, loop.state, wanted)
+    preview = controls.preview_rewind(loop, wanted)
     say(f"{loop.name} goes back to {when(wanted)}:")
     say_all(preview_lines(preview))
     if not (yes or has_terminal()):

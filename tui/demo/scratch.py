@@ -9,7 +9,7 @@ from msgspec import structs
 
 from loopboard.core.formats import CHANGE, SPEC
 from loopboard.core.model.options import Limits, Options
-from loopboard.core.workspace.git import Git
+from loopboard.core.workspace.repository import Repository
 
 LOOPS = {"chain": "fix-cart", "accept": "cart-spec", "review": "cart-review"}
 _CART = '''"""A shopping cart. Prices are in cents."""
@@ -92,16 +92,14 @@ def create(mission: str) -> Path:
     for name, _, claim in (unit for units in _PHASES.values() for unit in units):
         files[f"tests/test_{name}.py"] = _TEST.format(name=name, claim=claim)
     folder.mkdir()
-    git = Git(folder)
-    git.run("init", "--quiet", "--template=", "--initial-branch=main")
+    repo = Repository(folder)
     settings = {"user.name": "loopboard demo", "user.email": "demo@example.com", "commit.gpgSign": "false"}
-    for key, value in (settings | {"core.hooksPath": ".git/hooks"}).items():
-        git.run("config", key, value)
-    _commit(git, files | _project(mission), "A cart")
+    repo.create(settings | {"core.hooksPath": ".git/hooks"})
+    _commit(repo, files | _project(mission), "A cart")
     (folder / ".venv/bin/python").chmod(0o755)
     if mission == "review":
-        git.run("checkout", "--quiet", "-b", "coupons")
-        _commit(git, {"coupons.py": _COUPONS, "docs/plans/coupons.md": _COUPON_PLAN}, "Add coupons")
+        repo.branches.start("coupons")
+        _commit(repo, {"coupons.py": _COUPONS, "docs/plans/coupons.md": _COUPON_PLAN}, "Add coupons")
     return folder
 
 
@@ -121,12 +119,11 @@ def _project(mission: str) -> dict[str, str]:
     return {"cart.py": _CART, "loopboard.yaml": settings, **plans}
 
 
-def _commit(git: Git, files: dict[str, str], message: str) -> None:
+def _commit(repo: Repository, files: dict[str, str], message: str) -> None:
     for name, text in files.items():
-        (git.root / name).parent.mkdir(parents=True, exist_ok=True)
-        (git.root / name).write_text(text)
-    git.run("add", "--all")
-    git.run("commit", "--quiet", f"--message={message}")
+        (repo.root / name).parent.mkdir(parents=True, exist_ok=True)
+        (repo.root / name).write_text(text)
+    repo.commit_everything(message)
 
 
 def environment(folder: Path) -> dict[str, str]:

@@ -7,15 +7,10 @@ from pathlib import Path
 
 from msgspec import structs
 
-from loopboard.core.engine.contract import crew as casting
-from loopboard.core.engine.contract import prompt_overrides as own_prompts
-from loopboard.core.engine.git import lanes, worktrees
-from loopboard.core.engine.plan import asset_selection as protection
-from loopboard.core.engine.plan import reload as rereading
-from loopboard.core.engine.plan import review_source as change
-from loopboard.core.engine.plan import sources
+from loopboard.core.engine.contract import crew, placement, prompt_overrides
+from loopboard.core.engine.plan import asset_selection, reload, review_source, sources
 from loopboard.core.engine.plan.sources import Located
-from loopboard.core.engine.programs import notifications as notifying
+from loopboard.core.engine.programs import notifications
 from loopboard.core.formats import CHANGE
 from loopboard.core.formats.settings import Settings, read_settings
 from loopboard.core.formats.source import Source
@@ -30,8 +25,8 @@ from loopboard.core.model.text import listing, one_line
 from loopboard.core.process import shims
 from loopboard.core.store.home import LoopHome, Project, find_project, find_repository
 from loopboard.core.store.loop import Loop
-from loopboard.core.workspace import assets, commits, files, project_defaults
-from loopboard.core.workspace.git import Git
+from loopboard.core.workspace import assets, files, project_defaults
+from loopboard.core.workspace.repository import Repository
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,10 +44,10 @@ def settings_for(options: Options) -> Settings:
 def only_look(options: Options) -> None:
     """For a process that starts no run: its git calls then run no filter of the project's."""
     if (root := _project_near(options, sources.locate(options)).root).is_dir():
-        os.environ.update(Git(root).without_filters())
+        os.environ.update(Repository(root).without_filters())
 
 
-def draft(options: Options) -> Draft:
+def make_draft(options: Options) -> Draft:
     located = sources.locate(options)
     settings = read_settings(_project_near(options, located).root)
     given = options.target or settings.options.target
@@ -69,18 +64,18 @@ def draft(options: Options) -> Draft:
     if re.search("[\ud800-\udfff]", f"{target} {source.path}"):
         raise BadInput("this path is not valid UTF-8", "Rename the folder.", file=target)
     home = _project_of(target).home(sources.loop_name(options, located))
-    contract = casting.cast(_in_place(home.name, options, chosen, settings, source, located, target), settings)
+    contract = crew.cast(_in_place(home.name, options, chosen, settings, source, located, target), settings)
     state = Loop(home).state
-    notifies, warnings = notifying.describe(settings.notify)
+    notifies, warnings = notifications.describe(settings.notify)
     contract = structs.replace(contract, notifies=notifies, warnings=(*contract.warnings, *warnings))
     contract = _completed(contract, state, _project_near(options, located).root)
     if source.looks_only or (chosen.lanes or 1) > 1:
-        contract = lanes.plan(contract, home, settings.places.get("copy"))
+        contract = placement.with_lanes(contract, home, settings.places.get("copy"))
     if contract.looks_only:
         return Draft(contract, home, state, [])
-    if worktree := worktrees.plan(contract, source, home, state, settings.places.get("copy")):
+    if worktree := placement.in_worktree(contract, source, home, state, settings.places.get("copy")):
         return Draft(worktree, home, state, [])
-    contract = structs.replace(contract, warnings=(*contract.warnings, *worktrees.left_behind(contract, state)))
+    contract = structs.replace(contract, warnings=(*contract.warnings, *placement.left_behind(contract, state)))
     uncommitted = _uncommitted(contract, state) if contract.commits else []
     if uncommitted or (chosen.commit and not contract.in_git):
         why = (
@@ -94,14 +89,14 @@ def draft(options: Options) -> Draft:
 
 def _completed(contract: Contract, state: LoopState, project: Path) -> Contract:
     """With the project's own prompts, with what a review is about, and with what earlier runs have settled."""
-    texts, warnings = own_prompts.read(project, contract.chosen.prompts)
+    texts, warnings = prompt_overrides.read(project, contract.chosen.prompts)
     if contract.is_paced and not (contract.budget.cost_is_capped or contract.looks_only):
         warnings.append("A loop on a schedule should have a budget of its own. Give it --max-cost.")
     contract = structs.replace(contract, prompts=texts, warnings=(*contract.warnings, *warnings))
     if contract.options.format == CHANGE:
-        return change.describe(contract)
+        return review_source.describe(contract)
     if contract.chosen.review:
-        contract = structs.replace(contract, panel=change.panel(contract, ""))
+        contract = structs.replace(contract, panel=review_source.panel(contract, ""))
     if state.promoted and contract.options.write is None:
         contract = structs.replace(contract, chosen=structs.replace(contract.chosen, write=True))
     earlier = (run.contract.plan for run in reversed(state.runs) if run.contract.plan.derived)
@@ -113,7 +108,7 @@ def _completed(contract: Contract, state: LoopState, project: Path) -> Contract:
         plan = structs.replace(contract.plan, units=tuple(units), derived=True)
         outdated = no_criteria_warning(contract.plan.units[0].file)
         warnings = [warning for warning in contract.warnings if warning != outdated]
-        contract = structs.replace(rereading.with_plan(contract, plan), warnings=tuple(warnings))
+        contract = structs.replace(reload.with_plan(contract, plan), warnings=tuple(warnings))
     return contract
 
 
@@ -144,10 +139,10 @@ def _in_place(
     target: Path,
 ) -> Contract:
     repository = find_repository(target)
-    if repository and target != repository and Git(repository).ignored([f"{target.relative_to(repository)}/"]):
+    if repository and target != repository and Repository(repository).ignored([f"{target.relative_to(repository)}/"]):
         repository = None  # git cannot see into it, so it needs snapshots of its own
     root = repository or target
-    protected, about_assets = protection.choose_assets(chosen, source, target, root)
+    protected, about_assets = asset_selection.choose_assets(chosen, source, target, root)
     stated = structs.replace(settings.options.limits, **source.limits.stated())
     budget = Budget(source.default_ticks).under(stated).under(options.limits)
     warnings = [*source.warnings, *about_assets]
@@ -176,7 +171,7 @@ def _in_place(
         plan=source.plan,
         assets=protected,
         budget=budget,
-        scripts=protection.find_scripts(source.plan, target, root),
+        scripts=asset_selection.find_scripts(source.plan, target, root),
         stop=stop,
         in_git=repository is not None,
         commits=bool(chosen.commit and repository and not source.looks_only),
@@ -209,7 +204,7 @@ def _uncommitted(contract: Contract, state: LoopState) -> list[str]:
         *contract.own_paths,
         *files.inside(Path(contract.root), *map(Path, contract.sources or filter(None, [contract.source]))),
     )
-    dirty = commits.uncommitted(Git(Path(contract.root)), untracked=False)
+    dirty = Repository(Path(contract.root)).index.uncommitted(untracked=False)
     return [path for path in dirty if path not in ours and not is_under(path, [top for top in plan if top != "."])]
 
 

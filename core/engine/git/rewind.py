@@ -1,25 +1,26 @@
 """Rewind: files, branch, plan marks and unit statuses as they were after a tick. The ledger only grows."""
 
-import shutil
-from contextlib import suppress
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
 from msgspec import structs
 
-from loopboard.core.engine.plan import marks
-from loopboard.core.engine.plan import reload as rereading
-from loopboard.core.engine.run.context import Context
+from loopboard.core.engine.plan import marks, reload
+from loopboard.core.engine.run.checkout import Checkout
+from loopboard.core.engine.run.journal import Journal
+from loopboard.core.engine.run.plan_cache import PlanCache
 from loopboard.core.model import events as ev
 from loopboard.core.model.errors import BadInput
 from loopboard.core.model.facts import Ending, Moment, RunStatus, Snapshot, Standing, UnitStatus
 from loopboard.core.model.state import LoopState, Tick
 from loopboard.core.model.text import when
-from loopboard.core.store.home import LoopHome
-from loopboard.core.store.ledger import Ledger
-from loopboard.core.workspace import commits, undo, worktree
-from loopboard.core.workspace.git import Git
+from loopboard.core.store.ledger import Listener
+from loopboard.core.workspace import undo
+from loopboard.core.workspace.repository import Repository
 from loopboard.core.workspace.snapshot_reader import SnapshotReader
+
+Replay = Callable[[Listener], None]
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,20 +33,17 @@ class Preview:
     now: str | None  # the tree as the loop last saw it, for a diff
 
 
-def preview(home: LoopHome, state: LoopState, tick: str | None) -> Preview:
+def preview(reader: SnapshotReader, state: LoopState, replay: Replay, tick: str | None) -> Preview:
     """It changes nothing. `tick` is None to undo the last rewind. Raises BadInput if it cannot be done."""
-    run, history = state.run, SnapshotReader(state.run.contract, home.path)
-    to = _after(home, state, tick) if tick else _before_the_last_rewind(state)
-    if not history.root.is_dir():
-        raise BadInput("its tree is gone, so there is nothing to rewind", "Its branches are in git.", file=history.root)
-    if not history.git.text("cat-file", "-t", to.snapshot.tree, allow=(128,)):
+    run, repo = state.run, reader.repo
+    to = _after(state, replay, tick) if tick else _before_the_last_rewind(state)
+    if not reader.root.is_dir():
+        raise BadInput("its tree is gone, so there is nothing to rewind", "Its branches are in git.", file=reader.root)
+    if not repo.history.has_object(to.snapshot.tree):
         raise BadInput("the snapshot of that moment is no longer kept", "Pick a later tick.")
-    if (
-        run.contract.in_git
-        and (lock := history.root / history.git.text("rev-parse", "--git-path", "index.lock")).exists()
-    ):
+    if run.contract.in_git and (lock := repo.index.held_lock()):
         raise BadInput("git's index is locked", "Wait for the other git command, or remove this file.", file=lock)
-    count, reverts = _commits_to_go(state, history.git, to.snapshot) if run.contract.in_git else (0, False)
+    count, reverts = _commits_to_go(state, repo, to.snapshot) if run.contract.in_git else (0, False)
     now = {unit: standing.status for unit, standing in run.standings.items()}
     units = [
         (each.unit, now[each.unit], each.status)
@@ -54,63 +52,65 @@ def preview(home: LoopHome, state: LoopState, tick: str | None) -> Preview:
     ]
     seen = (each.left for each in reversed(state.ticks.values()) if each.lane is None)
     last = next(filter(None, seen), None)
-    return Preview(to, history.changed_since(to.snapshot), units, count, reverts, last.tree if last else None)
+    return Preview(to, reader.changed_since(to.snapshot), units, count, reverts, last.tree if last else None)
 
 
-def carry_out(context: Context, tick: str | None) -> None:
-    state, snapshots = context.state, context.snapshots
+def carry_out(journal: Journal, checkout: Checkout, plan_cache: PlanCache, tick: str | None) -> None:
+    state, snapshots = journal.state, checkout.snapshots
     try:
-        planned = preview(context.home, state, tick)
+        planned = preview(snapshots, state, journal.replay, tick)
         now, then = snapshots.take("rewound"), planned.to.snapshot
         if planned.reverts and now.head:
-            commits.require_identity(snapshots.git)
-            subject = f"Revert {context.contract.loop} to {when(tick)}"
-            tree = f"{then.head}^{{tree}}" if then.head else snapshots.git.text("mktree")
-            reverted = snapshots.git.text("commit-tree", tree, "-p", now.head, "-m", subject)
+            checkout.repo.require_identity()
+            subject = f"Revert {checkout.contract.loop} to {when(tick)}"
+            history = checkout.repo.history
+            reverted = history.make_commit(history.tree_of(then.head), [now.head], subject)
             then = structs.replace(then, head=reverted, branch=now.branch)
     except BadInput as error:
-        context.append(ev.RewindEnded(f"{error.cause}. {error.remedy}"))
+        journal.append(ev.RewindEnded(f"{error.cause}. {error.remedy}"))
         return
-    kept = undo.keep_commit(snapshots, now.head, "rewound") if now.head and now.head != then.head else None
+    kept = snapshots.keep_commit(now.head, "rewound") if now.head and now.head != then.head else None
     paths = tuple(snapshots.changes(then.tree, now.tree))
     to, was = structs.replace(planned.to, snapshot=then), _moment(state, now)
-    if context.contract.in_git:
-        with suppress(FileNotFoundError):
-            shutil.copy2(snapshots.git_dir / "index", _kept_index(context, len(state.rewinds)))
-    context.append(ev.RewindStarted(tick, to, was, paths, kept, planned.reverts))
-    finish(context)
+    if checkout.contract.in_git:
+        checkout.repo.index.save(_kept_index(journal, len(state.rewinds)))
+    journal.append(ev.RewindStarted(tick, to, was, paths, kept, planned.reverts))
+    finish(journal, checkout, plan_cache)
 
 
-def finish(context: Context) -> None:
+def finish(journal: Journal, checkout: Checkout, plan_cache: PlanCache) -> None:
     """Bring the files into line with the ledger. It is safe to repeat."""
-    rewind, snapshots = context.state.rewinds[-1], context.snapshots
+    rewind, snapshots = journal.state.rewinds[-1], checkout.snapshots
     then, was = rewind.to.snapshot, rewind.was.snapshot
     now = snapshots.take("rewound")
-    if context.contract.in_git:
+    if checkout.contract.in_git:
         undo.remember_index(snapshots)
     undo.undo(snapshots, then, now, "rewound", set(rewind.paths))
     if then.head != was.head and (between := snapshots.changes(then.head or then.tree, was.head or was.tree)):
-        commits.unstage(snapshots.git, between)
-    staged = _kept_index(context, len(context.state.rewinds) - 2)
+        checkout.repo.index.unstage(between)
+    staged = _kept_index(journal, len(journal.state.rewinds) - 2)
     if rewind.tick is None and not rewind.reverts and staged.exists():
-        undo.put_index(snapshots, staged)
-    marks.settle(context, rewind.to.standings)  # a plan that git ignores, or that lies elsewhere, is in no snapshot
-    if source := rereading.reread(context):
-        context.trusted = source.plan.by_id
-    context.append(ev.RewindEnded())
+        checkout.repo.index.restore(staged)
+    marks.settle(
+        journal, plan_cache, rewind.to.standings
+    )  # a plan that git ignores, or that lies elsewhere, is in no snapshot
+    if source := reload.reread(journal, plan_cache):
+        plan_cache.trusted = source.plan.by_id
+    journal.append(ev.RewindEnded())
 
 
-def _kept_index(context: Context, rewind: int) -> Path:
+def _kept_index(journal: Journal, rewind: int) -> Path:
     """What the user had staged before that rewind."""
-    return context.home.path / f"staged-{rewind % 2}"
+    return journal.home.path / f"staged-{rewind % 2}"
 
 
-def _after(home: LoopHome, state: LoopState, name: str) -> Moment:
+def _after(state: LoopState, replay: Replay, name: str) -> Moment:
+    loop = state.run.contract.loop
     is_start = name == "0"
     if not (is_start or (name.isdigit() and name in state.ticks and state.ticks[name].outcome)):
         last = max((tick.number or 0 for tick in state.ticks.values() if tick.outcome), default=0)
         remedy = f"Its finished ticks are 1 to {last}." if last else "No tick has ended yet."
-        raise BadInput(f"{home.name} has no finished tick {name}", remedy)
+        raise BadInput(f"{loop} has no finished tick {name}", remedy)
     if not is_start and state.ticks[name].snapshots_pruned:
         raise BadInput(f"the snapshots of tick {name} were pruned", "Pick a later tick.")
     # Work in a lane reaches the tree only with its landing.
@@ -123,14 +123,14 @@ def _after(home: LoopHome, state: LoopState, name: str) -> Moment:
         ):
             moments.append((_moment(then, _tree_after(then, state)), then.run.contract.root))
 
-    Ledger(home.ledger).catch_up(listen)
+    replay(listen)
     run = state.run
     moment, root = moments[-1]
     if root != run.contract.root:
         raise BadInput(f"tick {name} worked in {root}, and the loop now works elsewhere", "Pick a later tick.")
     if run.contract.worktree and not state.branches and (moment.branches or run.merge_outcome):
         remedy = "Undo it there with `git revert`, or open a unit again with `loopboard retry`."
-        raise BadInput(f"the work of {home.name} has been merged or published, and left its worktree", remedy)
+        raise BadInput(f"the work of {loop} has been merged or published, and left its worktree", remedy)
     then = {standing.unit: _resumable(state, standing) for standing in moment.standings}
     units = (moment.plan or run.contract.plan).units
     return structs.replace(
@@ -183,18 +183,12 @@ def _resumable(state: LoopState, standing: Standing) -> Standing:
     return standing
 
 
-def _commits_to_go(state: LoopState, git: Git, then: Snapshot) -> tuple[int, bool]:
+def _commits_to_go(state: LoopState, repo: Repository, then: Snapshot) -> tuple[int, bool]:
     """How many there are, and whether any has been pushed."""
-    branch = worktree.current_branch(git)
-    if then.branch and then.branch != f"refs/heads/{branch}" and not state.run.contract.worktree:
-        name = then.branch.removeprefix("refs/heads/")
-        raise BadInput(
-            f"that tick was on the branch {name}, and this is not", f"Check out {name} first.", file=git.root
-        )
-    if not worktree.commit_of(git, "HEAD"):
+    if (name := then.branch_name) and name != repo.branches.current() and not state.run.contract.worktree:
+        cause = f"that tick was on the branch {name}, and this is not"
+        raise BadInput(cause, f"Check out {name} first.", file=repo.root)
+    if not repo.history.head():
         return 0, False
-    span = ["HEAD", *([f"^{then.head}"] if then.head else [])]
-    total, unpushed = (
-        int(git.text("rev-list", "--count", *span, *more, "--")) for more in ([], ["--not", "--remotes"])
-    )
-    return total, unpushed < total
+    total = repo.history.count("HEAD", then.head)
+    return total, repo.history.count("HEAD", then.head, unpushed=True) < total

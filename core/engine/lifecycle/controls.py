@@ -4,7 +4,7 @@ import getpass
 import os
 import time
 from collections.abc import Callable
-from contextlib import ExitStack
+from typing import TYPE_CHECKING
 
 from msgspec import structs
 
@@ -12,12 +12,15 @@ from loopboard.core.model import secrets
 from loopboard.core.model.commands import Abort, Answer, Extend, Order, Pause, Promote, Request, Resume, Rewind, Steer
 from loopboard.core.model.durations import format_duration
 from loopboard.core.model.errors import BadInput
-from loopboard.core.model.events import RunnerLeft
-from loopboard.core.model.facts import Ending, Gate, RunStatus
+from loopboard.core.model.facts import Gate
 from loopboard.core.model.options import Limits
 from loopboard.core.process import tree
 from loopboard.core.store import inbox
+from loopboard.core.store.ledger import Ledger
 from loopboard.core.store.loop import Loop
+
+if TYPE_CHECKING:  # most commands need none of the engine
+    from loopboard.core.engine.git.rewind import Preview
 
 LONGEST_NOTE = 20_000
 _APPLIED_WITHIN = 5.0
@@ -49,9 +52,9 @@ def resume(loop: Loop) -> None:
         _send(loop, Resume())
     else:
         from loopboard.core.engine.lifecycle import launch
-        from loopboard.core.engine.lifecycle import open_run as opening
+        from loopboard.core.engine.lifecycle.open_run import Start
 
-        launch.detached(opening.Start(home=str(loop.home.path)))
+        launch.detached(Start(home=str(loop.home.path)))
 
 
 def steer(loop: Loop, text: str) -> None:
@@ -74,13 +77,13 @@ def why_not_promote(loop: Loop) -> str | None:
 def promote(loop: Loop) -> None:
     """Let a report-only loop make fixes, in this run and in later ones. If it has no runner, one is started."""
     from loopboard.core.engine.lifecycle import launch
-    from loopboard.core.engine.lifecycle import open_run as opening
+    from loopboard.core.engine.lifecycle.open_run import Start
 
     if why := why_not_promote(loop):
         raise BadInput(f"{loop.name} cannot be promoted: {why}")
     _send(loop, Promote())
     if loop.run.ending:
-        launch.detached(opening.Start(structs.replace(loop.run.contract.options, write=True)))
+        launch.detached(Start(structs.replace(loop.run.contract.options, write=True)))
     elif not loop.alive:
         resume(loop)
 
@@ -106,25 +109,20 @@ def abort(loop: Loop) -> None:
     if not _wait(watched, lambda: not watched.alive or watched.run.id != run, _GONE_WITHIN):
         raise BadInput(f"the runner (pid {watched.pid}) does not answer", "Kill it: its keeper then ends the worker.")
     if watched.state.unfinished and watched.run.id == run:
-        from loopboard.core.engine.lifecycle import locks as sharing
-        from loopboard.core.engine.lifecycle import recovery
-        from loopboard.core.engine.run.commands import attend
-        from loopboard.core.engine.run.context import Context
+        from loopboard.core.engine.lifecycle import without_runner
 
-        with ExitStack() as locks:  # with no runner alive, this process is the runner for a moment
-            context = Context(loop.home, sharing.open_ledger(loop.home, locks)[0], None)
-            if context.state.unfinished:
-                attend(context)
-                recovery.abandon(context, Ending(RunStatus.ABORTED, f"stopped by {_who()}"))
+        without_runner.abort(loop.home, _who())
+
+
+def preview_rewind(loop: Loop, tick: str | None) -> "Preview":
+    from loopboard.core.engine.git.rewind import preview
+    from loopboard.core.workspace.snapshot_reader import SnapshotReader
+
+    return preview(SnapshotReader(loop.run.contract, loop.home.path), loop.state, Ledger(loop.home.ledger).replay, tick)
 
 
 def rewind(loop: Loop, tick: str | None) -> None:
     """Returns once the files are back. A run that has not ended is then paused."""
-    from loopboard.core.engine.git import rewind as rewinding
-    from loopboard.core.engine.lifecycle import locks as sharing
-    from loopboard.core.engine.lifecycle import recovery
-    from loopboard.core.engine.run.context import Context
-
     refuse_while_working(loop)
     watched = Loop(loop.home)
     if watched.alive:
@@ -141,18 +139,9 @@ def rewind(loop: Loop, tick: str | None) -> None:
             )
         refusal = watched.state.refusal
     else:
-        with ExitStack() as locks:  # with no runner alive, this process is the runner for a moment
-            context = Context(loop.home, sharing.open_ledger(loop.home, locks)[0], None)
-            if recovery.has_moved(context):
-                raise BadInput(f"{loop.name} ran in {context.contract.root}, and the project has been moved or copied")
-            sharing.own_tree(loop.home, structs.replace(context.contract, looks_only=False), locks)
-            if context.state.rewinding:  # or undoing this one would lead to files that are half rewound
-                rewinding.finish(context)
-            recovery.cut_short(context)
-            rewinding.carry_out(context, tick)
-            if context.state.unfinished:
-                context.append(RunnerLeft())
-            refusal = context.state.refusal
+        from loopboard.core.engine.lifecycle import without_runner
+
+        refusal = without_runner.rewind_to(loop.home, tick)
     if refusal:
         raise BadInput(f"nothing was rewound: {refusal}")
 

@@ -13,9 +13,9 @@ import msgspec
 
 from loopboard.core.engine.lifecycle.open_run import Start, open_run
 from loopboard.core.engine.programs.notifications import Notifier
-from loopboard.core.engine.run.context import Context
-from loopboard.core.engine.steps import loop as runner
-from loopboard.core.engine.steps.tick import Refused
+from loopboard.core.engine.steps.context import Context
+from loopboard.core.engine.steps.loop import drive
+from loopboard.core.engine.steps.record import Refused
 from loopboard.core.model import events as ev
 from loopboard.core.model.errors import BadInput
 from loopboard.core.model.facts import RunStatus
@@ -25,7 +25,7 @@ from loopboard.core.store import registry
 from loopboard.core.store.home import LoopHome
 from loopboard.core.store.ledger import Listener
 
-_FIRST_CHECK = 2.0  # how long `--detach` waits to hear whether the checks can start at all
+_FIRST_CHECK = 2.0  # how long `--detach` waits to learn whether the checks can start at all
 
 
 class RunnerFailed(Exception):
@@ -60,7 +60,7 @@ async def _run(start: Start, listener: Listener | None, opened: Callable[[Contex
     def on_signal(number: int, _: object) -> None:
         early.append("Ctrl-C" if number == signal.SIGINT else "SIGTERM")
         if context:
-            context.runner.signal = early[0]
+            context.commands.signal = early[0]
 
     def listen(event: ev.Event, state: LoopState) -> None:
         if listener:
@@ -76,24 +76,24 @@ async def _run(start: Start, listener: Listener | None, opened: Callable[[Contex
         whole.callback(awake.keep, False)
         with ExitStack() as held:
             context = open_run(start, held, listen)
-            context.runner.signal = early[0] if early else None
-            held.callback(context.clear_scratch)
-            registry.register(context.home, context.contract.origin)
-            notifier = Notifier(context)
+            context.commands.signal = early[0] if early else None
+            held.callback(context.supervisor.scratch.clear)
+            registry.register(context.journal.home, context.contract.origin)
+            notifier = Notifier(context.journal, context.host.start_program)
             whole.push_async_callback(notifier.close)
             try:
                 if opened:
                     opened(context)
-                await runner.drive(context, wait=start.wait)
+                await drive(context, wait=start.wait)
             except Refused:
                 raise
             except (BadInput, OSError) as error:
                 why = f"The runner had to stop: {' '.join(str(error).split())}"
                 notifier.send("end", RunStatus.INTERRUPTED, why)
                 with suppress(OSError, BadInput):
-                    context.note(why)
-                raise RunnerFailed(context.home, str(error)) from None
-    return context.home
+                    context.journal.note(why)
+                raise RunnerFailed(context.journal.home, str(error)) from None
+    return context.journal.home
 
 
 def detached(start: Start) -> LoopHome:
@@ -125,7 +125,7 @@ class _Handshake:
         self._sent = False
 
     def opened(self, context: Context) -> None:
-        self._home = context.home
+        self._home = context.journal.home
         asyncio.get_running_loop().call_later(0 if context.run.ticks else _FIRST_CHECK, self.succeed)
 
     def listen(self, event: ev.Event, _: LoopState) -> None:

@@ -7,7 +7,8 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from loopboard.core.engine.lifecycle import recovery
-from loopboard.core.engine.run.context import Context
+from loopboard.core.engine.lifecycle.machine import MACHINE
+from loopboard.core.engine.steps.context import open_context
 from loopboard.core.model.contract import Contract
 from loopboard.core.model.errors import BadInput
 from loopboard.core.model.paths import may_share
@@ -57,7 +58,7 @@ def own_tree(home: LoopHome, contract: Contract, locks: ExitStack) -> list[str]:
     for loop in sharing:
         if any(tick.seen is None or tick.set_aside for tick in loop.run.live.values()):
             with ExitStack() as theirs, suppress(BadInput):
-                notes += recovery.make_safe(Context(loop.home, open_ledger(loop.home, theirs)[0], None))
+                notes += recovery.make_safe(open_context(MACHINE, loop.home, open_ledger(loop.home, theirs)[0]))
     return notes
 
 

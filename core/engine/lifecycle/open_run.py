@@ -7,17 +7,16 @@ from pathlib import Path
 
 from msgspec import Struct, structs
 
-from loopboard.core.engine.contract import crew as casting
-from loopboard.core.engine.contract import draft as prepare
-from loopboard.core.engine.git import rewind as rewinding
-from loopboard.core.engine.git import worktrees
-from loopboard.core.engine.lifecycle import locks as sharing
-from loopboard.core.engine.lifecycle import prune as pruning
+from loopboard.core.engine.contract import crew
+from loopboard.core.engine.contract.draft import make_draft, settings_for
+from loopboard.core.engine.git import rewind, worktrees
 from loopboard.core.engine.lifecycle import recovery
+from loopboard.core.engine.lifecycle.locks import open_ledger, own_paths, own_tree
+from loopboard.core.engine.lifecycle.machine import MACHINE
+from loopboard.core.engine.lifecycle.prune import prune
 from loopboard.core.engine.plan import sources
-from loopboard.core.engine.programs import isolation as enclosing
-from loopboard.core.engine.programs import notifications as notifying
-from loopboard.core.engine.run.context import Context
+from loopboard.core.engine.programs import isolation, notifications
+from loopboard.core.engine.steps.context import Context, open_context
 from loopboard.core.engine.verify import checks
 from loopboard.core.formats.settings import Settings
 from loopboard.core.missions import MISSIONS
@@ -29,8 +28,7 @@ from loopboard.core.model.options import Limits, Options
 from loopboard.core.store.home import LoopHome, find_project, find_repository
 from loopboard.core.store.ledger import Ledger, Listener
 from loopboard.core.store.loop import Loop
-from loopboard.core.workspace import commits
-from loopboard.core.workspace.git import Git
+from loopboard.core.workspace.repository import Repository
 
 # What a resume may change, and what only --fresh may.
 _OPEN = ("agent", "agent_cmd", "model", "retry_model", "withhold_key", "hold", "every", "on_change", "write", "wrap")
@@ -67,13 +65,14 @@ def open_run(start: Start, locks: ExitStack, listener: Listener | None) -> Conte
     contract = None
     if home is None:
         contract, home = _draft(start.options)
-    ledger, torn = sharing.open_ledger(home, locks)
+    ledger, torn = open_ledger(home, locks)
     if ledger.state.rewinding:
         with ExitStack() as for_now:
-            sharing.own_tree(home, ledger.state.run.contract, for_now)
-            rewinding.finish(Context(home, ledger, None))
+            context = open_context(MACHINE, home, ledger)
+            own_tree(home, ledger.state.run.contract, for_now)
+            rewind.finish(context.journal, context.checkout, context.plan_cache)
         contract = contract and _draft(start.options)[0]
-    earlier = Context(home, ledger, listener) if ledger.state.unfinished else None
+    earlier = open_context(MACHINE, home, ledger, listener) if ledger.state.unfinished else None
     if earlier and not start.fresh:
         context = _resume(earlier, None if start.home else start.options, locks)
     elif start.home:
@@ -81,8 +80,8 @@ def open_run(start: Start, locks: ExitStack, listener: Listener | None) -> Conte
     else:
         context = _begin(home, ledger, contract, start, locks, listener)
     if torn:
-        context.note(f"The ledger's last line was torn. It was set aside in {torn}.")
-    pruning.prune(context)
+        context.journal.note(f"The ledger's last line was torn. It was set aside in {torn}.")
+    prune(context.journal, context.checkout)
     return context
 
 
@@ -98,29 +97,29 @@ def unfinished_home(options: Options) -> LoopHome | None:
 
 
 def _draft(options: Options) -> tuple[Contract, LoopHome]:
-    draft = prepare.draft(options)
+    draft = make_draft(options)
     contract = draft.contract
     if not contract.crew and MISSIONS[contract.mission].needs_agent(contract):
-        raise casting.none_installed()
+        raise crew.none_installed()
     checks.require_valid_shell(contract)
-    enclosing.require(contract)
+    isolation.require(contract)
     if contract.commits or (contract.lanes and contract.chosen.write):
-        commits.require_identity(Git(Path(contract.origin)))
+        Repository(Path(contract.origin)).require_identity()
     return contract, draft.home
 
 
 def _begin(
     home: LoopHome, ledger: Ledger, contract: Contract | None, start: Start, locks: ExitStack, listener: Listener | None
 ) -> Context:
-    unfinished = Context(home, ledger, None) if ledger.state.unfinished else None
+    unfinished = open_context(MACHINE, home, ledger) if ledger.state.unfinished else None
     first = ledger.state.run.contract if unfinished or contract is None else contract
-    notes = sharing.own_tree(home, first, locks)
+    notes = own_tree(home, first, locks)
     if unfinished:
         notes += recovery.make_safe(unfinished)
     if contract is None or unfinished or notes:  # only now are the assets and the marks as they should be
         contract, _ = _draft(start.options)
         if contract.root != first.root or first.looks_only:
-            notes += sharing.own_tree(home, contract, locks)
+            notes += own_tree(home, contract, locks)
     if unfinished:
         recovery.abandon(unfinished, Ending(RunStatus.ABORTED, "a new run was started with --fresh"))
     declined = ledger.state.run.declined_plan if ledger.state.runs else None
@@ -135,19 +134,19 @@ def _begin(
     if contract.worktree:
         worktrees.enter(contract, home, ledger.state)
         contract, _ = _draft(start.options)  # its plan may have come back with a branch
-    context = Context(home, ledger, listener, new=contract)
+    context = open_context(MACHINE, home, ledger, listener, new=contract)
     standings = MISSIONS[contract.mission].opening(ledger.state, contract)
     baseline, base = (
-        context.assets.capture(() if contract.looks_only else contract.assets),
-        context.snapshots.take("start"),
+        context.checkout.assets.capture(() if contract.looks_only else contract.assets),
+        context.checkout.snapshots.take("start"),
     )
-    notifying.freeze(home, prepare.settings_for(start.options).notify)
+    notifications.freeze(home, settings_for(start.options).notify)
     run_id = f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(3).hex()}"
     with ExitStack() as turn:
-        sharing.own_paths(home, contract, turn)
-        context.append(ev.RunStarted(ev.FORMAT, run_id, contract, base, baseline, os.getpid(), standings))
+        own_paths(home, contract, turn)
+        context.journal.append(ev.RunStarted(ev.FORMAT, run_id, contract, base, baseline, os.getpid(), standings))
     for note in notes:
-        context.note(note)
+        context.journal.note(note)
     return context
 
 
@@ -164,20 +163,20 @@ def _resume(context: Context, options: Options | None, locks: ExitStack) -> Cont
     if not os.path.isdir(contract.target):
         raise BadInput("the unfinished run's target is gone", "Start anew with --fresh.", file=contract.target)
     amended = _amended(contract, options) if options else contract
-    enclosing.require(amended)
-    sharing.own_tree(context.home, contract, locks)
+    isolation.require(amended)
+    own_tree(context.journal.home, contract, locks)
     with ExitStack() as turn:
-        sharing.own_paths(context.home, contract, turn)
-        context.append(ev.RunResumed(os.getpid()))
+        own_paths(context.journal.home, contract, turn)
+        context.journal.append(ev.RunResumed(os.getpid()))
     if amended != contract:
         what = [
             word
             for name, word in (("crew", "agent"), ("budget", "budget"))
             if getattr(amended, name) != getattr(contract, name)
         ]
-        context.append(ev.ContractAmended(amended, f"flags changed its {' and '.join(what) or 'options'}"))
+        context.journal.append(ev.ContractAmended(amended, f"flags changed its {' and '.join(what) or 'options'}"))
         if context.run.wait and "agent" in what:
-            context.append(ev.WaitEnded())
+            context.journal.append(ev.WaitEnded())
     recovery.recover(context)
     return context
 
@@ -226,4 +225,4 @@ def _amended(contract: Contract, now: Options) -> Contract:
     amended = structs.replace(contract, options=flags.over(was), chosen=flags.over(earlier), budget=budget)
     if amended.options == was:
         return contract
-    return casting.cast(amended, Settings())
+    return crew.cast(amended, Settings())

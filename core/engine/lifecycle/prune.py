@@ -2,18 +2,17 @@
 
 import re
 import shutil
-import time
 from collections.abc import Iterator
 
 import msgspec
 
-from loopboard.core.engine.run.context import Context
+from loopboard.core.engine.run.checkout import Checkout
+from loopboard.core.engine.run.journal import Journal
 from loopboard.core.model import events as ev
+from loopboard.core.model.errors import GitFailed
 from loopboard.core.model.facts import FINISHED, Outcome
 from loopboard.core.model.state import LoopState, Run, Tick
 from loopboard.core.model.text import count
-from loopboard.core.store.ledger import Ledger
-from loopboard.core.workspace.git import GitFailed
 
 LOG_DAYS, SNAPSHOT_DAYS = 30, 90
 # These floors go by count, so that a clock that jumps ahead cannot take what a rewind would need.
@@ -21,27 +20,27 @@ RECENT_RUNS, RECENT_TICKS = 2, 200
 _REF = re.compile(r"refs/loopboard/[^\s\"'\\]*\w")
 
 
-def prune(context: Context) -> None:
+def prune(journal: Journal, checkout: Checkout) -> None:
     """The files go first and the event after, so a crash in between only means that it is done again."""
-    now = time.time()
-    spare = list(_spare_ticks(context.state, now))
+    now = journal.clock.time()
+    spare = list(_spare_ticks(journal.state, now))
     logs = [tick.id for tick in spare if _has_old_logs(tick, now)]
     snapshots = [tick.id for tick in spare if _has_old_snapshots(tick, now)]
     if not (logs or snapshots):
         return
     try:
-        _drop_refs(context, set(snapshots))
+        _drop_refs(journal, checkout, set(snapshots))
     except GitFailed as error:  # tidying up must not stop a run
-        context.note(f"Old snapshots could not be pruned: {error.cause}")
+        journal.note(f"Old snapshots could not be pruned: {error.cause}")
         snapshots = []
     gone = set(logs)
-    for folder in (folder for folder in context.home.path.glob("ticks/*") if folder.name in gone):
+    for folder in (folder for folder in journal.home.path.glob("ticks/*") if folder.name in gone):
         shutil.rmtree(folder, ignore_errors=True)
     parts = [f"the logs of {count(len(logs), 'tick')} older than {LOG_DAYS} days"] * bool(logs)
     parts += [f"the snapshots of {count(len(snapshots), 'tick')} older than {SNAPSHOT_DAYS} days"] * bool(snapshots)
     if parts:
-        context.append(ev.Pruned(tuple(logs), tuple(snapshots)))
-        context.note(f"Pruned {', and '.join(parts)}.")
+        journal.append(ev.Pruned(tuple(logs), tuple(snapshots)))
+        journal.note(f"Pruned {', and '.join(parts)}.")
 
 
 def _has_old_logs(tick: Tick, now: float) -> bool:
@@ -96,11 +95,11 @@ def _spare_ticks(state: LoopState, now: float) -> Iterator[Tick]:
 
 
 def _was_left_on_a_branch(run: Run) -> bool:
-    """Only its own run can show that work in a worktree has landed. In doubt, it has not."""
+    """Only its own run can show that work in a worktree has been merged. In doubt, it has not."""
     return run.contract.worktree is not None and not run.merged
 
 
-def _drop_refs(context: Context, ticks: set[str]) -> None:
+def _drop_refs(journal: Journal, checkout: Checkout, ticks: set[str]) -> None:
     """Ticks share a ref where their trees are the same, so one goes only if no other line of the ledger names it."""
     if not ticks:
         return
@@ -113,9 +112,5 @@ def _drop_refs(context: Context, ticks: set[str]) -> None:
         )
         (theirs if is_theirs else others).update(_REF.findall(msgspec.json.encode(event).decode()))
 
-    Ledger(context.home.ledger).catch_up(sort)
-    snapshots = context.snapshots
-    refs = sorted(ref for ref in theirs - others if ref.startswith(f"{snapshots.refs}/"))
-    snapshots.git.run("update-ref", "--stdin", stdin="".join(f"delete {ref}\n" for ref in refs).encode())
-    if snapshots.private:  # nobody else collects its garbage
-        snapshots.git.run("prune", "--expire=2.weeks.ago")
+    journal.replay(sort)
+    checkout.snapshots.drop(theirs - others)

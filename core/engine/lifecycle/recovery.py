@@ -5,21 +5,17 @@ from contextlib import suppress
 from pathlib import Path
 
 from loopboard.core.engine.git import lanes, stale_locks
-from loopboard.core.engine.plan import marks
-from loopboard.core.engine.plan import reload as rereading
+from loopboard.core.engine.plan import marks, reload
 from loopboard.core.engine.programs import workers
-from loopboard.core.engine.run.context import Context
-from loopboard.core.engine.steps import loop as runner
-from loopboard.core.engine.verify import audit as suspicion
-from loopboard.core.engine.verify import inspect_tree as guard
+from loopboard.core.engine.steps import pace
+from loopboard.core.engine.steps.context import Context
+from loopboard.core.engine.verify import audit, inspect_tree
 from loopboard.core.model import events as ev
 from loopboard.core.model.errors import BadInput
 from loopboard.core.model.facts import Decision, Ending, Outcome
 from loopboard.core.model.state import Tick
 from loopboard.core.model.text import count, listing
-from loopboard.core.process import tree
 from loopboard.core.store.home import find_project
-from loopboard.core.workspace import commits
 
 _SWEEP = 4.0  # the most seconds that a keeper takes to end a tree, after it has written its record
 
@@ -29,24 +25,32 @@ def recover(context: Context, *, spare_later_changes: bool = False) -> None:
     run = context.run
     if not run.left:
         keepers = [(process.pid, process.born) for tick in run.live.values() for process in tick.processes.values()]
-        if ended := tree.end_survivors(run.id, keepers):
-            context.append(ev.Noted(f"Ended {count(ended, 'process', 'processes')} that the last runner left behind."))
-        context.clear_scratch()
-        stale_locks.remove(context)
+        if ended := context.host.end_survivors(run.id, keepers):
+            context.journal.append(
+                ev.Noted(f"Ended {count(ended, 'process', 'processes')} that the last runner left behind.")
+            )
+        context.supervisor.scratch.clear()
+        stale_locks.remove(context.journal, context.checkouts)
     for tick in list(run.live.values()):
         context = context.in_lane(tick.lane)
-        if tick.brings and not commits.find(context.snapshots.git, tick.brings, tick.before.head):
-            suspicion.return_set_aside(context, tick)
-            lanes.take_off(context, tick)  # it costs only its checks to land again
-            marks.settle(context)
-            context.append(ev.TickRecorded(tick.id, Outcome.CUT, Decision()))
+        if tick.brings and not context.checkout.repo.history.commit_of_tick(tick.brings, tick.before.head):
+            audit.return_set_aside(context.journal, context.checkout, tick)
+            lanes.take_off(context.journal, context.checkout, tick)  # it costs only its checks to land again
+            marks.settle(context.journal, context.plan_cache)
+            context.journal.append(ev.TickRecorded(tick.id, Outcome.CUT, Decision()))
             continue
         for worker in list(tick.workers.values()):
             if worker.result is None:
-                workers.recover_worker(context, tick, worker)
-        suspicion.return_set_aside(context, tick)
+                workers.recover_worker(context.journal, tick, worker)
+        audit.return_set_aside(context.journal, context.checkout, tick)
         if tick.seen is None:
-            guard.see_tree(context, tick, _worker_gone_at(context, tick) if spare_later_changes else math.inf)
+            inspect_tree.see_tree(
+                context.journal,
+                context.checkout,
+                context.mission,
+                tick,
+                _worker_gone_at(context, tick) if spare_later_changes else math.inf,
+            )
 
 
 def make_safe(context: Context) -> list[str]:
@@ -61,7 +65,7 @@ def make_safe(context: Context) -> list[str]:
     try:
         recover(context, spare_later_changes=True)
         if context.run.live:
-            marks.settle(context)
+            marks.settle(context.journal, context.plan_cache)
     except (BadInput, OSError):  # a new run is the way out when the old one's copies are lost
         return unchecked
     return [
@@ -78,13 +82,13 @@ def abandon(context: Context, ending: Ending) -> None:
     moved = has_moved(context)
     if context.run.live and not moved:
         with suppress(OSError):
-            rereading.ask_about_changes(context)
+            reload.ask_about_changes(context.journal, context.plan_cache)
     for tick in list(context.run.live):
-        context.append(ev.TickRecorded(tick, Outcome.CUT, Decision()))
+        context.journal.append(ev.TickRecorded(tick, Outcome.CUT, Decision()))
     if moved:  # its log lies in the old place
-        context.append(ev.RunEnded(ending))
+        context.journal.append(ev.RunEnded(ending))
     else:
-        runner.end(context, ending)
+        pace.end(context, ending)
 
 
 def cut_short(context: Context) -> None:
@@ -92,16 +96,20 @@ def cut_short(context: Context) -> None:
     if context.run.live:
         make_safe(context)
     for tick in list(context.run.live):
-        context.append(ev.TickRecorded(tick, Outcome.CUT, Decision()))
+        context.journal.append(ev.TickRecorded(tick, Outcome.CUT, Decision()))
 
 
 def has_moved(context: Context) -> bool:
     """A copy of a project carries a ledger that names the original's files, which are not ours to touch."""
-    return find_project(Path(context.contract.origin)).state != context.home.path.parent
+    return find_project(Path(context.contract.origin)).state != context.journal.home.path.parent
 
 
 def _worker_gone_at(context: Context, tick: Tick) -> float:
     try:
-        return context.home.log(tick.builder.log, "exit").stat().st_mtime + _SWEEP if tick.builder else tick.started_at
+        return (
+            context.journal.home.log(tick.builder.log, "exit").stat().st_mtime + _SWEEP
+            if tick.builder
+            else tick.started_at
+        )
     except OSError:
         return math.inf

@@ -8,27 +8,31 @@ from msgspec import structs
 
 from loopboard.core import formats
 from loopboard.core.engine.plan.reload import reread
-from loopboard.core.engine.run.context import Context
+from loopboard.core.engine.run.checkout import Checkout
+from loopboard.core.engine.run.journal import Journal
+from loopboard.core.engine.run.plan_cache import PlanCache
 from loopboard.core.model.contract import Unit
 from loopboard.core.model.errors import BadInput
 from loopboard.core.model.events import WorkUndone
 from loopboard.core.model.facts import BUILT, Standing, UnitStatus
 from loopboard.core.model.state import Tick
 from loopboard.core.model.text import listing
-from loopboard.core.workspace import commits, files, worktree
+from loopboard.core.workspace import files
 
 
-def settle(context: Context, deciding: Iterable[Standing] = (), *, spare: str | None = None) -> list[str]:
+def settle(
+    journal: Journal, plan_cache: PlanCache, deciding: Iterable[Standing] = (), *, spare: str | None = None
+) -> list[str]:
     """Make the marks match the standings, with `deciding` in place of those that it is about.
 
     `spare` is a unit whose own marks may stay until it is judged. Returns the files that hold new marks.
     """
-    contract = context.contract
-    if not (contract.keeps_marks and contract.format and (source := reread(context))):
+    contract = journal.run.contract
+    if not (contract.keeps_marks and contract.format and (source := reread(journal, plan_cache))):
         return []
     kind, paths = formats.reader(contract.format), [Path(path) for path in contract.sources]
     decided = {standing.unit: standing for standing in deciding}
-    standings, trusted = context.run.standings | decided, context.trusted
+    standings, trusted = journal.run.standings | decided, plan_cache.trusted
     frozen = contract.plan.by_id
     unfounded: list[Unit] = []
     missing: list[Unit] = []
@@ -45,56 +49,51 @@ def settle(context: Context, deciding: Iterable[Standing] = (), *, spare: str | 
         for unit in missing:
             written += kind.mark(paths, unit, standings[unit.id].summary)
     except (BadInput, OSError) as error:
-        context.note(f"The plan's marks could not be written: {error}")
+        journal.note(f"The plan's marks could not be written: {error}")
     if unearned := [unit.id for unit in unfounded if unit.id not in decided]:
-        context.note(f"Marks that no check had earned were taken back: {listing(unearned)}.")
-    if (unfounded or missing) and (source := reread(context)):
-        context.trusted = {
+        journal.note(f"Marks that no check had earned were taken back: {listing(unearned)}.")
+    if (unfounded or missing) and (source := reread(journal, plan_cache)):
+        plan_cache.trusted = {
             unit.id: trusted.get(unit.id, unit) if unit.id == spare else unit for unit in source.plan.units
         }
     return list(files.inside(Path(contract.root), *written))
 
 
-def uncommitted(context: Context) -> list[str]:
+def uncommitted(checkout: Checkout) -> list[str]:
     """The plan's own files that differ from HEAD."""
-    contract = context.contract
+    contract = checkout.contract
     if not (contract.keeps_marks and contract.commits):
         return []
-    return list(filter(contract.is_bookkeeping, commits.uncommitted(context.snapshots.git, untracked=False)))
+    return list(filter(contract.is_bookkeeping, checkout.repo.index.uncommitted(untracked=False)))
 
 
-def set_by_user(context: Context) -> list[Standing]:
+def set_by_user(journal: Journal, plan_cache: PlanCache) -> list[Standing]:
     """Marks that were set or taken away while no worker ran are believed."""
-    source = reread(context) if context.contract.keeps_marks else None
+    source = reread(journal, plan_cache) if journal.run.contract.keeps_marks else None
+    is_later_look, plan_cache.has_been_compared = plan_cache.has_been_compared, True
     if source is None:
         return []
-    was, context.trusted = context.trusted, source.plan.by_id
+    was, plan_cache.trusted = plan_cache.trusted, source.plan.by_id
     changed = []
-    live = {tick.unit for tick in context.run.live.values()}
+    live = {tick.unit for tick in journal.run.live.values()}
     # A yes writes its mark before it is recorded, so after a crash that mark is the loop's own, and not yet committed.
-    approved = [context.run.gates[answer.gate] for answer in context.run.answers.values() if answer.approved]
+    approved = [journal.run.gates[answer.gate] for answer in journal.run.answers.values() if answer.approved]
     live |= {gate.unit for gate in approved if gate.holds_its_unit}
-    for unit in (unit for unit in source.plan.units if unit.id in context.run.standings):
+    for unit in (unit for unit in source.plan.units if unit.id in journal.run.standings):
         if unit.id in live:  # its mark is looked at again once that is over
-            context.trusted[unit.id] = was.get(unit.id, unit)
+            plan_cache.trusted[unit.id] = was.get(unit.id, unit)
             continue
-        standing = context.run.standings[unit.id]
+        standing = journal.run.standings[unit.id]
         if unit.marked and standing.status not in BUILT and not (unit.id in was and was[unit.id].marked):
             changed.append(Standing(unit.id, UnitStatus.DONE, standing.attempts))
-        elif (
-            not unit.marked
-            and standing.status in BUILT
-            and context.has_oriented
-            and unit.id in was
-            and was[unit.id].marked
-        ):
+        elif not unit.marked and standing.status in BUILT and is_later_look and unit.id in was and was[unit.id].marked:
             changed.append(Standing(unit.id))
     return changed
 
 
-def carry_over(context: Context) -> None:
+def carry_over(journal: Journal) -> None:
     """The work has landed, so the user's own copy of a plan that is not in git gets its marks."""
-    contract = context.contract
+    contract = journal.run.contract
     if not (contract.worktree and contract.worktree.copies_plan and contract.keeps_marks and contract.format):
         return
     root, origin, kind = Path(contract.root), Path(contract.origin), formats.reader(contract.format)
@@ -103,22 +102,22 @@ def carry_over(context: Context) -> None:
         # A worker's own summary is kept.
         for name in (name for top in contract.stop.not_progress for name, _ in files.walk(root, top)):
             if not os.path.lexists(origin / name):
-                worktree.copy_in(root, origin, [name])
+                files.copy_in(root, origin, [name])
         for unit in kind.read(paths, Path(contract.origin_target)).plan.units:
-            standing = context.run.standings.get(unit.id)
+            standing = journal.run.standings.get(unit.id)
             if standing and standing.status in BUILT and (not unit.marked or standing.proof):
                 kind.mark(paths, unit, standing.summary)
     except (BadInput, OSError) as error:
-        context.note(f"The marks could not be carried over to {contract.source}: {error}")
+        journal.note(f"The marks could not be carried over to {contract.source}: {error}")
 
 
-def restore_unreadable_plan(context: Context, tick: Tick) -> None:
+def restore_unreadable_plan(journal: Journal, checkout: Checkout, plan_cache: PlanCache, tick: Tick) -> None:
     """A plan that a worker left unreadable could take no mark, so it is put back as the tick found it."""
-    contract, snapshots = context.contract, context.snapshots
+    contract, snapshots = journal.run.contract, checkout.snapshots
     own = [path for path in tick.seen.paths if contract.is_bookkeeping(path)] if tick.seen else []
-    if own and contract.keeps_marks and reread(context) is None:
+    if own and contract.keeps_marks and reread(journal, plan_cache) is None:
         kept = snapshots.take(f"{tick.id}-plan")
-        context.append(
+        journal.append(
             WorkUndone(tuple(own), kept, snapshots.restore_command(kept, own), "the plan could no longer be read")
         )
         snapshots.put_back(tick.before.tree, own)

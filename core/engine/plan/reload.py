@@ -7,9 +7,10 @@ from pathlib import Path
 
 from msgspec import structs
 
-from loopboard.core.engine.plan import asset_selection as protection
-from loopboard.core.engine.plan import sources
-from loopboard.core.engine.run.context import Context
+from loopboard.core.engine.plan import asset_selection, sources
+from loopboard.core.engine.run.checkout import Checkout
+from loopboard.core.engine.run.journal import Journal
+from loopboard.core.engine.run.plan_cache import PlanCache
 from loopboard.core.formats.source import Source
 from loopboard.core.model import events as ev
 from loopboard.core.model.contract import Contract, Plan, Unit
@@ -19,70 +20,70 @@ from loopboard.core.model.text import count, listing
 from loopboard.core.workspace import files
 
 
-def reread(context: Context) -> Source | None:
+def reread(journal: Journal, plan_cache: PlanCache) -> Source | None:
     """None if there is no source, or it cannot be read. A large plan is parsed only when its files have changed."""
-    contract = context.contract
-    if not (contract.format and contract.sources) or context.lane is not None:
+    contract = journal.run.contract
+    if not (contract.format and contract.sources):
         return None
     located = sources.Located(contract.format, tuple(map(Path, contract.sources)))
     signature = _signature(located.paths)
-    if context.reading is None or context.reading[0] != signature or not context.reading[1].many_units:
+    if plan_cache.source is None or plan_cache.signature != signature or not plan_cache.source.many_units:
         try:
             source = sources.read_source(contract.options, located, Path(contract.origin_target))
         except BadInput as error:
-            context.note(
+            journal.note(
                 f"{located.path.name} can no longer be read ({error.cause}). The run goes on with the frozen text."
             )
             return None
-        context.reading = (signature, sources.with_options(source, contract.chosen))
-    return context.reading[1]
+        plan_cache.signature, plan_cache.source = signature, sources.with_options(source, contract.chosen)
+    return plan_cache.source
 
 
-def ask_about_changes(context: Context) -> None:
-    run, contract, source = context.run, context.contract, reread(context)
+def ask_about_changes(journal: Journal, plan_cache: PlanCache) -> None:
+    run, contract, source = journal.run, journal.run.contract, reread(journal, plan_cache)
     if source is None:
         return
     name, terms = os.path.basename(contract.source or ""), source.plan.terms
     if source.limits != contract.source_limits:
-        context.note(f"The limits in {name} changed. This run keeps its own; `loopboard extend` raises them.")
+        journal.note(f"The limits in {name} changed. This run keeps its own; `loopboard extend` raises them.")
     if contract.plan.derived and contract.plan.gene == source.plan.gene:
         terms = contract.plan.terms
     waiting = next((gate for gate in run.gates.values() if gate.kind is GateKind.PLAN_CHANGED), None)
     if waiting and waiting.plan and waiting.plan.terms == terms:
         return
     if waiting:
-        context.append(ev.GateClosed(waiting.id, Decision()))
+        journal.append(ev.GateClosed(waiting.id, Decision()))
     if terms != contract.plan.terms and not (run.declined_plan and terms == run.declined_plan.terms):
-        context.append(ev.GateOpened(_gate(context, name, source.plan)))
+        journal.append(ev.GateOpened(_gate(journal, name, source.plan)))
 
 
 def with_plan(contract: Contract, plan: Plan) -> Contract:
-    scripts, budget = protection.find_scripts(plan, Path(contract.target), Path(contract.root)), contract.budget
+    scripts, budget = asset_selection.find_scripts(plan, Path(contract.target), Path(contract.root)), contract.budget
     if plan.derived and not contract.chosen.limits.max_ticks:  # only now is it known how many units there are
         budget = structs.replace(budget, max_ticks=max(budget.max_ticks, 3 * len(plan.units) + 10))
     return structs.replace(contract, plan=plan, scripts=scripts, budget=budget)
 
 
-def take_plan(context: Context, plan: Plan) -> None:
+def take_plan(journal: Journal, checkout: Checkout, plan: Plan) -> None:
     """The assets are as they should be when this is called, so a new baseline can be taken."""
-    target, root = Path(context.contract.target), Path(context.contract.root)
-    contract = with_plan(context.contract, plan)
+    target, root = Path(journal.run.contract.target), Path(journal.run.contract.root)
+    contract = with_plan(journal.run.contract, plan)
     baseline = None
-    if plan.assets and sorted(plan.assets) != sorted(context.contract.plan.assets):
+    if plan.assets and sorted(plan.assets) != sorted(journal.run.contract.plan.assets):
         try:
-            chosen, _ = protection.choose_assets(contract.chosen, Source(contract.mission, plan, 0), target, root)
-            contract, baseline = structs.replace(contract, assets=chosen), context.assets.capture(chosen)
+            chosen, _ = asset_selection.choose_assets(contract.chosen, Source(contract.mission, plan, 0), target, root)
+            contract, baseline = structs.replace(contract, assets=chosen), checkout.assets.capture(chosen)
         except BadInput as error:
-            context.note(f"The assets stay as they were, because {error.cause}.")
-    context.append(
+            journal.note(f"The assets stay as they were, because {error.cause}.")
+    journal.append(
         ev.ContractAmended(
             contract, "it takes the criteria" if plan.derived else "it takes the new text of its source", baseline
         )
     )
 
 
-def _gate(context: Context, name: str, plan: Plan) -> Gate:
-    frozen = context.contract.plan
+def _gate(journal: Journal, name: str, plan: Plan) -> Gate:
+    frozen = journal.run.contract.plan
     old, new = frozen.by_id, plan.by_id
     changed = [key for key in old | new if key not in old or key not in new or old[key].terms != new[key].terms]
     sides = [
@@ -95,13 +96,13 @@ def _gate(context: Context, name: str, plan: Plan) -> Gate:
     gone = [key for key in changed if key not in new]
     how = "changed during the run" + (f" ({listing(gone, 3)} went from the file)" if gone else "")
     return Gate(
-        id=context.state.next_gate_id,
+        id=journal.state.next_gate_id,
         kind=GateKind.PLAN_CHANGED,
         unit=(changed or list(old))[0],
         question=f"{what} {how}. Take the new text?",
         if_approved="The run takes the new text, and its checks decide from then on.",
         if_rejected="The run keeps the frozen text. The file stays as it is.",
-        evidence=context.keep_evidence(diff + "\n"),
+        evidence=journal.keep_evidence(diff + "\n"),
         plan=plan,
     )
 

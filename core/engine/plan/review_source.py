@@ -2,7 +2,6 @@
 
 import os
 import re
-from contextlib import suppress
 from pathlib import Path
 
 from msgspec import structs
@@ -13,9 +12,8 @@ from loopboard.core.model.contract import Check, Contract, Panel
 from loopboard.core.model.errors import BadInput
 from loopboard.core.model.text import listing, one_line, suggestion
 from loopboard.core.store import logs
-from loopboard.core.workspace import commits, files, project_defaults, worktree
-from loopboard.core.workspace.git import Git
-from loopboard.core.workspace.snapshot_reader import EXCLUDES
+from loopboard.core.workspace import files, project_defaults
+from loopboard.core.workspace.repository import Repository
 
 _USUAL = ("correctness", "scope-guardian", "security", "adversarial", "coherence")
 _QUICK = ("correctness", "scope-guardian", "adversarial")
@@ -31,24 +29,24 @@ _SPEED = re.compile(r"\b(?:performance|latency|throughput|hot path|p9[59])\b|성
 
 def describe(contract: Contract) -> Contract:
     chosen, root = contract.chosen, Path(contract.root)
-    git = Git(root)
-    if not (contract.in_git and worktree.commit_of(git, "HEAD")):
+    repo = Repository(root)
+    if not (contract.in_git and repo.history.head()):
         raise BadInput(
             "a review needs a git repository with a commit", "Commit what the change starts from.", file=root
         )
-    base, against = _base(git, chosen.base)
-    untracked = git.names("ls-files", "-z", "--others", *EXCLUDES)
-    if chosen.worktree and not chosen.read_only and (left := commits.uncommitted(git, untracked=False) + untracked):
+    base, against = _base(repo, chosen.base)
+    untracked = repo.index.untracked()
+    if chosen.worktree and not chosen.read_only and (left := repo.index.uncommitted(untracked=False) + untracked):
         cause = f"a worktree would leave out of the review what is not committed: {listing(left)}"
         raise BadInput(cause, "Commit it first, or pass --in-place.")
-    path = Path(chosen.plan) if chosen.plan else _newest_plan(git)
+    path = Path(chosen.plan) if chosen.plan else _newest_plan(repo)
     document = textfile.decode(textfile.read_bytes(path), path) if path else ""
     unit, warnings = contract.plan.units[0], list(contract.warnings)
     found = None if unit.checks else project_defaults.test_command(Path(contract.target))
     checks = () if chosen.read_only else (Check(found, project_wide=True),) if found else unit.checks
     if not (checks or chosen.targeted or chosen.read_only):
         warnings.append("No test command was found, so no check verifies a fix. Give one with --verify.")
-    changed = git.run("diff", "--name-only", base, "--") or untracked
+    changed = repo.index.differing_from(base, submodules=True) or untracked
     unit = structs.replace(unit, checks=checks, marked=not changed)
     plan = structs.replace(contract.plan, units=(unit,), document=document, gene=goal.gene(f"{base} {document}"))
     return structs.replace(
@@ -90,55 +88,27 @@ def _named(contract: Contract, names: str) -> tuple[str, ...]:
     return asked
 
 
-def _base(git: Git, named: str | None) -> tuple[str, str]:
+def _base(repo: Repository, named: str | None) -> tuple[str, str]:
     """The commit that the change starts from, and that in words."""
-    ref = _default_branch(git) if named is None else named
-    commit = None if ref.startswith("-") or not ref else worktree.commit_of(git, ref)
+    ref = repo.branches.default() if named is None else named
+    commit = None if ref.startswith("-") or not ref else repo.history.commit_of(ref)
     if commit is None:
-        branches = git.text(
-            "for-each-ref", "--format=%(refname:short)", "refs/heads", "refs/remotes", "refs/tags"
-        ).split()
-        remedy = suggestion(ref, branches, "Name a branch, a tag or a commit.")
-        raise BadInput(f"--base `{one_line(ref)}` is no commit of this repository", remedy, file=git.root)
-    if not (fork := git.text("merge-base", commit, "HEAD", allow=(1,))):
+        remedy = suggestion(ref, repo.branches.names(), "Name a branch, a tag or a commit.")
+        raise BadInput(f"--base `{one_line(ref)}` is no commit of this repository", remedy, file=repo.root)
+    if not (fork := repo.history.merge_base(commit, "HEAD")):
         cause = f"--base `{one_line(ref)}` shares no history with HEAD"
         raise BadInput(
-            cause, "Name a commit that this branch starts from. In a shallow clone, fetch more first.", file=git.root
+            cause, "Name a commit that this branch starts from. In a shallow clone, fetch more first.", file=repo.root
         )
     return fork, f"{ref} ({fork[:7]})" if fork == commit else f"where this branch left {ref} ({fork[:7]})"
 
 
-def _default_branch(git: Git) -> str:
-    remote = git.text("symbolic-ref", "--quiet", "--short", "refs/remotes/origin/HEAD", allow=(1, 128))
-    names = (
-        remote.removeprefix("origin/"),
-        "main",
-        "master",
-        git.text("config", "init.defaultBranch", allow=(1,)),
-        "trunk",
-    )
-    for name in filter(None, names):
-        local, theirs = (worktree.commit_of(git, f"refs/{where}/{name}") for where in ("heads", "remotes/origin"))
-        # On the default branch itself, the change is what has not been pushed. Elsewhere, the newer of the two counts.
-        if theirs and (
-            not local or worktree.current_branch(git) == name or not worktree.commits_beyond(git, local, theirs)
-        ):
-            return f"origin/{name}"
-        if local:
-            return name
-    return "HEAD"
-
-
-def _newest_plan(git: Git) -> Path | None:
+def _newest_plan(repo: Repository) -> Path | None:
     """By its last commit, since a checkout gives every file the same time. Dated names settle a tie."""
 
     def age(path: Path) -> tuple[float, str]:
-        name = f":(literal){path.relative_to(git.root)}"
-        with suppress(ValueError):
-            if not git.run("status", "--porcelain", "--", name):
-                return int(git.text("log", "-1", "--no-show-signature", "--format=%ct", "--", name)), path.name
-        return os.path.getmtime(path), path.name
+        return repo.history.last_committed(str(path.relative_to(repo.root))) or os.path.getmtime(path), path.name
 
     return max(
-        sorted(path for path in git.root.glob("docs/plans/*.md") if path.is_file())[-200:], key=age, default=None
+        sorted(path for path in repo.root.glob("docs/plans/*.md") if path.is_file())[-200:], key=age, default=None
     )

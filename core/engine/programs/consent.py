@@ -1,11 +1,11 @@
 """Held commands: a worker's push, merge or deploy waits at a `consent` gate, and the wait costs its tick no time."""
 
 import os
-import time
 from pathlib import Path
 
-from loopboard.core.engine.programs.supervise import Stop
-from loopboard.core.engine.run.context import Context
+from loopboard.core.engine.programs.setup import ProgramSetup, Stop
+from loopboard.core.engine.run.checkout import Checkout
+from loopboard.core.engine.run.journal import Journal
 from loopboard.core.model import events as ev
 from loopboard.core.model import secrets
 from loopboard.core.model.commands import Answer
@@ -14,27 +14,26 @@ from loopboard.core.model.state import Tick
 from loopboard.core.model.text import one_line, plain
 from loopboard.core.process import held, shims
 from loopboard.core.process.consent_requests import ConsentRequests, Request
-from loopboard.core.workspace import worktree
-from loopboard.core.workspace.git import Git
 
-# Ending a worker in mid-work is dear, so even a runner that is not to wait gives an answer this long to come.
+# Ending a worker in mid-work is expensive, so even a runner that is not to wait gives an answer this long to come.
 _PATIENCE = 10.0
 _LONGEST_SHOWN = 4000
 
 
-def environment(context: Context, requests: ConsentRequests, env: dict[str, str]) -> dict[str, str]:
+def environment(
+    checkout: Checkout, setup: ProgramSetup, requests: ConsentRequests, env: dict[str, str]
+) -> dict[str, str]:
     """`env`, with what makes a worker's commands ask first."""
-    contract, folder = context.contract, context.home.path / "shims"
+    contract, folder, holding = checkout.contract, setup.home.path / "shims", setup.holding
     if os.pathsep in str(folder):  # it could not stand in a PATH
-        folder = context.scratch / "shims"
-    if context.runner.shims is None or not (folder / held.HELPER).exists():
-        remotes = _remotes(Git(Path(contract.origin))) if contract.in_git else shims.Remotes()
-        context.runner.shims = shims.install(folder, contract.chosen.hold, remotes, Path(contract.origin), env)
-    return (
-        env
-        | context.runner.shims
-        | {"PATH": f"{folder}{os.pathsep}{env.get('PATH', os.defpath)}", held.REQUEST_FOLDER: str(requests.folder)}
-    )
+        folder = setup.scratch.path / "shims"
+    if holding.variables is None or not (folder / held.HELPER).exists():
+        remotes = shims.Remotes()
+        if contract.in_git:
+            remotes = shims.Remotes(os.path.realpath(checkout.origin.common_folder()), *checkout.origin.remote_urls())
+        holding.variables = shims.install(folder, contract.chosen.hold, remotes, Path(contract.origin), env)
+    path = f"{folder}{os.pathsep}{env.get('PATH', os.defpath)}"
+    return env | holding.variables | {"PATH": path, held.REQUEST_FOLDER: str(requests.folder)}
 
 
 def answered_late(gate: Gate, answer: Answer) -> Decision:
@@ -49,8 +48,11 @@ def answered_late(gate: Gate, answer: Answer) -> Decision:
 class Consent:
     """Looks after one worker's held commands, one at a time."""
 
-    def __init__(self, context: Context, tick: Tick, role: Role, requests: ConsentRequests) -> None:
-        self._context, self._tick, self._role, self._requests = context, tick, role, requests
+    def __init__(
+        self, journal: Journal, checkout: Checkout, tick: Tick, role: Role, requests: ConsentRequests, *, waits: bool
+    ) -> None:
+        self._journal, self._checkout, self._clock = journal, checkout, journal.clock
+        self._tick, self._role, self._requests, self._waits = tick, role, requests, waits
         self._open: tuple[Gate, Request] | None = None
         self._since = self._waited = 0.0
 
@@ -60,10 +62,10 @@ class Consent:
 
     @property
     def waited(self) -> float:
-        return self._waited + (time.monotonic() - self._since if self._open else 0.0)
+        return self._waited + (self._clock.monotonic() - self._since if self._open else 0.0)
 
-    def attend(self, keeper: int) -> Stop | None:
-        context = self._context
+    def poll(self, keeper: int) -> Stop | None:
+        journal = self._journal
         if self._open is None:
             if request := self._requests.next_request():
                 self._take(request, keeper)
@@ -73,11 +75,11 @@ class Consent:
         gate, request = self._open
         if not request.still_waits:
             self.close(keep_gate=False)
-        elif answer := context.run.answers.get(gate.id):
-            context.append(ev.GateClosed(gate.id, Decision()))  # first, so that a crash cannot let it run twice
+        elif answer := journal.run.answers.get(gate.id):
+            journal.append(ev.GateClosed(gate.id, Decision()))  # first, so that a crash cannot let it run twice
             request.answer(approved=answer.approved, reason=_refusal(gate, answer))
             self._stop_waiting()
-        elif not context.runner.waits and time.monotonic() - self._since > _PATIENCE:
+        elif not self._waits and self._clock.monotonic() - self._since > _PATIENCE:
             return Stop(WorkerEnd.CUT, "it waited for consent, and this run does not wait for answers")
         return None
 
@@ -86,41 +88,41 @@ class Consent:
         self._requests.wake()
         if self._open and not keep_gate:
             gate = self._open[0]
-            self._context.append(ev.GateClosed(gate.id, Decision()))
-            self._context.note(f"`{one_line(gate.command or '')}` was ended before you answered, and did not run.")
+            self._journal.append(ev.GateClosed(gate.id, Decision()))
+            self._journal.note(f"`{one_line(gate.command or '')}` was ended before you answered, and did not run.")
         if self._open:
             self._stop_waiting()
 
     def _take(self, request: Request, keeper: int) -> None:
-        context = self._context
-        command = plain(secrets.mask_command(request.command, context.secrets))
+        journal = self._journal
+        command = plain(secrets.mask_command(request.command, journal.secrets))
         if not self._role.writes or len(command) > _LONGEST_SHOWN:
             why = "is too long to show to the person" if self._role.writes else f"is not for a {self._role} worker"
             request.answer(approved=False, reason=f"`{one_line(command)}` {why}, so it did not run.")
             return
         gate = self._gate(command, request.folder)
-        for grant in context.run.grants.values():
+        for grant in journal.run.grants.values():
             if grant.covers(gate):
-                context.append(ev.GrantUsed(grant.id))
+                journal.append(ev.GrantUsed(grant.id))
                 request.answer(approved=True)
                 return
         self._requests.hold_still(keeper)
-        context.append(ev.GateOpened(gate))
-        context.waits_in(self._tick, True)
-        self._open, self._since = (gate, request), time.monotonic()
+        journal.append(ev.GateOpened(gate))
+        journal.waits_in(self._tick, True)
+        self._open, self._since = (gate, request), self._clock.monotonic()
 
     def _stop_waiting(self) -> None:
         self._waited, self._open = self.waited, None
-        self._context.waits_in(self._tick, False)
+        self._journal.waits_in(self._tick, False)
 
     def _gate(self, command: str, folder: str) -> Gate:
-        context, evidence = self._context, None
-        start, head = context.run.base.head, worktree.commit_of(context.snapshots.git, "HEAD")
+        journal, evidence = self._journal, None
+        start, head = journal.run.base.head, self._checkout.repo.history.head()
         if start and head and start != head:
-            evidence = context.keep_evidence("".join(context.snapshots.evidence(start, head)))
-        where = "" if folder == context.contract.target else f" in {one_line(folder)}"
+            evidence = journal.keep_evidence("".join(self._checkout.snapshots.evidence(start, head)))
+        where = "" if folder == self._checkout.contract.target else f" in {one_line(folder)}"
         return Gate(
-            context.state.next_gate_id,
+            journal.state.next_gate_id,
             GateKind.CONSENT,
             self._tick.unit,
             f"The worker wants to run `{command}`{where}. Let it?",
@@ -137,10 +139,3 @@ class Consent:
 def _refusal(gate: Gate, answer: Answer) -> str:
     reason = f" Their reason: {answer.note}" if answer.note else ""
     return f"The person rejected `{gate.command}`, so it did not run. Do not try it another way.{reason}"
-
-
-def _remotes(git: Git) -> shims.Remotes:
-    entries = git.names("config", "-z", "--get-regexp", r"^remote\..*\.(push)?url$", allow=(1,))
-    pairs = [entry.partition("\n")[::2] for entry in entries]
-    fetch, push = (tuple(url for key, url in pairs if key.endswith(end)) for end in (".url", ".pushurl"))
-    return shims.Remotes(os.path.realpath(git.root / git.text("rev-parse", "--git-common-dir")), fetch, push)

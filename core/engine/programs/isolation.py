@@ -11,7 +11,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from loopboard.core.agents import homes
-from loopboard.core.engine.run.context import Context
+from loopboard.core.engine.run.checkout import Checkout
+from loopboard.core.engine.run.journal import Journal
+from loopboard.core.engine.run.scratch import Scratch
 from loopboard.core.formats import settings
 from loopboard.core.model.contract import Contract
 from loopboard.core.model.errors import BadInput
@@ -61,16 +63,18 @@ def for_agent(name: str, env: dict[str, str]) -> SandboxPaths:
 
 
 @contextmanager
-def enclosed(context: Context, program: Program, *, wrapped: bool) -> Iterator[Program]:
+def enclosed(
+    journal: Journal, checkout: Checkout, scratch: Scratch, program: Program, *, wrapped: bool
+) -> Iterator[Program]:
     """`wrapped` is false for loopboard's own commit, which stays on this machine."""
-    chosen = context.contract.chosen
+    chosen = checkout.contract.chosen
     if not (chosen.sandbox or (chosen.wrap and wrapped)):
         yield program
         return
-    with tempfile.TemporaryDirectory(dir=context.scratch, ignore_cleanup_errors=True) as folder:
-        scratch = Path(folder, "tmp")
+    with tempfile.TemporaryDirectory(dir=scratch.path, ignore_cleanup_errors=True) as folder:
+        own = Path(folder, "tmp")
         if chosen.sandbox:
-            program = _in_the_sandbox(context, program, scratch)
+            program = _in_the_sandbox(checkout, scratch.path, program, own)
         if chosen.wrap and wrapped:
             given = program.stdin.read_bytes() if program.stdin else b""
             argv = wrap.command(
@@ -80,19 +84,19 @@ def enclosed(context: Context, program: Program, *, wrapped: bool) -> Iterator[P
         try:
             yield program
         finally:
-            _remove_redirection(context)
+            _remove_redirection(journal, checkout)
 
 
-def _in_the_sandbox(context: Context, program: Program, scratch: Path) -> Program:
-    contract, caches = context.contract, context.scratch / "caches"
-    for folder in (scratch, caches):
+def _in_the_sandbox(checkout: Checkout, scratch: Path, program: Program, own: Path) -> Program:
+    contract, caches = checkout.contract, scratch / "caches"
+    for folder in (own, caches):
         folder.mkdir(exist_ok=True)
     sandbox_paths = SandboxPaths(
-        (scratch, caches, *map(Path, contract.chosen.writable)), (), (find_project(Path(contract.origin)).state,)
+        (own, caches, *map(Path, contract.chosen.writable)), (), (find_project(Path(contract.origin)).state,)
     )
-    if program.cwd.is_relative_to(contract.root) and not program.cwd.is_relative_to(context.scratch):
-        sandbox_paths += _around_the_tree(context)
-    env = dict.fromkeys(("TMPDIR", "CLAUDE_CODE_TMPDIR"), str(scratch)) | {name: str(caches / name) for name in _CACHES}
+    if program.cwd.is_relative_to(contract.root) and not program.cwd.is_relative_to(scratch):
+        sandbox_paths += _around_the_tree(checkout)
+    env = dict.fromkeys(("TMPDIR", "CLAUDE_CODE_TMPDIR"), str(own)) | {name: str(caches / name) for name in _CACHES}
     return replace(
         program,
         argv=sandbox.command(sandbox_paths + program.sandbox_paths, program.argv, program.cwd),
@@ -100,15 +104,15 @@ def _in_the_sandbox(context: Context, program: Program, scratch: Path) -> Progra
     )
 
 
-def _around_the_tree(context: Context) -> SandboxPaths:
-    contract, snapshots = context.contract, context.snapshots
+def _around_the_tree(checkout: Checkout) -> SandboxPaths:
+    contract, snapshots = checkout.contract, checkout.snapshots
     root = Path(contract.root)
     protected = [] if contract.looks_only else [path for each in contract.assets for path in assets.present(root, each)]
     closed = [root / path for path in (*protected[:_MOST_MOUNTS], settings.NAME) if not (root / path).is_symlink()]
     if not snapshots.git_folders:
         return SandboxPaths((root,), tuple(closed))
     common, own = snapshots.git_folders[0], snapshots.git_folders[-1]
-    hooks = root / snapshots.git.hooks_folder()
+    hooks = snapshots.repo.hooks_folder()
     for folder in (common / "hooks", common / "info", *[hooks] * hooks.is_relative_to(root)):
         folder.mkdir(parents=True, exist_ok=True)
     closed += [hooks.parent if hooks.name == "_" else hooks]  # husky's own scripts are one folder up
@@ -117,9 +121,9 @@ def _around_the_tree(context: Context) -> SandboxPaths:
     return SandboxPaths((root, own, *(common / name for name in ("objects", "refs", "logs"))), tuple(closed))
 
 
-def _remove_redirection(context: Context) -> None:
+def _remove_redirection(journal: Journal, checkout: Checkout) -> None:
     """A file that does not exist cannot be made read-only, and this one would point git at another configuration."""
-    folders = context.snapshots.git_folders if context.contract.chosen.sandbox else ()
+    folders = checkout.snapshots.git_folders if checkout.contract.chosen.sandbox else ()
     if len(folders) == 1 and os.path.lexists(planted := folders[0] / "commondir"):
         planted.unlink()
-        context.note(f"A program in the sandbox wrote {planted}, which was removed.")
+        journal.note(f"A program in the sandbox wrote {planted}, which was removed.")

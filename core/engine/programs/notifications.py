@@ -11,16 +11,17 @@ from typing import Any
 
 import msgspec
 
-from loopboard.core.engine.run.context import Context
+from loopboard.core.engine.run.host import StartProgram
+from loopboard.core.engine.run.journal import Journal
 from loopboard.core.formats.settings import Notify
 from loopboard.core.model import events as ev
 from loopboard.core.model import report
 from loopboard.core.model.errors import BadInput
 from loopboard.core.model.facts import RunStatus, WorkerEnd
 from loopboard.core.model.text import count, plain
-from loopboard.core.process.supervised import Program, Supervised
+from loopboard.core.process.supervised import Program
 from loopboard.core.store.home import LoopHome
-from loopboard.core.workspace.git import clean_environment
+from loopboard.core.workspace.environment import clean_environment
 
 _FILE = "notify.json"  # apart from the ledger, because an address holds its token
 _EACH, _AT_THE_END = 30.0, 10.0  # seconds
@@ -45,34 +46,35 @@ def freeze(home: LoopHome, notify: Notify) -> None:
 
 
 class Notifier:
-    def __init__(self, context: Context) -> None:
-        self._context, self._notify = context, Notify()
+    def __init__(self, journal: Journal, start: StartProgram) -> None:
+        self._start = start
+        self._journal, self._notify = journal, Notify()
         with suppress(OSError, msgspec.DecodeError):
-            self._notify = msgspec.json.decode((context.home.path / _FILE).read_bytes(), type=Notify)
-        self._told = set(context.run.gates)
+            self._notify = msgspec.json.decode((journal.home.path / _FILE).read_bytes(), type=Notify)
+        self._told = set(journal.run.gates)
         self._limited: set[str] = set()
         self._queue: asyncio.Queue[dict[str, Any]] = asyncio.Queue()
         self._sending: asyncio.Task[None] | None = None
         self.may_write = True  # to the ledger
 
     def listen(self, event: ev.Event) -> None:
-        if self._notify == Notify() or not self._context.state.runs:
+        if self._notify == Notify() or not self._journal.state.runs:
             return
-        run = self._context.run
+        run = self._journal.run
         if isinstance(event, ev.AnswerFailed):
             self._told.discard(event.gate.id)
         for gate in (gate for gate in run.open_gates if gate.id not in self._told):
             self._told.add(gate.id)
             self.send("gate", RunStatus.AWAITING_APPROVAL, gate.question, gate=report.gates_json([gate])[0])
         if isinstance(event, ev.WorkerExited):
-            self._about_a_limit(self._context.state.ticks[event.tick].workers[event.worker].agent, event)
+            self._about_a_limit(self._journal.state.ticks[event.tick].workers[event.worker].agent, event)
         if isinstance(event, ev.RunEnded):
             self.send("end", event.ending.status, report.summary(run, event.ending.status, []))
 
     def send(self, kind: str, status: RunStatus, text: str, **more: Any) -> None:
         if self._notify == Notify():
             return
-        run = self._context.run
+        run = self._journal.run
         about = {"event": kind, "loop": run.contract.loop, "project": run.contract.origin, "run-id": run.id}
         counters = {"status": status, "iterations": run.iterations, "cost-usd": run.cost}
         self._queue.put_nowait(
@@ -91,15 +93,15 @@ class Notifier:
 
     def _about_a_limit(self, agent: str, event: ev.WorkerExited) -> None:
         """Once for a row of refusals."""
-        absence = self._context.run.absent.get(agent)
+        absence = self._journal.run.absent.get(agent)
         if absence is None:
             self._limited.discard(agent)
         elif event.result.end is WorkerEnd.LIMITED and agent not in self._limited:
             self._limited.add(agent)
             text = f"{agent} is at its usage limit: {event.result.words}"
-            tick = self._context.state.ticks[event.tick]
+            tick = self._journal.state.ticks[event.tick]
             # A builder's tick still counts as an iteration here, until it is recorded as turned away.
-            iterations = self._context.run.iterations - (tick.builder is tick.workers[event.worker])
+            iterations = self._journal.run.iterations - (tick.builder is tick.workers[event.worker])
             self.send("limit", RunStatus.WAITING, text, agent=agent, until=absence.until, iterations=iterations)
 
     async def _send_all(self) -> None:
@@ -112,20 +114,20 @@ class Notifier:
             self._queue.task_done()
 
     async def _run(self, name: str, argv: tuple[str, ...], message: dict[str, Any]) -> None:
-        home, log = self._context.home, f"notify/{name}"
+        home, log = self._journal.home, f"notify/{name}"
         home.log(log).parent.mkdir(exist_ok=True)
         home.log(log, "in").write_text(json.dumps(message) + "\n")
-        cwd = Path(self._context.contract.origin)
+        cwd = Path(self._journal.run.contract.origin)
         program = Program(
             argv, cwd, clean_environment(), home.log(log), home.log(log, "exit"), stdin=home.log(log, "in")
         )
-        kept = Supervised(program, f"{self._context.run.id}/{log}")
+        process = self._start(program, f"{self._journal.run.id}/{log}")
         try:
-            await kept.ended_within(_EACH)
+            await process.ended_within(_EACH)
         finally:
-            ended = await kept.close()
+            ended = await process.close()
         if ended is None or ended.code != 0:
             why = "it timed out" if ended is None or ended.code is None else f"exit {ended.code}"
             warning = f"`notify.{name}` failed ({why}). See {home.log(log)}."
             with suppress(OSError, BadInput):
-                self._context.note(warning) if self.may_write else print(plain(warning), file=sys.stderr)
+                self._journal.note(warning) if self.may_write else print(plain(warning), file=sys.stderr)

@@ -1,26 +1,31 @@
 """Taking the user's commands from the inbox. The runner does this between ticks and throughout every wait."""
 
 import os
-import time
 
-from loopboard.core.engine.run.context import Context
+from loopboard.core.engine.run.host import Inbox
+from loopboard.core.engine.run.journal import Journal
 from loopboard.core.model.commands import Abort, Answer, Command, Promote, Retry, Rewind, Skip, Steer
 from loopboard.core.model.events import CommandApplied
 from loopboard.core.model.state import Run
-from loopboard.core.store import inbox
 
 
-def attend(context: Context) -> bool:
-    """Apply each waiting command exactly once, and say whether there was any."""
-    commands = inbox.waiting(context.home)
-    if context.runner.signal and not context.run.aborted_by:
-        commands.append(Command(os.urandom(8).hex(), context.run.id, context.runner.signal, time.time(), Abort()))
-    for command in commands:
-        # The ledger comes first. After a crash in between, the id says that the file is spent.
-        if command.id not in context.state.applied:
-            context.append(CommandApplied(command, _refusal(context.run, command)))
-        inbox.remove(context.home, command)
-    return bool(commands)
+class Commands:
+    def __init__(self, journal: Journal, inbox: Inbox) -> None:
+        self._journal, self._inbox = journal, inbox
+        self.signal: str | None = None  # set by a signal handler, and turned into an abort
+
+    def take(self) -> bool:
+        """Apply each waiting command exactly once, and say whether there was any."""
+        journal = self._journal
+        commands = self._inbox.waiting(journal.home)
+        if self.signal and not journal.run.aborted_by:
+            commands.append(Command(os.urandom(8).hex(), journal.run.id, self.signal, journal.clock.time(), Abort()))
+        for command in commands:
+            # The ledger comes first. After a crash in between, the id says that the file is spent.
+            if command.id not in journal.state.applied:
+                journal.append(CommandApplied(command, _refusal(journal.run, command)))
+            self._inbox.remove(journal.home, command)
+        return bool(commands)
 
 
 def _refusal(run: Run, command: Command) -> str:

@@ -3,9 +3,8 @@
 from functools import cache
 from pathlib import Path
 
-from loopboard.core.engine.programs import read_only_workers as hearing
-from loopboard.core.engine.programs import workers
-from loopboard.core.engine.run.context import Context
+from loopboard.core.engine.programs import read_only_workers, workers
+from loopboard.core.engine.steps.context import Context
 from loopboard.core.missions.mission import Briefing
 from loopboard.core.model.text import plain
 from loopboard.core.store import logs
@@ -18,17 +17,17 @@ def briefing(context: Context) -> Briefing:
     def test_command() -> str | None:
         target = Path(context.contract.target)
         if (warning := project_defaults.placeholder(target)) and warning not in context.contract.warnings:
-            context.note(warning)
+            context.journal.note(warning)
         return project_defaults.test_command(target)
 
-    now = cache(lambda: context.snapshots.take("now").tree)
+    now = cache(lambda: context.checkout.snapshots.take("now").tree)
     return Briefing(
-        context.time_left,
-        output=lambda log, most: plain(logs.excerpt(context.home.log(log), most)),
+        context.journal.time_left,
+        output=lambda log, most: plain(logs.excerpt(context.journal.home.log(log), most)),
         test_command=test_command,
-        said=lambda worker: plain(workers.final_message(context, worker)),
-        document=lambda name: logs.head(context.home.path / name, _DOCUMENT),
-        change=lambda old, new: hearing.change(context, old, new),
-        changed=lambda tree: context.snapshots.changes(tree, now()),
-        patch=lambda old, new: "".join(context.snapshots.evidence(old, new, most=_DOCUMENT)),
+        said=lambda worker: plain(workers.final_message(context.journal, worker)),
+        document=lambda name: logs.head(context.journal.home.path / name, _DOCUMENT),
+        change=lambda old, new: read_only_workers.change(context.checkout, old, new),
+        changed=lambda tree: context.checkout.snapshots.changes(tree, now()),
+        patch=lambda old, new: "".join(context.checkout.snapshots.evidence(old, new, most=_DOCUMENT)),
     )

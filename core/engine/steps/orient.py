@@ -1,17 +1,11 @@
 """Orient: take the user's commands, act on their answers and orders, and see whether the source has changed."""
 
-from loopboard.core.engine.git import commit as committing
-from loopboard.core.engine.git import merge as landing
-from loopboard.core.engine.git import rewind as rewinding
-from loopboard.core.engine.git import undo_work as undoing
-from loopboard.core.engine.plan import marks
-from loopboard.core.engine.plan import reload as rereading
+from loopboard.core.engine.git import commit, merge, rewind, undo_work
+from loopboard.core.engine.plan import marks, reload
 from loopboard.core.engine.programs import consent
-from loopboard.core.engine.run.commands import attend
-from loopboard.core.engine.run.context import Context
-from loopboard.core.engine.steps import pace as sleeping
-from loopboard.core.engine.verify import audit as suspicion
-from loopboard.core.engine.verify import inspect_tree as guard
+from loopboard.core.engine.steps import pace
+from loopboard.core.engine.steps.context import Context
+from loopboard.core.engine.verify import audit, inspect_tree
 from loopboard.core.model import events as ev
 from loopboard.core.model.commands import Answer
 from loopboard.core.model.facts import BUILT, Decision, Ending, Gate, GateKind, RunStatus
@@ -21,18 +15,17 @@ from loopboard.core.model.text import listing
 async def orient(context: Context) -> bool:
     """Returns false while something has to wait for live ticks to end, so that no other may start."""
     run = context.run
-    attend(context)
+    context.commands.take()
     if any(tick.lane is None for tick in run.live.values()):  # the tree and its marks are that tick's for now
         return True
     if run.rewind and not run.live:
-        rewinding.carry_out(context, run.rewind.tick)
-    if standings := marks.set_by_user(context):
+        rewind.carry_out(context.journal, context.checkout, context.plan_cache, run.rewind.tick)
+    if standings := marks.set_by_user(context.journal, context.plan_cache):
         units = [standing.unit for standing in standings]
         _withdraw_gates(context, units)
-        context.append(
+        context.journal.append(
             ev.Decided(Decision(tuple(standings)), f"the plan's marks were changed by hand: {listing(units)}")
         )
-    context.has_oriented = True
     # A live worker takes its own answer.
     while gates := [gate for gate in map(run.gates.__getitem__, run.answers) if gate.tick not in run.live]:
         if run.live and gates[0].plan:
@@ -44,52 +37,65 @@ async def orient(context: Context) -> bool:
         gate = next((gate for gate in run.gates.values() if gate.unit == order.unit and gate.originals), None)
         await _carry_out(context, decision, gate if decision.standings else None)
         _withdraw_gates(context, [standing.unit for standing in decision.standings])
-        context.append(ev.Decided(decision, obeys=True))
-    rereading.ask_about_changes(context)
+        context.journal.append(ev.Decided(decision, obeys=True))
+    reload.ask_about_changes(context.journal, context.plan_cache)
     return run.rewind is None
 
 
 async def _act_on(context: Context, gate: Gate, answer: Answer) -> None:
-    if gate.kind is GateKind.MERGE and answer.approved and not await landing.land(context, gate):
+    if (
+        gate.kind is GateKind.MERGE
+        and answer.approved
+        and not await merge.carry_out(context.journal, context.checkout, context.supervisor, gate)
+    ):
         return
     if gate.kind is GateKind.CONSENT:
-        context.append(ev.GateClosed(gate.id, consent.answered_late(gate, answer)))
+        context.journal.append(ev.GateClosed(gate.id, consent.answered_late(gate, answer)))
         return
     decision = context.mission.answered(context.state, gate, answer)
     if gate.kind is GateKind.CHECK_IN and not answer.approved:
         decision = Decision(ending=Ending(RunStatus.STALLED, f"you stopped it at a check-in. {answer.note}".strip()))
     if gate.kind is GateKind.IDLE and answer.approved:
-        decision = Decision(ending=sleeping.stopped(context))
+        decision = Decision(ending=pace.stopped(context))
     if gate.plan and answer.approved:
         dropped = context.run.standings.keys() - {unit.id for unit in gate.plan.units}
         _withdraw_gates(context, list(dropped), but=gate)
         for unit in dropped:
-            await undoing.take_back(context, unit, f"{unit} is no longer in the plan")
-        guard.restore_assets(context, None)
-        rereading.take_plan(context, gate.plan)
+            await undo_work.take_back(
+                context.journal,
+                context.checkout,
+                context.supervisor,
+                context.checkouts.main,
+                unit,
+                f"{unit} is no longer in the plan",
+            )
+        inspect_tree.restore_assets(context.journal, context.checkout, None)
+        reload.take_plan(context.journal, context.checkout, gate.plan)
     await _carry_out(context, decision, gate if decision.restores_check_files else None)
-    context.append(ev.GateClosed(gate.id, decision))
+    context.journal.append(ev.GateClosed(gate.id, decision))
 
 
 async def _carry_out(context: Context, decision: Decision, rejected: Gate | None) -> None:
     """What a decision does to files. It is safe to repeat, and comes before the event that records the decision."""
-    restored = suspicion.restore_check_files(context, rejected) if rejected else []
+    restored = audit.restore_check_files(context.journal, context.checkout, rejected) if rejected else []
     if not decision.standings:
         return
     standing = decision.standings[0]
     if decision.undo:
-        await undoing.take_back(context, standing.unit, decision.undo)
-    kept = undoing.return_own_marks(context, standing) if standing.status in BUILT else []
-    changed = [*restored, *kept, *marks.settle(context, decision.standings)]
+        await undo_work.take_back(
+            context.journal, context.checkout, context.supervisor, context.checkouts.main, standing.unit, decision.undo
+        )
+    kept = undo_work.return_own_marks(context.journal, context.checkout, standing) if standing.status in BUILT else []
+    changed = [*restored, *kept, *marks.settle(context.journal, context.plan_cache, decision.standings)]
     if context.run.standings[standing.unit].status in BUILT and standing.status not in BUILT:
-        changed += marks.uncommitted(context)  # a runner that died just here has taken the mark away already
+        changed += marks.uncommitted(context.checkout)  # a runner that died just here has taken the mark away already
     subject = (
         f"Restore the tests that {standing.unit} changed" if restored else f"Mark {standing.unit} as {standing.status}"
     )
-    await committing.commit_between_ticks(context, changed, subject)
+    await commit.between_ticks(context.journal, context.checkout, context.supervisor, changed, subject)
 
 
 def _withdraw_gates(context: Context, units: list[str], but: Gate | None = None) -> None:
     for gate in list(context.run.gates.values()):
         if gate.unit in units and gate.holds_its_unit and gate is not but:
-            context.append(ev.GateClosed(gate.id, Decision()))
+            context.journal.append(ev.GateClosed(gate.id, Decision()))

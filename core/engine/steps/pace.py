@@ -1,18 +1,34 @@
-"""Pace: resting between ticks, until a command, a timer or a change to the tree gives the loop something to do."""
+"""Pace: end the run, offer its merge, or rest until a command, a timer or a change gives the loop something to do."""
 
 import asyncio
-import time
 
+from loopboard.core.engine.git import merge_gate
+from loopboard.core.engine.plan.write_back import write_back
 from loopboard.core.engine.programs.supervise import POLL
-from loopboard.core.engine.run.commands import attend
-from loopboard.core.engine.run.context import Context
+from loopboard.core.engine.steps.context import Context
 from loopboard.core.model import events as ev
 from loopboard.core.model import pacing
+from loopboard.core.model.conclusions import OfferMerge, RunNeeds
 from loopboard.core.model.facts import Assignment, Decision, Ending, Gate, GateKind, RunStatus
 from loopboard.core.workspace.tree_watcher import TreeWatcher
 
 _REORIENT = 2.0  # seconds between looks at the source, while resting
 Pause = ev.WaitStarted | Decision | None
+
+
+def conclude(context: Context, conclusion: RunNeeds | OfferMerge | Decision | Ending) -> Ending | Pause:
+    """What follows when no tick does."""
+    if isinstance(conclusion, OfferMerge):
+        gate = merge_gate.at_the_end(context.journal, context.checkout)
+        return Decision(gate=gate) if gate else conclusion.ending
+    if conclusion is RunNeeds.SLEEP:
+        return context.journal.out_of_time() or _until_a_change(context)
+    return None if isinstance(conclusion, RunNeeds) else conclusion
+
+
+def end(context: Context, ending: Ending) -> None:
+    context.journal.append(ev.RunEnded(ending))
+    write_back(context.journal, context.plan_cache)
 
 
 class Sleeper:
@@ -24,26 +40,26 @@ class Sleeper:
         """Until a command comes, a wait is over, or it is time to look around."""
         context = self._context
         if not context.run.resting:
-            context.append(ev.Rested())
-        deadline = time.monotonic() + _REORIENT
-        while time.monotonic() < deadline and not attend(context) and not self._is_due():
+            context.journal.append(ev.Rested())
+        deadline = context.journal.clock.monotonic() + _REORIENT
+        while context.journal.clock.monotonic() < deadline and not context.commands.take() and not self._is_due():
             await asyncio.sleep(POLL)
-            if context.time_left <= 0:
+            if context.journal.time_left <= 0:
                 return
 
     async def look(self) -> None:
         """End the wait if it is over."""
         context, wait = self._context, self._context.run.wait
         if wait and wait.watches and self._watcher is None:
-            self._watcher = TreeWatcher(context.snapshots.git)
+            self._watcher = context.host.watch_tree(context.checkout.snapshots)
         if wait and self._is_due():
             if self._watcher:
                 self._watcher.looked()
-            if wait.tree and context.snapshots.take("woken").tree != wait.tree:
-                context.append(ev.Decided(context.mission.woken(context.state), "files have changed"))
-                context.append(ev.WaitEnded())
+            if wait.tree and context.checkout.snapshots.take("woken").tree != wait.tree:
+                context.journal.append(ev.Decided(context.mission.woken(context.state), "files have changed"))
+                context.journal.append(ev.WaitEnded())
             elif not wait.watches:
-                context.append(ev.WaitEnded(idle=wait.tree is not None))
+                context.journal.append(ev.WaitEnded(idle=wait.tree is not None))
         if not (context.run.wait and context.run.wait.watches):
             await self.close()
 
@@ -56,34 +72,39 @@ class Sleeper:
         wait = self._context.run.wait
         if wait and wait.watches:
             return self._watcher is None or self._watcher.is_due
-        return wait is not None and _is_over(wait)
+        return wait is not None and _is_over(wait, self._context.journal.clock.time())
 
 
-def _is_over(wait: ev.WaitStarted) -> bool:
+def _is_over(wait: ev.WaitStarted, now: float) -> bool:
     """A clock that is set back must not stretch a pause. A limit's reset, though, is a time of day."""
-    now = time.time()
     return now >= wait.until or (wait.after is not None and now < wait.at - 1)
 
 
 def before(context: Context, assignment: Assignment) -> Pause | Assignment:
     """The assignment, if no pause is owed before it."""
     run = context.run
-    owed = pacing.before(run, assignment, time.time(), lambda: (run.wait and run.wait.tree) or _tree(context))
+    owed = pacing.before(
+        run, assignment, context.journal.clock.time(), lambda: (run.wait and run.wait.tree) or _tree(context)
+    )
     if owed and owed.tree:
         return _unless_idle(context, owed)
     for gate in _idle_gates(context):  # an order has given it something to do
-        context.append(ev.GateClosed(gate.id, Decision()))
+        context.journal.append(ev.GateClosed(gate.id, Decision()))
     if run.wait and run.wait.after and (run.wait.tree or not owed):
-        context.append(ev.WaitEnded())
+        context.journal.append(ev.WaitEnded())
         return assignment
     return assignment if owed is None else None if run.wait else owed
 
 
-def until_a_change(context: Context) -> Pause:
+def _until_a_change(context: Context) -> Pause:
     run = context.run
     if run.wait and not run.wait.tree:
-        context.append(ev.WaitEnded())
-    return None if run.wait else _unless_idle(context, pacing.for_a_change(run, time.time(), _tree(context)))
+        context.journal.append(ev.WaitEnded())
+    return (
+        None
+        if run.wait
+        else _unless_idle(context, pacing.for_a_change(run, context.journal.clock.time(), _tree(context)))
+    )
 
 
 def stopped(context: Context) -> Ending:
@@ -113,4 +134,4 @@ def _tree(context: Context) -> str:
     last = context.run.last_paced
     if last and last is context.run.ticks[-1] and last.checked and not last.builds and not context.run.idle:
         return last.checked.tree
-    return context.snapshots.take("asleep").tree
+    return context.checkout.snapshots.take("asleep").tree

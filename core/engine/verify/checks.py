@@ -1,36 +1,25 @@
 """Running a check's command, and reading what it showed."""
 
-import asyncio
-import os
 import re
 import subprocess
-import tempfile
-from contextlib import ExitStack
-from pathlib import Path
 
-from msgspec import structs
-
-from loopboard.core.engine.programs import isolation as enclosing
-from loopboard.core.engine.programs.supervise import ProgramSetup, Timeout, run_program, shell, site_for
-from loopboard.core.engine.run.context import Context
+from loopboard.core.engine.programs.setup import ProgramSetup
+from loopboard.core.engine.programs.supervise import Timeout, run_program, shell
 from loopboard.core.model import output, patterns
 from loopboard.core.model.contract import Check, Contract
 from loopboard.core.model.errors import BadInput
-from loopboard.core.model.events import FORMAT, RunStarted
-from loopboard.core.model.facts import CANNOT_START, CheckResult, Snapshot
+from loopboard.core.model.facts import CANNOT_START, CheckResult
 from loopboard.core.model.text import one_line, plain
 from loopboard.core.store import logs
-from loopboard.core.store.home import LoopHome
-from loopboard.core.store.ledger import Ledger
 
 _READ = 2**19  # bytes of output that are searched for a score, and compared for progress
 _CAUSE = re.compile("not found|No such file|Permission denied")
 _PARSED = 300  # commands; each takes a process
 
 
-async def run_check(site: ProgramSetup, check: Check, log: str, timeout: Timeout) -> CheckResult:
-    code, seconds, remark = await run_program(site, shell(check.label), log, check.label, timeout)
-    text = read_output(site, log)
+async def run_check(setup: ProgramSetup, check: Check, log: str, timeout: Timeout) -> CheckResult:
+    code, seconds, remark = await run_program(setup, shell(check.label), log, check.label, timeout)
+    text = read_output(setup, log)
     hollow = code == 0 and output.ran_no_tests(text)
     lacking = check.end_to_end and code != 0 and (code in CANNOT_START or output.lacks_environment(text))
     remark = "deferred: the environment that it needs is lacking" if lacking else remark
@@ -40,7 +29,7 @@ async def run_check(site: ProgramSetup, check: Check, log: str, timeout: Timeout
         log=log,
         exit_code=code,
         seconds=seconds,
-        score=await read_score(site, check, log, text, timeout),
+        score=await read_score(setup, check, log, text, timeout),
         digest=output.digest(f"{code}\n{text}"),
         hollow=hollow,
         tests=output.tests_passed(text),
@@ -49,25 +38,25 @@ async def run_check(site: ProgramSetup, check: Check, log: str, timeout: Timeout
     )
 
 
-def read_output(site: ProgramSetup, log: str) -> str:
-    return plain(logs.excerpt(site.home.log(log), _READ))
+def read_output(setup: ProgramSetup, log: str) -> str:
+    return plain(logs.excerpt(setup.home.log(log), _READ))
 
 
-async def read_score(site: ProgramSetup, check: Check, log: str, text: str, timeout: Timeout) -> float | None:
+async def read_score(setup: ProgramSetup, check: Check, log: str, text: str, timeout: Timeout) -> float | None:
     if check.score and check.score.pattern:
         try:
             return output.score_by_pattern(check.score.pattern, text)
         except patterns.Unusable as reason:
-            site.note(f"A check has no score, because its pattern {reason}.")
-    if check.score and check.score.command and not site.interruption():
-        await run_program(site, shell(check.score.command), f"{log}-score", check.score.command, timeout, apart=True)
-        return output.score_by_last_line(read_output(site, f"{log}-score"))
+            setup.note(f"A check has no score, because its pattern {reason}.")
+    if check.score and check.score.command and not setup.interruption():
+        await run_program(setup, shell(check.score.command), f"{log}-score", check.score.command, timeout, apart=True)
+        return output.score_by_last_line(read_output(setup, f"{log}-score"))
     return None
 
 
 def require_valid_shell(contract: Contract) -> None:
     """A command that bash cannot parse would be red for ever. `bash -n` reads it and runs nothing."""
-    for check in _open_checks(contract)[:_PARSED]:
+    for check in open_checks(contract)[:_PARSED]:
         try:
             parsed = subprocess.run(["bash", "-O", "extglob", "-n"], input=check.label.encode(), capture_output=True)
         except FileNotFoundError:
@@ -76,7 +65,7 @@ def require_valid_shell(contract: Contract) -> None:
             raise cannot_start(contract, check, parsed.stderr.decode(errors="replace").partition("\n")[0])
 
 
-def _open_checks(contract: Contract) -> list[Check]:
+def open_checks(contract: Contract) -> list[Check]:
     checks = (check for unit in contract.plan.units if not unit.marked for check in unit.checks if check.command)
     return list({check.label: check for check in checks}.values())
 
@@ -90,29 +79,6 @@ def cannot_start(contract: Contract, check: Check, words: str) -> BadInput:
         file=_file_of(contract, check) if check.line else None,
         line=check.line,
     )
-
-
-def try_once(contract: Contract) -> list[tuple[CheckResult, str]]:
-    """Each command's result and the end of its output, outside any loop. Nothing is recorded."""
-    require_valid_shell(contract)
-    enclosing.require(contract)
-    tried, shared = [], contract.root if contract.chosen.wrap else None
-    with tempfile.TemporaryDirectory(prefix=".loopboard-", dir=shared) as scratch, ExitStack() as after:
-        home, name = LoopHome(Path(scratch)), os.urandom(8).hex()
-        home.ledger.touch()
-        # A run that lives in that folder alone, so that the checks get the sandbox and launcher that a real one would.
-        context = Context(home, Ledger(home.ledger), None, new=structs.replace(contract, loop=name))
-        context.append(RunStarted(FORMAT, name, contract, Snapshot("", ""), "", os.getpid()))
-        after.callback(context.clear_scratch)
-        site = site_for(context, None)
-        for check in _open_checks(contract):
-            result = asyncio.run(run_check(site, check, "check", lambda: contract.budget.check_timeout))
-            words = logs.tail(site.home.log(result.log), 2000)
-            # A later unit's check may need what an earlier one builds.
-            if result.exit_code in CANNOT_START and not contract.plan.is_chain:
-                raise cannot_start(contract, check, words)
-            tried.append((result, words))
-    return tried
 
 
 def _file_of(contract: Contract, check: Check) -> str | None:

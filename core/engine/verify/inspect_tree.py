@@ -3,11 +3,12 @@
 import math
 import os
 
-from loopboard.core.engine.git import lanes
-from loopboard.core.engine.git import worker_damage as mishaps
-from loopboard.core.engine.run.context import Context
+from loopboard.core.engine.git import lanes, worker_damage
+from loopboard.core.engine.run.checkout import Checkout
+from loopboard.core.engine.run.journal import Journal
 from loopboard.core.engine.verify.audit import check_files_of
 from loopboard.core.formats import settings
+from loopboard.core.missions.mission import Mission
 from loopboard.core.model import events as ev
 from loopboard.core.model.contract import Contract
 from loopboard.core.model.state import Tick
@@ -16,48 +17,50 @@ from loopboard.core.workspace import assets, files
 from loopboard.core.workspace.check_files import is_test
 
 
-def restore_assets(context: Context, tick: Tick | None, before: float = math.inf) -> None:
+def restore_assets(journal: Journal, checkout: Checkout, tick: Tick | None, before: float = math.inf) -> None:
     """`tick` is the one whose worker is to blame, if any is. Files written after `before` are left as they are."""
-    tampering = context.assets.compare(context.baseline, before)
+    tampering = checkout.assets.compare(checkout.baseline, before)
     if not tampering.paths:
         return
     label = f"{tick.id if tick else 'between'}-tampered"
-    kept = context.snapshots.take(label, also=tampering.changed + tampering.added)
+    kept = checkout.snapshots.take(label, also=tampering.changed + tampering.added)
     # Recorded first: a crash in between may say it twice, but cannot hide it.
-    restore_command = context.snapshots.restore_command(kept, tampering.paths)
+    restore_command = checkout.snapshots.restore_command(kept, tampering.paths)
     blamed = tick.id if tick else None
-    context.append(
+    journal.append(
         ev.AssetsRestored(tampering.changed, tampering.deleted, tampering.added, kept, restore_command, blamed)
     )
-    context.assets.restore(context.baseline, tampering)
+    checkout.assets.restore(checkout.baseline, tampering)
     # Ignored files came into that snapshot only to be kept, and must not show as changes in the next.
-    if ignored := context.snapshots.git.ignored(list(tampering.paths)):
-        known = context.snapshots.names((tick.before if tick else context.run.base).tree)
-        context.snapshots.forget(ignored.difference(known))
+    if ignored := checkout.repo.ignored(list(tampering.paths)):
+        known = checkout.snapshots.names((tick.before if tick else journal.run.base).tree)
+        checkout.snapshots.forget(ignored.difference(known))
 
 
-def see_tree(context: Context, tick: Tick, before: float = math.inf) -> None:
+def see_tree(journal: Journal, checkout: Checkout, mission: Mission, tick: Tick, before: float = math.inf) -> None:
     """Put the assets back, and record the tree that is left."""
-    conflicts = lanes.bring(context, tick) if tick.brings and tick.seen is None else []
-    restore_assets(context, tick if tick.builds else None, before)
-    snapshots, contract = context.snapshots, context.contract
-    strayed = _keep_to_owned_paths(context, tick) if tick.builds and contract.owns and before == math.inf else ()
+    conflicts = lanes.bring(journal, checkout, tick) if tick.brings and tick.seen is None else []
+    restore_assets(journal, checkout, tick if tick.builds else None, before)
+    snapshots, contract = checkout.snapshots, checkout.contract
+    strayed = (
+        _keep_to_owned_paths(journal, checkout, tick) if tick.builds and contract.owns and before == math.inf else ()
+    )
     after = snapshots.take(f"{tick.id}-after")
     changed = list(snapshots.changes(tick.before.tree, after.tree)) if tick.changes_the_tree else []
     files.forget_bytecode(snapshots.root, changed)
     # If a worker committed a weakened asset, the unit's commit must hold the fixed one.
     paths = changed + ([*tick.tampered, *strayed] if after.head != tick.before.head else [])
     whole = snapshots.changes(tick.base.tree, after.tree)
-    touched = whole.keys() & {*context.state.work.get(tick.unit, ()), *changed}
+    touched = whole.keys() & {*journal.state.work.get(tick.unit, ()), *changed}
     work = sorted(path for path in touched if not contract.is_bookkeeping(path))
     what_happened = {path: whole[path] for path in work}
-    judge, watched = check_files_of(context), contract.stop.progress_paths
+    judge, watched = check_files_of(journal, checkout), contract.stop.progress_paths
     suspects = tuple(
         path for path in changed if path in what_happened and judge.includes(path, is_new=whole[path] == "A")
     )
     progress = (path for path in changed if not contract.is_bookkeeping(path))
     outside, forbidden = _beyond_scope(contract, tick, work)
-    context.append(
+    journal.append(
         ev.TreeSeen(
             tick.id,
             after,
@@ -69,22 +72,22 @@ def see_tree(context: Context, tick: Tick, before: float = math.inf) -> None:
             wrote_tests=any(is_test(path) and whole[path] != "D" for path in work),
             outside=outside,
             forbidden=forbidden,
-            checks=() if conflicts else context.mission.checks(context.state, tick, what_happened),
+            checks=() if conflicts else mission.checks(journal.state, tick, what_happened),
             work=tuple(sorted(touched)) if tick.lane else (),
             conflicts=tuple(conflicts),
         )
     )
     if settings.NAME in changed and tick.builds:
-        context.note(
+        journal.note(
             f"Tick {tick.id} changed {settings.NAME}. This run keeps its settings; the next would read it.", tick.id
         )
     if tick.builds:
-        mishaps.report_moved_head(context, tick, after)
-        mishaps.report_lost_work(context, tick, after, changed)
+        worker_damage.report_moved_head(journal, checkout, tick, after)
+        worker_damage.report_lost_work(journal, checkout, tick, after, changed)
 
 
-def _keep_to_owned_paths(context: Context, tick: Tick) -> tuple[str, ...]:
-    snapshots, contract = context.snapshots, context.contract
+def _keep_to_owned_paths(journal: Journal, checkout: Checkout, tick: Tick) -> tuple[str, ...]:
+    snapshots, contract = checkout.snapshots, checkout.contract
     now = snapshots.take(f"{tick.id}-strayed")
     changed = snapshots.changes(tick.before.tree, now.tree)
     strayed = tuple(
@@ -92,7 +95,7 @@ def _keep_to_owned_paths(context: Context, tick: Tick) -> tuple[str, ...]:
     )
     if strayed:
         reason = f"this loop owns only {listing(contract.owns)}"
-        context.append(ev.WorkUndone(strayed, now, snapshots.restore_command(now, strayed), reason))
+        journal.append(ev.WorkUndone(strayed, now, snapshots.restore_command(now, strayed), reason))
         snapshots.put_back(tick.before.tree, strayed)
     return strayed
 

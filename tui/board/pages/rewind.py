@@ -10,12 +10,12 @@ from loopboard.tui.words import Tone
 
 def rewind_entries(look: Look, home: LoopHome, tick: str | None) -> list[Entry]:
     """It reads the ledger anew, so that it can run in a thread while the board's own copy moves on."""
-    from loopboard.core.engine.git import rewind as rewinding
+    from loopboard.core.engine.lifecycle import controls
     from loopboard.core.workspace.snapshot_reader import SnapshotReader
     from loopboard.tui.words.rewind import preview_lines
 
     loop = Loop(home)
-    preview = rewinding.preview(home, loop.state, tick)
+    preview = controls.preview_rewind(loop, tick)
     entries = [
         Entry(text[11:], tone, text[2:11], lead_tone=Tone.MUTED) if text.startswith("  ") else Entry(text, tone)
         for text, tone in preview_lines(preview)

@@ -1,0 +1,149 @@
+"""Where a contract's work is done: in place, in a worktree, or in lanes. Nothing here creates one."""
+
+import os
+from pathlib import Path
+
+from msgspec import structs
+
+from loopboard.core.engine.git import worktrees
+from loopboard.core.engine.plan import sources
+from loopboard.core.formats.source import Source
+from loopboard.core.model.contract import Contract, Lanes, Worktree
+from loopboard.core.model.errors import BadInput
+from loopboard.core.model.paths import is_under
+from loopboard.core.model.state import LoopState
+from loopboard.core.model.text import listing, one_line
+from loopboard.core.store.home import LoopHome
+from loopboard.core.workspace import files, project_setup
+from loopboard.core.workspace.repository import Repository
+from loopboard.core.workspace.worktrees import place
+
+
+def in_worktree(
+    contract: Contract, source: Source, home: LoopHome, state: LoopState, copy_at: tuple[Path, int] | None
+) -> Contract | None:
+    """The same contract, moved to a worktree, if one is wanted. It creates nothing."""
+    chosen, origin = contract.chosen, Path(contract.root)
+    repo = Repository(origin)
+    base = repo.branches.current() if chosen.worktree and contract.in_git else None
+    if not (base and repo.history.head()):
+        if chosen.worktree and (contract.options.worktree or (contract.in_git and repo.history.head())):
+            cause = "a worktree needs a git repository that is on a branch with a commit"
+            raise BadInput(cause, "Commit or check out a branch first, or pass --in-place.", file=origin)
+        return None
+    if contract.options.commit is False:
+        raise BadInput("work in a worktree is always committed", "Leave out --no-commit, or add --in-place.")
+    earlier = next((run.contract for run in reversed(state.runs) if run.contract.worktree), None)
+    earlier = earlier if earlier and earlier.origin == str(origin) else None
+    path = Path(earlier.root) if earlier else place(origin, home.name)
+    has_branch = bool(state.branches and repo.branches.tip(state.branches[-1].name))
+    goes_on = has_branch or bool(earlier and repo.worktrees.exists(path) and worktrees.why_to_keep(earlier))
+    if earlier and earlier.worktree and goes_on:
+        base = earlier.worktree.base
+    setup, copy = _setup_and_copy(contract, copy_at)
+    dirty = [name for name in repo.index.uncommitted(untracked=False) if not contract.is_bookkeeping(name)]
+    warnings = (
+        [f"The worktree starts from {base} as committed, without your changes to {listing(dirty)}."] if dirty else []
+    )
+    moves_plan = source.many_units and all(Path(name).is_relative_to(origin) for name in contract.sources)
+    copies_plan = moves_plan and not _is_committed(repo, contract)
+    if earlier and earlier.worktree and goes_on:
+        copies_plan = earlier.worktree.copies_plan
+        warnings.append(
+            f"It goes on from the unmerged work in {path}" + ", and reads the plan there" * moves_plan + "."
+        )
+    moved = structs.replace(
+        contract,
+        mode="worktree",
+        root=str(path),
+        target=str(path / Path(contract.target).relative_to(origin)),
+        commits=True,
+        worktree=Worktree(
+            str(origin),
+            base,
+            setup,
+            copy,
+            stacked=source.stacked,
+            pull_requests=chosen.merge == "pr",
+            copies_plan=copies_plan,
+            starts_over=bool(state.branches) and not goes_on,
+        ),
+        warnings=(*contract.warnings, *warnings),
+    )
+    if moves_plan:
+        moved = _with_plan_there(moved, read=goes_on and repo.worktrees.exists(path))
+    return moved if source.keeps_marks or not source.many_units else _with_merged_units(moved, repo, base)
+
+
+def left_behind(contract: Contract, state: LoopState) -> list[str]:
+    """The warning for a run in place, when an earlier run's work still waits on its branch."""
+    repo, top = Repository(Path(contract.root)), state.branches[-1].name if state.branches else None
+    if not (top and contract.in_git and repo.branches.tip(top)):
+        return []
+    return [f"This run works in place, without the earlier work on {top}. With --worktree it would go on from that."]
+
+
+def _setup_and_copy(contract: Contract, copy_at: tuple[Path, int] | None) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """What a new worktree runs, and what it is given."""
+    chosen, origin = contract.chosen, Path(contract.origin)
+    setup = project_setup.usual_setup(Path(contract.origin_target)) if chosen.setup is None else chosen.setup
+    return setup, tuple(_to_copy(origin, pattern, *copy_at or (None, None)) for pattern in chosen.copy)
+
+
+def with_lanes(contract: Contract, home: LoopHome, copy_at: tuple[Path, int] | None) -> Contract:
+    """The contract with its lanes. A loop that only looks gets one if it can, since it may be promoted at any time."""
+    origin, chosen = Path(contract.origin), contract.chosen
+    if not (contract.in_git and Repository(origin).history.head()):
+        if chosen.write or not contract.looks_only:
+            flag = "--write" if contract.looks_only else "--lanes"
+            cause = f"{flag} works in worktrees, which need a git repository with a commit"
+            raise BadInput(cause, f"Commit first, or leave out {flag}.", file=origin)
+        return contract
+    if contract.looks_only and chosen.write and contract.options.worktree is False:
+        raise BadInput("a fix always waits in a worktree for your yes", "Leave out --in-place.")
+    folder = place(origin, f"{home.name}-lanes").parent
+    lockfiles = project_setup.lockfiles(Path(contract.origin_target), origin)
+    lanes = Lanes(str(folder), chosen.lanes or 1, *_setup_and_copy(contract, copy_at), lockfiles)
+    if not contract.looks_only:
+        alone = "No unit says what it depends on (a wave, [P], a dependency list), so they run one at a time."
+        warnings = () if any(unit.independent for unit in contract.plan.units) else (alone,)
+        return structs.replace(contract, lanes=lanes, warnings=contract.warnings + warnings)
+    source = () if chosen.no_assets else files.inside(origin, *map(Path, contract.sources))  # it is the judge
+    return structs.replace(contract, lanes=lanes, assets=tuple(dict.fromkeys(contract.assets + source)))
+
+
+def _is_committed(repo: Repository, contract: Contract) -> bool:
+    """Only then can the marks go on the branch."""
+    names = files.inside(repo.root, *map(Path, contract.sources))
+    changed = any(is_under(name, names) for name in repo.index.uncommitted(untracked=True))
+    return repo.index.is_tracked(names) and not changed
+
+
+def _with_plan_there(contract: Contract, *, read: bool) -> Contract:
+    paths = tuple(Path(contract.root, Path(path).relative_to(contract.origin)) for path in contract.sources)
+    moved = structs.replace(contract, sources=tuple(map(str, paths)))
+    if not (read and contract.keeps_marks and contract.format):
+        return moved
+    source = sources.read_source(
+        contract.options, sources.Located(contract.format, paths), Path(contract.origin_target)
+    )
+    return structs.replace(moved, plan=sources.with_options(source, contract.chosen).plan)
+
+
+def _with_merged_units(contract: Contract, repo: Repository, base: str) -> Contract:
+    merged = repo.history.plan_files(base)
+    units = tuple(structs.replace(unit, marked=True) if unit.file in merged else unit for unit in contract.plan.units)
+    return structs.replace(contract, plan=structs.replace(contract.plan, units=units))
+
+
+def _to_copy(origin: Path, pattern: str, file: Path | None, line: int | None) -> str:
+    name = os.path.normpath(pattern)
+    if os.path.isabs(name) or name.split("/")[0] in ("..", ".", ".git"):
+        cause = f"`copy` names {one_line(pattern)}, which is not inside the project"
+        raise BadInput(cause, "Name paths from its root.", file=file, line=line)
+    if (origin / name / "pyvenv.cfg").exists():
+        cause = (
+            f"`copy` names the virtualenv {name}, whose editable install would test your checkout and not the worktree"
+        )
+        raise BadInput(cause, "Have `setup:` make a new one instead.", file=file, line=line)
+    return name

@@ -1,0 +1,43 @@
+"""Running a contract's checks once, outside any loop."""
+
+import asyncio
+import os
+import tempfile
+from contextlib import ExitStack
+from pathlib import Path
+
+from msgspec import structs
+
+from loopboard.core.engine.lifecycle.machine import MACHINE
+from loopboard.core.engine.programs import isolation
+from loopboard.core.engine.steps.context import open_context
+from loopboard.core.engine.verify import checks
+from loopboard.core.model.contract import Contract
+from loopboard.core.model.events import FORMAT, RunStarted
+from loopboard.core.model.facts import CANNOT_START, CheckResult, Snapshot
+from loopboard.core.store import logs
+from loopboard.core.store.home import LoopHome
+from loopboard.core.store.ledger import Ledger
+
+
+def try_once(contract: Contract) -> list[tuple[CheckResult, str]]:
+    """Each command's result and the end of its output, outside any loop. Nothing is recorded."""
+    checks.require_valid_shell(contract)
+    isolation.require(contract)
+    tried, shared = [], contract.root if contract.chosen.wrap else None
+    with tempfile.TemporaryDirectory(prefix=".loopboard-", dir=shared) as scratch, ExitStack() as after:
+        home, name = LoopHome(Path(scratch)), os.urandom(8).hex()
+        home.ledger.touch()
+        # A run that lives in that folder alone, so that the checks get the sandbox and launcher that a real one would.
+        context = open_context(MACHINE, home, Ledger(home.ledger), new=structs.replace(contract, loop=name))
+        context.journal.append(RunStarted(FORMAT, name, contract, Snapshot("", ""), "", os.getpid()))
+        after.callback(context.supervisor.scratch.clear)
+        setup = context.supervisor.setup(context.checkout, None)
+        for check in checks.open_checks(contract):
+            result = asyncio.run(checks.run_check(setup, check, "check", lambda: contract.budget.check_timeout))
+            words = logs.tail(setup.home.log(result.log), 2000)
+            # A later unit's check may need what an earlier one builds.
+            if result.exit_code in CANNOT_START and not contract.plan.is_chain:
+                raise checks.cannot_start(contract, check, words)
+            tried.append((result, words))
+    return tried

@@ -1,0 +1,127 @@
+"""Where a program runs, in what environment, and what may stop it."""
+
+import os
+from collections.abc import Callable, Collection
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+from loopboard.core.engine.programs import isolation
+from loopboard.core.engine.run.checkout import Checkout
+from loopboard.core.engine.run.commands import Commands
+from loopboard.core.engine.run.host import Clock, Process, StartProgram
+from loopboard.core.engine.run.journal import Journal
+from loopboard.core.engine.run.scratch import Scratch
+from loopboard.core.model import crew
+from loopboard.core.model.contract import Contract
+from loopboard.core.model.events import ProcessStarted
+from loopboard.core.model.facts import WorkerEnd
+from loopboard.core.model.state import Tick
+from loopboard.core.process.sandbox import SandboxPaths
+from loopboard.core.process.supervised import Program
+from loopboard.core.store.home import LoopHome
+from loopboard.core.workspace.environment import clean_environment
+
+_OURS = {f"LOOPBOARD_{name}" for name in ("RUN", "TICK", "UNIT", "ROLE", "PERSONA", "MODEL", "HOLD", "LANE")}
+
+
+@dataclass(frozen=True, slots=True)
+class Stop:
+    """Why a program was stopped. With no `end`, its own account of itself stands."""
+
+    end: WorkerEnd | None
+    why: str = ""
+
+
+@dataclass(slots=True)
+class Holding:
+    """What the workers of one runner share for their held commands."""
+
+    waits: bool = True  # for answers, when only gates are left
+    variables: dict[str, str] | None = None  # that put the shims to work, once those are written
+
+
+@dataclass(frozen=True, slots=True)
+class ProgramSetup:
+    home: LoopHome  # for its logs
+    target: Path
+    env: dict[str, str]
+    run_id: str
+    clock: Clock
+    scratch: Scratch
+    holding: Holding
+    secrets: Collection[str]
+    start: StartProgram
+    started: Callable[[str, str, Process], None]  # with its log and its label
+    interruption: Callable[[], Stop | None]
+    enclose: Callable[[Program], AbstractContextManager[Program]]
+    note: Callable[[str], None]
+    sandbox_paths: SandboxPaths = field(default_factory=SandboxPaths)
+    finishes: bool = False  # it gets a moment to end by itself: git that is cut short leaves locks and half a checkout
+
+
+class Supervisor:
+    """Gives each of a run's programs its set-up. While one runs, it takes commands and watches the run's time."""
+
+    def __init__(self, journal: Journal, commands: Commands, scratch: Scratch, start: StartProgram) -> None:
+        self.scratch, self.holding = scratch, Holding()
+        self._journal, self._commands, self._start = journal, commands, start
+
+    def setup(
+        self, checkout: Checkout, tick: Tick | None, *, bounded: bool = True, wrapped: bool = True
+    ) -> ProgramSetup:
+        """`bounded` is false where the run's time limit must not cut the program short.
+
+        `wrapped` is false for one that must stay on this machine, whatever the launcher.
+        """
+        journal, contract = self._journal, checkout.contract
+        ours = {"LOOPBOARD_RUN": journal.run.id} | ({"LOOPBOARD_UNIT": tick.unit} if tick else {})
+        if contract.lanes:
+            ours["LOOPBOARD_LANE"] = str(checkout.lane or 0)
+        if tick and tick.number:
+            ours["LOOPBOARD_TICK"] = str(tick.number)
+
+        def started(log: str, label: str, process: Process) -> None:
+            if tick:
+                journal.append(ProcessStarted(tick.id, log, process.pid, process.born, label))
+
+        return ProgramSetup(
+            journal.home,
+            Path(contract.target),
+            _environment(contract) | ours,
+            journal.run.id,
+            journal.clock,
+            self.scratch,
+            self.holding,
+            journal.secrets,
+            self._start,
+            started,
+            interruption=partial(self._interruption, bounded),
+            enclose=partial(isolation.enclosed, journal, checkout, self.scratch, wrapped=wrapped),
+            note=journal.note,
+        )
+
+    def _interruption(self, bounded: bool) -> Stop | None:
+        self._commands.take()
+        if self._journal.run.aborted_by:
+            return Stop(WorkerEnd.ABORTED, "the run was aborted")
+        if bounded and self._journal.time_left <= 0:
+            return Stop(WorkerEnd.TIMED_OUT, "the run's time was up")
+        return None
+
+
+def _environment(contract: Contract) -> dict[str, str]:
+    env = {name: value for name, value in clean_environment().items() if name not in _OURS}
+    target, active = Path(contract.target), Path(env.get("VIRTUAL_ENV", "/"))
+    if contract.worktree and active.is_relative_to(contract.origin):  # its editable install would test the wrong tree
+        del env["VIRTUAL_ENV"]
+        env["PATH"] = os.pathsep.join(
+            entry for entry in env.get("PATH", "").split(os.pathsep) if Path(entry).parent != active
+        )
+    for choice in crew.everyone(contract).values():  # from checks too, or a worker's test could spend it
+        env = {name: value for name, value in env.items() if name not in choice.withheld}
+    venv = target / ".venv"
+    if not env.get("VIRTUAL_ENV") and (venv / "bin").is_dir():
+        env |= {"VIRTUAL_ENV": str(venv), "PATH": f"{venv / 'bin'}{os.pathsep}{env.get('PATH', os.defpath)}"}
+    return env | {"PWD": str(target)}

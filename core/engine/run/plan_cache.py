@@ -1,0 +1,15 @@
+"""What a runner remembers of its source between ticks. `plan/` fills it."""
+
+from dataclasses import dataclass
+
+from loopboard.core.formats.source import Source, WriteBack
+from loopboard.core.model.contract import Unit
+
+
+@dataclass(slots=True)
+class PlanCache:
+    trusted: dict[str, Unit]  # each unit with its marks as they were while no worker ran
+    source: Source | None = None  # as last read
+    signature: object = None  # of its files at that time
+    has_been_compared: bool = False  # with the ledger, by this runner
+    writer: WriteBack | None = None

@@ -1,0 +1,20 @@
+"""Execute: run the tick's builder."""
+
+from loopboard.core.engine.git import undo_work, worker_damage
+from loopboard.core.engine.programs import workers
+from loopboard.core.engine.steps.context import Context
+from loopboard.core.model import events as ev
+from loopboard.core.model.contract import AgentChoice
+from loopboard.core.model.facts import (
+    Job,
+    Step,
+)
+from loopboard.core.model.state import Tick
+
+
+async def execute(context: Context, tick: Tick, job: Job, choice: AgentChoice) -> None:
+    undo_work.unshelve(context.journal, context.checkout, tick)
+    setup = context.supervisor.setup(context.checkout, tick)
+    context.journal.append(ev.StepEntered(tick.id, Step.EXECUTE))
+    await workers.run_worker(context.journal, context.checkout, setup, tick, job, choice, setup.target)
+    worker_damage.end_half_done(context.journal, context.checkout, tick)

@@ -1,0 +1,97 @@
+"""Record: mark the plan, commit or undo the work, and write the tick's outcome to the ledger."""
+
+from msgspec import structs
+
+from loopboard.core.engine.git import commit, lanes, undo_work
+from loopboard.core.engine.git.commit import Committed
+from loopboard.core.engine.plan import marks
+from loopboard.core.engine.plan.write_back import write_back
+from loopboard.core.engine.steps.briefing import briefing
+from loopboard.core.engine.steps.context import Context
+from loopboard.core.engine.verify import checks
+from loopboard.core.model import events as ev
+from loopboard.core.model.errors import BadInput
+from loopboard.core.model.facts import (
+    Decision,
+    Outcome,
+    Step,
+    WorkerEnd,
+)
+from loopboard.core.model.state import Tick
+from loopboard.core.store import logs
+
+
+class Refused(BadInput):
+    """The run turned out to be bad input, before any worker started."""
+
+
+def decide(context: Context, tick: Tick) -> tuple[Outcome, Decision, list[str]]:
+    """What the verified tick means, and the files that hold the marks which it has earned."""
+    context.journal.append(ev.StepEntered(tick.id, Step.RECORD))
+    outcome, decision = context.mission.decide(context.state, tick)
+    return outcome, decision, _mark(context, tick, decision) if decision.commit else []
+
+
+async def commit_work(context: Context, tick: Tick, subject: str, marked: list[str], *, bounded: bool) -> Committed:
+    setup = context.supervisor.setup(context.checkout, tick, bounded=bounded, wrapped=False)
+    return await commit.commit_tick(context.journal, context.checkout, setup, tick, subject, marked)
+
+
+def undo_tick(context: Context, tick: Tick, reason: str) -> tuple[Outcome, Decision]:
+    if tick.undone is None:
+        _start_undoing(context, tick)
+        undo_work.undo_tick(context.journal, context.checkout, tick, reason)
+    if tick.worker_end is WorkerEnd.CUT:  # which uses no attempt, whatever it had done by then
+        return Outcome.CUT, Decision()
+    return Outcome.UNDONE, context.mission.undone(context.state, tick)
+
+
+async def record(context: Context, tick: Tick, outcome: Outcome, decision: Decision) -> None:
+    if decision.unusable:
+        failed = next(result for result in tick.results if result.label == decision.unusable.label)
+        error = checks.cannot_start(
+            context.contract, decision.unusable, logs.tail(context.journal.home.log(failed.log), 2000)
+        )
+        context.journal.append(ev.RunRefused(str(error)))
+        raise Refused(error.cause, error.remedy, file=error.file, line=error.line)
+    withdrawn = not decision.commit and commit.withdraw(context.checkout, tick)
+    if tick.brings and not decision.commit:
+        lanes.take_off(context.journal, context.checkout, tick)
+    if decision.undo:
+        _start_undoing(context, tick)
+        await undo_work.take_back(
+            context.journal,
+            context.checkout,
+            context.supervisor,
+            context.checkouts.main,
+            decision.standings[0].unit,
+            decision.undo,
+        )
+    marked = [] if decision.commit else _mark(context, tick, decision)
+    for name, text in context.mission.documents(context.state, tick, decision, briefing(context)).items():
+        context.journal.keep(name, text)
+    moved = withdrawn or marked or decision.undo or tick.undone or (decision.commit and not context.contract.commits)
+    left = (not moved and context.checkout.snapshots.last) or context.checkout.snapshots.take(f"{tick.id}-left")
+    context.journal.append(ev.TickRecorded(tick.id, outcome, _renumbered(context, decision), left))
+    write_back(context.journal, context.plan_cache)
+
+
+def _mark(context: Context, tick: Tick, decision: Decision) -> list[str]:
+    """A lane's work gets its mark when it lands."""
+    return marks.settle(context.journal, context.plan_cache, decision.standings) if tick.lane is None else []
+
+
+def _start_undoing(context: Context, tick: Tick) -> None:
+    if not tick.settled:
+        context.journal.append(ev.UndoStarted(tick.id))
+
+
+def _renumbered(context: Context, decision: Decision) -> Decision:
+    """Another lane may have opened a gate while this tick was committing."""
+    if decision.gate is None or decision.gate.id == context.state.next_gate_id:
+        return decision
+    gate = structs.replace(decision.gate, id=context.state.next_gate_id)
+    standings = tuple(
+        structs.replace(each, gate=gate) if each.gate == decision.gate else each for each in decision.standings
+    )
+    return structs.replace(decision, gate=gate, standings=standings)

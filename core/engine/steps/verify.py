@@ -1,0 +1,95 @@
+"""Verify: see what the worker left, run the checks on it, and then the read-only workers."""
+
+from loopboard.core.engine.git import undo_work
+from loopboard.core.engine.plan import marks
+from loopboard.core.engine.programs import read_only_workers
+from loopboard.core.engine.programs.setup import ProgramSetup
+from loopboard.core.engine.steps.briefing import briefing
+from loopboard.core.engine.steps.context import Context
+from loopboard.core.engine.verify import audit, checks, critics, inspect_tree
+from loopboard.core.model import events as ev
+from loopboard.core.model.conclusions import (
+    tree_still_matters,
+)
+from loopboard.core.model.facts import (
+    Ending,
+    Snapshot,
+    Step,
+    WorkerEnd,
+)
+from loopboard.core.model.state import Tick
+
+
+class Interrupted(Exception):
+    """An abort or a rail came during the checks. Their results then mean nothing."""
+
+    def __init__(self, ending: Ending | None = None) -> None:
+        self.ending = ending
+
+
+def inspect(context: Context, tick: Tick) -> str:
+    """Put back what the worker must not change, and record the rest. Returns why that must be undone, if it must."""
+    if tick.seen is None:
+        inspect_tree.see_tree(context.journal, context.checkout, context.mission, tick)
+    elif tree_still_matters(context.run, tick):
+        see_again_if_changed(context, tick, context.checkout.snapshots.take(f"{tick.id}-checked"))
+    if tick.lane is None:
+        marks.restore_unreadable_plan(context.journal, context.checkout, context.plan_cache, tick)
+        marks.settle(context.journal, context.plan_cache, spare=tick.unit)
+    if tick.result and tick.result.end is WorkerEnd.TIMED_OUT:
+        return tick.result.words
+    return undo_work.dropped_commits(context.checkout, tick)
+
+
+async def verify(context: Context, setup: ProgramSetup, tick: Tick) -> None:
+    """Every check runs, even after one has failed. Commands go first, and what has been recorded stands."""
+    stop_if_interrupted(setup)
+    context.journal.append(ev.StepEntered(tick.id, Step.EXECUTE if tick.reads and not tick.planned else Step.VERIFY))
+    listed = list(enumerate(tick.planned))
+    commands = [(index, check) for index, check in listed if check.command]
+    if tick.checked is None:
+        for index, check in commands:
+            log = f"ticks/{tick.id}/check-{index + 1}"
+            result = await checks.run_check(setup, check, log, lambda: context.contract.budget.check_timeout)
+            stop_if_interrupted(setup)
+            context.journal.append(ev.CheckEnded(tick.id, index, result))
+    green = all(tick.checks[index].looks_green for index, _ in commands)
+    if tick.checked is None and tick.seen and (green or len(commands) < len(listed) or context.contract.looks_only):
+        checked = context.checkout.snapshots.take(f"{tick.id}-checked") if commands else tick.seen.after
+        wrote = (
+            context.checkout.snapshots.changes(tick.seen.after.tree, checked.tree)
+            if context.contract.looks_only
+            else {}
+        )
+        context.journal.append(ev.TreeChecked(tick.id, checked, tuple(wrote)))
+    if green and commands and tick.audits and tick.audit is None:
+        await audit.run(context.journal, context.checkout, setup, tick, [check for _, check in commands])
+        stop_if_interrupted(setup)
+    for index, check in listed:
+        worth_asking = not check.only_if_green or (green and tick.seen and tick.seen.unit_files)
+        if check.critic and worth_asking and index not in tick.checks:
+            result = await critics.run_critics(
+                context.journal, context.checkout, context.mission, setup, tick, index, check
+            )
+            stop_if_interrupted(setup)
+            context.journal.append(ev.CheckEnded(tick.id, index, result))
+    while jobs := context.mission.read_only_jobs(context.state, tick, briefing(context)):
+        if ending := await read_only_workers.run_all(context.journal, context.checkout, setup, tick, jobs):
+            raise Interrupted(ending)
+        stop_if_interrupted(setup)
+
+
+def see_again_if_changed(context: Context, tick: Tick, now: Snapshot) -> bool:
+    """Proof belongs to a tree: if that has changed since the commands ran, they must run again."""
+    untouched = not context.checkout.assets.compare(context.checkout.baseline).changed
+    if tick.checked and untouched:
+        changed = context.checkout.snapshots.changes(tick.checked.tree, now.tree)
+        if all(context.contract.is_bookkeeping(path) for path in changed):  # marks are no change
+            return False
+    inspect_tree.see_tree(context.journal, context.checkout, context.mission, tick)
+    return True
+
+
+def stop_if_interrupted(setup: ProgramSetup) -> None:
+    if setup.interruption():
+        raise Interrupted

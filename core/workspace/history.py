@@ -1,0 +1,87 @@
+"""Questions about commits, and making one that no branch has yet. Nothing here changes a file or a branch."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from loopboard.core.model.text import one_line
+from loopboard.core.workspace.git import Git
+
+
+class MergeResult(NamedTuple):
+    tree: str | None  # None before git 2.38, which cannot merge without a checkout
+    conflicts: list[str]
+
+
+class FileChange(NamedTuple):
+    path: str
+    added: int
+    removed: int
+
+
+def commit_message(subject: str, unit: str, tick: str, file: str) -> str:
+    trailers = {"Unit": unit, "Tick": tick, "Plan": file}
+    return f"{subject}\n\n" + "".join(
+        f"Loopboard-{key}: {one_line(value, 500)}\n" for key, value in trailers.items() if value
+    )
+
+
+@dataclass(frozen=True, slots=True)
+class History:
+    _git: Git
+
+    def commit_of(self, name: str) -> str | None:
+        return self._git.text("rev-parse", "--quiet", "--verify", f"{name}^{{commit}}", allow=(1, 128)) or None
+
+    def head(self) -> str | None:
+        return self.commit_of("HEAD")
+
+    def parent_of(self, commit: str) -> str | None:
+        return self.commit_of(f"{commit}^")
+
+    def tree_of(self, commit: str | None) -> str:
+        """With no commit, the empty tree."""
+        return self._git.text("rev-parse", f"{commit}^{{tree}}") if commit else self._git.text("mktree")
+
+    def has_object(self, name: str) -> bool:
+        return bool(self._git.text("cat-file", "-t", name, allow=(128,)))
+
+    def count(self, tip: str, base: str | None, *, unpushed: bool = False) -> int:
+        """How many commits `tip` has that `base` lacks."""
+        span = [tip, *([f"^{base}"] if base else []), *["--not", "--remotes"] * unpushed]
+        return int(self._git.text("rev-list", "--count", *span, "--"))
+
+    def merge_base(self, one: str, other: str) -> str | None:
+        return self._git.text("merge-base", one, other, allow=(1,)) or None
+
+    def try_merge(self, base: str, tip: str) -> MergeResult:
+        options = ("--write-tree", "--name-only", "--no-messages", "-z")
+        tree, *conflicts = self._git.names("merge-tree", *options, base, tip, allow=(1, 128, 129)) or [""]
+        return MergeResult(tree or None, conflicts)
+
+    def make_commit(self, tree: str, parents: list[str], message: str) -> str:
+        options = [word for parent in parents for word in ("-p", parent)]
+        return self._git.text("commit-tree", tree, *options, "-m", message)
+
+    def file_changes(self, old: str, new: str) -> list[FileChange]:
+        """A binary file has no lines."""
+        rows = (row.split("\t", 2) for row in self._git.names("diff-tree", "--numstat", "-z", "-r", old, new))
+        return [FileChange(path, *(int(each) if each.isdigit() else 0 for each in lines)) for *lines, path in rows]
+
+    def commit_of_tick(self, tick: str, since: str | None) -> str | None:
+        """Found by its trailer, since the runner that made it may have died before recording it."""
+        span, trailer = f"{since}..HEAD" if since else "HEAD", f"--grep=^Loopboard-Tick: {tick}$"
+        return self._git.text("rev-list", "-1", "-E", trailer, span, "--", allow=(128,)) or None
+
+    def plan_files(self, branch: str) -> set[str]:
+        """The task files that commits on this branch were made for."""
+        trailer = "Loopboard-Plan: "
+        options = (f"--grep=^{trailer}", "--no-show-signature", "--format=%B")
+        lines = self._git.text("log", *options, f"refs/heads/{branch}", "--").split("\n")
+        return {line.partition(": ")[2].strip() for line in lines if line.lstrip().startswith(trailer)}
+
+    def last_committed(self, path: str) -> int | None:
+        """When, in seconds. None for a file that has changed since, or was never committed."""
+        name = f":(literal){path}"
+        if self._git.run("status", "--porcelain", "--", name):
+            return None
+        return int(self._git.text("log", "-1", "--no-show-signature", "--format=%ct", "--", name) or 0) or None

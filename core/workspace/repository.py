@@ -1,0 +1,81 @@
+"""A git repository, as seen from one of its working trees. The rest of loopboard reaches git only through this."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from loopboard.core.model.errors import BadInput
+from loopboard.core.workspace.branches import Branches
+from loopboard.core.workspace.git import Git
+from loopboard.core.workspace.history import History
+from loopboard.core.workspace.index import Index
+from loopboard.core.workspace.worktrees import Worktrees
+
+
+class RemoteUrls(NamedTuple):
+    fetch: tuple[str, ...]
+    push: tuple[str, ...]  # those that are set for pushing alone
+
+
+class Repository:
+    def __init__(self, root: Path, env: Mapping[str, str] | None = None) -> None:
+        self.root = root
+        self._git = git = Git(root, env or {})
+        self.history = History(git)
+        self.branches = Branches(git, self.history)
+        self.index = Index(git)
+        self.worktrees = Worktrees(git)
+
+    def common_folder(self) -> Path:
+        """Git's folder that all working trees share."""
+        return self.root / self._git.text("rev-parse", "--git-common-dir")
+
+    def hooks_folder(self) -> Path:
+        """As the user has it. Our own setting is the last of those listed."""
+        listed = self._git.names("config", "-z", "--path", "--get-all", "core.hooksPath", allow=(1,))[:-1]
+        return self.root / listed[-1] if listed else self.common_folder() / "hooks"
+
+    def lock_files(self) -> list[Path]:
+        """Those that a commit takes."""
+        branch = self.branches.current()
+        names = ("index", "HEAD", *([f"refs/heads/{branch}"] if branch else []))
+        return [self._git.path(f"{name}.lock") for name in names]
+
+    def remote_urls(self) -> RemoteUrls:
+        entries = self._git.names("config", "-z", "--get-regexp", r"^remote\..*\.(push)?url$", allow=(1,))
+        pairs = [entry.partition("\n")[::2] for entry in entries]
+        return RemoteUrls(*(tuple(url for key, url in pairs if key.endswith(end)) for end in (".url", ".pushurl")))
+
+    def ignored(self, paths: list[str]) -> set[str]:
+        if not paths:
+            return set()
+        given = [f"./{path}" for path in paths]
+        named = self._git.names("check-ignore", "--no-index", "-z", "--stdin", paths=given, allow=(1, 128))
+        return {path.removeprefix("./") for path in named}
+
+    def require_identity(self) -> None:
+        if not self._git.text("var", "GIT_COMMITTER_IDENT", allow=(128,)):
+            remedy = "Set it with `git config user.name` and `git config user.email`, or pass --no-commit."
+            raise BadInput("git does not know who you are, so it cannot commit", remedy)
+
+    def without_filters(self) -> dict[str, str]:
+        """Variables that turn git's filters off. A filter is a command of the project's, and looking must run none."""
+        names = self._git.names("config", "-z", "--name-only", "--get-regexp", r"^filter\.", allow=(1, 128))
+        first = int(count) if (count := os.environ.get("GIT_CONFIG_COUNT", "")).isdigit() else 0
+        env = {"GIT_CONFIG_COUNT": str(first + len(names))}
+        for number, name in enumerate(names, first):
+            env[f"GIT_CONFIG_KEY_{number}"] = name
+            env[f"GIT_CONFIG_VALUE_{number}"] = "false" if name.endswith(".required") else ""
+        return env
+
+    def create(self, settings: Mapping[str, str]) -> None:
+        """A new one in the root, on `main`."""
+        self._git.run("init", "--quiet", "--template=", "--initial-branch=main")
+        for key, value in settings.items():
+            self._git.run("config", key, value)
+
+    def commit_everything(self, message: str) -> None:
+        """With no hooks, for a repository of loopboard's own."""
+        self._git.run("add", "--all")
+        self._git.run("commit", "--quiet", f"--message={message}")
