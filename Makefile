@@ -3,7 +3,7 @@ UV := .tools/uv/bin/uv
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: demo test lint wheel check bench picture pins
+.PHONY: demo test lint wheel conda check bench picture pins
 
 demo: $(READY)
 	$(BIN)/loopboard demo $(ARGS)
@@ -22,7 +22,10 @@ lint: $(READY)
 wheel: $(UV)
 	UV=$(abspath $(UV)) bash .ci/try-wheel
 
-check: lint test wheel
+conda:
+	bash .ci/try-conda
+
+check: lint test wheel conda
 
 bench: $(READY)
 	PYTHONPATH=tests $(BIN)/python -m benchmarks $(ARGS)

@@ -7,19 +7,17 @@
 Each CLI's model is set in its own configuration, so several can share one run with no --model.
 """
 
-import fcntl
 import json
 import os
 import shlex
-import subprocess
 import threading
 from contextlib import contextmanager
 from pathlib import Path
 
+from support import npm
 from support.mock_model import MockModel
 
 KEY = "dummy-key-for-tests"
-_TOOLS = Path(__file__).parents[2] / ".tools"
 
 
 class Scripted:
@@ -36,14 +34,10 @@ class Scripted:
     @classmethod
     def install(cls):
         """The folder that holds its program, and nothing else."""
-        prefix = _TOOLS / f"{cls.name}-{cls.version}"
-        prefix.mkdir(parents=True, exist_ok=True)
-        link = prefix / "bin" / cls.name
-        with (prefix / "lock").open("w") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
+        with npm.locked(f"{cls.name}-{cls.version}") as prefix:
+            link = prefix / "bin" / cls.name
             if not link.exists():
-                npm = ["npm", "install", "--prefix", str(prefix), "--ignore-scripts", "--no-audit", "--no-fund"]
-                subprocess.run([*npm, f"{cls.package}@{cls.version}"], check=True, capture_output=True)
+                npm.install(prefix, f"{cls.package}@{cls.version}")
                 # The packages' install scripts would only copy this platform's program into place.
                 program = min(prefix.glob(f"node_modules/{cls.program}"), key=lambda path: len(str(path)))
                 link.parent.mkdir(exist_ok=True)
