@@ -11,12 +11,14 @@ from loopboard.core.store.loop import Loop
 from loopboard.core.watch.foreign import ForeignLoop
 from loopboard.core.watch.project import Watch
 from loopboard.core.watch.proof import Stale
-from loopboard.tui.board.keys import JUDGED, PAGES, Keymap
+from loopboard.tui.board.keys import Keymap
 from loopboard.tui.board.outline import Outline
 from loopboard.tui.board.selection import Choice
 from loopboard.tui.board.styles import Look
 from loopboard.tui.words import Tone, outcomes
 
+PAGES = ("Activity", "Checks", "Diff", "Ledger", "Contract")
+JUDGED = {"accept": "Evidence", "review": "Findings"}  # a sixth page, by mission
 _HASHED = re.compile(r"-[0-9a-f]{6}$")  # how the id of a checklist's item ends
 _NUMBER = re.compile(r"^(?:[A-Za-z]{1,5}-?)?[0-9]+[a-z]?(?:[-.][0-9]+)*(?![^\W_])|[0-9]+$")  # leading, or else last
 _LONGEST_ID = 9

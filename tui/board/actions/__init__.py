@@ -9,6 +9,7 @@ from loopboard.tui.board.actions.controlling import Controlling
 from loopboard.tui.board.actions.navigation import Navigation
 from loopboard.tui.board.actions.reading import Reading
 from loopboard.tui.board.actions.starting import Starting
+from loopboard.tui.board.conditions import applies, why_not
 from loopboard.tui.board.dialogs.help import help_dialog
 from loopboard.tui.board.dialogs.picker import Pick, Picker
 from loopboard.tui.board.keys import BY_ID, CONTROL, KEYS, MOVE, Key
@@ -78,7 +79,7 @@ class Actions:
                 partial(self._do, [key]),
             )
             for key in KEYS
-            if key.applies(view) and key.id != "palette" and (key.section != MOVE or key.label)
+            if applies(key, view) and key.id != "palette" and (key.section != MOVE or key.label)
         ]
         for loop in view.loops if view and len(view.loops) > 1 else ():
             about = f"{loop.status}, in {board.loops.projects[loop].root.name}"
@@ -100,12 +101,12 @@ class Actions:
         """The first that applies. If none does, say why."""
         board, view = self._board, self._board.view
         board.notices.clear()
-        if key := next((key for key in keys if key.applies(view)), None):
+        if key := next((key for key in keys if applies(key, view)), None):
             self.method(key)()
         elif view and view.foreign and keys[0].section == CONTROL:
             board.tell(f"{view.foreign.refusal().cause}.", Tone.WARNING)
-        elif view and keys[0].otherwise:
-            board.tell(keys[0].otherwise, Tone.MUTED)
+        elif view and (reason := why_not(keys[0])):
+            board.tell(reason, Tone.MUTED)
 
     def _prefer(self, setting: str, name: str) -> None:
         board = self._board

@@ -1,5 +1,6 @@
 """The keys and the glyphs."""
 
+from loopboard.tui.board.conditions import applies
 from loopboard.tui.board.dialogs.question import Question
 from loopboard.tui.board.keys import Keymap, by_section
 from loopboard.tui.board.layout import NARROW
@@ -37,7 +38,7 @@ def help_dialog(look: Look, keys: Keymap, view: View | None, width: int) -> Ques
         spelt = [" ".join(keys.spelt(key.id, look.glyphs["arrows"])[: 1 if narrow else None]) for key in listed]
         column = min(5, max(map(len, spelt))) if narrow else 11
         for key, written in zip(listed, spelt, strict=True):
-            tones = (Tone.TEXT, Tone.ACCENT) if key.applies(view) else (Tone.MUTED, Tone.MUTED)
+            tones = (Tone.TEXT, Tone.ACCENT) if applies(key, view) else (Tone.MUTED, Tone.MUTED)
             entries.append(Entry(key.help, tones[0], f"{written:<{column}} ", lead_tone=tones[1]))
         entries.append(Entry(""))
     entries.append(Entry("Glyphs", heading=True))

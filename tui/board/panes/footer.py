@@ -1,5 +1,6 @@
 """The keys that apply now."""
 
+from loopboard.tui.board.conditions import applies
 from loopboard.tui.board.keys import KEYS, Key, Keymap
 from loopboard.tui.board.rows import Row, cells, clickable
 from loopboard.tui.board.styles import Look
@@ -13,7 +14,7 @@ def footer(look: Look, keys: Keymap, view: View | None, width: int) -> Row:
     """Help stays at any width, and close gives way only in a side panel."""
     offered: dict[str, Key] = {}
     for key in KEYS:
-        if key.label and keys.keys[key.id] and key.applies(view):
+        if key.label and keys.keys[key.id] and applies(key, view):
             offered.setdefault(keys.keys[key.id][0], key)  # of two on one key, the first is the one that acts
     items = {key.id: _item(look, keys, view, key) for key in offered.values()}
     last = [items.pop(name, []) for name in ("close", "help")][width < 50 :]
