@@ -58,6 +58,14 @@ class BoardScreen(Screen[None], inherit_bindings=False):
     def offers(self) -> list[Offer]:
         return offers(self.loops.project.root)
 
+    @property
+    def has_dialog(self) -> bool:
+        return self.app.screen is not self
+
+    def reload_theme(self) -> None:
+        self.look = self.preferences.look()
+        self.dress(self.app)
+
     def dress(self, app: App[Any]) -> None:
         app.register_theme(theme := textual_theme(self.look.palette))
         app.theme = theme.name
@@ -144,6 +152,9 @@ class BoardScreen(Screen[None], inherit_bindings=False):
         """`work` is called only when its turn comes, so one that is cancelled before then leaves nothing behind."""
         self.run_worker(work, group=group)
 
+    def cancel_background(self, group: str) -> None:
+        self.workers.cancel_group(self, group)
+
     def _go_live(self) -> None:
         self.painter.measures = True
         self.run_worker(self._following.run())
@@ -178,7 +189,7 @@ class BoardScreen(Screen[None], inherit_bindings=False):
         if (proofs := view.outline.proofs if view and own else None) == self._proofs:
             return
         self._proofs = proofs
-        self.workers.cancel_group(self, "proof")
+        self.cancel_background("proof")
 
         async def follow(of: Proofs) -> None:
             await asyncio.sleep(0.2)  # not for a loop that is only passed on the way to another

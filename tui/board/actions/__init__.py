@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
 
 from loopboard.core.store.loop import Loop
+from loopboard.tui.board.actions.base import BoardControls
 from loopboard.tui.board.actions.controlling import Controlling
 from loopboard.tui.board.actions.navigation import Navigation
 from loopboard.tui.board.actions.reading import Reading
@@ -17,12 +17,9 @@ from loopboard.tui.board.rows import Act
 from loopboard.tui.board.selection import Spot
 from loopboard.tui.words import Tone
 
-if TYPE_CHECKING:
-    from loopboard.tui.board.screen import BoardScreen
-
 
 class Actions:
-    def __init__(self, board: "BoardScreen") -> None:
+    def __init__(self, board: BoardControls) -> None:
         self._board, self._starting = board, Starting(board)
         self._navigation = Navigation(board, self._starting.take)
         self._holders = (self, self._navigation, self._starting, Reading(board), Controlling(board))
@@ -111,7 +108,6 @@ class Actions:
     def _prefer(self, setting: str, name: str) -> None:
         board = self._board
         board.preferences.choose(setting, name)
-        board.look = board.preferences.look()
-        board.dress(board.app)
+        board.reload_theme()
         muted = setting == "theme" and board.preferences.colourless
         board.tell(f"{setting.capitalize()}: {name}" + ". NO_COLOR is set, so it does not show." * muted)

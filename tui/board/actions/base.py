@@ -1,16 +1,66 @@
 """What every group of actions has at hand."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from typing import Any, Protocol, TypeVar
 
+from textual.app import App
+from textual.screen import Screen
+
+from loopboard.core.watch.project import Watch
+from loopboard.tui.board.notices import Notices
+from loopboard.tui.board.offers import Offer
 from loopboard.tui.board.pages.pager import Pager
+from loopboard.tui.board.painting import Painter
+from loopboard.tui.board.preferences import Preferences
+from loopboard.tui.board.selection import Choice
+from loopboard.tui.board.styles import Look
 from loopboard.tui.board.view import View
+from loopboard.tui.words import Tone
 
-if TYPE_CHECKING:
-    from loopboard.tui.board.screen import BoardScreen
+T = TypeVar("T")
+
+
+class BoardControls(Protocol):
+    """What the actions may use of the board's screen."""
+
+    loops: Watch
+    preferences: Preferences
+    look: Look
+    choice: Choice
+    painter: Painter
+    notices: Notices
+    view: View | None
+
+    @property
+    def app(self) -> App[Any]: ...
+
+    @property
+    def offers(self) -> list[Offer]: ...
+
+    @property
+    def has_dialog(self) -> bool: ...
+
+    def reload_theme(self) -> None: ...
+
+    def draw(self) -> None: ...
+
+    def tell(self, text: str, tone: Tone = ...) -> None: ...
+
+    def ask(
+        self, dialog: Screen[T | None], then: Callable[[T], object], otherwise: Callable[[], object] = ...
+    ) -> None: ...
+
+    def in_thread(
+        self, work: Callable[[], T], then: Callable[[T], object], failed: Callable[[str], object] | None = ...
+    ) -> None: ...
+
+    def in_background(self, work: Callable[[], Any], group: str) -> None: ...
+
+    def cancel_background(self, group: str) -> None: ...
 
 
 class OnBoard:
-    def __init__(self, board: "BoardScreen") -> None:
+    def __init__(self, board: BoardControls) -> None:
         self._board, self._choice = board, board.choice
 
     @property

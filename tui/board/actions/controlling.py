@@ -116,7 +116,7 @@ class Controlling(OnBoard):
                 self._send(loop, partial(controls.rewind, tick=tick), done, at_once=True)
 
         def ask(entries: list[Entry]) -> None:
-            if board.app.screen is board:
+            if not board.has_dialog:
                 title = Line(f"Rewind {loop.name} {where}?", Tone.WARNING)
                 board.ask(Question(board.look, title, entries, "rewind"), confirmed)
 

@@ -1,21 +1,17 @@
 """Moving between loops, panes, units and ticks."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
-from loopboard.tui.board.actions.base import OnBoard
+from loopboard.tui.board.actions.base import BoardControls, OnBoard
 from loopboard.tui.board.offers import Offer
 from loopboard.tui.board.panes.chain import cursor
 from loopboard.tui.board.selection import Spot
-
-if TYPE_CHECKING:
-    from loopboard.tui.board.screen import BoardScreen
 
 _FAR = 10**9
 
 
 class Navigation(OnBoard):
-    def __init__(self, board: "BoardScreen", take: Callable[[Offer], None]) -> None:
+    def __init__(self, board: BoardControls, take: Callable[[Offer], None]) -> None:
         super().__init__(board)
         self._take = take
 

@@ -105,7 +105,7 @@ class Reading(OnBoard):
                 await asyncio.sleep(0.001)
             board.tell(f"This page does not have: {needle}", Tone.WARNING)
 
-        board.workers.cancel_group(board, "search")
+        board.cancel_background("search")
         if needle:
             board.in_background(search, "search")
         else:

@@ -72,7 +72,7 @@ class Starting(OnBoard):
             board.in_thread(partial(start, contract), lambda _: board.notices.clear())
 
         def show(said: "subprocess.CompletedProcess[str]") -> None:
-            if board.app.screen is not board:  # Enter came twice, or the user has turned to something else
+            if board.has_dialog:  # Enter came twice, or the user has turned to something else
                 return
             draft: dict[str, Any] = json.loads(said.stdout.strip().rpartition("\n")[2] or "{}")
             if "agent" not in draft:  # there is nothing to do, and it has said why
