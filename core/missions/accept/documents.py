@@ -6,6 +6,7 @@ from loopboard.core.model.facts import Decision, Standing
 from loopboard.core.model.state import LoopState, Tick
 
 _SAID = 40_000
+_TREE = "Tree: "  # starts the last line of the evidence's preamble; files of earlier versions have it too
 _NARROW = "Change only what this criterion needs. Leave other behaviour, the spec and the tests that exist as they are."
 
 
@@ -27,7 +28,7 @@ def of(state: LoopState, tick: Tick, decision: Decision, briefing: Briefing) -> 
     evidence = prompts.check_output(tick.results, briefing.output)
     evidence = f"{evidence}\n\nThe judge said:\n\n{prompts.fenced(said)}".strip() if said else evidence
     tree = tick.checked.tree if tick.checked else tick.before.tree
-    found = {evidence_name(tick): f"# Evidence for {unit.id}\n\n{unit.goal}\n\nTree: {tree}\n\n{evidence}\n"}
+    found = {evidence_name(tick): f"# Evidence for {unit.id}\n\n{unit.goal}\n\n{_TREE}{tree}\n\n{evidence}\n"}
     if now.directive == directive_name(now):
         own = [check.label for check in unit.checks if not check.project_wide]
         by_a_judge = "A fresh judge must pass the criterion. Add a test that fails without the fix."
@@ -47,6 +48,13 @@ def of(state: LoopState, tick: Tick, decision: Decision, briefing: Briefing) -> 
             ),
         )
     return found
+
+
+def without_preamble(evidence: str) -> str:
+    """What a file of evidence shows, after the criterion and the tree. All of it, if it names no tree."""
+    lines = evidence.split("\n")
+    start = next((at + 1 for at, line in enumerate(lines) if line.startswith(_TREE)), 0)
+    return "\n".join(lines[start:])
 
 
 def _safe(unit: str) -> str:

@@ -70,9 +70,11 @@ def judgement(view: View, unit: Unit, *, in_full: bool) -> Iterator[Entry]:
 
 def _gist(evidence: Path) -> list[Entry]:
     """What it shows, without the criterion and the tree that it opens with. The verdict is at its end."""
-    entries = document(evidence)
-    start = next((at + 1 for at, entry in enumerate(entries) if entry.text.startswith("Tree: ")), 0)
-    said = [entry for entry in entries[start:] if entry.text.strip()]
+    from loopboard.core.missions.accept.documents import without_preamble  # which imports every mission
+
+    text = _read(evidence)
+    entries = _markdown(without_preamble(text)) if text else [_missing(evidence)]
+    said = [entry for entry in entries if entry.text.strip()]
     if len(said) <= _GIST:
         return said
     left_out = Entry(f"… {count(len(said) - _GIST + 1, 'more line')}; choose the criterion for all", Tone.MUTED, "    ")
@@ -80,10 +82,22 @@ def _gist(evidence: Path) -> list[Entry]:
 
 
 def document(path: Path) -> list[Entry]:
+    return _markdown(_read(path)) or [_missing(path)]
+
+
+def _read(path: Path) -> str:
+    return logs.excerpt(path, _MOST_BYTES).strip()
+
+
+def _missing(path: Path) -> Entry:
+    return Entry(f"{path.name} is empty, or was deleted.", Tone.MUTED)
+
+
+def _markdown(text: str) -> list[Entry]:
     """A Markdown file of ours, lightly: its headings stand out, and what it quotes stands back."""
     entries: list[Entry] = []
     fence = ""
-    for line in logs.excerpt(path, _MOST_BYTES).strip().split("\n"):
+    for line in text.split("\n"):
         if line.startswith(fence or "```"):
             fence = "" if fence else line[: len(line) - len(line.lstrip("`"))]
         elif fence:
@@ -92,7 +106,7 @@ def document(path: Path) -> list[Entry]:
             entries.append(Entry(line.lstrip("# "), Tone.ACCENT if line.startswith("# ") else Tone.TEXT, bold=True))
         elif line.strip():
             entries += text_entries(line, lead="  ")
-    return entries or [Entry(f"{path.name} is empty, or was deleted.", Tone.MUTED)]
+    return entries
 
 
 def _review(review: Review) -> Iterator[Entry]:
