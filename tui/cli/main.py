@@ -10,6 +10,7 @@ import click
 from loopboard.core.model.errors import BadInput
 from loopboard.tui.cli.output import has_terminal, say
 from loopboard.tui.words import Tone
+from loopboard.tui.words.errors import error_message
 
 _SECTIONS = {
     "Start": {"demo": "demo", "init": "init", "check": "check", "run": "run", "accept": "run", "review": "run"},
@@ -102,10 +103,11 @@ def main() -> None:
     except BadInput as error:
         if error.file and error.file.startswith(here := f"{os.getcwd()}{os.sep}"):
             error.file = error.file.removeprefix(here)
-        say(f"loopboard: {error}", Tone.FAILED, err=True)
+        say(error_message(error), Tone.FAILED, err=True)
         code = 2
     except OSError as error:
         place = f"{error.filename}: " if error.filename else ""
-        say(f"loopboard: {place}{error.strerror or error}\n  Mend that, then try again.", Tone.FAILED, err=True)
+        problem = f"{place}{error.strerror or error}\n  Mend that, then try again."
+        say(error_message(problem), Tone.FAILED, err=True)
         code = 2
     sys.exit(code)

@@ -12,8 +12,10 @@ from loopboard.core.model.text import count
 from loopboard.core.workspace import project_defaults
 from loopboard.tui.cli.headless import say_contract
 from loopboard.tui.cli.output import say, say_all, say_json
-from loopboard.tui.words import Tone
+from loopboard.tui.words import Line, Tone
 from loopboard.tui.words.chain import chain_lines
+from loopboard.tui.words.contract import contract_rows
+from loopboard.tui.words.dry_run import ContractRow, DryRun
 
 
 def preview(draft: Draft, as_json: bool, last_words: str = "") -> None:
@@ -24,41 +26,44 @@ def preview(draft: Draft, as_json: bool, last_words: str = "") -> None:
     )
     run = Run("", contract, Snapshot("", ""), "", 0.0, 0, standings)
     say_contract(contract, err=as_json)
-    if contract.mission == "chain" and not contract.chosen.verify:
-        _look_for_tests(run, err=as_json)
+    notes = _look_for_tests(run) if contract.mission == "chain" and not contract.chosen.verify else []
+    for note in notes:
+        say(f"{note.text}\n", note.tone, err=as_json)
+    outline = []
     if contract.plan.is_chain:
-        say_all(chain_lines(run, lambda unit: standings[unit].status, checks=True), err=as_json)
+        outline = list(chain_lines(run, lambda unit: standings[unit].status, checks=True))
+        say_all(outline, err=as_json)
         say(err=as_json)
     if last_words:  # before the JSON, which is last also where both streams go to one file
         say(last_words, err=as_json)
     if as_json:
-        say_json(
-            {
-                "mission": contract.mission,
-                "format": contract.format,
-                "units": [
-                    unit_json(run, unit, standings[unit.id].status)
-                    for unit in contract.plan.units
-                    if not unit.provisional
-                ],
-                "warnings": contract.warnings,
-                "name": contract.loop,
-                "target": contract.target,
-                "assets": contract.assets,
-                "agent": contract.agent and contract.agent.name,
-            }
+        dry_run = DryRun(
+            mission=contract.mission,
+            format=contract.format,
+            units=[
+                unit_json(run, unit, standings[unit.id].status) for unit in contract.plan.units if not unit.provisional
+            ],
+            warnings=contract.warnings,
+            name=contract.loop,
+            target=contract.target,
+            assets=contract.assets,
+            agent=contract.agent.name if contract.agent else None,
+            contract=[ContractRow(*row) for row in contract_rows(contract)],
+            notes=[note.text for note in notes],
+            outline=[line.text for line in outline],
         )
+        say_json(dry_run.to_json())
 
 
-def _look_for_tests(run: Run, *, err: bool) -> None:
+def _look_for_tests(run: Run) -> list[Line]:
     units = [unit for unit in run.contract.plan.units if run.standings[unit.id].status not in FINISHED]
     if command := project_defaults.test_command(Path(run.contract.origin_target)):
         run.found = Check(command, project_wide=True)
-        say(f"`{command}` is the project's test command. It judges every unit once it has been seen green.\n", err=err)
-    elif unchecked := sum(not unit.checks for unit in units):
-        say(
+        return [Line(f"`{command}` is the project's test command. It judges every unit once it has been seen green.")]
+    if unchecked := sum(not unit.checks for unit in units):
+        text = (
             f"No check judges {count(unchecked, 'open unit')}, so until the project has tests any change passes "
-            "as `done`. --verify CMD gives every unit a check.\n",
-            Tone.WARNING,
-            err=err,
+            "as `done`. --verify CMD gives every unit a check."
         )
+        return [Line(text, Tone.WARNING)]
+    return []

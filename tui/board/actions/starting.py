@@ -4,16 +4,14 @@ Both go through the command itself, in a process of its own: a dry run changes i
 board should offer exactly what the command does.
 """
 
-import json
-import re
 import shlex
 import subprocess
 import sys
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from loopboard.core.model.errors import BadInput
+from loopboard.core.model.text import plain
 from loopboard.tui.board.actions.base import OnBoard
 from loopboard.tui.board.dialogs.picker import Pick, Picker
 from loopboard.tui.board.dialogs.question import Field, Question
@@ -21,6 +19,8 @@ from loopboard.tui.board.offers import DEMO, INIT, Offer, offers
 from loopboard.tui.board.pages.brief import labelled
 from loopboard.tui.board.pages.entry import Entry, whole_entries
 from loopboard.tui.words import Line, Tone
+from loopboard.tui.words.dry_run import DryRun
+from loopboard.tui.words.errors import problem_in
 
 _QUESTIONS = {
     "--goal": "1 What must be true?",
@@ -58,37 +58,36 @@ class Starting(OnBoard):
         board = self._board
         dry_run = partial(_loopboard, root, *words, "--dry-run", "--json")
 
-        def start(contract: str) -> None:
+        def start(shown: DryRun) -> None:
             from loopboard.core.engine.lifecycle import controls
 
             controls.refuse_inside_a_worker(board.loops.loops)
-            if dry_run().stderr != contract:
+            now = DryRun.from_output(dry_run().stdout)
+            if now is None or _contract(now) != _contract(shown):
                 raise BadInput("the contract changed while it was on screen, so nothing was started")
             _loopboard(root, *words, "--detach")
 
-        def confirmed(name: str, contract: str) -> None:
-            board.tell(f"Starting {name}…")
-            self._choice.wanted = name
-            board.in_thread(partial(start, contract), lambda _: board.notices.clear())
+        def confirmed(draft: DryRun) -> None:
+            board.tell(f"Starting {draft.name}…")
+            self._choice.wanted = draft.name
+            board.in_thread(partial(start, draft), lambda _: board.notices.clear())
 
-        def show(said: "subprocess.CompletedProcess[str]") -> None:
+        def show(done: "subprocess.CompletedProcess[str]") -> None:
             if board.has_dialog:  # Enter came twice, or the user has turned to something else
                 return
-            draft: dict[str, Any] = json.loads(said.stdout.strip().rpartition("\n")[2] or "{}")
-            if "agent" not in draft:  # there is nothing to do, and it has said why
-                board.tell(said.stderr, Tone.WARNING)
+            draft = DryRun.from_output(done.stdout)
+            if draft is None:  # there is nothing to do, and it has said why
+                board.tell(done.stderr, Tone.WARNING)
                 return
             # Criteria that all have commands are judged with no agent.
-            needs_none = (
-                draft["mission"] == "accept" and draft["units"] and all(unit["checks"] for unit in draft["units"])
-            )
-            entries, can_start = _contract(said.stderr), bool(draft["agent"] or needs_none)
+            needs_none = draft.mission == "accept" and draft.units and all(unit["checks"] for unit in draft.units)
+            entries, can_start = _contract(draft), bool(draft.agent or needs_none)
             if not can_start:
                 remedy = "No coding agent is installed. Install one, or set `agent-cmd` in loopboard.yaml."
                 entries[:0] = [Entry(remedy, Tone.FAILED), Entry("")]
             board.notices.clear()
-            question = Question(board.look, Line(f"Start {draft['name']}?", Tone.ACCENT), entries, "start" * can_start)
-            board.ask(question, lambda _: confirmed(draft["name"], said.stderr) if can_start else None)
+            question = Question(board.look, Line(f"Start {draft.name}?", Tone.ACCENT), entries, "start" * can_start)
+            board.ask(question, lambda _: confirmed(draft) if can_start else None)
 
         board.tell("Reading its contract…")
         board.in_thread(dry_run, show)
@@ -139,16 +138,21 @@ def _objection(typed: list[str]) -> str | None:
         return "A quote among the files is not closed."
 
 
-def _contract(printed: str) -> list[Entry]:
+def _contract(draft: DryRun) -> list[Entry]:
+    entries = [entry for row in draft.contract for entry in labelled(row.label, row.text)]
+    for warning in draft.warnings:
+        entries += _indented(f"warning: {warning}", Tone.WARNING)
+    for paragraph in filter(None, (*draft.notes, "\n".join(draft.outline))):
+        entries += [Entry(""), *_indented(paragraph)]
+    return [*entries, Entry("")]
+
+
+def _indented(text: str, first_tone: Tone = Tone.TEXT) -> list[Entry]:
+    """Each line wraps under its own indent, less the margin that a terminal gives it."""
     entries = []
-    for line in printed.strip("\n").split("\n"):
-        if row := re.fullmatch(r"  ([a-z]+) {1,8}(?<=.{11})(.*)", line):
-            entries += labelled(row[1], row[2])
-        elif not line.startswith("Dry run:"):
-            text = line.lstrip()
-            entries += whole_entries(
-                text, Tone.WARNING if text.startswith("warning:") else Tone.TEXT, " " * (len(line) - len(text) - 2)
-            )
+    for at, line in enumerate(plain(text).split("\n")):
+        words = line.lstrip()
+        entries += whole_entries(words, Tone.TEXT if at else first_tone, " " * (len(line) - len(words) - 2))
     return entries
 
 
@@ -163,7 +167,5 @@ def _loopboard(root: Path, *words: str) -> "subprocess.CompletedProcess[str]":
         start_new_session=True,
     )
     if done.returncode:
-        raise BadInput(
-            done.stderr[-1500:].rpartition("loopboard: ")[2].strip() or f"it ended with code {done.returncode}"
-        )
+        raise BadInput(problem_in(done.stderr) or f"it ended with code {done.returncode}")
     return done
