@@ -12,7 +12,7 @@ from loopboard import themes
 from loopboard.tui.board import rows
 from loopboard.tui.board.dialogs.help import GLYPHS
 from loopboard.tui.board.keys import KEYS, Keymap, by_section
-from loopboard.tui.board.styles import Look
+from loopboard.tui.board.styles import Styler
 from loopboard.tui.words import Tone
 
 ROOT = Path(__file__).parents[2]
@@ -74,9 +74,9 @@ def test_the_manual_has_every_key_and_glyph():
 
 @given(st.text("ab 한글\t\x1b[/é", max_size=60), st.integers(2, 30))
 def test_rows_are_cut_and_wrapped_by_cells(text, width):
-    look = Look(themes.palette("dark"), themes.glyphs())
-    row = look.text(text) + look.muted(text)
-    assert rows.cells(look.fit(row, width)) == rows.cells(look.spread(row, row, width + 4)) - 4 == width
+    styler = Styler(themes.palette("dark"), themes.glyphs())
+    row = styler.text(text) + styler.muted(text)
+    assert rows.cells(styler.fit(row, width)) == rows.cells(styler.spread(row, row, width + 4)) - 4 == width
     lines = rows.wrap(row, width)
     assert max(map(rows.cells, lines)) <= width
     assert "".join(map(rows.words, lines)).replace(" ", "") == rows.words(row).replace(" ", "")

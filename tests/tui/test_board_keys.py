@@ -152,7 +152,7 @@ def test_no_key_crashes_the_board_in_a_side_panel(stage, sit, scene):
                 await seat.board.run_action(f"press({seat.board._keys.index(key.keys.split()[0])})")
                 if seat.app.screen is not seat.board:
                     await seat.press("escape")
-            seat.board.choice.queries.clear()
+            seat.board.selection.queries.clear()
             await seat.press("n")
         await seat.shows("? help")
 

@@ -22,7 +22,7 @@ class Alerts:
         self._rung = gates
         title = "loopboard"
         if view and view.gate:
-            title = f"{view.look.glyphs['gate']} {safe_name(view.gate[0].name)} is waiting for you - {title}"
+            title = f"{view.styler.glyphs['gate']} {safe_name(view.gate[0].name)} is waiting for you - {title}"
         elif view:
             title = f"{safe_name(view.loop.name)} {view.loop.status} - {title}"
         if title != self._title:

@@ -58,12 +58,12 @@ def _can_promote(view: View) -> bool:
 
 
 def _can_rewind(view: View) -> bool:
-    tick = view.tick if view.choice.spot and not (view.foreign or view.run.live) else None
+    tick = view.tick if view.selection.spot and not (view.foreign or view.run.live) else None
     return bool(tick and tick.number and tick.outcome)
 
 
 def _searching(view: View) -> bool:
-    return view.choice.focus == "details" and bool(view.choice.query("details"))
+    return view.selection.focus == "details" and bool(view.selection.query("details"))
 
 
 _NO_GATE, _ENDED = "No gate is open.", "The run has ended."
@@ -77,7 +77,7 @@ CONDITIONS = {
     "abort": _Condition(_open, _ENDED),
     "next-match": _Condition(_searching),
     "previous-match": _Condition(_searching),
-    "back": _Condition(lambda view: view.choice.has_wandered),
+    "back": _Condition(lambda view: view.selection.has_wandered),
     "pause": _Condition(_can_pause, "Nothing is running."),
     "steer": _Condition(_open, _ENDED),
     "retry": _Condition(_can_retry, "Choose a unit of a plan that is blocked, skipped or finished."),

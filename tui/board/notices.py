@@ -6,7 +6,7 @@ from loopboard.core.watch.project import Watch
 from loopboard.tui.board.panes.banner import strip
 from loopboard.tui.board.preferences import Preferences
 from loopboard.tui.board.rows import Row
-from loopboard.tui.board.styles import Look
+from loopboard.tui.board.styles import Styler
 from loopboard.tui.words import Line, Tone
 
 _SECONDS = {Tone.FAILED: 12.0, Tone.WARNING: 8.0}
@@ -41,9 +41,11 @@ class Notices:
         until = time.monotonic() + _SECONDS[Tone.WARNING]
         self._showing += [(Line(problem, Tone.WARNING), until) for problem in fresh[-_MOST_AT_ONCE:]]
 
-    def rows(self, look: Look, width: int) -> list[Row]:
+    def rows(self, styler: Styler, width: int) -> list[Row]:
         self._showing = [(line, until) for line, until in self._showing if until > time.monotonic()]
         lines = [line for line, _ in self._showing]
         return [
-            row for line in lines for row in strip(look, look.glyphs[_GLYPHS.get(line.tone, "crumb")], line, width, 5)
+            row
+            for line in lines
+            for row in strip(styler, styler.glyphs[_GLYPHS.get(line.tone, "crumb")], line, width, 5)
         ]

@@ -30,7 +30,7 @@ class Painter:
         self._meter: ProcessMeter | None = None
 
     def paint(self, view: View, area: Region) -> Painted:
-        look, narrow = view.look, area.width < NARROW
+        styler, narrow = view.styler, area.width < NARROW
         top = header.header(view, area.width, self._label)
         head, body = area.split_horizontal(min(len(top), area.height))
         chain.list_spots(view)
@@ -42,7 +42,7 @@ class Painter:
             budget=len(gauges) + bool(ahead),
             trend=series is not None,
             loops=len(view.loops) > 1 or view.watch.everywhere,
-            zoomed=view.choice.focus if view.choice.zoomed else None,
+            zoomed=view.selection.focus if view.selection.zoomed else None,
         )
         painted: Painted = {"header": (head, top)}
         self.pages.turn_to(view)
@@ -66,8 +66,8 @@ class Painter:
                     sheet = tick.tick_sheet(view, self.pages, width, height, tall=tall, narrow=narrow)
                 case _:
                     sheet = details.details(view, self.pages.pager, self._stats(view), width, height, boxed=not narrow)
-            tone = Tone.ACCENT if name == view.choice.focus else "border"
-            painted[name] = place, frame.frame(look, sheet, place.width, place.height, boxed=not narrow, tone=tone)
+            tone = Tone.ACCENT if name == view.selection.focus else "border"
+            painted[name] = place, frame.frame(styler, sheet, place.width, place.height, boxed=not narrow, tone=tone)
         return painted
 
     def _stats(self, view: View) -> "ProcessStats | None":

@@ -11,7 +11,7 @@ from platformdirs import user_config_path
 
 from loopboard import themes
 from loopboard.tui.board.keys import Keymap
-from loopboard.tui.board.styles import Look
+from loopboard.tui.board.styles import Styler
 
 _SETTINGS = ("theme", "glyphs", "keys")
 
@@ -35,7 +35,7 @@ class Preferences:
     def glyph_names(self) -> list[str]:
         return themes.glyph_names(self.folder / "glyphs")
 
-    def look(self) -> Look:
+    def styler(self) -> Styler:
         self.problems = list(self._in_the_file)
         palette, glyphs = themes.palette("dark"), themes.glyphs(themes.usual_glyphs())
         try:
@@ -51,7 +51,7 @@ class Preferences:
             palette = themes.Palette(
                 "none", True, {name: "dim" if shades[name] == "dim" else "default" for name in shades}
             )
-        return Look(palette, glyphs)
+        return Styler(palette, glyphs)
 
     def choose(self, setting: str, name: str) -> None:
         """Use it, and remember it. Only its own line in the file changes."""

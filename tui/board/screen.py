@@ -1,4 +1,4 @@
-"""The board's one screen. It draws whenever a loop or the choice changes, and hands keys and clicks to the actions."""
+"""The board's one screen. It draws when a loop or the selection changes, and hands keys and clicks to the actions."""
 
 import asyncio
 import time
@@ -26,7 +26,7 @@ from loopboard.tui.board.panes.banner import banner
 from loopboard.tui.board.panes.footer import footer
 from loopboard.tui.board.panes.welcome import welcome
 from loopboard.tui.board.preferences import Preferences
-from loopboard.tui.board.selection import Choice
+from loopboard.tui.board.selection import Selection
 from loopboard.tui.board.styles import textual_theme
 from loopboard.tui.board.view import View
 from loopboard.tui.board.viewing import Viewer
@@ -40,11 +40,11 @@ _BETWEEN_OUTPUT = 0.15  # seconds; a flood of output must leave the processor to
 class BoardScreen(Screen[None], inherit_bindings=False):
     def __init__(self, watch: Watch, preferences: Preferences, chosen: str | None, label: str) -> None:
         super().__init__()
-        self.loops, self.preferences, self.look = watch, preferences, preferences.look()
-        self.choice, self.painter, self.notices = Choice(wanted=chosen), Painter(label), Notices()
+        self.loops, self.preferences, self.styler = watch, preferences, preferences.styler()
+        self.selection, self.painter, self.notices = Selection(wanted=chosen), Painter(label), Notices()
         self.view: View | None = None
         self.panes = {name: Pane(name) for name in _PANES}
-        self._viewer, self._actions, self._alerts = Viewer(watch, self.choice), Actions(self), Alerts(self._write)
+        self._viewer, self._actions, self._alerts = Viewer(watch, self.selection), Actions(self), Alerts(self._write)
         self._following = Following(watch, self.draw, self._draw_soon)
         self._pending: Timer | None = None
         self._drawn_at = 0.0
@@ -63,11 +63,11 @@ class BoardScreen(Screen[None], inherit_bindings=False):
         return self.app.screen is not self
 
     def reload_theme(self) -> None:
-        self.look = self.preferences.look()
+        self.styler = self.preferences.styler()
         self.dress(self.app)
 
     def dress(self, app: App[Any]) -> None:
-        app.register_theme(theme := textual_theme(self.look.palette))
+        app.register_theme(theme := textual_theme(self.styler.palette))
         app.theme = theme.name
 
     def compose(self) -> ComposeResult:
@@ -99,19 +99,21 @@ class BoardScreen(Screen[None], inherit_bindings=False):
             await opening
 
     def draw(self) -> None:
-        look, keys, (width, height) = self.look, self.preferences.keys, self.app.size
-        self.view = view = self._viewer.view(look, keys)
+        styler, keys, (width, height) = self.styler, self.preferences.keys, self.app.size
+        self.view = view = self._viewer.view(styler, keys)
         self.notices.gather(self.loops, self.preferences, polling=self._following.polling)
-        said = (self.notices.rows(look, width) + (banner(view, width) if view else []))[: max(1, height // 3)]
+        said = (self.notices.rows(styler, width) + (banner(view, width) if view else []))[: max(1, height // 3)]
         area = Region(0, 0, width, max(0, height - len(said) - 1))
         if view:
             painted: Painted = self.painter.paint(view, area)
         else:
-            self.choice.offer = min(self.choice.offer, len(self.offers) - 1)
+            self.selection.offer = min(self.selection.offer, len(self.offers) - 1)
             window = self.painter.windows["welcome"]
-            painted = {"welcome": (area, welcome(look, self.loops, self.offers, self.choice.offer, window, *area.size))}
+            painted = {
+                "welcome": (area, welcome(styler, self.loops, self.offers, self.selection.offer, window, *area.size))
+            }
         painted["banner"] = Region(0, area.bottom, width, len(said)), said
-        painted["footer"] = Region(0, height - 1, width, 1), [footer(look, keys, view, width)]
+        painted["footer"] = Region(0, height - 1, width, 1), [footer(styler, keys, view, width)]
         for name, pane in self.panes.items():
             pane.show(*painted.get(name, (Region(), [])))
         self._drawn_at = time.monotonic()

@@ -18,7 +18,7 @@ class Spot(NamedTuple):
 
 
 @dataclass(slots=True)
-class Choice:
+class Selection:
     loop: Loop | None = None
     wanted: str | None = None  # the name of a loop that is about to appear
     spot: Spot | None = None  # None follows the latest tick

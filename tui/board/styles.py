@@ -24,7 +24,7 @@ RUN_GLYPHS = {
 _LONGEST = 4000  # characters of one text; no row is that wide, and measuring costs
 
 
-class Look:
+class Styler:
     def __init__(self, palette: themes.Palette, glyphs: dict[str, str]) -> None:
         self.palette, self.glyphs = palette, glyphs
         self._styles: dict[tuple[str, bool, str], Style] = {}

@@ -13,8 +13,8 @@ from loopboard.core.watch.project import Watch
 from loopboard.core.watch.proof import Stale
 from loopboard.tui.board.keys import Keymap
 from loopboard.tui.board.outline import Outline
-from loopboard.tui.board.selection import Choice
-from loopboard.tui.board.styles import Look
+from loopboard.tui.board.selection import Selection
+from loopboard.tui.board.styles import Styler
 from loopboard.tui.words import Tone, outcomes
 
 PAGES = ("Activity", "Checks", "Diff", "Ledger", "Contract")
@@ -26,10 +26,10 @@ _LONGEST_ID = 9
 
 @dataclass(frozen=True)
 class View:
-    look: Look
+    styler: Styler
     keys: Keymap
     watch: Watch
-    choice: Choice
+    selection: Selection
     loops: list[Loop]
     loop: Loop
     outline: Outline
@@ -53,7 +53,7 @@ class View:
 
     @property
     def page(self) -> str:
-        return self.choice.page if self.choice.page in self.pages else PAGES[0]
+        return self.selection.page if self.selection.page in self.pages else PAGES[0]
 
     @cached_property
     def latest(self) -> Tick | None:
@@ -64,7 +64,7 @@ class View:
 
     @cached_property
     def tick(self) -> Tick | None:
-        match self.choice.spot:
+        match self.selection.spot:
             case ("tick", key):
                 return self.loop.state.ticks[key]
             case ("unit", key):
@@ -76,7 +76,7 @@ class View:
 
     @cached_property
     def unit(self) -> Unit | None:
-        spot = self.choice.spot
+        spot = self.selection.spot
         if spot and spot.kind == "unit":
             return self.outline.units[spot.key]
         return self.outline.units.get(self.outline.unit_of(self.tick)) if self.tick else None
@@ -86,7 +86,7 @@ class View:
         """What retry and skip act on: the chosen unit, or else one that is blocked."""
         if self.foreign or not self.outline.is_chain:
             return None
-        if self.choice.spot:
+        if self.selection.spot:
             return self.unit
         asked = (
             self.gate[1].unit
@@ -104,15 +104,15 @@ class View:
     @cached_property
     def gate(self) -> tuple[Loop, Gate] | None:
         """The one on screen."""
-        spot = self.choice.spot
-        picked = [each for each in self.gates if (each[0], each[1].id) == self.choice.gate]
+        spot = self.selection.spot
+        picked = [each for each in self.gates if (each[0], each[1].id) == self.selection.gate]
         pointed = [each for each in self.gates if each[0] is self.loop and spot == ("unit", each[1].unit)]
         return next(iter(picked + pointed + self.gates), None)
 
     @cached_property
     def listed(self) -> list[Loop]:
         """The loops that pass the filter."""
-        query, projects = self.choice.query("loops"), self.watch.projects
+        query, projects = self.selection.query("loops"), self.watch.projects
         return [
             loop
             for loop in self.loops
@@ -148,4 +148,4 @@ class View:
         return mark.glyph, mark.tone
 
     def key(self, name: str) -> str:
-        return self.keys.first(name, self.look.glyphs["arrows"]) or f"`{name}` in the palette"
+        return self.keys.first(name, self.styler.glyphs["arrows"]) or f"`{name}` in the palette"

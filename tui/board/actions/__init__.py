@@ -33,24 +33,24 @@ class Actions:
         self._do(self._board.preferences.keys.bound_to(pressed))
 
     def click(self, pane: str, act: Act | None) -> None:
-        board, choice = self._board, self._board.choice
+        board, selection = self._board, self._board.selection
         if pane in ("loops", "chain", "details"):
-            choice.focus = pane
+            selection.focus = pane
         match act:
             case ("key", str(name)):
                 self._do([BY_ID[name]])
             case ("page", str(page)):
-                choice.page = page
+                selection.page = page
             case ("loop", Loop() as loop):
-                choice.show(loop)
-            case ("spot", Spot() as spot) if spot == choice.spot and spot.kind != "tick":
+                selection.show(loop)
+            case ("spot", Spot() as spot) if spot == selection.spot and spot.kind != "tick":
                 self._navigation.open()
             case ("spot", Spot() as spot):
                 self._navigation.go_to(spot)
             case ("worker", str(log)):
-                choice.worker, choice.page = None if choice.worker == log else log, "Activity"
+                selection.worker, selection.page = None if selection.worker == log else log, "Activity"
             case ("offer", int(index)):
-                choice.offer = index
+                selection.offer = index
                 self._starting.take(board.offers[index])
 
     def wheel(self, pane: str, rows: int) -> None:
@@ -67,7 +67,7 @@ class Actions:
 
     def palette(self) -> None:
         board, view, preferences = self._board, self._board.view, self._board.preferences
-        arrows = board.look.glyphs["arrows"]
+        arrows = board.styler.glyphs["arrows"]
         picks = [
             Pick(
                 key.id.replace("-", " ").capitalize(),
@@ -80,16 +80,16 @@ class Actions:
         ]
         for loop in view.loops if view and len(view.loops) > 1 else ():
             about = f"{loop.status}, in {board.loops.projects[loop].root.name}"
-            picks.append(Pick(f"Go to {loop.name}", about, "", partial(board.choice.show, loop)))
+            picks.append(Pick(f"Go to {loop.name}", about, "", partial(board.selection.show, loop)))
         for setting, names in (("theme", preferences.theme_names()), ("glyphs", preferences.glyph_names())):
             for name in names:
                 about = "in use" if name == getattr(preferences, setting) else ""
                 picks.append(Pick(f"{setting.capitalize()} {name}", about, "", partial(self._prefer, setting, name)))
-        board.ask(Picker(board.look, "Commands", picks), lambda pick: pick.do())
+        board.ask(Picker(board.styler, "Commands", picks), lambda pick: pick.do())
 
     def help(self) -> None:
         board = self._board
-        board.ask(help_dialog(board.look, board.preferences.keys, board.view, board.app.size.width), lambda _: None)
+        board.ask(help_dialog(board.styler, board.preferences.keys, board.view, board.app.size.width), lambda _: None)
 
     def close(self) -> None:
         self._board.app.exit()

@@ -12,8 +12,8 @@ from loopboard.tui.board.offers import Offer
 from loopboard.tui.board.pages.pager import Pager
 from loopboard.tui.board.painting import Painter
 from loopboard.tui.board.preferences import Preferences
-from loopboard.tui.board.selection import Choice
-from loopboard.tui.board.styles import Look
+from loopboard.tui.board.selection import Selection
+from loopboard.tui.board.styles import Styler
 from loopboard.tui.board.view import View
 from loopboard.tui.words import Tone
 
@@ -25,8 +25,8 @@ class BoardControls(Protocol):
 
     loops: Watch
     preferences: Preferences
-    look: Look
-    choice: Choice
+    styler: Styler
+    selection: Selection
     painter: Painter
     notices: Notices
     view: View | None
@@ -61,7 +61,7 @@ class BoardControls(Protocol):
 
 class OnBoard:
     def __init__(self, board: BoardControls) -> None:
-        self._board, self._choice = board, board.choice
+        self._board, self._selection = board, board.selection
 
     @property
     def _view(self) -> View:

@@ -29,8 +29,8 @@ class Controlling(OnBoard):
         view = self._view
         gates = [(loop, gate) for loop in view.loops for gate in loop.gates]
         loop, gate = gates[(gates.index(view.gate) + 1) % len(gates) if view.gate in gates else 0]
-        self._choice.show(loop)
-        self._choice.gate = loop, gate.id
+        self._selection.show(loop)
+        self._selection.gate = loop, gate.id
 
     def pause(self) -> None:
         from loopboard.core.engine.lifecycle import controls
@@ -112,15 +112,15 @@ class Controlling(OnBoard):
             if shown != (len(loop.state.ticks), len(loop.state.rewinds)):
                 board.tell("The loop has moved on meanwhile, so nothing was rewound.", Tone.WARNING)
             else:
-                self._choice.spot, done = None, f"Rewound {where}." if tick else "The rewind is undone."
+                self._selection.spot, done = None, f"Rewound {where}." if tick else "The rewind is undone."
                 self._send(loop, partial(controls.rewind, tick=tick), done, at_once=True)
 
         def ask(entries: list[Entry]) -> None:
             if not board.has_dialog:
                 title = Line(f"Rewind {loop.name} {where}?", Tone.WARNING)
-                board.ask(Question(board.look, title, entries, "rewind"), confirmed)
+                board.ask(Question(board.styler, title, entries, "rewind"), confirmed)
 
-        board.in_thread(partial(rewind_entries, board.look, loop.home, tick), ask)
+        board.in_thread(partial(rewind_entries, board.styler, loop.home, tick), ask)
 
     def _order(self, kind: Callable[[str], Order], said: str) -> None:
         from loopboard.core.engine.lifecycle import controls
@@ -140,7 +140,7 @@ class Controlling(OnBoard):
     def _answer(self, *, approved: bool) -> None:
         from loopboard.core.engine.lifecycle import controls
 
-        board, look, shown = self._board, self._board.look, self._view.gate
+        board, styler, shown = self._board, self._board.styler, self._view.gate
         assert shown
         loop, gate = shown
         run, asks = loop.run, approved and gate.kind is GateKind.QUESTION
@@ -153,24 +153,26 @@ class Controlling(OnBoard):
             else:
                 self._send(loop, partial(controls.answer, gate=gate, approved=approved, note=typed[0]))
 
-        title = Line(f"{verb.capitalize()} {gate.kind} {look.glyphs['dot']} {loop.name}", Tone.GATE)
+        title = Line(f"{verb.capitalize()} {gate.kind} {styler.glyphs['dot']} {loop.name}", Tone.GATE)
         whom = "the ledger" if approved and gate.kind is GateKind.MERGE else "the next worker"
         field = Field(hint="Your answer" if asks else f"A note for {whom}, if you like")
         unanswered = "Type an answer: the worker cannot go on without one." if asks else None
         about = self._about(loop, gate, approved)
         board.ask(
-            Question(look, title, about, verb, [field], lambda typed: None if typed[0] else unanswered), confirmed
+            Question(styler, title, about, verb, [field], lambda typed: None if typed[0] else unanswered), confirmed
         )
 
     def _about(self, loop: Loop, gate: Gate, approved: bool) -> list[Entry]:
-        look = self._board.look
+        styler = self._board.styler
         entries = [*whole_entries(gate.question, Tone.GATE), Entry("")]
-        entries += whole_entries(gate.if_approved if approved else gate.if_rejected, lead=f"{look.glyphs['crumb']} ")
+        entries += whole_entries(gate.if_approved if approved else gate.if_rejected, lead=f"{styler.glyphs['crumb']} ")
         tick = loop.state.ticks.get(gate.tick or "") or next(
             (t for t in reversed(loop.run.ticks) if t.checks and gate.commit), None
         )
-        results = [verdict(look, result) for result in tick.results[:8]] if tick else []
-        diff = evidence(look, loop, gate) or [Entry(f"files: {listing(gate.paths, 20)}", Tone.MUTED)] * bool(gate.paths)
+        results = [verdict(styler, result) for result in tick.results[:8]] if tick else []
+        diff = evidence(styler, loop, gate) or [Entry(f"files: {listing(gate.paths, 20)}", Tone.MUTED)] * bool(
+            gate.paths
+        )
         return entries + [entry for part in (results, diff) if part for entry in (Entry(""), *part)]
 
     def _confirm(
@@ -193,7 +195,7 @@ class Controlling(OnBoard):
             else:
                 self._send(loop, control(typed), done)
 
-        board.ask(Question(board.look, title, whole_entries(said), verb, fields or (), objection), confirmed)
+        board.ask(Question(board.styler, title, whole_entries(said), verb, fields or (), objection), confirmed)
 
     def _send(self, loop: Loop, control: Callable[[Loop], None], done: str = "", *, at_once: bool = False) -> None:
         from loopboard.core.engine.lifecycle import controls

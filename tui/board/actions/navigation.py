@@ -58,61 +58,61 @@ class Navigation(OnBoard):
         self._tab(-1)
 
     def zoom(self) -> None:
-        self._choice.zoomed = not self._choice.zoomed
+        self._selection.zoomed = not self._selection.zoomed
 
     def back(self) -> None:
-        choice = self._choice
-        if choice.zoomed:
-            choice.zoomed = False
-        elif any(choice.queries.values()):
-            choice.queries.clear()
+        selection = self._selection
+        if selection.zoomed:
+            selection.zoomed = False
+        elif any(selection.queries.values()):
+            selection.queries.clear()
         else:
-            choice.spot = choice.worker = None
+            selection.spot = selection.worker = None
 
     def open(self) -> None:
-        choice = self._choice
+        selection = self._selection
         if self._board.view is None:
-            self._take(self._board.offers[choice.offer])
+            self._take(self._board.offers[selection.offer])
             return
-        outline, spot = self._view.outline, choice.spot
-        if choice.focus == "loops":
-            choice.focus = "chain"
+        outline, spot = self._view.outline, selection.spot
+        if selection.focus == "loops":
+            selection.focus = "chain"
         elif (
-            choice.focus == "chain"
+            selection.focus == "chain"
             and spot
             and (spot.kind == "group" or (spot.kind == "unit" and spot.key in outline.ticks))
         ):
-            choice.opened[spot] = not outline.is_open(spot)
+            selection.opened[spot] = not outline.is_open(spot)
         else:
-            choice.focus = "details"
+            selection.focus = "details"
 
     def go_to(self, spot: Spot | None) -> None:
-        choice, outline = self._choice, self._view.outline
-        choice.spot, choice.worker, choice.gate = spot, None, None
+        selection, outline = self._selection, self._view.outline
+        selection.spot, selection.worker, selection.gate = spot, None, None
         if spot and spot.kind == "tick" and spot not in outline.places:
             unit = outline.unit_of(self._view.loop.state.ticks[spot.key])
-            choice.opened.pop(Spot("unit", unit), None)
-            choice.opened.pop(Spot("group", outline.group_of[unit].units[0].id if unit else ""), None)
+            selection.opened.pop(Spot("unit", unit), None)
+            selection.opened.pop(Spot("group", outline.group_of[unit].units[0].id if unit else ""), None)
 
     def _is_reading(self) -> bool:
-        return self._board.view is not None and self._choice.focus == "details"
+        return self._board.view is not None and self._selection.focus == "details"
 
     def _screenful(self) -> int:
         return max(
-            1, (self._pager if self._is_reading() else self._board.painter.windows[self._choice.focus]).height - 1
+            1, (self._pager if self._is_reading() else self._board.painter.windows[self._selection.focus]).height - 1
         )
 
     def _move(self, rows: int) -> None:
-        choice = self._choice
+        selection = self._selection
         if self._board.view is None:
-            choice.offer = _within(choice.offer + rows, len(self._board.offers))
-        elif choice.focus == "details":
+            selection.offer = _within(selection.offer + rows, len(self._board.offers))
+        elif selection.focus == "details":
             self._pager.scroll(rows)
-        elif choice.focus == "chain":
+        elif selection.focus == "chain":
             self._move_in_chain(rows)
         elif loops := self._view.listed:
             at = loops.index(self._view.loop) + rows if self._view.loop in loops else 0
-            choice.show(loops[_within(at, len(loops))])
+            selection.show(loops[_within(at, len(loops))])
 
     def _move_in_chain(self, rows: int) -> None:
         spots, at, way = self._view.outline.spots, cursor(self._view), 1 if rows > 0 else -1
@@ -135,14 +135,14 @@ class Navigation(OnBoard):
 
     def _turn_loop(self, step: int) -> None:
         loops, shown = self._view.listed or self._view.loops, self._view.loop
-        self._choice.show(loops[(loops.index(shown) + step) % len(loops) if shown in loops else 0])
+        self._selection.show(loops[(loops.index(shown) + step) % len(loops) if shown in loops else 0])
 
     def _tab(self, step: int) -> None:
         """Each page is a stop of its own, so that one key reaches everything."""
-        choice, view = self._choice, self._view
+        selection, view = self._selection, self._view
         stops = [*["loops"] * (len(view.loops) > 1), "chain", *view.pages]
-        stop = stops[(stops.index(view.page if choice.focus == "details" else choice.focus) + step) % len(stops)]
-        choice.focus, choice.page = ("details", stop) if stop in view.pages else (stop, view.pages[0])
+        stop = stops[(stops.index(view.page if selection.focus == "details" else selection.focus) + step) % len(stops)]
+        selection.focus, selection.page = ("details", stop) if stop in view.pages else (stop, view.pages[0])
 
 
 def _within(index: int, count: int) -> int:

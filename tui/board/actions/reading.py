@@ -37,16 +37,16 @@ class Reading(OnBoard):
     def next_worker(self) -> None:
         assert self._view.tick
         logs = [None, *(worker.log for worker in self._view.tick.workers.values())]
-        at = logs.index(self._choice.worker) if self._choice.worker in logs else 0
-        self._choice.worker = logs[(at + 1) % len(logs)]
+        at = logs.index(self._selection.worker) if self._selection.worker in logs else 0
+        self._selection.worker = logs[(at + 1) % len(logs)]
         self._turn_to("Activity")
 
     def find(self) -> None:
-        board, choice, pane = self._board, self._choice, self._choice.focus
+        board, selection, pane = self._board, self._selection, self._selection.focus
 
         def typed(text: str) -> None:
-            if text != choice.queries.get(pane, ""):
-                choice.queries[pane] = text
+            if text != selection.queries.get(pane, ""):
+                selection.queries[pane] = text
                 board.draw()
                 if pane == "details":
                     self._search(onward=True, afresh=True)
@@ -55,13 +55,13 @@ class Reading(OnBoard):
             typed(text)
             view = board.view
             if view and text and pane == "loops" and view.listed and view.loop not in view.listed:
-                choice.show(view.listed[0])
+                selection.show(view.listed[0])
             elif view and text and pane == "chain":
-                choice.spot = next((spot for spot in view.outline.spots if spot.kind == "unit"), choice.spot)
+                selection.spot = next((spot for spot in view.outline.spots if spot.kind == "unit"), selection.spot)
 
         label = f"search {self._view.page}" if pane == "details" else f"filter {pane}"
         self._pager.begin_search()
-        board.ask(Prompt(board.look, label, typed), entered, lambda: typed(""))
+        board.ask(Prompt(board.styler, label, typed), entered, lambda: typed(""))
 
     def next_match(self) -> None:
         self._search(onward=True, afresh=False)
@@ -90,11 +90,11 @@ class Reading(OnBoard):
         self._turn_to(pages[(pages.index(self._view.page) + step) % len(pages)])
 
     def _turn_to(self, page: str) -> None:
-        self._choice.page, self._choice.focus = page, "details"
+        self._selection.page, self._selection.focus = page, "details"
 
     def _search(self, *, onward: bool, afresh: bool) -> None:
         """In a log, onward is from the newest line to the oldest."""
-        board, pager, needle = self._board, self._pager, self._choice.query("details")
+        board, pager, needle = self._board, self._pager, self._selection.query("details")
 
         async def search() -> None:
             for found in pager.search(needle, back=onward == pager.follows, afresh=afresh):

@@ -43,7 +43,7 @@ class Starting(OnBoard):
         board, root = self._board, self._root
         loops = [loop for loop in board.loops.loops if board.loops.projects[loop].root == root]
         picks = [Pick(offer.title, "", offer.kind, partial(self.take, offer)) for offer in offers(root, loops)]
-        board.ask(Picker(board.look, f"Start in {root.name}", picks), lambda pick: pick.do())
+        board.ask(Picker(board.styler, f"Start in {root.name}", picks), lambda pick: pick.do())
 
     def take(self, offer: Offer) -> None:
         board, root = self._board, self._root
@@ -69,7 +69,7 @@ class Starting(OnBoard):
 
         def confirmed(draft: DryRun) -> None:
             board.tell(f"Starting {draft.name}…")
-            self._choice.wanted = draft.name
+            self._selection.wanted = draft.name
             board.in_thread(partial(start, draft), lambda _: board.notices.clear())
 
         def show(done: "subprocess.CompletedProcess[str]") -> None:
@@ -86,7 +86,7 @@ class Starting(OnBoard):
                 remedy = "No coding agent is installed. Install one, or set `agent-cmd` in loopboard.yaml."
                 entries[:0] = [Entry(remedy, Tone.FAILED), Entry("")]
             board.notices.clear()
-            question = Question(board.look, Line(f"Start {draft.name}?", Tone.ACCENT), entries, "start" * can_start)
+            question = Question(board.styler, Line(f"Start {draft.name}?", Tone.ACCENT), entries, "start" * can_start)
             board.ask(question, lambda _: confirmed(draft) if can_start else None)
 
         board.tell("Reading its contract…")
@@ -114,7 +114,9 @@ class Starting(OnBoard):
         entries = [*whole_entries(problem, Tone.FAILED), Entry(""), said] if problem else [said]
         fields = [Field(label, answer) for label, answer in zip(_QUESTIONS.values(), answers, strict=True)]
         board.notices.clear()
-        board.ask(Question(board.look, Line("Write a loop", Tone.ACCENT), entries, "write", fields, _objection), write)
+        board.ask(
+            Question(board.styler, Line("Write a loop", Tone.ACCENT), entries, "write", fields, _objection), write
+        )
 
 
 def _usual_answers(root: Path) -> list[str]:

@@ -5,7 +5,7 @@ from loopboard.tui.board.dialogs.question import Question
 from loopboard.tui.board.keys import Keymap, by_section
 from loopboard.tui.board.layout import NARROW
 from loopboard.tui.board.pages.entry import Entry
-from loopboard.tui.board.styles import Look
+from loopboard.tui.board.styles import Styler
 from loopboard.tui.board.view import View
 from loopboard.tui.words import Line, Tone
 
@@ -29,18 +29,18 @@ GLYPHS = (
 )
 
 
-def help_dialog(look: Look, keys: Keymap, view: View | None, width: int) -> Question:
+def help_dialog(styler: Styler, keys: Keymap, view: View | None, width: int) -> Question:
     """A side panel lists each command's first key, in a column no wider than its section needs."""
     entries: list[Entry] = []
     narrow = width < NARROW
     for section, listed in by_section().items():
         entries.append(Entry(section, heading=True, aside="" if entries else "dim: not now"))
-        spelt = [" ".join(keys.spelt(key.id, look.glyphs["arrows"])[: 1 if narrow else None]) for key in listed]
+        spelt = [" ".join(keys.spelt(key.id, styler.glyphs["arrows"])[: 1 if narrow else None]) for key in listed]
         column = min(5, max(map(len, spelt))) if narrow else 11
         for key, written in zip(listed, spelt, strict=True):
             tones = (Tone.TEXT, Tone.ACCENT) if applies(key, view) else (Tone.MUTED, Tone.MUTED)
             entries.append(Entry(key.help, tones[0], f"{written:<{column}} ", lead_tone=tones[1]))
         entries.append(Entry(""))
     entries.append(Entry("Glyphs", heading=True))
-    entries += [Entry(meaning, lead=f"{look.glyphs[name]}  ", lead_tone=tone) for name, tone, meaning in GLYPHS]
-    return Question(look, Line("Keys", Tone.ACCENT), entries, verb="")
+    entries += [Entry(meaning, lead=f"{styler.glyphs[name]}  ", lead_tone=tone) for name, tone, meaning in GLYPHS]
+    return Question(styler, Line("Keys", Tone.ACCENT), entries, verb="")

@@ -11,7 +11,7 @@ from textual.widgets import Input
 from loopboard.core.model.text import plain
 from loopboard.tui.board.pane import Pane
 from loopboard.tui.board.rows import Row, clickable
-from loopboard.tui.board.styles import Look
+from loopboard.tui.board.styles import Styler
 
 Result = TypeVar("Result")
 
@@ -38,10 +38,10 @@ class Overlay(ModalScreen[Result | None]):
         Binding("pagedown", "move(10)"),
     ]
 
-    def __init__(self, look: Look, fields: list[tuple[str, str]]) -> None:
+    def __init__(self, styler: Styler, fields: list[tuple[str, str]]) -> None:
         """Each field is what it holds at first, and what it says while it is empty."""
         super().__init__()
-        self.look, self.pane = look, Pane("dialog")
+        self.styler, self.pane = styler, Pane("dialog")
         self.fields = [Typing(plain(value), placeholder=hint, compact=True) for value, hint in fields]
 
     def compose(self) -> ComposeResult:
@@ -78,9 +78,9 @@ class Overlay(ModalScreen[Result | None]):
             self.dismiss(result)
 
     def choices(self, verb: str, tone: str, leave: str = "cancel") -> Row:
-        look = self.look
-        enter = clickable(look.pill(f"enter {verb}", tone), "confirm", None) if verb else []
-        return look.spaced(enter, clickable(look.muted(f"esc {leave}"), "cancel", None), gap=2)
+        styler = self.styler
+        enter = clickable(styler.pill(f"enter {verb}", tone), "confirm", None) if verb else []
+        return styler.spaced(enter, clickable(styler.muted(f"esc {leave}"), "cancel", None), gap=2)
 
     def draw(self) -> None:
         raise NotImplementedError

@@ -9,7 +9,7 @@ from loopboard.tui.board.dialogs.overlay import Overlay
 from loopboard.tui.board.pane import Pane, put
 from loopboard.tui.board.panes.frame import Sheet, Window, frame, share
 from loopboard.tui.board.rows import clickable, marked
-from loopboard.tui.board.styles import Look
+from loopboard.tui.board.styles import Styler
 from loopboard.tui.words import Tone
 
 
@@ -21,8 +21,8 @@ class Pick(NamedTuple):
 
 
 class Picker(Overlay[Pick]):
-    def __init__(self, look: Look, title: str, picks: list[Pick]) -> None:
-        super().__init__(look, [("", "Type to narrow the list")])
+    def __init__(self, styler: Styler, title: str, picks: list[Pick]) -> None:
+        super().__init__(styler, [("", "Type to narrow the list")])
         self._title, self._picks, self._window, self._at = title, picks, Window(), 0
 
     @property
@@ -34,7 +34,7 @@ class Picker(Overlay[Pick]):
         return sorted(found, key=lambda pick: (not pick.name.lower().startswith(typed), typed not in pick.name.lower()))
 
     def draw(self) -> None:
-        look, (screen_width, screen_height), picks = self.look, self.app.size, self._fitting
+        styler, (screen_width, screen_height), picks = self.styler, self.app.size, self._fitting
         width, height = min(84, screen_width), max(5, min(screen_height - 2, 20, len(self._picks) + 4))
         area, inner = Region((screen_width - width) // 2, max(0, screen_height - height) // 3, width, height), width - 4
         shown = self._window.over(len(picks), height - 4, None, self._at)
@@ -42,14 +42,14 @@ class Picker(Overlay[Pick]):
         rows = []
         for index in shown:
             pick = picks[index]
-            name = marked(look.text(pick.name), self.fields[0].value.lower(), look.style(Tone.ACCENT, True))
-            left = look.fit(name, names) + look.muted(pick.about) if inner > 50 else name
-            rows.append(clickable(look.spread(left, look.text(pick.aside, Tone.ACCENT), inner), "pick", index))
+            name = marked(styler.text(pick.name), self.fields[0].value.lower(), styler.style(Tone.ACCENT, True))
+            left = styler.fit(name, names) + styler.muted(pick.about) if inner > 50 else name
+            rows.append(clickable(styler.spread(left, styler.text(pick.aside, Tone.ACCENT), inner), "pick", index))
         at = 2 + self._at - shown.start if picks else -1
-        title = look.text(self._title, Tone.ACCENT, bold=True)
-        sheet = Sheet(title, [[], [], *(rows or [look.muted("Nothing fits.")])], chosen=range(at, at + 1))
+        title = styler.text(self._title, Tone.ACCENT, bold=True)
+        sheet = Sheet(title, [[], [], *(rows or [styler.muted("Nothing fits.")])], chosen=range(at, at + 1))
         sheet.foot, sheet.scroll = self.choices("choose", Tone.ACCENT), share(shown, len(picks))
-        self.pane.show(area, frame(look, sheet, width, height, tone=Tone.ACCENT))
+        self.pane.show(area, frame(styler, sheet, width, height, tone=Tone.ACCENT))
         put(self.fields[0], Region(area.x + 2, area.y + 1, inner, 1))
 
     def on_input_changed(self) -> None:

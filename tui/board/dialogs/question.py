@@ -13,7 +13,7 @@ from loopboard.tui.board.pages.pager import Pager
 from loopboard.tui.board.pane import put
 from loopboard.tui.board.panes.frame import Sheet, frame
 from loopboard.tui.board.rows import Row, cells, wrap
-from loopboard.tui.board.styles import Look
+from loopboard.tui.board.styles import Styler
 from loopboard.tui.words import Line, Tone
 
 
@@ -28,7 +28,7 @@ class Question(Overlay[list[str]]):
 
     def __init__(
         self,
-        look: Look,
+        styler: Styler,
         title: Line,
         entries: list[Entry],
         verb: str,
@@ -36,7 +36,7 @@ class Question(Overlay[list[str]]):
         objection: Callable[[list[str]], str | None] = lambda _: None,
     ) -> None:
         """`verb` is what Enter does. `objection` says what is wrong with the answers, which keeps the dialog open."""
-        super().__init__(look, [(field.value, field.hint) for field in fields])
+        super().__init__(styler, [(field.value, field.hint) for field in fields])
         self._title, self._verb, self._objection = title, verb, objection
         self._labels = [field.label for field in fields]
         self._pager = Pager([Lines("text", lambda: entries)], follows=False)
@@ -44,18 +44,20 @@ class Question(Overlay[list[str]]):
         self._problem = ""
 
     def draw(self) -> None:
-        look, (screen_width, screen_height) = self.look, self.app.size
+        styler, (screen_width, screen_height) = self.styler, self.app.size
         width = min(self._most, screen_width - (4 if screen_width >= 60 else 0))
         inner = max(1, width - 4)
         form, places = self._form(inner, screen_height)
-        text = self._pager.window(look, inner, max(1, screen_height - len(form) - (4 if screen_height > 16 else 2)))
+        text = self._pager.window(styler, inner, max(1, screen_height - len(form) - (4 if screen_height > 16 else 2)))
         rows = text + (form if text else form[1:])
         area = Region((screen_width - width) // 2, max(0, screen_height - len(rows) - 2) * 2 // 5, width, len(rows) + 2)
-        sheet = Sheet(look.text(*self._title, bold=True), rows, scroll=self._pager.scroll_share)
+        sheet = Sheet(styler.text(*self._title, bold=True), rows, scroll=self._pager.scroll_share)
         sheet.foot = self.choices(self._verb, self._title.tone, "cancel" if self._verb else "close")
-        hints = ["tab next field"] * (len(self.fields) > 1) + [f"{look.glyphs['arrows'][2:]} more"] * bool(sheet.scroll)
-        sheet.foot_corner = look.first_that_fits(inner - cells(sheet.foot) - 3, look.dotted(*hints), [])
-        self.pane.show(area, frame(look, sheet, width, area.height, tone=self._title.tone))
+        hints = ["tab next field"] * (len(self.fields) > 1) + [f"{styler.glyphs['arrows'][2:]} more"] * bool(
+            sheet.scroll
+        )
+        sheet.foot_corner = styler.first_that_fits(inner - cells(sheet.foot) - 3, styler.dotted(*hints), [])
+        self.pane.show(area, frame(styler, sheet, width, area.height, tone=self._title.tone))
         for field, (x, y) in zip(self.fields, places, strict=True):
             put(field, Region(area.x + 2 + x, area.bottom - 1 - len(form) + y, inner - x, 1))
 
@@ -75,14 +77,14 @@ class Question(Overlay[list[str]]):
 
     def _form(self, width: int, height: int) -> tuple[list[Row], list[tuple[int, int]]]:
         """Its rows, and where in them each field goes: beside its label if there is room, or else under it."""
-        look, margin = self.look, max(map(len, self._labels), default=0)
+        styler, margin = self.styler, max(map(len, self._labels), default=0)
         beside = margin + 16 <= width or height < 2 * len(self._labels) + 6
         margin = min(margin + 2, width * 2 // 3) if margin and beside else 0
         rows: list[Row] = [[]] * bool(self.fields)
         places = []
         for label in self._labels:
-            rows += [look.muted(label)] * (bool(label) and not beside)
+            rows += [styler.muted(label)] * (bool(label) and not beside)
             places.append((margin, len(rows)))
-            rows.append(look.cut(look.muted(label), margin - 1) if margin else [])
-        problem = wrap(look.text(self._problem, Tone.FAILED), width)[:3] if self._problem else []
+            rows.append(styler.cut(styler.muted(label), margin - 1) if margin else [])
+        problem = wrap(styler.text(self._problem, Tone.FAILED), width)[:3] if self._problem else []
         return rows + problem + [[]] * bool(self.fields), places

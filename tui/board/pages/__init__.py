@@ -32,21 +32,21 @@ class Pages:
         return activity.last_words(view, self._library, tick, worker)
 
     def turn_to(self, view: View) -> None:
-        page, choice, tick = view.page, view.choice, view.tick
+        page, selection, tick = view.page, view.selection, view.tick
         about = {
-            "Activity": (choice.spot, choice.worker),
-            "Checks": (choice.spot, tick and tick.id),
+            "Activity": (selection.spot, selection.worker),
+            "Checks": (selection.spot, tick and tick.id),
             "Diff": diff.subject(view) if page == "Diff" else None,
             "Ledger": view.foreign and view.foreign.seen.moved_at,  # another tool may rewrite its file in place
         }
         subject, made_from = (
-            (view.loop, view.run.id, page, about.get(page, page != "Contract" and choice.spot)),
-            (view.outline, view.look),
+            (view.loop, view.run.id, page, about.get(page, page != "Contract" and selection.spot)),
+            (view.outline, view.styler),
         )
         live = bool(tick and view.is_live(tick))
         if subject != self._subject:
             follows = {
-                "Activity": live or not choice.spot,
+                "Activity": live or not selection.spot,
                 "Checks": live,
                 "Ledger": not view.foreign,
             }

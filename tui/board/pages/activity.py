@@ -31,7 +31,7 @@ _LABELS = {
 
 
 def activity(view: View, library: Library) -> Iterator[Block]:
-    spot, tick = view.choice.spot, view.tick
+    spot, tick = view.selection.spot, view.tick
     if view.foreign:
         yield Lines("brief", partial(brief.foreign, view))
         return
@@ -42,14 +42,14 @@ def activity(view: View, library: Library) -> Iterator[Block]:
     if tick is None:
         yield Lines("brief", partial(brief.chosen, view))
         return
-    if spot or view.choice.worker:
+    if spot or view.selection.worker:
         ticks = [tick]
     else:
         ticks = [*(other for other in view.run.ticks[-_STORY:] if other.outcome), *view.run.live.values()]
     for shown in ticks:
         yield Lines((shown.id, "heading"), partial(_heading, view, shown, shown is not ticks[0]))
         for worker in sorted(shown.workers.values(), key=lambda worker: worker.result is None):
-            if view.choice.worker in (None, worker.log):
+            if view.selection.worker in (None, worker.log):
                 yield from _worker(view, library, shown, worker)
         yield Lines((shown.id, "end"), partial(_ending, view, shown))
         yield from checks.running(view, library, shown)
@@ -63,7 +63,9 @@ def activity(view: View, library: Library) -> Iterator[Block]:
 def _how_it_ended(view: View) -> Iterator[Entry]:
     status = view.loop.status
     yield Entry("")
-    yield Entry("the run", lead=f"{view.look.run_glyph(status)} ", lead_tone=progress.status_tone(status), heading=True)
+    yield Entry(
+        "the run", lead=f"{view.styler.run_glyph(status)} ", lead_tone=progress.status_tone(status), heading=True
+    )
     yield from whole_entries(summary(view.run, status, []), lead="  ")
 
 
@@ -74,11 +76,11 @@ def _heading(view: View, tick: Tick, spaced: bool) -> Iterator[Entry]:
     facts = [progress.clock(tick.started_at)]
     facts += [format_duration(int(tick.ended_at - tick.started_at))] if tick.ended_at and tick.number else []
     facts += [] if tick.cost is None else [progress.cost(tick.cost, tick.estimated)]
-    dot = f" {view.look.glyphs['dot']} "
+    dot = f" {view.styler.glyphs['dot']} "
     if spaced:
         yield Entry("")
     name = dot.join(filter(None, (progress.tick_name(tick), unit, lane_name(tick))))
-    lead = f"{view.look.glyphs[glyph]} "
+    lead = f"{view.styler.glyphs[glyph]} "
     yield Entry(
         name, Tone.TEXT if tick.number else Tone.MUTED, lead, lead_tone=tone, heading=True, aside=dot.join(facts)
     )
@@ -87,7 +89,7 @@ def _heading(view: View, tick: Tick, spaced: bool) -> Iterator[Entry]:
 def _worker(view: View, library: Library, tick: Tick, worker: Worker) -> Iterator[Block]:
     if len(tick.workers) > 1:
         yield Lines(
-            worker.log, lambda: [Entry(worker_name(worker), Tone.ACCENT, f"{view.look.glyphs['crumb']} ", bold=True)]
+            worker.log, lambda: [Entry(worker_name(worker), Tone.ACCENT, f"{view.styler.glyphs['crumb']} ", bold=True)]
         )
     streams = [_output(view, library, tick, worker), library.log(view.loop.home.log(worker.log, "err"), _warned)]
     # Two files cannot be woven together. A warning at the start must not hide the work that is going on.
@@ -131,14 +133,14 @@ def _warned(lines: bytes) -> list[Entry]:
 
 
 def _ending(view: View, tick: Tick) -> Iterator[Entry]:
-    glyphs = view.look.glyphs
+    glyphs = view.styler.glyphs
     for worker in tick.workers.values():
         if worker.result and worker.result.end != "finished":
             yield Entry(*progress.worker_line(worker, worker.result), lead="  ")
     for remark in (remark for remark in view.run.remarks if remark.tick == tick.id):
         yield Entry(*progress.remark_line(remark), lead=f"  {glyphs['tampered']} ")
     for result in tick.results:
-        yield checks.verdict(view.look, result, "  ")
+        yield checks.verdict(view.styler, result, "  ")
         if not result.looks_green and tick is view.tick and result.log:
             said = [line for line in logs.tail(view.loop.home.log(result.log), 2000).split("\n") if line.strip()]
             yield from text_entries("\n".join(said[-_WHY:]), Tone.MUTED, "    ") if said else ()
@@ -147,7 +149,7 @@ def _ending(view: View, tick: Tick) -> Iterator[Entry]:
         yield Entry(*finding_line(finding), lead=f"  {glyphs['tampered']} ")
     if tick.outcome and outcomes.of(tick) is outcomes.UNCHECKED:
         yield Entry(*outcomes.UNCHECKED.line, lead=f"  {glyphs[outcomes.UNCHECKED.glyph]} ")
-    if view.choice.spot and (tokens := spending.of_ticks([tick]).tokens):
+    if view.selection.spot and (tokens := spending.of_ticks([tick]).tokens):
         yield Entry(f"tokens: {progress.tokens(tokens)}", Tone.MUTED, "  ")
     if tick.failure and tick.outcome is not Outcome.PASSED and all(result.passed for result in tick.results):
         yield Entry(tick.failure, Tone.FAILED, lead=f"  {glyphs['failed']} ")

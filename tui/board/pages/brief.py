@@ -13,13 +13,13 @@ _MOST_LINES = 200
 
 
 def chosen(view: View) -> Iterator[Entry]:
-    spot = view.choice.spot
+    spot = view.selection.spot
     if spot and spot.kind == "group":
         group = view.outline.groups[spot.key]
         yield Entry(group.title, heading=True, aside=f"{group.finished}/{len(group.units)}")
         for status, number in group.tally.items():
             glyph, tone = UNITS[status]
-            yield Entry(f"{count(number, 'unit')} {status}", lead=f"  {view.look.glyphs[glyph]} ", lead_tone=tone)
+            yield Entry(f"{count(number, 'unit')} {status}", lead=f"  {view.styler.glyphs[glyph]} ", lead_tone=tone)
     elif view.unit:
         yield from _unit(view, view.unit)
     else:
@@ -28,7 +28,7 @@ def chosen(view: View) -> Iterator[Entry]:
 
 def foreign(view: View) -> Iterator[Entry]:
     assert view.foreign
-    seen, spot = view.foreign.seen, view.choice.spot
+    seen, spot = view.foreign.seen, view.selection.spot
     if spot and (spot.kind != "tick" or view.unit):
         yield from (*chosen(view), Entry(""))
     ticks = [tick for tick in view.run.ticks if tick.outcome]
@@ -38,20 +38,20 @@ def foreign(view: View) -> Iterator[Entry]:
         yield Entry(f"{seen.tool} keeps no log of its ticks here.", Tone.MUTED)
         for item in [item for item in seen.items if item.note][:_MOST_LINES]:
             glyph, tone = UNITS[item.status]
-            yield Entry(f"{item.id}: {item.note}", lead=f"{view.look.glyphs[glyph]} ", lead_tone=tone)
+            yield Entry(f"{item.id}: {item.note}", lead=f"{view.styler.glyphs[glyph]} ", lead_tone=tone)
     for tick in ticks:
         glyph, tone = view.mark(tick)
         unit = view.outline.units.get(tick.unit) if view.outline.is_chain and not spot else None
         said = (f"{unit.title}: " if unit else "") + (tick.result.action if tick.result else tick.purpose)
         said += "" if tick.score is None else f"  (score {tick.score:g})"
         stamp = f"{progress.clock(tick.started_at)}  " if tick.started_at else ""
-        yield Entry(said, lead=f"{view.look.glyphs[glyph]} {tick.number or 0} ", stamp=stamp, lead_tone=tone)
+        yield Entry(said, lead=f"{view.styler.glyphs[glyph]} {tick.number or 0} ", stamp=stamp, lead_tone=tone)
 
 
 def _unit(view: View, unit: Unit) -> Iterator[Entry]:
     status, standing = view.outline.statuses[unit.id], view.run.standings[unit.id]
     glyph, tone = UNITS[status]
-    yield Entry(unit.title, lead=f"{view.look.glyphs[glyph]} ", lead_tone=tone, heading=True, aside=status)
+    yield Entry(unit.title, lead=f"{view.styler.glyphs[glyph]} ", lead_tone=tone, heading=True, aside=status)
     facts = [
         ("id", unit.id if view.outline.is_chain and view.short_id(unit) != unit.id and not view.foreign else ""),
         ("goal", unit.goal.strip() if unit.goal != unit.title or len(unit.goal) > 30 else ""),

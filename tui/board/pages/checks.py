@@ -7,16 +7,16 @@ from loopboard.core.model.facts import CheckResult
 from loopboard.core.model.state import Tick
 from loopboard.tui.board.pages.blocks import Block, Library, Lines
 from loopboard.tui.board.pages.entry import Entry, text_entries
-from loopboard.tui.board.styles import Look
+from loopboard.tui.board.styles import Styler
 from loopboard.tui.board.view import View
 from loopboard.tui.words import Tone, progress
 
 
 def checks(view: View, library: Library) -> Iterator[Block]:
-    tick, glyphs, home = view.tick, view.look.glyphs, view.loop.home
+    tick, glyphs, home = view.tick, view.styler.glyphs, view.loop.home
     results = tick.results if tick else []
     for result in sorted(results, key=lambda result: result.passed):  # what is red is what one came for
-        yield Lines((result.log, "verdict"), partial(list, [verdict(view.look, result)]))
+        yield Lines((result.log, "verdict"), partial(list, [verdict(view.styler, result)]))
         yield library.log(home.log(result.log), output)
     if tick and tick.audit and tick.audit.red:
         yield Lines(
@@ -35,13 +35,13 @@ def running(view: View, library: Library, tick: Tick) -> Iterator[Block]:
     workers = {worker.log for worker in tick.workers.values()}
     processes = [process for process in tick.processes.values() if process.log not in workers]
     for process in processes[-1:] if view.is_live(tick) else ():
-        heading = Entry(process.label, Tone.ACCENT, f"  {view.look.glyphs['live']} ")
+        heading = Entry(process.label, Tone.ACCENT, f"  {view.styler.glyphs['live']} ")
         yield Lines((process.log, "running"), partial(list, [heading]))
         yield library.log(view.loop.home.log(process.log), output)
 
 
-def verdict(look: Look, result: CheckResult, indent: str = "") -> Entry:
-    glyph = look.glyphs["skipped" if result.deferred else "passed" if result.passed else "failed"]
+def verdict(styler: Styler, result: CheckResult, indent: str = "") -> Entry:
+    glyph = styler.glyphs["skipped" if result.deferred else "passed" if result.passed else "failed"]
     return Entry(*progress.check_line(result), lead=f"{indent}{glyph} ")
 
 

@@ -12,7 +12,7 @@ from loopboard.core.store.loop import Loop
 from loopboard.tui.board.pages.blocks import Block, Library, Lines
 from loopboard.tui.board.pages.entry import Entry, clipped
 from loopboard.tui.board.pages.judgements import document
-from loopboard.tui.board.styles import Look
+from loopboard.tui.board.styles import Styler
 from loopboard.tui.board.view import View
 from loopboard.tui.words import Tone, progress
 
@@ -24,31 +24,31 @@ _UNSAID = ("index ", "--- ", "+++ ")
 
 def subject(view: View) -> tuple[object, ...]:
     tick, gate = _tick(view), _gate(view)
-    return view.look.glyphs, gate or (tick and (tick.id, tick.seen, bool(tick.undone), len(tick.restored)))
+    return view.styler.glyphs, gate or (tick and (tick.id, tick.seen, bool(tick.undone), len(tick.restored)))
 
 
 def diff(view: View, library: Library) -> Iterator[Block]:
     if gate := _gate(view):
         said = Entry(f"What the {gate.kind} gate asks about:", Tone.GATE)
-        yield Lines("gate", lambda: [said, *evidence(view.look, view.loop, gate)])
+        yield Lines("gate", lambda: [said, *evidence(view.styler, view.loop, gate)])
     else:
         yield Lines("tick", partial(_changes, view, _tick(view)))
 
 
-def evidence(look: Look, loop: Loop, gate: Gate) -> list[Entry]:
+def evidence(styler: Styler, loop: Loop, gate: Gate) -> list[Entry]:
     if not gate.evidence:
         return []
     path = loop.home.path / gate.evidence
     if path.suffix == ".md":
         return document(path)
-    entries = diff_entries(look, logs.head(path, MOST_BYTES)) or [
+    entries = diff_entries(styler, logs.head(path, MOST_BYTES)) or [
         Entry("Its diff is empty, or was deleted.", Tone.MUTED)
     ]
     rest = Entry(f"This is only its start. The rest: loopboard diff {loop.name} --gate {gate.id}", Tone.WARNING)
     return entries + [rest] * (logs.size(path) > MOST_BYTES)
 
 
-def diff_entries(look: Look, text: str) -> list[Entry]:
+def diff_entries(styler: Styler, text: str) -> list[Entry]:
     entries: list[Entry] = []
     for number, section in enumerate(re.split(r"(?m)^diff --git ", text)):
         lines = section.removesuffix("\n").split("\n") if section else []
@@ -56,9 +56,9 @@ def diff_entries(look: Look, text: str) -> list[Entry]:
         body = list(_lines(lines, name))
         if name:
             added, removed = (sum(entry.ground == ground for entry in body) for ground in ("added", "removed"))
-            aside = f"+{added} {look.glyphs['minus']}{removed}"
+            aside = f"+{added} {styler.glyphs['minus']}{removed}"
             entries += [Entry("")] * bool(entries)
-            entries.append(Entry(name, Tone.ACCENT, f"{look.glyphs['crumb']} ", heading=True, aside=aside))
+            entries.append(Entry(name, Tone.ACCENT, f"{styler.glyphs['crumb']} ", heading=True, aside=aside))
         entries += body
     return entries
 
@@ -82,12 +82,12 @@ def _lines(lines: list[str], name: str) -> Iterator[Entry]:
 
 def _gate(view: View) -> Gate | None:
     gate = view.gate[1] if view.gate and view.gate[0] is view.loop else None
-    return gate if gate and gate.evidence and not view.choice.spot else None
+    return gate if gate and gate.evidence and not view.selection.spot else None
 
 
 def _tick(view: View) -> Tick | None:
     """While following, the latest tick that has changes to show."""
-    if view.choice.spot:
+    if view.selection.spot:
         return view.tick
     return next((tick for tick in reversed(view.outline.worked) if tick.builds and tick.seen), view.tick)
 
@@ -108,13 +108,13 @@ def _changes(view: View, tick: Tick | None) -> Iterator[Entry]:
     except (BadInput, OSError) as error:
         yield Entry(f"The changes cannot be read: {getattr(error, 'cause', error)}", Tone.FAILED)
         return
-    if not view.choice.spot:
+    if not view.selection.spot:
         yield Entry(f"What {progress.tick_name(tick)} changed:", Tone.MUTED)
     if tick.undone:
         yield Entry("All of this was undone.", Tone.WARNING)
-    yield from diff_entries(view.look, text) if text or not is_whole else [Entry("No change lasted.", Tone.MUTED)]
+    yield from diff_entries(view.styler, text) if text or not is_whole else [Entry("No change lasted.", Tone.MUTED)]
     if not is_whole:
         yield Entry(f"This is only its start. The rest: loopboard diff {view.loop.name} --tick {tick.id}", Tone.WARNING)
     for attempt in attempts:
         yield from (Entry(""), Entry("What the worker did to the assets, which were put back:", Tone.WARNING))
-        yield from diff_entries(view.look, attempt)
+        yield from diff_entries(view.styler, attempt)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from loopboard.core.model.text import plain
 from loopboard.tui.board import rows
 from loopboard.tui.board.rows import Row
-from loopboard.tui.board.styles import Look
+from loopboard.tui.board.styles import Styler
 from loopboard.tui.words import Tone
 
 LONGEST = 2000  # characters of one line that are shown
@@ -55,28 +55,28 @@ def _under(lead: str, stamp: str, tone: str, lines: Iterable[str]) -> list[Entry
 
 
 @lru_cache(maxsize=512)
-def wrapped(look: Look, entry: Entry, width: int) -> list[Row]:
+def wrapped(styler: Styler, entry: Entry, width: int) -> list[Row]:
     if entry.heading:
-        return [_heading(look, entry, width)]
-    stamp = look.muted(entry.stamp if width >= _ROOM_FOR_CLOCKS else "")
-    lead = look.cut(stamp + look.text(entry.lead, entry.lead_tone or entry.tone, bold=True), width // 2)
+        return [_heading(styler, entry, width)]
+    stamp = styler.muted(entry.stamp if width >= _ROOM_FOR_CLOCKS else "")
+    lead = styler.cut(stamp + styler.text(entry.lead, entry.lead_tone or entry.tone, bold=True), width // 2)
     indent = rows.cells(lead)
     if entry.source:
         from loopboard.tui.board.pages.syntax import coloured
 
-        text = coloured(look, entry.text, entry.source, entry.tone)
+        text = coloured(styler, entry.text, entry.source, entry.tone)
     else:
-        text = look.text(entry.text, entry.tone, bold=entry.bold)
+        text = styler.text(entry.text, entry.tone, bold=entry.bold)
     lines = rows.wrap(text, max(1, width - indent), at_spaces=not entry.source)
-    lines = [(look.gap(indent) if index else lead) + line for index, line in enumerate(lines)]
-    return [look.on(look.fit(line, width), entry.ground) for line in lines] if entry.ground else lines
+    lines = [(styler.gap(indent) if index else lead) + line for index, line in enumerate(lines)]
+    return [styler.on(styler.fit(line, width), entry.ground) for line in lines] if entry.ground else lines
 
 
-def _heading(look: Look, entry: Entry, width: int) -> Row:
-    left = look.text(entry.lead, entry.lead_tone or entry.tone, bold=True)
-    left += look.text(entry.text, entry.tone, bold=True)
+def _heading(styler: Styler, entry: Entry, width: int) -> Row:
+    left = styler.text(entry.lead, entry.lead_tone or entry.tone, bold=True)
+    left += styler.text(entry.text, entry.tone, bold=True)
     room = max(width - rows.cells(left), width // 2 if width >= _ROOM_FOR_CLOCKS else 0)
-    aside = look.muted(f" {entry.aside}" if entry.aside and len(entry.aside) < room else "")
-    left = look.cut(left, width - rows.cells(aside))
+    aside = styler.muted(f" {entry.aside}" if entry.aside and len(entry.aside) < room else "")
+    left = styler.cut(left, width - rows.cells(aside))
     spare = width - rows.cells(left) - rows.cells(aside)
-    return left + look.text(f" {look.glyphs['link'] * (spare - 1)}"[:spare], "border") + aside
+    return left + styler.text(f" {styler.glyphs['link'] * (spare - 1)}"[:spare], "border") + aside

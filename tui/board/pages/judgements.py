@@ -25,7 +25,7 @@ _LABELS = 11  # columns
 def judgements(view: View, library: Library) -> Iterator[Block]:
     """Of the chosen unit; or else of all, with what is not met first."""
     run, closing = view.run, view.run.closing
-    chosen = [view.unit] if view.choice.spot and view.unit and is_judged(view, view.unit) else []
+    chosen = [view.unit] if view.selection.spot and view.unit and is_judged(view, view.unit) else []
     units = chosen or [unit for unit in view.outline.units.values() if is_judged(view, unit)]
     if run.contract.mission == "accept":
         units.sort(key=lambda unit: view.outline.statuses[unit.id] in BUILT)
@@ -49,7 +49,7 @@ def judgement(view: View, unit: Unit, *, in_full: bool) -> Iterator[Entry]:
     standing, status, folder = view.run.standings[unit.id], view.outline.statuses[unit.id], view.loop.home.path
     (glyph, tone), review = UNITS[status], standing.review
     title, aside = f"{view.short_id(unit)} {unit.title}".strip(), tally(review.findings) if review else status
-    yield Entry(title, lead=f"{view.look.glyphs[glyph]} ", lead_tone=tone, heading=True, aside=aside)
+    yield Entry(title, lead=f"{view.styler.glyphs[glyph]} ", lead_tone=tone, heading=True, aside=aside)
     if unit.clause:
         yield from labelled("clause", unit.clause, width=_LABELS)
     if standing.failure and status is not UnitStatus.PROVEN:

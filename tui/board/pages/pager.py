@@ -10,7 +10,7 @@ from rich.style import Style
 from loopboard.tui.board.pages.blocks import Block
 from loopboard.tui.board.pages.entry import Entry, wrapped
 from loopboard.tui.board.rows import Row, marked
-from loopboard.tui.board.styles import Look
+from loopboard.tui.board.styles import Styler
 from loopboard.tui.words import Tone
 
 _PATIENCE = 0.02  # seconds spent on parts that show nothing, before the keys get a turn
@@ -38,7 +38,7 @@ class Pager:
         self._first = _START  # in sight
         self._match: Place | None = None
         self._origin: Place | None = None  # of a search, which starts again with each letter that is typed
-        self._drawn: tuple[Look, int] | None = None
+        self._drawn: tuple[Styler, int] | None = None
 
     @property
     def is_behind(self) -> bool:
@@ -55,8 +55,8 @@ class Pager:
         self._top, self._match = self._top and (moved(self._top) or _START), moved(self._match)
         self._first, self._origin, self._blocks = moved(self._first) or _START, moved(self._origin), blocks
 
-    def window(self, look: Look, width: int, height: int, needle: str = "") -> list[Row]:
-        self._drawn, self.height, self.unfinished = (look, width), max(1, height), False
+    def window(self, styler: Styler, width: int, height: int, needle: str = "") -> list[Row]:
+        self._drawn, self.height, self.unfinished = (styler, width), max(1, height), False
         lines = list(islice(self._rows(self._top), height + 1)) if self._top else []
         at_end = len(lines) <= height and not self.unfinished
         if at_end:
@@ -75,7 +75,7 @@ class Pager:
             )
         hits = [y for y, (place, _) in enumerate(lines) if needle and self._match and place[:3] == self._match[:3]]
         self.match_rows = range(hits[0], hits[-1] + 1) if hits else range(0)
-        style = look.style(Tone.WARNING, True) + Style(reverse=True)
+        style = styler.style(Tone.WARNING, True) + Style(reverse=True)
         return [marked(row, needle, style) if needle else row for _, row in lines]
 
     def scroll(self, rows: int) -> None:
@@ -144,7 +144,7 @@ class Pager:
     def _rows(self, start: Place | None, *, back: bool = False) -> Iterator[tuple[Place, Row]]:
         """From `start` on, or those before it."""
         assert self._drawn
-        (look, width), deadline = self._drawn, time.monotonic() + _PATIENCE
+        (styler, width), deadline = self._drawn, time.monotonic() + _PATIENCE
         blanks = 0
         for place, entry in self._entries(start, back):
             if entry is None:
@@ -153,7 +153,7 @@ class Pager:
                     self.unfinished = True
                     return
                 continue
-            rows = wrapped(look, entry, width)
+            rows = wrapped(styler, entry, width)
             indexes = range(len(rows))
             if start and place[:3] == start[:3]:
                 indexes = indexes[: start.row] if back else indexes[min(start.row, len(rows) - 1) :]

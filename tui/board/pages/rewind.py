@@ -4,11 +4,11 @@ from loopboard.core.store.home import LoopHome
 from loopboard.core.store.loop import Loop
 from loopboard.tui.board.pages.diff import MOST_BYTES, diff_entries
 from loopboard.tui.board.pages.entry import Entry
-from loopboard.tui.board.styles import Look
+from loopboard.tui.board.styles import Styler
 from loopboard.tui.words import Tone
 
 
-def rewind_entries(look: Look, home: LoopHome, tick: str | None) -> list[Entry]:
+def rewind_entries(styler: Styler, home: LoopHome, tick: str | None) -> list[Entry]:
     """It reads the ledger anew, so that it can run in a thread while the board's own copy moves on."""
     from loopboard.core.engine.lifecycle import controls
     from loopboard.core.workspace.snapshot_reader import SnapshotReader
@@ -26,4 +26,4 @@ def rewind_entries(look: Look, home: LoopHome, tick: str | None) -> list[Entry]:
         preview.now, preview.to.snapshot.tree, MOST_BYTES
     )
     said = "From the tree as the loop last saw it" + (":" if is_whole else "; this is only the start:")
-    return [*entries, Entry(""), Entry(said, Tone.MUTED), *diff_entries(look, patch)] if patch else entries
+    return [*entries, Entry(""), Entry(said, Tone.MUTED), *diff_entries(styler, patch)] if patch else entries

@@ -9,7 +9,7 @@ from pygments.lexers import find_lexer_class_for_filename
 
 from loopboard.core.model.text import plain
 from loopboard.tui.board.rows import Row
-from loopboard.tui.board.styles import Look
+from loopboard.tui.board.styles import Styler
 from loopboard.tui.words import Tone
 
 _LONGEST = 400  # characters; a lexer can take very long over minified code
@@ -29,14 +29,14 @@ _MEANINGS = (
 )
 
 
-def coloured(look: Look, code: str, path: str, tone: str) -> Row:
+def coloured(styler: Styler, code: str, path: str, tone: str) -> Row:
     file, code = PurePosixPath(path), plain(code).replace("\n", " ").expandtabs(4)
     lexer = _lexer(f"any{file.suffix}" if file.suffix else file.name)
     if lexer is None or len(code) > _LONGEST:
-        return look.text(code, tone)
+        return styler.text(code, tone)
     row: Row = []
     for kind, text in lexer.get_tokens(code):
-        row += look.text(
+        row += styler.text(
             text.rstrip("\n"), next((meaning for family, meaning in _MEANINGS if kind[: len(family)] == family), tone)
         )
     return row

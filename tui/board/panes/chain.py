@@ -13,17 +13,17 @@ _TITLES = {"accept": "Criteria", "review": "Cycles"}
 
 
 def list_spots(view: View) -> None:
-    outline, spot = view.outline, view.choice.spot
+    outline, spot = view.outline, view.selection.spot
     ticks = [*view.run.live.values(), view.latest, view.tick if spot and spot.kind == "tick" else None]
     current = {outline.unit_of(tick) for tick in ticks if tick}
-    outline.list_spots(current, view.choice.opened, view.choice.query("chain"))
+    outline.list_spots(current, view.selection.opened, view.selection.query("chain"))
 
 
 def cursor(view: View) -> int | None:
     """The row that is chosen, or else the one where the work is."""
     outline, latest = view.outline, view.latest
     busy = outline.first(UnitStatus.RUNNING, UnitStatus.AWAITING_APPROVAL, UnitStatus.BLOCKED, UnitStatus.PENDING)
-    spots = [view.choice.spot]
+    spots = [view.selection.spot]
     if latest and (view.is_live(latest) or not (view.foreign and busy and outline.is_chain)):
         spots += [Spot("tick", latest.id), Spot("unit", latest.unit)]
     spots += [Spot("unit", busy or "")]
@@ -31,24 +31,24 @@ def cursor(view: View) -> int | None:
 
 
 def chain(view: View, width: int, height: int, window: Window, *, with_bar: bool) -> Sheet:
-    look, outline, at = view.look, view.outline, cursor(view)
-    spots, query = outline.spots, view.choice.query("chain")
-    shown = window.over(len(spots), height, (view.loop, view.choice.spot), at)
+    styler, outline, at = view.styler, view.outline, cursor(view)
+    spots, query = outline.spots, view.selection.query("chain")
+    shown = window.over(len(spots), height, (view.loop, view.selection.spot), at)
     in_sight = spots[shown.start : shown.stop]
     if not outline.is_chain and height > 2 and in_sight and at != shown.start:
         in_sight[0] = spots[0]  # a lone goal stays at the top while its ticks scroll under it
     rows = [spot_row(view, spot, width) for spot in in_sight]
-    title = look.text(_TITLES.get(view.run.contract.mission, "Chain" if outline.is_chain else "Goal"), bold=True)
+    title = styler.text(_TITLES.get(view.run.contract.mission, "Chain" if outline.is_chain else "Goal"), bold=True)
     if outline.is_chain:
-        title += look.text(f"  {outline.finished}/{len(outline.units)}")
+        title += styler.text(f"  {outline.finished}/{len(outline.units)}")
     bar = (
         progress_bar(view, min(24, width - cells(title) - 4)) if with_bar and outline.is_chain and outline.units else []
     )
     y = -1 if at is None else at - shown.start
     return Sheet(
         title,
-        rows or [look.muted("No unit fits." if query else "None." if view.run.ending else "It lists no units yet.")],
-        look.text(f"/{query}", Tone.WARNING) if query else bar,
+        rows or [styler.muted("No unit fits." if query else "None." if view.run.ending else "It lists no units yet.")],
+        styler.text(f"/{query}", Tone.WARNING) if query else bar,
         chosen=range(y, y + 1),
         scroll=share(shown, len(spots)),
     )

@@ -28,18 +28,18 @@ _LOUDEST = (
 
 
 def spot_row(view: View, spot: Spot, width: int) -> Row:
-    look, outline = view.look, view.outline
+    styler, outline = view.styler, view.outline
     if spot.kind == "group":
         return clickable(_group(view, spot, width), "spot", spot)
     if spot.kind == "landing":
         return _landing(view)
     if spot.kind == "check":
-        return look.muted(f"  {look.glyphs['pending']} until green: {one_line(spot.key)}")
+        return styler.muted(f"  {styler.glyphs['pending']} until green: {one_line(spot.key)}")
     if spot.kind in ("finding", "unmet", "closing"):
         return _judged(view, spot, width)
     if spot.kind == "unit":
         indent = 2 * bool(outline.units[spot.key].group)
-        return clickable(look.gap(indent) + _unit(view, outline.units[spot.key], width - indent), "spot", spot)
+        return clickable(styler.gap(indent) + _unit(view, outline.units[spot.key], width - indent), "spot", spot)
     tick = view.loop.state.ticks[spot.key]
     unit = outline.units.get(outline.unit_of(tick))
     indent = 0 if unit is None else 4 if unit.group else 2
@@ -48,12 +48,12 @@ def spot_row(view: View, spot: Spot, width: int) -> Row:
     elif spot.kind == "steps":
         row = _sub_steps(view, tick, width - indent)
     else:
-        row = look.text(f"  {look.glyphs['tampered']} put back {', '.join(tick.tampered[:5])}", Tone.WARNING)
-    return clickable(look.fit(look.gap(indent) + row, width), "spot", Spot("tick", tick.id))
+        row = styler.text(f"  {styler.glyphs['tampered']} put back {', '.join(tick.tampered[:5])}", Tone.WARNING)
+    return clickable(styler.fit(styler.gap(indent) + row, width), "spot", Spot("tick", tick.id))
 
 
 def _judged(view: View, spot: Spot, width: int) -> Row:
-    look, run = view.look, view.run
+    styler, run = view.styler, view.run
     if spot.kind == "closing":
         assert run.closing
         left = len(run.closing.remains)
@@ -61,44 +61,44 @@ def _judged(view: View, spot: Spot, width: int) -> Row:
         said = f"{count(left, 'point')} left" if left else "nothing left"
         if not run.closing.finished:
             glyph, tone, said = "current", Tone.ACCENT, tally(run.closing.review.findings)
-        row = look.spread(look.text(f"{look.glyphs[glyph]} the closing review", tone), look.muted(said), width)
+        row = styler.spread(styler.text(f"{styler.glyphs[glyph]} the closing review", tone), styler.muted(said), width)
         return clickable(row, "key", "findings")
     if spot.kind == "unmet":
-        row = look.text(f"  {look.glyphs['failed']} {one_line(run.standings[spot.key].failure)}", Tone.FAILED)
+        row = styler.text(f"  {styler.glyphs['failed']} {one_line(run.standings[spot.key].failure)}", Tone.FAILED)
         return clickable(row, "spot", Spot("unit", spot.key))
     at, _, unit = spot.key.partition(" ")
     review = run.standings[unit].review
     assert review
     finding = sorted(review.findings, key=lambda finding: finding.severity.rank)[int(at)]
-    severity = look.text(f"  {look.glyphs['tampered']} {finding.severity}", SEVERITY_TONES[finding.severity])
-    return clickable(look.spaced(severity, look.text(finding.problem)), "spot", Spot("unit", unit))
+    severity = styler.text(f"  {styler.glyphs['tampered']} {finding.severity}", SEVERITY_TONES[finding.severity])
+    return clickable(styler.spaced(severity, styler.text(finding.problem)), "spot", Spot("unit", unit))
 
 
 def _group(view: View, spot: Spot, width: int) -> Row:
-    look, group = view.look, view.outline.groups[spot.key]
+    styler, group = view.styler, view.outline.groups[spot.key]
     glyph, tone = UNITS[next(status for status in _LOUDEST if group.tally[status])]
     if glyph == "done" and not any(unit.id in view.outline.ticks for unit in group.units):
         tone = Tone.MUTED  # marked before the run
-    folded = [] if view.outline.is_open(spot) else look.muted(f" {look.glyphs['folded']}")
+    folded = [] if view.outline.is_open(spot) else styler.muted(f" {styler.glyphs['folded']}")
     cost = progress.cost(group.usd, group.estimated) if group.usd is not None and width >= _ROOMY else ""
-    left = look.spaced(look.glyph(glyph, tone), look.text(group.title, bold=True)) + folded
-    return look.spread(left, look.muted(f"{cost}  {group.finished}/{len(group.units)}".strip()), width)
+    left = styler.spaced(styler.glyph(glyph, tone), styler.text(group.title, bold=True)) + folded
+    return styler.spread(left, styler.muted(f"{cost}  {group.finished}/{len(group.units)}".strip()), width)
 
 
 def _unit(view: View, unit: Unit, width: int) -> Row:
-    look, status, item = view.look, view.outline.statuses[unit.id], view.foreign and view.foreign.items[unit.id]
+    styler, status, item = view.styler, view.outline.statuses[unit.id], view.foreign and view.foreign.items[unit.id]
     glyph, tone = UNITS[status]
     word, word_tone = _standing(view, unit, width)
     if unit.id in view.stale.units:
         glyph, tone, word, word_tone = "stale", Tone.WARNING, "stale", Tone.WARNING
     elif status is UnitStatus.DONE and not (item or unit.id in view.outline.ticks):
         word, tone = "", Tone.MUTED  # marked before the run
-    name = look.muted(view.short_id(unit))
-    title = look.text(unit.title, bold=status is UnitStatus.RUNNING or not view.outline.is_chain)
-    left = look.spaced(look.glyph(glyph, tone), name, title)
+    name = styler.muted(view.short_id(unit))
+    title = styler.text(unit.title, bold=status is UnitStatus.RUNNING or not view.outline.is_chain)
+    left = styler.spaced(styler.glyph(glyph, tone), name, title)
     if width < _TIGHT and cells(left) + len(word) >= width and status is not UnitStatus.RUNNING:
         word = ""  # the glyph says most of it
-    return look.spread(left, look.text(word, word_tone), width)
+    return styler.spread(left, styler.text(word, word_tone), width)
 
 
 def _standing(view: View, unit: Unit, width: int) -> tuple[str, Tone]:
@@ -150,7 +150,7 @@ def _landing(view: View) -> Row:
         glyph, tone = "gate", Tone.GATE
     elif run.merge_outcome:
         glyph, tone = ("skipped", Tone.MUTED) if view.loop.state.branches else ("passed", Tone.PASSED)
-    return view.look.text(f"{view.look.glyphs[glyph]} {what} {worktree.base}", tone)
+    return view.styler.text(f"{view.styler.glyphs[glyph]} {what} {worktree.base}", tone)
 
 
 def _what_it_did(view: View, tick: Tick) -> Line:
@@ -177,7 +177,7 @@ def _what_it_did(view: View, tick: Tick) -> Line:
 
 
 def _tick(view: View, tick: Tick, width: int) -> Row:
-    look, live = view.look, view.is_live(tick)
+    styler, live = view.styler, view.is_live(tick)
     ended = view.now if live else tick.ended_at
     facts = [lane_name(tick)] * (live and tick.lane is not None and width >= _ROOMY)
     if tick.score is not None and (width >= _ROOMY + 8 or not tick.number):
@@ -186,15 +186,15 @@ def _tick(view: View, tick: Tick, width: int) -> Row:
         facts.append(format_duration(int(ended - tick.started_at)))
     if tick.cost is not None and width >= _ROOMY:
         facts.append(progress.cost(tick.cost, tick.estimated))
-    glyph = look.glyph(*view.mark(tick))
+    glyph = styler.glyph(*view.mark(tick))
     said = _what_it_did(view, tick)
     number = f"{tick.number}{':' * said.text[:1].isdigit()}" if tick.number else ""  # two numbers would read as one
-    left = look.spaced(glyph, look.muted(number), look.text(*said))
-    return look.spread(left, look.muted("  ".join(facts)), width)
+    left = styler.spaced(glyph, styler.muted(number), styler.text(*said))
+    return styler.spread(left, styler.muted("  ".join(facts)), width)
 
 
 def _sub_steps(view: View, tick: Tick, width: int) -> Row:
-    look, steps = view.look, dict[str, bool | None]()
+    styler, steps = view.styler, dict[str, bool | None]()
     for worker in tick.workers.values():
         if worker.role is not Role.CRITIC:
             steps[worker.role] = (steps.get(worker.role, True) and worker.result is not None) or None
@@ -211,6 +211,6 @@ def _sub_steps(view: View, tick: Tick, width: int) -> Row:
     parts = []
     for name, passed in steps.items():
         glyph, tone = view.mark(tick) if name == now else marks[passed]
-        parts.append(look.text(f"{look.glyphs[glyph]} {name}", tone))
-    roomy = look.gap(2) + look.spaced(*parts, gap=2)
-    return roomy if cells(roomy) <= width else look.spaced(*parts)
+        parts.append(styler.text(f"{styler.glyphs[glyph]} {name}", tone))
+    roomy = styler.gap(2) + styler.spaced(*parts, gap=2)
+    return roomy if cells(roomy) <= width else styler.spaced(*parts)

@@ -19,46 +19,46 @@ _WORRYING_SILENCE = 60.0
 
 
 def details(view: View, pager: Pager, stats: "ProcessStats | None", width: int, height: int, *, boxed: bool) -> Sheet:
-    look, query = view.look, view.choice.query("details")
-    rows = pager.window(look, width, height, query)
-    search = look.text(f"/{query}", Tone.WARNING) if query else []
-    behind = look.text(f"{view.key('bottom')} follows", Tone.WARNING) if pager.is_behind else []
+    styler, query = view.styler, view.selection.query("details")
+    rows = pager.window(styler, width, height, query)
+    search = styler.text(f"/{query}", Tone.WARNING) if query else []
+    behind = styler.text(f"{view.key('bottom')} follows", Tone.WARNING) if pager.is_behind else []
     signs = _signs(view, stats, width) if stats else []
     sheet = Sheet(_tabs(view, width if boxed else 0), rows, marked=pager.match_rows, scroll=pager.scroll_share)
     if boxed:
-        sheet.foot, sheet.foot_corner = signs, look.dotted(search, behind)
+        sheet.foot, sheet.foot_corner = signs, styler.dotted(search, behind)
     else:
         sheet.corner = search or (_silence(view, stats, short=True) if stats else [])
     return sheet
 
 
 def _tabs(view: View, width: int) -> Row:
-    look = view.look
+    styler = view.styler
     tabs = {
-        page: styled(look.text(page, Tone.ACCENT, bold=True), Style(underline=True))
+        page: styled(styler.text(page, Tone.ACCENT, bold=True), Style(underline=True))
         if page == view.page
-        else look.muted(page)
+        else styler.muted(page)
         for page in view.pages
     }
     every = [clickable(tab, "page", page) for page, tab in tabs.items()]
-    place = look.muted(f" {view.pages.index(view.page) + 1}/{len(view.pages)}")
-    return look.first_that_fits(
+    place = styler.muted(f" {view.pages.index(view.page) + 1}/{len(view.pages)}")
+    return styler.first_that_fits(
         width,
-        look.dotted(*every),
-        look.spaced(*every, gap=2),
-        clickable(look.text(view.page, Tone.ACCENT, bold=True) + place, "key", "next-page"),
+        styler.dotted(*every),
+        styler.spaced(*every, gap=2),
+        clickable(styler.text(view.page, Tone.ACCENT, bold=True) + place, "key", "next-page"),
     )
 
 
 def _signs(view: View, stats: "ProcessStats", width: int) -> Row:
-    look, silence = view.look, _silence(view, stats)
+    styler, silence = view.styler, _silence(view, stats)
     cpu, memory = None if stats.cpu is None else f"cpu {stats.cpu:.0%}", f"{stats.memory / 1e6:.0f} MB"
-    every = look.dotted(count(stats.processes, "process", "processes"), cpu, memory, silence)
-    return look.first_that_fits(width, every, look.dotted(cpu, memory, silence), silence)
+    every = styler.dotted(count(stats.processes, "process", "processes"), cpu, memory, silence)
+    return styler.first_that_fits(width, every, styler.dotted(cpu, memory, silence), silence)
 
 
 def _silence(view: View, stats: "ProcessStats", *, short: bool = False) -> Row:
     quiet = format_duration(int(stats.silent))
     if stats.silent >= _WORRYING_SILENCE:
-        return view.look.text(f"silent for {quiet}", Tone.WARNING)
-    return view.look.muted(f"{quiet} ago" if short else f"last output {quiet} ago")
+        return view.styler.text(f"silent for {quiet}", Tone.WARNING)
+    return view.styler.muted(f"{quiet} ago" if short else f"last output {quiet} ago")

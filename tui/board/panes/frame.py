@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from loopboard.tui.board.rows import Row, cells
-from loopboard.tui.board.styles import Look
+from loopboard.tui.board.styles import Styler
 from loopboard.tui.words import Tone
 
 
@@ -45,35 +45,39 @@ def room(width: int, height: int, boxed: bool) -> tuple[int, int]:
     return (max(1, width - 4), max(0, height - 2)) if boxed else (max(1, width - 2), max(0, height - 1))
 
 
-def frame(look: Look, sheet: Sheet, width: int, height: int, *, boxed: bool = True, tone: str = "border") -> list[Row]:
+def frame(
+    styler: Styler, sheet: Sheet, width: int, height: int, *, boxed: bool = True, tone: str = "border"
+) -> list[Row]:
     inner, lines = room(width, height, boxed)
-    box = look.glyphs["box"]
-    side = look.text(box[5], tone) if boxed else []
+    box = styler.glyphs["box"]
+    side = styler.text(box[5], tone) if boxed else []
     thumb = range(0)
     if sheet.scroll and lines > 1:
         start, end = sheet.scroll
         length = min(lines - 1, max(1, round((end - start) * lines)))
         first = lines - length if end >= 1 else min(lines - length, round(start * lines))
         thumb = range(first, first + length)
-    framed = [_rule(look, box[:2] if boxed else box[4] * 2, sheet.title, sheet.corner, width, tone)]
+    framed = [_rule(styler, box[:2] if boxed else box[4] * 2, sheet.title, sheet.corner, width, tone)]
     for y in range(lines):
-        bar = look.glyph("thumb", Tone.MUTED if tone == "border" else Tone.TEXT) if y in thumb else []
-        gutter = look.glyph("cursor", Tone.ACCENT) if y in sheet.chosen or y in sheet.marked else look.gap()
-        row = gutter + look.fit(sheet.rows[y] if y < len(sheet.rows) else [], inner)
-        row += look.gap() if boxed else bar or look.gap()
+        bar = styler.glyph("thumb", Tone.MUTED if tone == "border" else Tone.TEXT) if y in thumb else []
+        gutter = styler.glyph("cursor", Tone.ACCENT) if y in sheet.chosen or y in sheet.marked else styler.gap()
+        row = gutter + styler.fit(sheet.rows[y] if y < len(sheet.rows) else [], inner)
+        row += styler.gap() if boxed else bar or styler.gap()
         framed.append(
-            side + (look.on(row, "selection") if y in sheet.chosen else row) + ((bar or side) if boxed else [])
+            side + (styler.on(row, "selection") if y in sheet.chosen else row) + ((bar or side) if boxed else [])
         )
     if boxed:
-        framed.append(_rule(look, box[2:4], sheet.foot, sheet.foot_corner, width, tone))
+        framed.append(_rule(styler, box[2:4], sheet.foot, sheet.foot_corner, width, tone))
     return framed[:height]
 
 
-def _rule(look: Look, ends: str, left: Row, right: Row, width: int, tone: str) -> Row:
-    line = look.glyphs["box"][4]
+def _rule(styler: Styler, ends: str, left: Row, right: Row, width: int, tone: str) -> Row:
+    line = styler.glyphs["box"][4]
     right = (
-        look.gap() + right + look.gap() if right and min(cells(left), width // 2) + cells(right) + 7 <= width else []
+        styler.gap() + right + styler.gap()
+        if right and min(cells(left), width // 2) + cells(right) + 7 <= width
+        else []
     )
-    left = look.gap() + look.cut(left, width - 4 - cells(right) - bool(right)) + look.gap() if left else []
-    fill = look.text(line * (width - 2 - cells(left) - cells(right)), tone)
-    return look.text(ends[0], tone) + left + fill + right + look.text(ends[1], tone)
+    left = styler.gap() + styler.cut(left, width - 4 - cells(right) - bool(right)) + styler.gap() if left else []
+    fill = styler.text(line * (width - 2 - cells(left) - cells(right)), tone)
+    return styler.text(ends[0], tone) + left + fill + right + styler.text(ends[1], tone)

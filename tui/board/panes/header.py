@@ -22,14 +22,14 @@ _IN_THE_BAR = (
 
 
 def header(view: View, width: int, label: str) -> list[Row]:
-    look = view.look
+    styler = view.styler
     lines = _narrow(view, width - 2) if width < NARROW else [_wide(view, width - 2, label)]
-    return [look.on(look.gap() + line + look.gap(), "surface") for line in lines]
+    return [styler.on(styler.gap() + line + styler.gap(), "surface") for line in lines]
 
 
 def progress_bar(view: View, width: int) -> Row:
     """A stretch for each status. Any that occurs gets a cell, so one blocked unit in a thousand still shows."""
-    look, tally, total = view.look, view.outline.tally, max(1, len(view.outline.units))
+    styler, tally, total = view.styler, view.outline.tally, max(1, len(view.outline.units))
     lengths = {status: max(1, tally[status] * width // total) for status in _IN_THE_BAR if tally[status]}
     spare = width - sum(lengths.values())
     if lengths and (spare < 0 or not tally[UnitStatus.PENDING]):
@@ -37,8 +37,8 @@ def progress_bar(view: View, width: int) -> Row:
     bar: Row = []
     for status, length in lengths.items():
         glyph = "bar-full" if status in BUILT else "gauge-ahead" if status is UnitStatus.RUNNING else "gauge-full"
-        bar += look.text(look.glyphs[glyph] * length, UNITS[status][1])
-    return look.cut(bar + look.text(look.glyphs["bar-empty"] * (width - cells(bar)), "border"), width)
+        bar += styler.text(styler.glyphs[glyph] * length, UNITS[status][1])
+    return styler.cut(bar + styler.text(styler.glyphs["bar-empty"] * (width - cells(bar)), "border"), width)
 
 
 def _state(view: View, *, short: bool = False) -> Row:
@@ -46,29 +46,29 @@ def _state(view: View, *, short: bool = False) -> Row:
     word = "pausing" if view.run.paused and status is RunStatus.RUNNING else status.replace("-", " ")
     if short and status is RunStatus.AWAITING_APPROVAL:
         word = "needs you"
-    return view.look.pill(f"{view.look.run_glyph(status)} {word}", progress.status_tone(status))
+    return view.styler.pill(f"{view.styler.run_glyph(status)} {word}", progress.status_tone(status))
 
 
 def _cost(view: View) -> Row:
     run = view.run
-    return [] if run.cost is None else view.look.text(progress.cost(run.cost, run.estimates > 0))
+    return [] if run.cost is None else view.styler.text(progress.cost(run.cost, run.estimates > 0))
 
 
 def _wide(view: View, width: int, label: str) -> Row:
-    look, loop, run, gates = view.look, view.loop, view.run, len(view.gates)
-    brand, name = look.text("loopboard  ", Tone.ACCENT, bold=True), look.cut(look.text(loop.name, bold=True), 32)
-    where = look.muted(f"{one_line(view.watch.projects[loop].root.name, 24)} {look.glyphs['crumb']} ")
+    styler, loop, run, gates = view.styler, view.loop, view.run, len(view.gates)
+    brand, name = styler.text("loopboard  ", Tone.ACCENT, bold=True), styler.cut(styler.text(loop.name, bold=True), 32)
+    where = styler.muted(f"{one_line(view.watch.projects[loop].root.name, 24)} {styler.glyphs['crumb']} ")
     if view.foreign:
         who, facts = (
             f"external: {view.foreign.seen.tool}",
-            [_cost(view), look.muted(last_moved(view.foreign, view.now))],
+            [_cost(view), styler.muted(last_moved(view.foreign, view.now))],
         )
     else:
-        who, facts = label or _agent(view), [look.muted(roughly(loop.worked(view.now))), _cost(view)]
+        who, facts = label or _agent(view), [styler.muted(roughly(loop.worked(view.now))), _cost(view)]
     # Numbers go on across a loop's runs, so the run's own count would disagree with the panes.
     number = view.outline.worked[-1].number if view.outline.worked and not view.foreign else run.iterations
     tick = f"tick {number}" if number else None
-    flags = [look.pill(f"{look.glyphs['gate']} {gates}{words}", Tone.GATE) for words in (" waiting for you", "")]
+    flags = [styler.pill(f"{styler.glyphs['gate']} {gates}{words}", Tone.GATE) for words in (" waiting for you", "")]
     long, short = (clickable(flag, "key", "approve") if gates else [] for flag in flags)
     for lead, said, flag in (
         (brand + where, (who, tick), long),
@@ -78,33 +78,38 @@ def _wide(view: View, width: int, label: str) -> Row:
         ([], (who,), short),
         ([], ("external",) if view.foreign else (), short),
     ):
-        left = look.spaced(lead + name, _state(view), look.dotted(*said, *facts), gap=2)
+        left = styler.spaced(lead + name, _state(view), styler.dotted(*said, *facts), gap=2)
         if cells(left) + cells(flag) < width:
             break
     if cells(left) + cells(flag) >= width:
-        left = look.spaced(look.cut(name, width // 4), _state(view, short=True), look.dotted(*facts))
-    return look.spread(left, flag, width)
+        left = styler.spaced(styler.cut(name, width // 4), _state(view, short=True), styler.dotted(*facts))
+    return styler.spread(left, flag, width)
 
 
 def _narrow(view: View, width: int) -> list[Row]:
-    look, loop = view.look, view.loop
-    first = look.spread(look.text(loop.name, bold=True), _state(view, short=True), width)
+    styler, loop = view.styler, view.loop
+    first = styler.spread(styler.text(loop.name, bold=True), _state(view, short=True), width)
     when = f"ext {roughly(view.now - view.run.last_at)} ago" if view.foreign else roughly(loop.worked(view.now))
     if not view.outline.is_chain:
-        return [first, look.spread(look.dotted(look.text(f"ticks {how_far(loop.summary)}"), when), _cost(view), width)]
-    facts = look.dotted(look.text(how_far(loop.summary), bold=True), when, _cost(view))
+        return [
+            first,
+            styler.spread(styler.dotted(styler.text(f"ticks {how_far(loop.summary)}"), when), _cost(view), width),
+        ]
+    facts = styler.dotted(styler.text(how_far(loop.summary), bold=True), when, _cost(view))
     room = width - cells(facts) - 1
-    return [first, look.spread(progress_bar(view, room) if room >= 4 else [], facts, width)]
+    return [first, styler.spread(progress_bar(view, room) if room >= 4 else [], facts, width)]
 
 
 def _agent(view: View) -> str:
     """Who works now, which after a fallback is not who the contract names first."""
-    choice, live = view.run.contract.agent, view.run.live.values()
+    configured, live = view.run.contract.agent, view.run.live.values()
     worker = next((worker for tick in live for worker in tick.workers.values() if not worker.result), None)
-    if choice is None:
+    if configured is None:
         return ""
-    if worker and (worker.agent != choice.name or worker.model):
+    if worker and (worker.agent != configured.name or worker.model):
         return one_line(f"{worker.agent} {worker.model or ''}", 24)
     return (
-        "--agent-cmd" if choice.command and not choice.declared else one_line(f"{choice.name} {choice.model or ''}", 24)
+        "--agent-cmd"
+        if configured.command and not configured.declared
+        else one_line(f"{configured.name} {configured.model or ''}", 24)
     )

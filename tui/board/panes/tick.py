@@ -39,38 +39,40 @@ def tick_sheet(view: View, pages: Pages, width: int, lines: int, *, tall: bool, 
 
 
 def _title(view: View, narrow: bool) -> Row:
-    look, tick, unit, spot = view.look, view.tick, view.unit, view.choice.spot
+    styler, tick, unit, spot = view.styler, view.tick, view.unit, view.selection.spot
     if spot and spot.kind == "group":
-        return look.text(view.outline.groups[spot.key].title, bold=True)
-    name = look.text(progress.tick_name(tick).capitalize() if tick else "No tick yet", bold=True)
+        return styler.text(view.outline.groups[spot.key].title, bold=True)
+    name = styler.text(progress.tick_name(tick).capitalize() if tick else "No tick yet", bold=True)
     if not (unit and view.outline.is_chain):
         return name
     short = view.short_id(unit)
-    return look.dotted(name, look.spaced(look.muted(short), [] if narrow and short else look.text(unit.title)))
+    return styler.dotted(name, styler.spaced(styler.muted(short), [] if narrow and short else styler.text(unit.title)))
 
 
 def _corner(view: View, narrow: bool) -> Row:
-    look, tick, unit = view.look, view.tick, view.unit
+    styler, tick, unit = view.styler, view.tick, view.unit
     if tick is None or view.foreign:
         return []
     lane = lane_name(tick) * (not narrow)
     if tick.outcome and narrow and _current(view) is None:  # it stands beside the steps
         return []
     if tick.outcome:
-        return look.dotted(lane, look.text(*outcomes.of(tick).line))
+        return styler.dotted(lane, styler.text(*outcomes.of(tick).line))
     if not (unit and tick.builds and view.outline.is_chain and view.run.contract.mission == "chain"):
-        return look.muted(lane)
+        return styler.muted(lane)
     most = view.run.contract.budget.max_attempts
     attempt = min(most, view.run.standings[unit.id].attempts + 1)
-    return look.dotted(lane, f"{'try' if narrow else 'attempt'} {attempt}/{most}")
+    return styler.dotted(lane, f"{'try' if narrow else 'attempt'} {attempt}/{most}")
 
 
 def _as_recorded(view: View) -> Row:
     """Another tool's file says what came of a tick, and nothing of its steps."""
-    look, tick = view.look, view.tick
+    styler, tick = view.styler, view.tick
     if tick is None:
-        return look.muted("Its file records none for this.")
-    return look.spaced(look.glyph(*view.mark(tick)), look.text(tick.result.action if tick.result else tick.purpose))
+        return styler.muted("Its file records none for this.")
+    return styler.spaced(
+        styler.glyph(*view.mark(tick)), styler.text(tick.result.action if tick.result else tick.purpose)
+    )
 
 
 def _rest(view: View, step: Step) -> RunStatus | None:
@@ -128,66 +130,70 @@ def _spent(view: View, step: Step) -> str:
 
 def _name(view: View, step: Step) -> Row:
     if step is _current(view):
-        return view.look.text(step.upper(), _mark(view, step)[1], bold=True)
-    return view.look.text(step, Tone.MUTED if _mark(view, step)[1] is Tone.MUTED else Tone.TEXT)
+        return view.styler.text(step.upper(), _mark(view, step)[1], bold=True)
+    return view.styler.text(step, Tone.MUTED if _mark(view, step)[1] is Tone.MUTED else Tone.TEXT)
 
 
 def _named_over_marks(view: View, width: int) -> list[Row]:
     """A track with a stop for each step, and the times under it."""
-    look, pitch = view.look, max(9, min(16, (width - 7) // 5))
+    styler, pitch = view.styler, max(9, min(16, (width - 7) // 5))
     names: Row = []
     marks: Row = []
     for step, following in zip(_STEPS, [*_STEPS[1:], None], strict=True):
         live = step is _current(view)
-        stop = look.spaced(
-            look.glyph(*_mark(view, step)),
-            look.text(_spent(view, step), Tone.ACCENT if live else Tone.MUTED, bold=live),
+        stop = styler.spaced(
+            styler.glyph(*_mark(view, step)),
+            styler.text(_spent(view, step), Tone.ACCENT if live else Tone.MUTED, bold=live),
         )
         if following is None:
             return [names + _name(view, step), marks + stop]
         passed = _mark(view, following)[0] != "pending"
-        track = look.glyphs["gauge-full" if passed else "link"] * (pitch - cells(stop) - 2)
-        names += look.fit(_name(view, step), pitch)
-        marks += look.fit(stop + look.text(f" {track}", Tone.MUTED if passed else "border"), pitch)
+        track = styler.glyphs["gauge-full" if passed else "link"] * (pitch - cells(stop) - 2)
+        names += styler.fit(_name(view, step), pitch)
+        marks += styler.fit(stop + styler.text(f" {track}", Tone.MUTED if passed else "border"), pitch)
     return []
 
 
 def _in_one_row(view: View, width: int) -> Row:
-    look, current = view.look, _current(view)
+    styler, current = view.styler, _current(view)
     steps = [
-        look.spaced(
-            look.glyph(*_mark(view, step)),
+        styler.spaced(
+            styler.glyph(*_mark(view, step)),
             _name(view, step),
-            look.text(_spent(view, step), Tone.ACCENT) if step is current else [],
+            styler.text(_spent(view, step), Tone.ACCENT) if step is current else [],
         )
         for step in _STEPS
     ]
     gap = min(8, (width - sum(map(cells, steps))) // 5)
     if gap < 1:
         return _marks_only(view, width)
-    return join(look.text(f" {look.glyphs['link'] * (gap - 2)} " if gap > 2 else " " * gap, "border"), steps)
+    return join(styler.text(f" {styler.glyphs['link'] * (gap - 2)} " if gap > 2 else " " * gap, "border"), steps)
 
 
 def _marks_only(view: View, width: int) -> Row:
-    look, current, tick = view.look, _current(view), view.tick
-    marks = look.spaced(*(look.glyph(*_mark(view, step)) for step in _STEPS))
+    styler, current, tick = view.styler, _current(view), view.tick
+    marks = styler.spaced(*(styler.glyph(*_mark(view, step)) for step in _STEPS))
     if current:
-        return look.spread(look.spaced(marks, _name(view, current), gap=2), look.text(_spent(view, current)), width)
+        return styler.spread(
+            styler.spaced(marks, _name(view, current), gap=2), styler.text(_spent(view, current)), width
+        )
     if tick is None:
         return marks
     said = outcomes.of(tick).line if tick.outcome else Line("interrupted", Tone.FAILED)
-    return look.spaced(marks, look.text(*said), gap=2)
+    return styler.spaced(marks, styler.text(*said), gap=2)
 
 
 def _history(view: View, width: int) -> Row:
-    look, worked, score = view.look, view.outline.worked, sparkline(view, 12)
+    styler, worked, score = view.styler, view.outline.worked, sparkline(view, 12)
     room = max(4, (width - cells(score) - 10) // 2)
     end = len(worked)
-    if view.choice.spot and view.tick and view.tick.number and worked:  # the chosen one stays in sight
+    if view.selection.spot and view.tick and view.tick.number and worked:  # the chosen one stays in sight
         end = min(end, max(room, view.tick.number - (worked[0].number or 0) + 1 + room // 2))
     glyphs = []
     for tick in worked[max(0, end - room) : end]:
-        glyph = look.glyph(*view.mark(tick))
-        chosen = tick is view.tick and view.choice.spot
+        glyph = styler.glyph(*view.mark(tick))
+        chosen = tick is view.tick and view.selection.spot
         glyphs.append(clickable(styled(glyph, Style(reverse=True)) if chosen else glyph, "spot", Spot("tick", tick.id)))
-    return look.spread(look.muted("history ") + (look.spaced(*glyphs) or look.muted("no worker yet")), score, width)
+    return styler.spread(
+        styler.muted("history ") + (styler.spaced(*glyphs) or styler.muted("no worker yet")), score, width
+    )

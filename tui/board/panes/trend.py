@@ -38,46 +38,50 @@ def series(view: View) -> Series | None:
 
 
 def trend(view: View, shown: Series, width: int, height: int) -> Sheet:
-    look, sparks, lines = view.look, view.look.glyphs["sparks"], max(1, height - 1)
+    styler, sparks, lines = view.styler, view.styler.glyphs["sparks"], max(1, height - 1)
     low, high = bounds([value for _, value in shown.points], from_zero=shown.title != "Score")
     labels = {0: shown.spell(high), lines - 1: shown.spell(low) if low else "0"}
     margin = max(map(len, labels.values())) + 1
     pitch = max(1, min(4, (width - margin) // len(shown.points)))
-    rows = [look.muted(f"{labels.get(y, ''):>{margin - 1}} ") for y in range(lines)] + [look.gap(margin)]
+    rows = [styler.muted(f"{labels.get(y, ''):>{margin - 1}} ") for y in range(lines)] + [styler.gap(margin)]
     points, thick, labelled = shown.points[-max(1, (width - margin) // pitch) :], max(1, pitch - 1), 0
     for place, (tick, value) in enumerate(points):
         level = max(1, round((value - low) / (high - low or 1.0) * lines * len(sparks)))
         tone = Tone.MUTED if not tick.number else view.mark(tick)[1]
         for y in range(lines):
             eighths = min(len(sparks), level - (lines - 1 - y) * len(sparks))
-            bar = look.text(f"{(sparks[eighths - 1] if eighths > 0 else ' ') * thick:<{pitch}}", tone)
+            bar = styler.text(f"{(sparks[eighths - 1] if eighths > 0 else ' ') * thick:<{pitch}}", tone)
             rows[y] += clickable(bar, "spot", Spot("tick", tick.id))
         name = f"{tick.number or 0:^{thick}} "
         if place * pitch >= labelled and margin + place * pitch + len(name) <= width + 1:
             chosen = tick is view.tick
-            rows[-1] += look.gap(place * pitch - labelled) + look.text(
+            rows[-1] += styler.gap(place * pitch - labelled) + styler.text(
                 name, Tone.TEXT if chosen else Tone.MUTED, bold=chosen
             )
             labelled = place * pitch + len(name)
     rows[-1] = part(rows[-1], 0, width)
     return Sheet(
-        look.text(shown.title, bold=True), rows, look.muted(_direction(view) if shown.title == "Score" else "")
+        styler.text(shown.title, bold=True), rows, styler.muted(_direction(view) if shown.title == "Score" else "")
     )
 
 
 def sparkline(view: View, most: int) -> Row:
-    look, sparks, values = view.look, view.look.glyphs["sparks"][:-1], [score for _, score in scores(view)][-most:]
+    styler, sparks, values = (
+        view.styler,
+        view.styler.glyphs["sparks"][:-1],
+        [score for _, score in scores(view)][-most:],
+    )
     if not values:
         return []
     if len(values) == 1:
-        return look.muted("score ") + look.text(f"{values[0]:g}", bold=True)
+        return styler.muted("score ") + styler.text(f"{values[0]:g}", bold=True)
     low, high = bounds(values)
     line = "".join(sparks[round((value - low) / (high - low or 1.0) * (len(sparks) - 1))] for value in values)
     # A green run often prints no count of failures, and the last count would then read as the present one.
     judged = next((tick for tick in reversed(view.run.ticks) if tick.checks), None)
     green = judged is not None and judged.score is None and judged.outcome is Outcome.PASSED
-    last = look.glyph("passed", Tone.PASSED) if green else look.text(f"{values[-1]:g}", bold=True)
-    return look.spaced(look.muted(f"score {values[0]:g}"), look.text(line, Tone.ACCENT), last)
+    last = styler.glyph("passed", Tone.PASSED) if green else styler.text(f"{values[-1]:g}", bold=True)
+    return styler.spaced(styler.muted(f"score {values[0]:g}"), styler.text(line, Tone.ACCENT), last)
 
 
 def bounds(values: list[float], *, from_zero: bool = False) -> tuple[float, float]:

@@ -32,47 +32,49 @@ def worker_rows(view: View, pages: Pages, width: int, lines: int) -> list[Row]:
         else _other_tick(view, pages, tick, width)
         for tick, worker in listed[:lines]
     ]
-    return rows + [view.look.muted(f"  and {rest} more")] * bool(rest)
+    return rows + [view.styler.muted(f"  and {rest} more")] * bool(rest)
 
 
 def _worker(view: View, pages: Pages, tick: Tick, worker: Worker, names: int, width: int) -> Row:
-    look, result, usual = view.look, worker.result, view.run.contract.agent
+    styler, result, usual = view.styler, worker.result, view.run.contract.agent
     if result is None:
         mark = ("live", Tone.ACCENT) if view.loop.alive else ("interrupted", Tone.FAILED)
-        seconds, said = view.loop.worked(view.now) - worker.began, look.muted(pages.last_words(view, tick, worker))
+        seconds, said = view.loop.worked(view.now) - worker.began, styler.muted(pages.last_words(view, tick, worker))
     else:
         well = result.end == "finished" and result.verdict is not False
         mark = ("passed", Tone.PASSED) if well else ("failed", Tone.FAILED)
         seconds, said = result.seconds, _result(view, result)
-    chosen = worker.log == view.choice.worker
-    name = look.fit(look.text(worker_name(worker), Tone.ACCENT if chosen else Tone.TEXT, bold=chosen), names + 1)
+    chosen = worker.log == view.selection.worker
+    name = styler.fit(styler.text(worker_name(worker), Tone.ACCENT if chosen else Tone.TEXT, bold=chosen), names + 1)
     facts = [worker.agent] * bool(usual and usual.name != worker.agent) + [format_duration(int(seconds))]
     facts += [] if worker.spend.usd is None or width < 44 else [progress.cost(worker.spend.usd, worker.spend.estimated)]
-    row = look.spread(
-        look.spaced(look.glyph(*mark), name, said if width - names > 20 else []), look.muted("  ".join(facts)), width
+    row = styler.spread(
+        styler.spaced(styler.glyph(*mark), name, said if width - names > 20 else []),
+        styler.muted("  ".join(facts)),
+        width,
     )
     return clickable(row, "worker", worker.log)
 
 
 def _result(view: View, result: WorkerResult) -> Row:
     if result.end != "finished":
-        return view.look.text(result.end.replace("-", " "), Tone.WARNING)
+        return view.styler.text(result.end.replace("-", " "), Tone.WARNING)
     if result.statement and result.statement.findings:
-        return view.look.text(in_short(result.statement), worst_tone(result.statement.findings))
+        return view.styler.text(in_short(result.statement), worst_tone(result.statement.findings))
     verdict = {True: "pass", False: "fail", None: ""}[result.verdict]
-    return view.look.muted(verdict or (result.statement and in_short(result.statement)) or result.action)
+    return view.styler.muted(verdict or (result.statement and in_short(result.statement)) or result.action)
 
 
 def _other_tick(view: View, pages: Pages, tick: Tick, width: int) -> Row:
-    look, unit = view.look, view.outline.units.get(tick.unit)
+    styler, unit = view.styler, view.outline.units.get(tick.unit)
     said = pages.last_words(view, tick, tick.builder) if tick.builder and not tick.result and width >= 60 else ""
-    left = look.spaced(
-        look.glyph(*view.mark(tick)),
-        look.text(progress.tick_name(tick)),
-        look.text((view.short_id(unit) if said else "") or unit.title if unit else ""),
-        look.muted(said),
+    left = styler.spaced(
+        styler.glyph(*view.mark(tick)),
+        styler.text(progress.tick_name(tick)),
+        styler.text((view.short_id(unit) if said else "") or unit.title if unit else ""),
+        styler.muted(said),
     )
     doing = f"{tick.step} {format_duration(int(view.now - tick.step_at))}" if view.loop.alive else "interrupted"
     return clickable(
-        look.spread(left, look.dotted(lane_name(tick) * (width >= 44), doing), width), "spot", Spot("tick", tick.id)
+        styler.spread(left, styler.dotted(lane_name(tick) * (width >= 44), doing), width), "spot", Spot("tick", tick.id)
     )
