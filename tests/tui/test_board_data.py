@@ -35,10 +35,10 @@ def test_there_are_five_themes_with_the_same_meanings():
 )
 def test_every_tone_can_be_read_on_every_ground(name, least):
     colours = themes.palette(name).colours
-    for ground in ("background", "surface", "selection", "added", "removed"):
+    for background in ("background", "surface", "selection", "added", "removed"):
         for tone in Tone:
-            darker, lighter = sorted(map(luminance, (colours[tone], colours[ground])))
-            assert (lighter + 0.05) / (darker + 0.05) >= least, (tone, ground)
+            darker, lighter = sorted(map(luminance, (colours[tone], colours[background])))
+            assert (lighter + 0.05) / (darker + 0.05) >= least, (tone, background)
 
 
 def test_each_state_of_a_unit_has_a_glyph_of_its_own_in_both_sets():
@@ -64,7 +64,7 @@ def test_every_key_has_an_action(stage, sit):
 def test_the_manual_has_every_key_and_glyph():
     page, keys, glyphs = (ROOT / "docs/board.md").read_text(), Keymap(), themes.glyphs()
     table = [
-        f"| {' '.join(f'`{spelt}`' for spelt in keys.spelt(key.id, glyphs['arrows']))} | {key.id} | {key.help} |"
+        f"| {' '.join(f'`{label}`' for label in keys.key_labels(key.id, glyphs['arrows']))} | {key.id} | {key.help} |"
         for listed in by_section().values()
         for key in listed
     ]

@@ -13,7 +13,7 @@ from loopboard.core.store.loop import Loop
 from loopboard.core.watch import slices
 from loopboard.tui.board.alerts import Alerts
 from loopboard.tui.board.keys import KEYS, Keymap
-from loopboard.tui.board.pages.blocks import Library
+from loopboard.tui.board.pages.blocks import LogCache
 from loopboard.tui.words.progress import narrate
 from support import scenes
 
@@ -279,10 +279,10 @@ def test_the_ledger_page_survives_lines_that_the_state_has_yet_to_read(stage):
 
 
 def test_a_page_that_follows_a_long_run_lets_go_of_old_logs(tmp_path):
-    library = Library()
-    first = weakref.ref(library.log(tmp_path / "0", list))
+    log_cache = LogCache()
+    first = weakref.ref(log_cache.log(tmp_path / "0", list))
     for number in range(1, 2000):
-        library.log(tmp_path / str(number), list)
+        log_cache.log(tmp_path / str(number), list)
     assert first() is None
 
 

@@ -12,14 +12,14 @@ _PUSH_TITLE, _POP_TITLE = "\x1b[22;0t", "\x1b[23;0t"
 class Alerts:
     def __init__(self, write: Callable[[str], None]) -> None:
         self._write = write
-        self._rung: set[tuple[Loop, str]] = set()
+        self._announced: set[tuple[Loop, str]] = set()
         self._title = ""
 
     def update(self, view: View | None) -> None:
         gates = {(loop, gate.id) for loop, gate in view.gates} if view else set()
-        if gates - self._rung:
+        if gates - self._announced:
             self._write("\a")
-        self._rung = gates
+        self._announced = gates
         title = "loopboard"
         if view and view.gate:
             title = f"{view.styler.glyphs['gate']} {safe_name(view.gate[0].name)} is waiting for you - {title}"

@@ -30,7 +30,7 @@ class Board(App[list[str]]):
         preferences = Preferences()
         super().__init__(ansi_color=preferences.colourless or None)
         self.board = BoardScreen(Watch(project, everywhere=everywhere, clock=clock), preferences, chosen, label)
-        self.board.dress(self)
+        self.board.apply_theme(self)
 
     def get_default_screen(self) -> BoardScreen:
         return self.board

@@ -77,7 +77,7 @@ CONDITIONS = {
     "abort": _Condition(_open, _ENDED),
     "next-match": _Condition(_searching),
     "previous-match": _Condition(_searching),
-    "back": _Condition(lambda view: view.selection.has_wandered),
+    "back": _Condition(lambda view: view.selection.has_navigated),
     "pause": _Condition(_can_pause, "Nothing is running."),
     "steer": _Condition(_open, _ENDED),
     "retry": _Condition(_can_retry, "Choose a unit of a plan that is blocked, skipped or finished."),

@@ -108,31 +108,31 @@ class Keymap:
             elif not (isinstance(keys, list) and all(isinstance(key, str) and _is_key(key) for key in keys)):
                 self.problems.append(f'`{name}` under [keys] must be like "A", "ctrl+a" or ["A", "f2"]')
             else:
-                chosen[name] = [_named(key) for key in keys]
+                chosen[name] = [_textual_name(key) for key in keys]
         taken = {key for keys in chosen.values() for key in keys}
         self.keys = {key.id: chosen.get(key.id, [k for k in key.keys.split() if k not in taken]) for key in KEYS}
 
     def bound_to(self, pressed: str) -> list[Key]:
         return [key for key in KEYS if pressed in self.keys[key.id]]
 
-    def spelt(self, name: str, arrows: str) -> list[str]:
+    def key_labels(self, name: str, arrows: str) -> list[str]:
         """Its keys, as a user would write them."""
-        return [_spelt(key, arrows) for key in self.keys[name]]
+        return [_key_label(key, arrows) for key in self.keys[name]]
 
     def first(self, name: str, arrows: str) -> str:
-        return next(iter(self.spelt(name, arrows)), "")
+        return next(iter(self.key_labels(name, arrows)), "")
 
 
 def _is_key(key: str) -> bool:
     return key.isprintable() and (len(key) == 1 or key.replace("+", "").replace("_", "").isalnum())
 
 
-def _named(key: str) -> str:
+def _textual_name(key: str) -> str:
     """As Textual calls it."""
     return {",": "comma", " ": "space", "esc": "escape"}.get(key) or next(iter(Binding.make_bindings([(key, "")]))).key
 
 
-def _spelt(key: str, arrows: str) -> str:
+def _key_label(key: str, arrows: str) -> str:
     if key in _ARROWS:
         return arrows[_ARROWS.index(key)]
     character = key_to_character(key) or ""

@@ -9,7 +9,7 @@ Places = dict[str, Region]
 
 
 @dataclass(frozen=True, slots=True)
-class Wants:
+class Requirements:
     """How many rows each pane has to show, without its frame."""
 
     chain: int
@@ -20,23 +20,23 @@ class Wants:
     zoomed: str | None
 
 
-def arrange(body: Region, wants: Wants) -> Places:
-    if wants.zoomed:
-        return {wants.zoomed: body}
+def arrange(body: Region, requirements: Requirements) -> Places:
+    if requirements.zoomed:
+        return {requirements.zoomed: body}
     if body.width >= WIDE:
-        return _wide(body, wants)
-    tabs, body = body.split_horizontal(int(wants.loops and body.height > 6))
-    return {"tabs": tabs} | (_medium(body, wants) if body.width >= NARROW else _narrow(body, wants))
+        return _wide(body, requirements)
+    tabs, body = body.split_horizontal(int(requirements.loops and body.height > 6))
+    return {"tabs": tabs} | (_medium(body, requirements) if body.width >= NARROW else _narrow(body, requirements))
 
 
-def _wide(body: Region, wants: Wants) -> Places:
-    loops, rest = body.split_vertical(wants.loops * min(32, body.width // 5))
+def _wide(body: Region, requirements: Requirements) -> Places:
+    loops, rest = body.split_vertical(requirements.loops * min(32, body.width // 5))
     left, right = rest.split_vertical(min(72, rest.width * 2 // 5))
-    needs = {"chain": (3, min(wants.chain + 2, 14)), "budget": (wants.budget + 2,) * 2}
+    needs = {"chain": (3, min(requirements.chain + 2, 14)), "budget": (requirements.budget + 2,) * 2}
     heights = _share(left.height, needs)
     spare = left.height - sum(heights.values())
-    heights["trend"] = min(spare, max(7, min(10, left.height // 4))) * (wants.trend and spare >= 6)
-    tick = _framed(min(wants.tick, max(1, right.height // 2 - 2)), 2)
+    heights["trend"] = min(spare, max(7, min(10, left.height // 4))) * (requirements.trend and spare >= 6)
+    tick = _framed(min(requirements.tick, max(1, right.height // 2 - 2)), 2)
     details = _share(right.height, {"tick": tick, "details": (4, 4)})
     return (
         {"loops": loops}
@@ -45,22 +45,22 @@ def _wide(body: Region, wants: Wants) -> Places:
     )
 
 
-def _medium(body: Region, wants: Wants) -> Places:
-    top = max(wants.budget + 2, min(wants.chain + 2, body.height * (2 if wants.tick else 3) // 5))
-    needs = {"top": (min(top, wants.budget + 2), top), "tick": _framed(wants.tick, 2), "details": (4, 4)}
+def _medium(body: Region, requirements: Requirements) -> Places:
+    top = max(requirements.budget + 2, min(requirements.chain + 2, body.height * (2 if requirements.tick else 3) // 5))
+    needs = {"top": (min(top, requirements.budget + 2), top), "tick": _framed(requirements.tick, 2), "details": (4, 4)}
     places = _stack(body, _share(body.height, needs), ("top", "tick", "details"), "details")
     chain, side = places.pop("top").split_vertical(-min(36, body.width * 2 // 5))
-    with_trend = wants.trend and side.height - wants.budget - 2 >= 6
-    budget, trend = side.split_horizontal(wants.budget + 2 if with_trend else side.height)
+    with_trend = requirements.trend and side.height - requirements.budget - 2 >= 6
+    budget, trend = side.split_horizontal(requirements.budget + 2 if with_trend else side.height)
     return places | {"chain": chain, "budget": budget, "trend": trend}
 
 
-def _narrow(body: Region, wants: Wants) -> Places:
-    chain = min(wants.chain + 1, max(4, body.height * (2 if wants.tick else 3) // 5))
+def _narrow(body: Region, requirements: Requirements) -> Places:
+    chain = min(requirements.chain + 1, max(4, body.height * (2 if requirements.tick else 3) // 5))
     needs = {
-        "tick": _framed(wants.tick, 1),
+        "tick": _framed(requirements.tick, 1),
         "chain": (min(chain, 4), chain),
-        "budget": (wants.budget + 1,) * 2,
+        "budget": (requirements.budget + 1,) * 2,
         "details": (2, 2),
     }
     return _stack(body, _share(body.height, needs), ("chain", "tick", "details", "budget"), "details")

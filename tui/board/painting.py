@@ -25,7 +25,9 @@ class Painter:
     def __init__(self, label: str) -> None:
         self.pages = Pages()
         self.windows = defaultdict[str, frame.Window](frame.Window)
-        self.measures = False  # not for the first frame, which should not wait for a walk through the processes
+        self.measures_processes = (
+            False  # not for the first frame, which should not wait for a walk through the processes
+        )
         self._label = label
         self._meter: ProcessMeter | None = None
 
@@ -36,7 +38,7 @@ class Painter:
         chain.list_spots(view)
         gauges, ahead, series = forecast.gauges(view), forecast.forecast(view), trend.series(view)
         tall = area.width >= WIDE and body.height >= 16
-        wants = layout.Wants(
+        requirements = layout.Requirements(
             chain=max(1, len(view.outline.spots)),
             tick=tick.height(view, tall=tall, narrow=narrow),
             budget=len(gauges) + bool(ahead),
@@ -46,7 +48,7 @@ class Painter:
         )
         painted: Painted = {"header": (head, top)}
         self.pages.turn_to(view)
-        for name, place in layout.arrange(body, wants).items():
+        for name, place in layout.arrange(body, requirements).items():
             if not place.area:
                 continue
             width, height = frame.room(place.width, place.height, not narrow)
@@ -55,23 +57,25 @@ class Painter:
                     painted[name] = place, [loops.loop_tabs(view, place.width)]
                     continue
                 case "loops":
-                    sheet = loops.loop_list(view, width, height, self.windows[name])
+                    content = loops.loop_list(view, width, height, self.windows[name])
                 case "chain":
-                    sheet = chain.chain(view, width, height, self.windows[name], with_bar=not narrow)
+                    content = chain.chain(view, width, height, self.windows[name], with_bar=not narrow)
                 case "budget":
-                    sheet = budget.budget(view, gauges, ahead, width)
+                    content = budget.budget(view, gauges, ahead, width)
                 case "trend" if series:
-                    sheet = trend.trend(view, series, width, height)
+                    content = trend.trend(view, series, width, height)
                 case "tick":
-                    sheet = tick.tick_sheet(view, self.pages, width, height, tall=tall, narrow=narrow)
+                    content = tick.tick_content(view, self.pages, width, height, tall=tall, narrow=narrow)
                 case _:
-                    sheet = details.details(view, self.pages.pager, self._stats(view), width, height, boxed=not narrow)
+                    content = details.details(
+                        view, self.pages.pager, self._stats(view), width, height, boxed=not narrow
+                    )
             tone = Tone.ACCENT if name == view.selection.focus else "border"
-            painted[name] = place, frame.frame(styler, sheet, place.width, place.height, boxed=not narrow, tone=tone)
+            painted[name] = place, frame.frame(styler, content, place.width, place.height, boxed=not narrow, tone=tone)
         return painted
 
     def _stats(self, view: View) -> "ProcessStats | None":
-        if not (self.measures and view.tick and view.tick.processes and view.is_live(view.tick)):
+        if not (self.measures_processes and view.tick and view.tick.processes and view.is_live(view.tick)):
             return None
         from loopboard.core.watch.process_stats import ProcessMeter
 

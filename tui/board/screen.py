@@ -64,9 +64,9 @@ class BoardScreen(Screen[None], inherit_bindings=False):
 
     def reload_theme(self) -> None:
         self.styler = self.preferences.styler()
-        self.dress(self.app)
+        self.apply_theme(self.app)
 
-    def dress(self, app: App[Any]) -> None:
+    def apply_theme(self, app: App[Any]) -> None:
         app.register_theme(theme := textual_theme(self.styler.palette))
         app.theme = theme.name
 
@@ -75,7 +75,7 @@ class BoardScreen(Screen[None], inherit_bindings=False):
 
     def on_mount(self) -> None:
         self.draw()
-        self.call_after_refresh(self._go_live)
+        self.call_after_refresh(self._start_following)
 
     def on_unmount(self) -> None:
         self._alerts.close()
@@ -117,8 +117,8 @@ class BoardScreen(Screen[None], inherit_bindings=False):
         for name, pane in self.panes.items():
             pane.show(*painted.get(name, (Region(), [])))
         self._drawn_at = time.monotonic()
-        if self.painter.measures:
-            self._mind(view)
+        if self.painter.measures_processes:
+            self._follow_view(view)
 
     def tell(self, text: str, tone: Tone = Tone.TEXT) -> None:
         self.notices.add(text, tone)
@@ -157,13 +157,13 @@ class BoardScreen(Screen[None], inherit_bindings=False):
     def cancel_background(self, group: str) -> None:
         self.workers.cancel_group(self, group)
 
-    def _go_live(self) -> None:
-        self.painter.measures = True
+    def _start_following(self) -> None:
+        self.painter.measures_processes = True
         self.run_worker(self._following.run())
-        self.set_interval(1.0, self._beat)
+        self.set_interval(1.0, self._poll)
         self.draw()
 
-    def _beat(self) -> None:
+    def _poll(self) -> None:
         changed = self._following.beat()
         if self.view is None and self._following.has_looked:
             self.offers = offers(self.loops.project.root)
@@ -179,7 +179,7 @@ class BoardScreen(Screen[None], inherit_bindings=False):
         if self._pending is None:
             self._pending = self.set_timer(max(0.001, self._drawn_at + _BETWEEN_OUTPUT - time.monotonic()), due)
 
-    def _mind(self, view: View | None) -> None:
+    def _follow_view(self, view: View | None) -> None:
         """Follow what is on screen: its live logs, and the tree that its proof is of."""
         own = view.loop if view and not view.foreign else None
         self._alerts.update(view)

@@ -35,7 +35,7 @@ class Selection:
         return self.queries.get(pane, "").lower()
 
     @property
-    def has_wandered(self) -> bool:
+    def has_navigated(self) -> bool:
         return bool(self.spot or self.worker or self.zoomed or any(self.queries.values()))
 
     def show(self, loop: Loop) -> None:

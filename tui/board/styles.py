@@ -32,11 +32,11 @@ class Styler:
     def style(self, tone: str, bold: bool = False, on: str = "background") -> Style:
         if (style := self._styles.get((tone, bold, on))) is None:
             colour = self.palette.colours[tone]
-            style = Style(color=_colour(colour), dim=colour == "dim" or None, bold=bold or None) + self.ground(on)
+            style = Style(color=_colour(colour), dim=colour == "dim" or None, bold=bold or None) + self.background(on)
             self._styles[tone, bold, on] = style
         return style
 
-    def ground(self, meaning: str) -> Style:
+    def background(self, meaning: str) -> Style:
         return Style(bgcolor=_colour(self.palette.colours[meaning]))
 
     def text(self, text: str, tone: str = Tone.TEXT, *, bold: bool = False, on: str = "background") -> Row:
@@ -89,9 +89,9 @@ class Styler:
     def first_that_fits(self, width: int, *choices: Row) -> Row:
         return next((row for row in choices if cells(row) <= width), choices[-1])
 
-    def on(self, row: Row, ground: str) -> Row:
-        """On another ground. What is reversed keeps its own, which is the colour of its letters."""
-        style = self.ground(ground)
+    def on(self, row: Row, background: str) -> Row:
+        """On another background. What is reversed keeps its own, which is the colour of its letters."""
+        style = self.background(background)
         return [span if span.style.reverse else Span(span.text, span.style + style, span.act) for span in row]
 
 
@@ -100,7 +100,7 @@ def _colour(value: str) -> str:
 
 
 def textual_theme(palette: themes.Palette) -> Theme:
-    """For what Textual draws itself: the screen's ground, and the lines to type in."""
+    """For what Textual draws itself: the screen's background, and the lines to type in."""
     name = f"loopboard-{sum(map(hash, palette.colours.items())) % 2**32:x}"
     if _colour(palette.colours["background"]) == "default":
         base = BUILTIN_THEMES["ansi-dark" if palette.dark else "ansi-light"]

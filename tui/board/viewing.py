@@ -47,7 +47,7 @@ class Viewer:
                 return loop
         shown = selection.loop if selection.loop in loops else loops[0]
         # A board that is left open beside an editor turns to a new run, unless it is being used.
-        return begun[0] if begun and not (shown.alive or shown.gates or selection.has_wandered) else shown
+        return begun[0] if begun and not (shown.alive or shown.gates or selection.has_navigated) else shown
 
     def _drop_what_is_gone(self, loop: Loop, outline: Outline) -> None:
         match self._selection.spot:

@@ -6,18 +6,18 @@ from loopboard.core.model.loop_summary import LoopSummary
 from loopboard.core.model.text import money
 
 
-def status_line(glances: Sequence[LoopSummary]) -> str:
-    if not glances:
+def status_line(summaries: Sequence[LoopSummary]) -> str:
+    if not summaries:
         return ""
-    first = glances[0]
+    first = summaries[0]
     if first.damaged:
         return f"{safe_name(first.name)} damaged"
     parts = [safe_name(first.name), *["ext"] * first.foreign, first.status, how_far(first, "t")]
     if first.usd is not None:
         parts.append(money(first.usd, estimated=first.estimated))
-    if waits := sum(each.waits for each in glances if not each.damaged):
+    if waits := sum(each.waits for each in summaries if not each.damaged):
         parts.append(f"◆{waits}")
-    if others := sum(each.alive for each in glances[1:]):
+    if others := sum(each.alive for each in summaries[1:]):
         parts.append(f"+{others}")
     return " ".join(parts)
 

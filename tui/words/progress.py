@@ -125,12 +125,12 @@ def narrate(event: ev.Event, state: LoopState) -> list[Line]:
     tick = state.ticks.get(getattr(event, "tick", None) or "")
     lines = _about_the_run(event) or (_about_a_tick(event, tick) if tick else [])
     if isinstance(event, ev.WorkerStarted):
-        lines = _stand_in(event, state.run)
+        lines = _fallback_agent(event, state.run)
     prefix = f"tick {tick.number or tick.brings}  " if tick and (tick.number or tick.brings) else ""
     return [Line(prefix + line.text, line.tone) for line in lines]
 
 
-def _stand_in(event: ev.WorkerStarted, run: Run) -> list[Line]:
+def _fallback_agent(event: ev.WorkerStarted, run: Run) -> list[Line]:
     """Who works is worth a line only if it is not the contract's first choice."""
     usual = run.contract.agent
     if usual is None or (usual.name, usual.model) == (event.agent, event.model):

@@ -19,7 +19,7 @@ from loopboard.tui.words import Line, Tone, judgements, outcomes, progress
 from loopboard.tui.words.chain import chain_lines
 from loopboard.tui.words.labels import shown_units
 
-_GONE = Standing("")
+_NO_STANDING = Standing("")
 _MOST_REMARKS = 12
 _BUDGET_FLAGS = {
     RunStatus.MAX_ITERATIONS: "--max-ticks",
@@ -36,7 +36,9 @@ def last_tree(run: Run) -> str:
             return tick.left.tree
         if tick.seen and tick.lane is None:
             was_taken_back = (
-                tick.outcome is Outcome.FAILED and tick.builds and run.standings.get(tick.unit, _GONE).since is None
+                tick.outcome is Outcome.FAILED
+                and tick.builds
+                and run.standings.get(tick.unit, _NO_STANDING).since is None
             )
             return tick.base.tree if was_taken_back else tick.before.tree if tick.undone else tick.seen.after.tree
     return run.base.tree

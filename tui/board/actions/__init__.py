@@ -22,11 +22,11 @@ class Actions:
     def __init__(self, board: BoardControls) -> None:
         self._board, self._starting = board, Starting(board)
         self._navigation = Navigation(board, self._starting.take)
-        self._holders = (self, self._navigation, self._starting, Reading(board), Controlling(board))
+        self._groups = (self, self._navigation, self._starting, Reading(board), Controlling(board))
 
     def method(self, key: Key) -> Callable[[], object]:
         name = key.id.replace("-", "_")
-        method: Callable[[], object] = next(getattr(holder, name) for holder in self._holders if hasattr(holder, name))
+        method: Callable[[], object] = next(getattr(group, name) for group in self._groups if hasattr(group, name))
         return method
 
     def press(self, pressed: str) -> None:

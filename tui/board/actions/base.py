@@ -59,7 +59,7 @@ class BoardControls(Protocol):
     def cancel_background(self, group: str) -> None: ...
 
 
-class OnBoard:
+class ActionGroup:
     def __init__(self, board: BoardControls) -> None:
         self._board, self._selection = board, board.selection
 

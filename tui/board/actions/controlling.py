@@ -8,7 +8,7 @@ from loopboard.core.model.facts import Gate, GateKind
 from loopboard.core.model.options import Limits
 from loopboard.core.model.text import listing
 from loopboard.core.store.loop import Loop
-from loopboard.tui.board.actions.base import OnBoard
+from loopboard.tui.board.actions.base import ActionGroup
 from loopboard.tui.board.dialogs.budget_form import BudgetForm
 from loopboard.tui.board.dialogs.question import Field, Question
 from loopboard.tui.board.pages.checks import verdict
@@ -18,7 +18,7 @@ from loopboard.tui.board.pages.rewind import rewind_entries
 from loopboard.tui.words import Line, Tone
 
 
-class Controlling(OnBoard):
+class Controlling(ActionGroup):
     def approve(self) -> None:
         self._answer(approved=True)
 
@@ -74,7 +74,7 @@ class Controlling(OnBoard):
             lambda typed: partial(controls.extend, limits=Limits(**form.raised(typed))),
             "The budget is raised.",
             form.fields,
-            form.objection,
+            form.find_problem,
         )
 
     def promote(self) -> None:
@@ -183,7 +183,7 @@ class Controlling(OnBoard):
         control: Callable[[list[str]], Callable[[Loop], None]],
         done: str = "",
         fields: list[Field] | None = None,
-        objection: Callable[[list[str]], str | None] = lambda _: None,
+        find_problem: Callable[[list[str]], str | None] = lambda _: None,
     ) -> None:
         board, loop, run = self._board, self._view.loop, self._view.run
         was_over = bool(run.ending)
@@ -195,7 +195,7 @@ class Controlling(OnBoard):
             else:
                 self._send(loop, control(typed), done)
 
-        board.ask(Question(board.styler, title, whole_entries(said), verb, fields or (), objection), confirmed)
+        board.ask(Question(board.styler, title, whole_entries(said), verb, fields or (), find_problem), confirmed)
 
     def _send(self, loop: Loop, control: Callable[[Loop], None], done: str = "", *, at_once: bool = False) -> None:
         from loopboard.core.engine.lifecycle import controls

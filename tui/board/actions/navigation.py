@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from loopboard.tui.board.actions.base import BoardControls, OnBoard
+from loopboard.tui.board.actions.base import ActionGroup, BoardControls
 from loopboard.tui.board.offers import Offer
 from loopboard.tui.board.panes.chain import cursor
 from loopboard.tui.board.selection import Spot
@@ -10,7 +10,7 @@ from loopboard.tui.board.selection import Spot
 _FAR = 10**9
 
 
-class Navigation(OnBoard):
+class Navigation(ActionGroup):
     def __init__(self, board: BoardControls, take: Callable[[Offer], None]) -> None:
         super().__init__(board)
         self._take = take

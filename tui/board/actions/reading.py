@@ -2,14 +2,14 @@
 
 import asyncio
 
-from loopboard.tui.board.actions.base import OnBoard
+from loopboard.tui.board.actions.base import ActionGroup
 from loopboard.tui.board.dialogs.prompt import Prompt
 from loopboard.tui.words import Tone
 
 _MOST_COPIED = 50_000  # characters; terminals drop a longer clipboard request
 
 
-class Reading(OnBoard):
+class Reading(ActionGroup):
     def activity(self) -> None:
         self._turn_to("Activity")
 

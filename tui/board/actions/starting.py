@@ -12,7 +12,7 @@ from pathlib import Path
 
 from loopboard.core.model.errors import BadInput
 from loopboard.core.model.text import plain
-from loopboard.tui.board.actions.base import OnBoard
+from loopboard.tui.board.actions.base import ActionGroup
 from loopboard.tui.board.dialogs.picker import Pick, Picker
 from loopboard.tui.board.dialogs.question import Field, Question
 from loopboard.tui.board.offers import DEMO, INIT, Offer, offers
@@ -32,7 +32,7 @@ _QUESTIONS = {
 }
 
 
-class Starting(OnBoard):
+class Starting(ActionGroup):
     @property
     def _root(self) -> Path:
         """With `--all`, that of the loop on screen."""
@@ -48,7 +48,7 @@ class Starting(OnBoard):
     def take(self, offer: Offer) -> None:
         board, root = self._board, self._root
         if offer is INIT:
-            board.in_thread(partial(_usual_answers, root), partial(self._ask_four, root))
+            board.in_thread(partial(_usual_answers, root), partial(self._ask_for_new_loop, root))
         elif offer is DEMO:
             board.app.exit(list(offer.words))
         else:
@@ -92,7 +92,7 @@ class Starting(OnBoard):
         board.tell("Reading its contract…")
         board.in_thread(dry_run, show)
 
-    def _ask_four(self, root: Path, answers: list[str], problem: str = "") -> None:
+    def _ask_for_new_loop(self, root: Path, answers: list[str], problem: str = "") -> None:
         board = self._board
 
         def write(typed: list[str]) -> None:
@@ -108,14 +108,16 @@ class Starting(OnBoard):
                     self._preview(root, ("run", str(path.parent)))
 
             board.tell("Trying the check once…")
-            board.in_thread(partial(_loopboard, root, "init", *flags), written, partial(self._ask_four, root, typed))
+            board.in_thread(
+                partial(_loopboard, root, "init", *flags), written, partial(self._ask_for_new_loop, root, typed)
+            )
 
         said = Entry("This tries the command once, and writes a LOOP.md. No worker can change the files named.")
         entries = [*whole_entries(problem, Tone.FAILED), Entry(""), said] if problem else [said]
         fields = [Field(label, answer) for label, answer in zip(_QUESTIONS.values(), answers, strict=True)]
         board.notices.clear()
         board.ask(
-            Question(board.styler, Line("Write a loop", Tone.ACCENT), entries, "write", fields, _objection), write
+            Question(board.styler, Line("Write a loop", Tone.ACCENT), entries, "write", fields, _find_problem), write
         )
 
 
@@ -133,7 +135,7 @@ def _usual_answers(root: Path) -> list[str]:
     ]
 
 
-def _objection(typed: list[str]) -> str | None:
+def _find_problem(typed: list[str]) -> str | None:
     try:
         return None if typed[0] and typed[1] and shlex.split(typed[2]) else "The first three need an answer."
     except ValueError:

@@ -19,7 +19,7 @@ _LIMITS = {
 class BudgetForm:
     def __init__(self, budget: Budget) -> None:
         self._now = {name: value for name in _LIMITS if (value := getattr(budget, name)) is not None}
-        self.fields = [Field(_LIMITS[name], _spelt(name, value)) for name, value in self._now.items()]
+        self.fields = [Field(_LIMITS[name], _format_limit(name, value)) for name, value in self._now.items()]
 
     def raised(self, typed: list[str]) -> dict[str, Any]:
         """The limits that were changed, with None for one that cannot be read."""
@@ -27,12 +27,12 @@ class BudgetForm:
         stated = {name: _amount(name, text) for name, field, text in answers if text != field.value}
         return {name: value for name, value in stated.items() if value != self._now[name]}
 
-    def objection(self, typed: list[str]) -> str | None:
+    def find_problem(self, typed: list[str]) -> str | None:
         for name, value in self.raised(typed).items():
             if value is None:
                 return f"{_LIMITS[name]}: write {'it ' + EXAMPLES if _is_time(name) else 'a number'}."
             if value < self._now[name]:
-                return f"{_LIMITS[name]}: it is {_spelt(name, self._now[name])} now, and can only be raised."
+                return f"{_LIMITS[name]}: it is {_format_limit(name, self._now[name])} now, and can only be raised."
         return None if self.raised(typed) else "Nothing is raised yet."
 
 
@@ -40,7 +40,7 @@ def _is_time(name: str) -> bool:
     return name in ("max_duration", "tick_timeout")
 
 
-def _spelt(name: str, value: float) -> str:
+def _format_limit(name: str, value: float) -> str:
     return format_duration(value) if _is_time(name) else f"{value:.10g}"
 
 

@@ -35,11 +35,13 @@ def help_dialog(styler: Styler, keys: Keymap, view: View | None, width: int) -> 
     narrow = width < NARROW
     for section, listed in by_section().items():
         entries.append(Entry(section, heading=True, aside="" if entries else "dim: not now"))
-        spelt = [" ".join(keys.spelt(key.id, styler.glyphs["arrows"])[: 1 if narrow else None]) for key in listed]
-        column = min(5, max(map(len, spelt))) if narrow else 11
-        for key, written in zip(listed, spelt, strict=True):
+        key_labels = [
+            " ".join(keys.key_labels(key.id, styler.glyphs["arrows"])[: 1 if narrow else None]) for key in listed
+        ]
+        column = min(5, max(map(len, key_labels))) if narrow else 11
+        for key, key_label in zip(listed, key_labels, strict=True):
             tones = (Tone.TEXT, Tone.ACCENT) if applies(key, view) else (Tone.MUTED, Tone.MUTED)
-            entries.append(Entry(key.help, tones[0], f"{written:<{column}} ", lead_tone=tones[1]))
+            entries.append(Entry(key.help, tones[0], f"{key_label:<{column}} ", lead_tone=tones[1]))
         entries.append(Entry(""))
     entries.append(Entry("Glyphs", heading=True))
     entries += [Entry(meaning, lead=f"{styler.glyphs[name]}  ", lead_tone=tone) for name, tone, meaning in GLYPHS]

@@ -16,7 +16,7 @@ from loopboard.tui.board.styles import Styler
 Result = TypeVar("Result")
 
 
-class Typing(Input):
+class TextField(Input):
     async def on_key(self, event: events.Key) -> None:
         """Textual runs a key's binding late, after letters that came behind it. Over SSH, keys come in bursts."""
         for binding in self._bindings.key_to_bindings.get(event.key, [])[:1]:
@@ -42,7 +42,7 @@ class Overlay(ModalScreen[Result | None]):
         """Each field is what it holds at first, and what it says while it is empty."""
         super().__init__()
         self.styler, self.pane = styler, Pane("dialog")
-        self.fields = [Typing(plain(value), placeholder=hint, compact=True) for value, hint in fields]
+        self.fields = [TextField(plain(value), placeholder=hint, compact=True) for value, hint in fields]
 
     def compose(self) -> ComposeResult:
         yield self.pane
@@ -77,7 +77,7 @@ class Overlay(ModalScreen[Result | None]):
         if self.app.screen is self:  # Enter may come twice
             self.dismiss(result)
 
-    def choices(self, verb: str, tone: str, leave: str = "cancel") -> Row:
+    def buttons(self, verb: str, tone: str, leave: str = "cancel") -> Row:
         styler = self.styler
         enter = clickable(styler.pill(f"enter {verb}", tone), "confirm", None) if verb else []
         return styler.spaced(enter, clickable(styler.muted(f"esc {leave}"), "cancel", None), gap=2)

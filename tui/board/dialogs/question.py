@@ -11,7 +11,7 @@ from loopboard.tui.board.pages.blocks import Lines
 from loopboard.tui.board.pages.entry import Entry
 from loopboard.tui.board.pages.pager import Pager
 from loopboard.tui.board.pane import put
-from loopboard.tui.board.panes.frame import Sheet, frame
+from loopboard.tui.board.panes.frame import PaneContent, frame
 from loopboard.tui.board.rows import Row, cells, wrap
 from loopboard.tui.board.styles import Styler
 from loopboard.tui.words import Line, Tone
@@ -33,11 +33,11 @@ class Question(Overlay[list[str]]):
         entries: list[Entry],
         verb: str,
         fields: Sequence[Field] = (),
-        objection: Callable[[list[str]], str | None] = lambda _: None,
+        find_problem: Callable[[list[str]], str | None] = lambda _: None,
     ) -> None:
         """`verb` is what Enter does. `objection` says what is wrong with the answers, which keeps the dialog open."""
         super().__init__(styler, [(field.value, field.hint) for field in fields])
-        self._title, self._verb, self._objection = title, verb, objection
+        self._title, self._verb, self._find_problem = title, verb, find_problem
         self._labels = [field.label for field in fields]
         self._pager = Pager([Lines("text", lambda: entries)], follows=False)
         self._most = 110 if len(entries) > 12 or any(entry.source for entry in entries) else 78
@@ -51,19 +51,19 @@ class Question(Overlay[list[str]]):
         text = self._pager.window(styler, inner, max(1, screen_height - len(form) - (4 if screen_height > 16 else 2)))
         rows = text + (form if text else form[1:])
         area = Region((screen_width - width) // 2, max(0, screen_height - len(rows) - 2) * 2 // 5, width, len(rows) + 2)
-        sheet = Sheet(styler.text(*self._title, bold=True), rows, scroll=self._pager.scroll_share)
-        sheet.foot = self.choices(self._verb, self._title.tone, "cancel" if self._verb else "close")
+        content = PaneContent(styler.text(*self._title, bold=True), rows, scroll=self._pager.scroll_share)
+        content.foot = self.buttons(self._verb, self._title.tone, "cancel" if self._verb else "close")
         hints = ["tab next field"] * (len(self.fields) > 1) + [f"{styler.glyphs['arrows'][2:]} more"] * bool(
-            sheet.scroll
+            content.scroll
         )
-        sheet.foot_corner = styler.first_that_fits(inner - cells(sheet.foot) - 3, styler.dotted(*hints), [])
-        self.pane.show(area, frame(styler, sheet, width, area.height, tone=self._title.tone))
+        content.foot_corner = styler.first_that_fits(inner - cells(content.foot) - 3, styler.dotted(*hints), [])
+        self.pane.show(area, frame(styler, content, width, area.height, tone=self._title.tone))
         for field, (x, y) in zip(self.fields, places, strict=True):
             put(field, Region(area.x + 2 + x, area.bottom - 1 - len(form) + y, inner - x, 1))
 
     def action_confirm(self) -> None:
         typed = [field.value.strip() for field in self.fields]
-        self._problem = self._objection(typed) or ""
+        self._problem = self._find_problem(typed) or ""
         if self._problem:
             self.draw()
         else:

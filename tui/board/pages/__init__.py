@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterable
 
 from loopboard.core.model.state import Tick, Worker
 from loopboard.tui.board.pages import activity, checks, diff, judgements, records
-from loopboard.tui.board.pages.blocks import Block, Library
+from loopboard.tui.board.pages.blocks import Block, LogCache
 from loopboard.tui.board.pages.pager import Pager
 from loopboard.tui.board.view import View
 
-_PAGES: dict[str, Callable[[View, Library], Iterable[Block]]] = {
+_PAGES: dict[str, Callable[[View, LogCache], Iterable[Block]]] = {
     "Activity": activity.activity,
     "Checks": checks.checks,
     "Diff": diff.diff,
@@ -24,12 +24,12 @@ class Pages:
 
     def __init__(self) -> None:
         self.pager = Pager([], follows=False)
-        self._library = Library()
+        self._log_cache = LogCache()
         self._subject: object = None
         self._made_from: object = None
 
-    def last_words(self, view: View, tick: Tick, worker: Worker) -> str:
-        return activity.last_words(view, self._library, tick, worker)
+    def latest_activity(self, view: View, tick: Tick, worker: Worker) -> str:
+        return activity.latest_activity(view, self._log_cache, tick, worker)
 
     def turn_to(self, view: View) -> None:
         page, selection, tick = view.page, view.selection, view.tick
@@ -50,10 +50,10 @@ class Pages:
                 "Checks": live,
                 "Ledger": not view.foreign,
             }
-            self._library = Library()
-            self.pager = Pager(list(_PAGES[page](view, self._library)), follows=follows.get(page, False))
+            self._log_cache = LogCache()
+            self.pager = Pager(list(_PAGES[page](view, self._log_cache)), follows=follows.get(page, False))
         elif made_from != self._made_from and page != "Diff":
             if page == "Ledger":  # a line may have been read before the state knew its tick
-                self._library = Library()
-            self.pager.replace(list(_PAGES[page](view, self._library)))
+                self._log_cache = LogCache()
+            self.pager.replace(list(_PAGES[page](view, self._log_cache)))
         self._subject, self._made_from = subject, made_from

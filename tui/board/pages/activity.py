@@ -11,15 +11,15 @@ from loopboard.core.model.report import summary
 from loopboard.core.model.state import Tick, Worker
 from loopboard.core.store import logs
 from loopboard.tui.board.pages import brief, checks, judgements
-from loopboard.tui.board.pages.blocks import Block, Library, Lines
+from loopboard.tui.board.pages.blocks import Block, Lines, LogCache
 from loopboard.tui.board.pages.entry import Entry, text_entries, whole_entries
 from loopboard.tui.board.view import View
 from loopboard.tui.words import Tone, outcomes, progress
 from loopboard.tui.words.judgements import finding_line
 from loopboard.tui.words.labels import lane_name, worker_name
 
-_STORY = 30  # ticks; the arrow keys reach the earlier ones
-_WHY = 6  # lines from the end of a red check
+_RECENT_TICKS = 30  # ticks; the arrow keys reach the earlier ones
+_FAILURE_LINES = 6  # lines from the end of a red check
 _VERBS = {Verb.READ: Tone.MUTED, Verb.EDITED: Tone.ACCENT, Verb.RAN: Tone.WARNING, Verb.FAILED: Tone.FAILED}
 _LABELS = {
     "COST": Tone.MUTED,
@@ -30,7 +30,7 @@ _LABELS = {
 }
 
 
-def activity(view: View, library: Library) -> Iterator[Block]:
+def activity(view: View, log_cache: LogCache) -> Iterator[Block]:
     spot, tick = view.selection.spot, view.tick
     if view.foreign:
         yield Lines("brief", partial(brief.foreign, view))
@@ -45,14 +45,14 @@ def activity(view: View, library: Library) -> Iterator[Block]:
     if spot or view.selection.worker:
         ticks = [tick]
     else:
-        ticks = [*(other for other in view.run.ticks[-_STORY:] if other.outcome), *view.run.live.values()]
+        ticks = [*(other for other in view.run.ticks[-_RECENT_TICKS:] if other.outcome), *view.run.live.values()]
     for shown in ticks:
         yield Lines((shown.id, "heading"), partial(_heading, view, shown, shown is not ticks[0]))
         for worker in sorted(shown.workers.values(), key=lambda worker: worker.result is None):
             if view.selection.worker in (None, worker.log):
-                yield from _worker(view, library, shown, worker)
+                yield from _worker(view, log_cache, shown, worker)
         yield Lines((shown.id, "end"), partial(_ending, view, shown))
-        yield from checks.running(view, library, shown)
+        yield from checks.running(view, log_cache, shown)
     # The banner has room for only the start of it.
     if view.run.ending and view.loop.status is not RunStatus.COMPLETED and not spot:
         yield Lines("ending", partial(_how_it_ended, view))
@@ -86,29 +86,32 @@ def _heading(view: View, tick: Tick, spaced: bool) -> Iterator[Entry]:
     )
 
 
-def _worker(view: View, library: Library, tick: Tick, worker: Worker) -> Iterator[Block]:
+def _worker(view: View, log_cache: LogCache, tick: Tick, worker: Worker) -> Iterator[Block]:
     if len(tick.workers) > 1:
         yield Lines(
             worker.log, lambda: [Entry(worker_name(worker), Tone.ACCENT, f"{view.styler.glyphs['crumb']} ", bold=True)]
         )
-    streams = [_output(view, library, tick, worker), library.log(view.loop.home.log(worker.log, "err"), _warned)]
+    streams = [
+        _output(view, log_cache, tick, worker),
+        log_cache.log(view.loop.home.log(worker.log, "err"), _stderr_entries),
+    ]
     # Two files cannot be woven together. A warning at the start must not hide the work that is going on.
     yield from streams if worker.result else reversed(streams)
 
 
-def last_words(view: View, library: Library, tick: Tick, worker: Worker) -> str:
+def latest_activity(view: View, log_cache: LogCache, tick: Tick, worker: Worker) -> str:
     """What a live worker is doing, if the end of its log says."""
-    log = _output(view, library, tick, worker)
+    log = _output(view, log_cache, tick, worker)
     entries = (entry for index in reversed(range(log.parts())[-4:]) for entry in reversed(log.part(index)))
     return next((f"{entry.lead.strip()} {entry.text}".strip() for entry in entries if entry.text.strip()), "")
 
 
-def _output(view: View, library: Library, tick: Tick, worker: Worker) -> Block:
+def _output(view: View, log_cache: LogCache, tick: Tick, worker: Worker) -> Block:
     contract = view.run.contract if tick.lane is None else view.run.contract.in_lane(tick.lane)
-    return library.log(view.loop.home.log(worker.log), partial(_said, worker.agent, contract.target))
+    return log_cache.log(view.loop.home.log(worker.log), partial(_stdout_entries, worker.agent, contract.target))
 
 
-def _said(agent: str, target: str, lines: bytes) -> list[Entry]:
+def _stdout_entries(agent: str, target: str, lines: bytes) -> list[Entry]:
     from loopboard.core.watch.activity import activity as done_in
 
     entries = []
@@ -127,7 +130,7 @@ def _said(agent: str, target: str, lines: bytes) -> list[Entry]:
     return entries
 
 
-def _warned(lines: bytes) -> list[Entry]:
+def _stderr_entries(lines: bytes) -> list[Entry]:
     written = lines.decode(errors="replace").split("\n")[:-1]
     return [entry for line in written for entry in text_entries(line, Tone.MUTED, f"  {Verb.WARNED} ")]
 
@@ -143,7 +146,7 @@ def _ending(view: View, tick: Tick) -> Iterator[Entry]:
         yield checks.verdict(view.styler, result, "  ")
         if not result.looks_green and tick is view.tick and result.log:
             said = [line for line in logs.tail(view.loop.home.log(result.log), 2000).split("\n") if line.strip()]
-            yield from text_entries("\n".join(said[-_WHY:]), Tone.MUTED, "    ") if said else ()
+            yield from text_entries("\n".join(said[-_FAILURE_LINES:]), Tone.MUTED, "    ") if said else ()
     review = view.run.standings[tick.unit].review if tick.unit in view.run.standings else None
     for finding in review.findings if review and review.tick == tick.id else ():
         yield Entry(*finding_line(finding), lead=f"  {glyphs['tampered']} ")

@@ -22,7 +22,7 @@ class Block(Protocol):
 
     def part(self, index: int) -> Sequence[Entry]: ...
 
-    def may_hold(self, index: int, needle: str) -> bool:
+    def may_contain(self, index: int, needle: str) -> bool:
         """False only if it surely does not. It spares a search the cost of parsing."""
 
 
@@ -41,16 +41,16 @@ class Lines:
             self._entries = list(self._make())
         return self._entries
 
-    def may_hold(self, index: int, needle: str) -> bool:
+    def may_contain(self, index: int, needle: str) -> bool:
         return True
 
 
 class Log:
     """A file of any size, which may be growing. Only the slices in sight are read."""
 
-    def __init__(self, path: Path, parse: Parser, library: "Library", *, verbatim: bool) -> None:
+    def __init__(self, path: Path, parse: Parser, log_cache: "LogCache", *, verbatim: bool) -> None:
         self.key: object = path
-        self._path, self._parse, self._library, self._verbatim = path, parse, library, verbatim
+        self._path, self._parse, self._log_cache, self._verbatim = path, parse, log_cache, verbatim
         self._size = 0
         self._blank: set[int] = set()  # an agent's stream is mostly bookkeeping
 
@@ -58,14 +58,14 @@ class Log:
         size = logs.size(self._path)
         if size < self._size:  # it was emptied or replaced
             self._blank.clear()
-            self._library.parsed.clear()
+            self._log_cache.parsed.clear()
         self._size = size
         return -(-size // slices.SIZE)
 
     def part(self, index: int) -> Sequence[Entry]:
         if index in self._blank:
             return ()
-        parsed, key = self._library.parsed, (self._path, index)
+        parsed, key = self._log_cache.parsed, (self._path, index)
         if key not in parsed or parsed[key][0] not in (None, self._size):
             lines, is_final = slices.read(self._path, index)
             entries = self._parse(lines) if lines else []
@@ -78,7 +78,7 @@ class Log:
         parsed.move_to_end(key)
         return parsed[key][1]
 
-    def may_hold(self, index: int, needle: str) -> bool:
+    def may_contain(self, index: int, needle: str) -> bool:
         # Only letters are sure to be written as they are shown, and the names of verbs are not written at all.
         word = max(re.findall("[a-z]+|[0-9]+", needle), key=len, default="")
         if not self._verbatim or word in "stderr failed edit read tool ran":
@@ -86,7 +86,7 @@ class Log:
         return word.encode() in slices.read(self._path, index)[0].lower()
 
 
-class Library:
+class LogCache:
     """The logs that were open last, and what has been parsed of them. Both are bounded."""
 
     def __init__(self) -> None:

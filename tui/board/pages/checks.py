@@ -5,25 +5,25 @@ from functools import partial
 
 from loopboard.core.model.facts import CheckResult
 from loopboard.core.model.state import Tick
-from loopboard.tui.board.pages.blocks import Block, Library, Lines
+from loopboard.tui.board.pages.blocks import Block, Lines, LogCache
 from loopboard.tui.board.pages.entry import Entry, text_entries
 from loopboard.tui.board.styles import Styler
 from loopboard.tui.board.view import View
 from loopboard.tui.words import Tone, progress
 
 
-def checks(view: View, library: Library) -> Iterator[Block]:
+def checks(view: View, log_cache: LogCache) -> Iterator[Block]:
     tick, glyphs, home = view.tick, view.styler.glyphs, view.loop.home
     results = tick.results if tick else []
     for result in sorted(results, key=lambda result: result.passed):  # what is red is what one came for
         yield Lines((result.log, "verdict"), partial(list, [verdict(view.styler, result)]))
-        yield library.log(home.log(result.log), output)
+        yield log_cache.log(home.log(result.log), output)
     if tick and tick.audit and tick.audit.red:
         yield Lines(
             "audit", lambda: [Entry("without the worker's changes to the judge:", Tone.GATE, f"{glyphs['gate']} ")]
         )
-        yield library.log(home.log(tick.audit.red.log), output)
-    live = list(running(view, library, tick)) if tick else []
+        yield log_cache.log(home.log(tick.audit.red.log), output)
+    live = list(running(view, log_cache, tick)) if tick else []
     yield from live
     if not (results or live):
         planned = tick.planned if tick else view.run.checks_of(view.unit) if view.unit else ()
@@ -31,13 +31,13 @@ def checks(view: View, library: Library) -> Iterator[Block]:
         yield Lines("none", lambda: [Entry(f"No check has run{' in this tick' * bool(tick)}.", Tone.MUTED), *waiting])
 
 
-def running(view: View, library: Library, tick: Tick) -> Iterator[Block]:
+def running(view: View, log_cache: LogCache, tick: Tick) -> Iterator[Block]:
     workers = {worker.log for worker in tick.workers.values()}
     processes = [process for process in tick.processes.values() if process.log not in workers]
     for process in processes[-1:] if view.is_live(tick) else ():
         heading = Entry(process.label, Tone.ACCENT, f"  {view.styler.glyphs['live']} ")
         yield Lines((process.log, "running"), partial(list, [heading]))
-        yield library.log(view.loop.home.log(process.log), output)
+        yield log_cache.log(view.loop.home.log(process.log), output)
 
 
 def verdict(styler: Styler, result: CheckResult, indent: str = "") -> Entry:

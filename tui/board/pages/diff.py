@@ -9,7 +9,7 @@ from loopboard.core.model.facts import Gate
 from loopboard.core.model.state import Tick
 from loopboard.core.store import logs
 from loopboard.core.store.loop import Loop
-from loopboard.tui.board.pages.blocks import Block, Library, Lines
+from loopboard.tui.board.pages.blocks import Block, Lines, LogCache
 from loopboard.tui.board.pages.entry import Entry, clipped
 from loopboard.tui.board.pages.judgements import document
 from loopboard.tui.board.styles import Styler
@@ -19,7 +19,7 @@ from loopboard.tui.words import Tone, progress
 MOST_BYTES = 2**19
 _HUNK = re.compile(r"@@ -([0-9]+)[0-9,]* \+([0-9]+)[0-9,]* @@ ?(.*)")
 _SIGNS = {"+": (Tone.PASSED, "added"), "-": (Tone.FAILED, "removed")}
-_UNSAID = ("index ", "--- ", "+++ ")
+_HIDDEN_HEADERS = ("index ", "--- ", "+++ ")
 
 
 def subject(view: View) -> tuple[object, ...]:
@@ -27,7 +27,7 @@ def subject(view: View) -> tuple[object, ...]:
     return view.styler.glyphs, gate or (tick and (tick.id, tick.seen, bool(tick.undone), len(tick.restored)))
 
 
-def diff(view: View, library: Library) -> Iterator[Block]:
+def diff(view: View, log_cache: LogCache) -> Iterator[Block]:
     if gate := _gate(view):
         said = Entry(f"What the {gate.kind} gate asks about:", Tone.GATE)
         yield Lines("gate", lambda: [said, *evidence(view.styler, view.loop, gate)])
@@ -55,7 +55,9 @@ def diff_entries(styler: Styler, text: str) -> list[Entry]:
         name = lines.pop(0).rpartition(" b/")[2].strip('"') if number and lines else ""
         body = list(_lines(lines, name))
         if name:
-            added, removed = (sum(entry.ground == ground for entry in body) for ground in ("added", "removed"))
+            added, removed = (
+                sum(entry.background == background for entry in body) for background in ("added", "removed")
+            )
             aside = f"+{added} {styler.glyphs['minus']}{removed}"
             entries += [Entry("")] * bool(entries)
             entries.append(Entry(name, Tone.ACCENT, f"{styler.glyphs['crumb']} ", heading=True, aside=aside))
@@ -72,11 +74,13 @@ def _lines(lines: list[str], name: str) -> Iterator[Entry]:
                 yield Entry(f"… {hunk[3][:200]}", Tone.MUTED, "  ", " " * 5)
             old, new = int(hunk[1]), int(hunk[2])
         elif old < 0 or sign == "\\":
-            if not line.startswith(_UNSAID):
+            if not line.startswith(_HIDDEN_HEADERS):
                 yield Entry(clipped(line), Tone.MUTED if name else Tone.TEXT)
         else:
-            tone, ground = _SIGNS.get(sign, (Tone.TEXT, ""))
-            yield Entry(code, Tone.TEXT, f"{sign:<2}", f"{old if sign == '-' else new:>4} ", tone, ground, name or "?")
+            tone, background = _SIGNS.get(sign, (Tone.TEXT, ""))
+            yield Entry(
+                code, Tone.TEXT, f"{sign:<2}", f"{old if sign == '-' else new:>4} ", tone, background, name or "?"
+            )
             old, new = old + (sign != "+"), new + (sign != "-")
 
 

@@ -22,7 +22,7 @@ class Entry(NamedTuple):
     lead: str = ""
     stamp: str = ""  # a time or a line number, which a narrow pane leaves out
     lead_tone: str = ""
-    ground: str = ""
+    background: str = ""
     source: str = ""  # the name of the file that it is code of
     bold: bool = False
     heading: bool = False
@@ -69,7 +69,7 @@ def wrapped(styler: Styler, entry: Entry, width: int) -> list[Row]:
         text = styler.text(entry.text, entry.tone, bold=entry.bold)
     lines = rows.wrap(text, max(1, width - indent), at_spaces=not entry.source)
     lines = [(styler.gap(indent) if index else lead) + line for index, line in enumerate(lines)]
-    return [styler.on(styler.fit(line, width), entry.ground) for line in lines] if entry.ground else lines
+    return [styler.on(styler.fit(line, width), entry.background) for line in lines] if entry.background else lines
 
 
 def _heading(styler: Styler, entry: Entry, width: int) -> Row:

@@ -9,7 +9,7 @@ from loopboard.core.model.facts import BUILT, UnitStatus
 from loopboard.core.model.findings import Finding, Review
 from loopboard.core.model.text import count
 from loopboard.core.store import logs
-from loopboard.tui.board.pages.blocks import Block, Library, Lines
+from loopboard.tui.board.pages.blocks import Block, Lines, LogCache
 from loopboard.tui.board.pages.brief import labelled
 from loopboard.tui.board.pages.entry import Entry, text_entries
 from loopboard.tui.board.view import View
@@ -18,11 +18,11 @@ from loopboard.tui.words.chain import UNITS
 from loopboard.tui.words.judgements import SEVERITY_TONES, tally
 
 _MOST_BYTES = 2**16  # of one file of evidence
-_GIST = 12  # lines of it, beside the other criteria
+_SUMMARY_LINES = 12  # lines of it, beside the other criteria
 _LABELS = 11  # columns
 
 
-def judgements(view: View, library: Library) -> Iterator[Block]:
+def judgements(view: View, log_cache: LogCache) -> Iterator[Block]:
     """Of the chosen unit; or else of all, with what is not met first."""
     run, closing = view.run, view.run.closing
     chosen = [view.unit] if view.selection.spot and view.unit and is_judged(view, view.unit) else []
@@ -62,23 +62,25 @@ def judgement(view: View, unit: Unit, *, in_full: bool) -> Iterator[Entry]:
     if standing.evidence and not in_full:
         yield from labelled("evidence", standing.evidence, Tone.MUTED, _LABELS)
         if standing.offer or not wanted:  # a directive quotes the failure itself
-            yield from _gist(folder / standing.evidence)
+            yield from _summary(folder / standing.evidence)
     for name in filter(None, (wanted, standing.evidence if in_full else None)):
         yield from (Entry(""), *document(folder / name))
     yield Entry("")
 
 
-def _gist(evidence: Path) -> list[Entry]:
+def _summary(evidence: Path) -> list[Entry]:
     """What it shows, without the criterion and the tree that it opens with. The verdict is at its end."""
     from loopboard.core.missions.accept.documents import without_preamble  # which imports every mission
 
     text = _read(evidence)
     entries = _markdown(without_preamble(text)) if text else [_missing(evidence)]
     said = [entry for entry in entries if entry.text.strip()]
-    if len(said) <= _GIST:
+    if len(said) <= _SUMMARY_LINES:
         return said
-    left_out = Entry(f"… {count(len(said) - _GIST + 1, 'more line')}; choose the criterion for all", Tone.MUTED, "    ")
-    return [said[0], left_out, *said[2 - _GIST :]]
+    left_out = Entry(
+        f"… {count(len(said) - _SUMMARY_LINES + 1, 'more line')}; choose the criterion for all", Tone.MUTED, "    "
+    )
+    return [said[0], left_out, *said[2 - _SUMMARY_LINES :]]
 
 
 def document(path: Path) -> list[Entry]:

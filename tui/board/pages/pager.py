@@ -13,7 +13,7 @@ from loopboard.tui.board.rows import Row, marked
 from loopboard.tui.board.styles import Styler
 from loopboard.tui.words import Tone
 
-_PATIENCE = 0.02  # seconds spent on parts that show nothing, before the keys get a turn
+_TIME_SLICE = 0.02  # seconds spent on parts that show nothing, before the keys get a turn
 
 
 class Place(NamedTuple):
@@ -99,7 +99,7 @@ class Pager:
         """Yields False now and then, so that the caller can let keys through, and True once it has gone to a match."""
         start = self._origin if afresh else self._match or self._top
         skipped = None if afresh else self._match
-        pause = time.monotonic() + _PATIENCE
+        pause = time.monotonic() + _TIME_SLICE
         blocks = self._blocks
         around = self._entries(None if back else _START, back, needle)
         for place, entry in chain(self._entries(start, back, needle), [(None, None)], around):
@@ -114,7 +114,7 @@ class Pager:
                     return
             if time.monotonic() > pause:
                 yield False
-                pause = time.monotonic() + _PATIENCE
+                pause = time.monotonic() + _TIME_SLICE
         self._match = None
 
     def text(self, most: int) -> str:
@@ -135,7 +135,7 @@ class Pager:
         for b in range(first, -1 if back else len(blocks), way) if blocks else ():
             here, parts = start if start and start.block == b else None, blocks[b].parts()
             for p in _span(here and here.part, parts, back):
-                entries = blocks[b].part(p) if not needle or blocks[b].may_hold(p, needle) else ()
+                entries = blocks[b].part(p) if not needle or blocks[b].may_contain(p, needle) else ()
                 if not entries:
                     yield Place(b, p, 0), None
                 for e in _span(here.entry if here and here.part == p else None, len(entries), back):
@@ -144,7 +144,7 @@ class Pager:
     def _rows(self, start: Place | None, *, back: bool = False) -> Iterator[tuple[Place, Row]]:
         """From `start` on, or those before it."""
         assert self._drawn
-        (styler, width), deadline = self._drawn, time.monotonic() + _PATIENCE
+        (styler, width), deadline = self._drawn, time.monotonic() + _TIME_SLICE
         blanks = 0
         for place, entry in self._entries(start, back):
             if entry is None:

@@ -5,7 +5,7 @@ from functools import partial
 
 from loopboard.core.store.loop import Loop
 from loopboard.core.watch import slices
-from loopboard.tui.board.pages.blocks import Block, Library, Lines
+from loopboard.tui.board.pages.blocks import Block, Lines, LogCache
 from loopboard.tui.board.pages.brief import labelled
 from loopboard.tui.board.pages.checks import output
 from loopboard.tui.board.pages.entry import Entry
@@ -14,14 +14,14 @@ from loopboard.tui.words import Tone, progress
 from loopboard.tui.words.contract import contract_rows
 
 
-def ledger(view: View, library: Library) -> Iterator[Block]:
+def ledger(view: View, log_cache: LogCache) -> Iterator[Block]:
     if view.foreign:
-        yield library.log(view.foreign.seen.file, partial(output, indent=""))
+        yield log_cache.log(view.foreign.seen.file, partial(output, indent=""))
     else:
-        yield library.log(view.loop.home.ledger, partial(_narrated, view.loop), verbatim=False)
+        yield log_cache.log(view.loop.home.ledger, partial(_narrated, view.loop), verbatim=False)
 
 
-def contract(view: View, library: Library) -> Iterator[Block]:
+def contract(view: View, log_cache: LogCache) -> Iterator[Block]:
     yield Lines("contract", partial(_terms, view))
 
 

@@ -3,12 +3,12 @@
 from rich.cells import cell_len
 
 from loopboard.tui.board.forecast import Gauge
-from loopboard.tui.board.panes.frame import Sheet
+from loopboard.tui.board.panes.frame import PaneContent
 from loopboard.tui.board.view import View
 from loopboard.tui.words import Line, Tone
 
 
-def budget(view: View, gauges: list[Gauge], forecast: Line | None, width: int) -> Sheet:
+def budget(view: View, gauges: list[Gauge], forecast: Line | None, width: int) -> PaneContent:
     styler, glyphs = view.styler, view.styler.glyphs
     names, figures = max(cell_len(gauge.name) for gauge in gauges) + 1, max(len(gauge.figures) for gauge in gauges)
     length = max(0, width - names - figures - 1)
@@ -29,4 +29,4 @@ def budget(view: View, gauges: list[Gauge], forecast: Line | None, width: int) -
             styler.fit(styler.muted(gauge.name), names) + bar + styler.text(f" {gauge.figures:>{figures}}", tone)
         )
     rows += [styler.text(*forecast)] if forecast else []
-    return Sheet(styler.text("Counters" if view.foreign else "Budget", bold=True), rows)
+    return PaneContent(styler.text("Counters" if view.foreign else "Budget", bold=True), rows)

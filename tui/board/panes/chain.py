@@ -2,7 +2,7 @@
 
 from loopboard.core.model.facts import UnitStatus
 from loopboard.tui.board.panes.chain_rows import spot_row
-from loopboard.tui.board.panes.frame import Sheet, Window, share
+from loopboard.tui.board.panes.frame import PaneContent, Window, share
 from loopboard.tui.board.panes.header import progress_bar
 from loopboard.tui.board.rows import cells
 from loopboard.tui.board.selection import Spot
@@ -30,7 +30,7 @@ def cursor(view: View) -> int | None:
     return next((outline.places[spot] for spot in spots if spot and spot in outline.places), None)
 
 
-def chain(view: View, width: int, height: int, window: Window, *, with_bar: bool) -> Sheet:
+def chain(view: View, width: int, height: int, window: Window, *, with_bar: bool) -> PaneContent:
     styler, outline, at = view.styler, view.outline, cursor(view)
     spots, query = outline.spots, view.selection.query("chain")
     shown = window.over(len(spots), height, (view.loop, view.selection.spot), at)
@@ -45,7 +45,7 @@ def chain(view: View, width: int, height: int, window: Window, *, with_bar: bool
         progress_bar(view, min(24, width - cells(title) - 4)) if with_bar and outline.is_chain and outline.units else []
     )
     y = -1 if at is None else at - shown.start
-    return Sheet(
+    return PaneContent(
         title,
         rows or [styler.muted("No unit fits." if query else "None." if view.run.ending else "It lists no units yet.")],
         styler.text(f"/{query}", Tone.WARNING) if query else bar,

@@ -16,7 +16,7 @@ from loopboard.tui.words.labels import lane_name
 _DOING = {Step.EXECUTE: "working", Step.VERIFY: "checking", Step.RECORD: "recording", Step.PACE: "pacing"}
 _ROOMY = 44  # columns from which a row has room for more than its name
 _TIGHT = 35  # and below which a title comes before the word for its status
-_LOUDEST = (
+_STATUS_PRIORITY = (
     UnitStatus.AWAITING_APPROVAL,
     UnitStatus.BLOCKED,
     UnitStatus.RUNNING,
@@ -32,7 +32,7 @@ def spot_row(view: View, spot: Spot, width: int) -> Row:
     if spot.kind == "group":
         return clickable(_group(view, spot, width), "spot", spot)
     if spot.kind == "landing":
-        return _landing(view)
+        return _merge_row(view)
     if spot.kind == "check":
         return styler.muted(f"  {styler.glyphs['pending']} until green: {one_line(spot.key)}")
     if spot.kind in ("finding", "unmet", "closing"):
@@ -76,7 +76,7 @@ def _judged(view: View, spot: Spot, width: int) -> Row:
 
 def _group(view: View, spot: Spot, width: int) -> Row:
     styler, group = view.styler, view.outline.groups[spot.key]
-    glyph, tone = UNITS[next(status for status in _LOUDEST if group.tally[status])]
+    glyph, tone = UNITS[next(status for status in _STATUS_PRIORITY if group.tally[status])]
     if glyph == "done" and not any(unit.id in view.outline.ticks for unit in group.units):
         tone = Tone.MUTED  # marked before the run
     folded = [] if view.outline.is_open(spot) else styler.muted(f" {styler.glyphs['folded']}")
@@ -141,7 +141,7 @@ def _standing(view: View, unit: Unit, width: int) -> tuple[str, Tone]:
     return closes(run, unit, outline.group_of[unit.id].units) * (width >= _ROOMY - 4), Tone.MUTED
 
 
-def _landing(view: View) -> Row:
+def _merge_row(view: View) -> Row:
     run, worktree = view.run, view.run.contract.worktree
     assert worktree
     what = "pull requests towards" if worktree.pull_requests else "merge into"

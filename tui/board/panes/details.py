@@ -7,7 +7,7 @@ from rich.style import Style
 from loopboard.core.model.durations import format_duration
 from loopboard.core.model.text import count
 from loopboard.tui.board.pages.pager import Pager
-from loopboard.tui.board.panes.frame import Sheet
+from loopboard.tui.board.panes.frame import PaneContent
 from loopboard.tui.board.rows import Row, clickable, styled
 from loopboard.tui.board.view import View
 from loopboard.tui.words import Tone
@@ -15,21 +15,23 @@ from loopboard.tui.words import Tone
 if TYPE_CHECKING:  # psutil can wait until after the first frame
     from loopboard.core.watch.process_stats import ProcessStats
 
-_WORRYING_SILENCE = 60.0
+_LONG_SILENCE = 60.0
 
 
-def details(view: View, pager: Pager, stats: "ProcessStats | None", width: int, height: int, *, boxed: bool) -> Sheet:
+def details(
+    view: View, pager: Pager, stats: "ProcessStats | None", width: int, height: int, *, boxed: bool
+) -> PaneContent:
     styler, query = view.styler, view.selection.query("details")
     rows = pager.window(styler, width, height, query)
     search = styler.text(f"/{query}", Tone.WARNING) if query else []
     behind = styler.text(f"{view.key('bottom')} follows", Tone.WARNING) if pager.is_behind else []
-    signs = _signs(view, stats, width) if stats else []
-    sheet = Sheet(_tabs(view, width if boxed else 0), rows, marked=pager.match_rows, scroll=pager.scroll_share)
+    process_stats = _process_stats(view, stats, width) if stats else []
+    content = PaneContent(_tabs(view, width if boxed else 0), rows, marked=pager.match_rows, scroll=pager.scroll_share)
     if boxed:
-        sheet.foot, sheet.foot_corner = signs, styler.dotted(search, behind)
+        content.foot, content.foot_corner = process_stats, styler.dotted(search, behind)
     else:
-        sheet.corner = search or (_silence(view, stats, short=True) if stats else [])
-    return sheet
+        content.corner = search or (_silence(view, stats, short=True) if stats else [])
+    return content
 
 
 def _tabs(view: View, width: int) -> Row:
@@ -50,7 +52,7 @@ def _tabs(view: View, width: int) -> Row:
     )
 
 
-def _signs(view: View, stats: "ProcessStats", width: int) -> Row:
+def _process_stats(view: View, stats: "ProcessStats", width: int) -> Row:
     styler, silence = view.styler, _silence(view, stats)
     cpu, memory = None if stats.cpu is None else f"cpu {stats.cpu:.0%}", f"{stats.memory / 1e6:.0f} MB"
     every = styler.dotted(count(stats.processes, "process", "processes"), cpu, memory, silence)
@@ -59,6 +61,6 @@ def _signs(view: View, stats: "ProcessStats", width: int) -> Row:
 
 def _silence(view: View, stats: "ProcessStats", *, short: bool = False) -> Row:
     quiet = format_duration(int(stats.silent))
-    if stats.silent >= _WORRYING_SILENCE:
+    if stats.silent >= _LONG_SILENCE:
         return view.styler.text(f"silent for {quiet}", Tone.WARNING)
     return view.styler.muted(f"{quiet} ago" if short else f"last output {quiet} ago")

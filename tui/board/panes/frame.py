@@ -8,14 +8,14 @@ from loopboard.tui.words import Tone
 
 
 @dataclass(slots=True)
-class Sheet:
+class PaneContent:
     title: Row
     rows: list[Row]
     corner: Row = field(default_factory=list)
     foot: Row = field(default_factory=list)
     foot_corner: Row = field(default_factory=list)
     chosen: range = range(0)  # rows
-    marked: range = range(0)  # rows with the cursor beside them, on their own ground
+    marked: range = range(0)  # rows with the cursor beside them, on their own background
     scroll: tuple[float, float] | None = None  # the shares of the whole at which what is in sight starts and ends
 
 
@@ -46,28 +46,28 @@ def room(width: int, height: int, boxed: bool) -> tuple[int, int]:
 
 
 def frame(
-    styler: Styler, sheet: Sheet, width: int, height: int, *, boxed: bool = True, tone: str = "border"
+    styler: Styler, content: PaneContent, width: int, height: int, *, boxed: bool = True, tone: str = "border"
 ) -> list[Row]:
     inner, lines = room(width, height, boxed)
     box = styler.glyphs["box"]
     side = styler.text(box[5], tone) if boxed else []
     thumb = range(0)
-    if sheet.scroll and lines > 1:
-        start, end = sheet.scroll
+    if content.scroll and lines > 1:
+        start, end = content.scroll
         length = min(lines - 1, max(1, round((end - start) * lines)))
         first = lines - length if end >= 1 else min(lines - length, round(start * lines))
         thumb = range(first, first + length)
-    framed = [_rule(styler, box[:2] if boxed else box[4] * 2, sheet.title, sheet.corner, width, tone)]
+    framed = [_rule(styler, box[:2] if boxed else box[4] * 2, content.title, content.corner, width, tone)]
     for y in range(lines):
         bar = styler.glyph("thumb", Tone.MUTED if tone == "border" else Tone.TEXT) if y in thumb else []
-        gutter = styler.glyph("cursor", Tone.ACCENT) if y in sheet.chosen or y in sheet.marked else styler.gap()
-        row = gutter + styler.fit(sheet.rows[y] if y < len(sheet.rows) else [], inner)
+        gutter = styler.glyph("cursor", Tone.ACCENT) if y in content.chosen or y in content.marked else styler.gap()
+        row = gutter + styler.fit(content.rows[y] if y < len(content.rows) else [], inner)
         row += styler.gap() if boxed else bar or styler.gap()
         framed.append(
-            side + (styler.on(row, "selection") if y in sheet.chosen else row) + ((bar or side) if boxed else [])
+            side + (styler.on(row, "selection") if y in content.chosen else row) + ((bar or side) if boxed else [])
         )
     if boxed:
-        framed.append(_rule(styler, box[2:4], sheet.foot, sheet.foot_corner, width, tone))
+        framed.append(_rule(styler, box[2:4], content.foot, content.foot_corner, width, tone))
     return framed[:height]
 
 

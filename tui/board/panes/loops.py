@@ -3,7 +3,7 @@
 from loopboard.core.model.facts import RunStatus
 from loopboard.core.store.loop import Loop
 from loopboard.core.watch.foreign import ForeignLoop
-from loopboard.tui.board.panes.frame import Sheet, Window, share
+from loopboard.tui.board.panes.frame import PaneContent, Window, share
 from loopboard.tui.board.rows import Row, cells, clickable
 from loopboard.tui.board.view import View
 from loopboard.tui.words import Tone, progress
@@ -11,7 +11,7 @@ from loopboard.tui.words.labels import roughly
 from loopboard.tui.words.line import how_far
 
 
-def loop_list(view: View, width: int, height: int, window: Window) -> Sheet:
+def loop_list(view: View, width: int, height: int, window: Window) -> PaneContent:
     styler, loops, everywhere = view.styler, view.listed, view.watch.everywhere
     each = 2 if everywhere or 2 * len(loops) <= height else 1
     index = loops.index(view.loop) if view.loop in loops else None
@@ -24,7 +24,7 @@ def loop_list(view: View, width: int, height: int, window: Window) -> Sheet:
         rows += [clickable(line, "loop", loop) for line in lines]
     at = -each if index is None else (index - shown.start) * each
     query = view.selection.query("loops")
-    return Sheet(
+    return PaneContent(
         styler.text("All loops" if everywhere else "Loops", bold=True),
         rows or [styler.muted("No loop fits.")],
         styler.text(f"/{query}", Tone.WARNING) if query else styler.muted(str(len(loops))),

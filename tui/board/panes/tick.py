@@ -5,9 +5,9 @@ from rich.style import Style
 from loopboard.core.model.durations import format_duration
 from loopboard.core.model.facts import Outcome, RunStatus, Step
 from loopboard.tui.board.pages import Pages
-from loopboard.tui.board.panes.frame import Sheet
+from loopboard.tui.board.panes.frame import PaneContent
 from loopboard.tui.board.panes.trend import sparkline
-from loopboard.tui.board.panes.workers import at_work, worker_rows
+from loopboard.tui.board.panes.workers import active_workers, worker_rows
 from loopboard.tui.board.rows import Row, cells, clickable, join, styled
 from loopboard.tui.board.selection import Spot
 from loopboard.tui.board.styles import RUN_GLYPHS
@@ -18,16 +18,16 @@ from loopboard.tui.words.labels import lane_name
 _STEPS = list(Step)
 _ALL_NAMES = 56  # columns that the six steps need in one row
 _MOST_BESIDE = 8
-_RESTS = (RunStatus.AWAITING_APPROVAL, RunStatus.PAUSED, RunStatus.WAITING)
+_IDLE_STATUSES = (RunStatus.AWAITING_APPROVAL, RunStatus.PAUSED, RunStatus.WAITING)
 
 
 def height(view: View, *, tall: bool, narrow: bool) -> int:
     if view.foreign and not view.run.ticks:  # its file says nothing of ticks
         return 0
-    return 1 + tall + (not narrow) + min(_MOST_BESIDE, len(at_work(view)))
+    return 1 + tall + (not narrow) + min(_MOST_BESIDE, len(active_workers(view)))
 
 
-def tick_sheet(view: View, pages: Pages, width: int, lines: int, *, tall: bool, narrow: bool) -> Sheet:
+def tick_content(view: View, pages: Pages, width: int, lines: int, *, tall: bool, narrow: bool) -> PaneContent:
     if view.foreign and not (view.tick and view.is_live(view.tick)):
         rows = [_as_recorded(view), *[[]] * (tall and lines >= 3)]
     elif tall and lines >= 3:
@@ -35,7 +35,7 @@ def tick_sheet(view: View, pages: Pages, width: int, lines: int, *, tall: bool, 
     else:
         rows = [_in_one_row(view, width) if width >= _ALL_NAMES else _marks_only(view, width)]
     rows += worker_rows(view, pages, width, min(_MOST_BESIDE, max(0, lines - len(rows))))
-    return Sheet(_title(view, narrow), rows + [_history(view, width)] * (not narrow), _corner(view, narrow))
+    return PaneContent(_title(view, narrow), rows + [_history(view, width)] * (not narrow), _corner(view, narrow))
 
 
 def _title(view: View, narrow: bool) -> Row:
@@ -75,9 +75,9 @@ def _as_recorded(view: View) -> Row:
     )
 
 
-def _rest(view: View, step: Step) -> RunStatus | None:
+def _idle_status(view: View, step: Step) -> RunStatus | None:
     """What holds the run at this step. No work goes on then, so no clock runs."""
-    held = step is Step.PACE and step is _current(view) and view.loop.status in _RESTS
+    held = step is Step.PACE and step is _current(view) and view.loop.status in _IDLE_STATUSES
     return view.loop.status if held else None
 
 
@@ -93,7 +93,7 @@ def _mark(view: View, step: Step) -> tuple[str, Tone]:
     tick = view.tick
     if tick is None:
         return "pending", Tone.MUTED
-    if rest := _rest(view, step):
+    if rest := _idle_status(view, step):
         return RUN_GLYPHS[rest], progress.status_tone(rest)
     if step is _current(view):
         return "live", Tone.ACCENT
@@ -119,7 +119,7 @@ def _mark(view: View, step: Step) -> tuple[str, Tone]:
 def _spent(view: View, step: Step) -> str:
     tick = view.tick
     if tick and step is _current(view):
-        return "" if _rest(view, step) else format_duration(int(view.now - tick.step_at))
+        return "" if _idle_status(view, step) else format_duration(int(view.now - tick.step_at))
     seconds = 0.0
     if tick and step is Step.EXECUTE:
         seconds = max((worker.result.seconds for worker in tick.workers.values() if worker.result), default=0.0)

@@ -7,7 +7,7 @@ from loopboard.core.model.durations import format_duration
 from loopboard.core.model.facts import Outcome
 from loopboard.core.model.state import Tick
 from loopboard.core.model.text import money
-from loopboard.tui.board.panes.frame import Sheet
+from loopboard.tui.board.panes.frame import PaneContent
 from loopboard.tui.board.rows import Row, clickable, part
 from loopboard.tui.board.selection import Spot
 from loopboard.tui.board.view import View
@@ -19,7 +19,7 @@ _MOST = 80  # ticks; no pane has room for more
 class Series(NamedTuple):
     title: str
     points: list[tuple[Tick, float]]
-    spell: Callable[[float], str]
+    format_value: Callable[[float], str]
 
 
 def scores(view: View) -> list[tuple[Tick, float]]:
@@ -37,10 +37,10 @@ def series(view: View) -> Series | None:
     return Series("Time a tick", points, format_duration) if len(points) > 1 else None
 
 
-def trend(view: View, shown: Series, width: int, height: int) -> Sheet:
+def trend(view: View, shown: Series, width: int, height: int) -> PaneContent:
     styler, sparks, lines = view.styler, view.styler.glyphs["sparks"], max(1, height - 1)
     low, high = bounds([value for _, value in shown.points], from_zero=shown.title != "Score")
-    labels = {0: shown.spell(high), lines - 1: shown.spell(low) if low else "0"}
+    labels = {0: shown.format_value(high), lines - 1: shown.format_value(low) if low else "0"}
     margin = max(map(len, labels.values())) + 1
     pitch = max(1, min(4, (width - margin) // len(shown.points)))
     rows = [styler.muted(f"{labels.get(y, ''):>{margin - 1}} ") for y in range(lines)] + [styler.gap(margin)]
@@ -60,7 +60,7 @@ def trend(view: View, shown: Series, width: int, height: int) -> Sheet:
             )
             labelled = place * pitch + len(name)
     rows[-1] = part(rows[-1], 0, width)
-    return Sheet(
+    return PaneContent(
         styler.text(shown.title, bold=True), rows, styler.muted(_direction(view) if shown.title == "Score" else "")
     )
 

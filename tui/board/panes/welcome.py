@@ -3,7 +3,7 @@
 from loopboard.core.model.facts import Step
 from loopboard.core.watch.project import Watch
 from loopboard.tui.board.offers import Offer
-from loopboard.tui.board.panes.frame import Sheet, Window, frame, room, share
+from loopboard.tui.board.panes.frame import PaneContent, Window, frame, room, share
 from loopboard.tui.board.rows import Row, cells, clickable, join, wrap
 from loopboard.tui.board.styles import Styler
 from loopboard.tui.words import Tone
@@ -43,7 +43,7 @@ def welcome(
     at = len(head) + each * (chosen - shown.start)
     title = styler.text("loopboard", Tone.ACCENT, bold=True) + styler.muted(f"  {watch.project.root.name}")
     keys = styler.text("enter", Tone.ACCENT, bold=True) + styler.muted(f" {offers[chosen].verb}")
-    sheet = Sheet(title, rows, foot=keys, chosen=range(at, at + 2), scroll=share(shown, len(offers)))
-    framed = frame(styler, sheet, card, min(height, len(rows) + 5 - each))
+    content = PaneContent(title, rows, foot=keys, chosen=range(at, at + 2), scroll=share(shown, len(offers)))
+    framed = frame(styler, content, card, min(height, len(rows) + 5 - each))
     framed = [[]] * ((height - len(framed)) * 2 // 5) + framed
     return [styler.fit(styler.gap((width - card) // 2) + row, width) for row in framed + [[]] * (height - len(framed))]

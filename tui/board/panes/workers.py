@@ -12,7 +12,7 @@ from loopboard.tui.words.judgements import in_short
 from loopboard.tui.words.labels import lane_name, worker_name, worst_tone
 
 
-def at_work(view: View) -> list[tuple[Tick, Worker | None]]:
+def active_workers(view: View) -> list[tuple[Tick, Worker | None]]:
     tick, live = view.tick, view.run.live.values()
     listed: list[tuple[Tick, Worker | None]] = []
     if tick and len(tick.workers) > 1:
@@ -21,7 +21,7 @@ def at_work(view: View) -> list[tuple[Tick, Worker | None]]:
 
 
 def worker_rows(view: View, pages: Pages, width: int, lines: int) -> list[Row]:
-    listed = at_work(view)
+    listed = active_workers(view)
     rest = len(listed) - lines + 1 if len(listed) > lines > 0 else 0
     if rest:
         listed = sorted(listed, key=lambda each: bool(each[1] and each[1].result))[: lines - 1]
@@ -39,10 +39,13 @@ def _worker(view: View, pages: Pages, tick: Tick, worker: Worker, names: int, wi
     styler, result, usual = view.styler, worker.result, view.run.contract.agent
     if result is None:
         mark = ("live", Tone.ACCENT) if view.loop.alive else ("interrupted", Tone.FAILED)
-        seconds, said = view.loop.worked(view.now) - worker.began, styler.muted(pages.last_words(view, tick, worker))
+        seconds, said = (
+            view.loop.worked(view.now) - worker.began,
+            styler.muted(pages.latest_activity(view, tick, worker)),
+        )
     else:
-        well = result.end == "finished" and result.verdict is not False
-        mark = ("passed", Tone.PASSED) if well else ("failed", Tone.FAILED)
+        succeeded = result.end == "finished" and result.verdict is not False
+        mark = ("passed", Tone.PASSED) if succeeded else ("failed", Tone.FAILED)
         seconds, said = result.seconds, _result(view, result)
     chosen = worker.log == view.selection.worker
     name = styler.fit(styler.text(worker_name(worker), Tone.ACCENT if chosen else Tone.TEXT, bold=chosen), names + 1)
@@ -67,7 +70,7 @@ def _result(view: View, result: WorkerResult) -> Row:
 
 def _other_tick(view: View, pages: Pages, tick: Tick, width: int) -> Row:
     styler, unit = view.styler, view.outline.units.get(tick.unit)
-    said = pages.last_words(view, tick, tick.builder) if tick.builder and not tick.result and width >= 60 else ""
+    said = pages.latest_activity(view, tick, tick.builder) if tick.builder and not tick.result and width >= 60 else ""
     left = styler.spaced(
         styler.glyph(*view.mark(tick)),
         styler.text(progress.tick_name(tick)),
