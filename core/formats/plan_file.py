@@ -61,7 +61,7 @@ class PlanFile(Format):
             path=paths[0],
             folder=reading.folder,
             defaults=Options(commit=True, worktree=self.stacked or None, review=self.stacked or None),
-            finds_assets=False,  # its workers write tests; those that exist are guarded as the judge
+            finds_assets=False,  # its workers write tests; those that exist are guarded as check files
             many_units=True,
             keeps_marks=self.keeps_marks,
             stacked=self.stacked,

@@ -204,7 +204,7 @@ class Contract(Record, frozen=True):
     plan: Plan
     assets: tuple[str, ...]  # in force: declared, or found
     budget: Budget
-    scripts: tuple[str, ...] = ()  # what the checks run, which makes it part of the judge
+    scripts: tuple[str, ...] = ()  # what the checks run, which makes them check files
     stop: StopRules = StopRules()
     agent: AgentChoice | None = None  # None only where no worker will start
     mode: str = "in-place"

@@ -177,7 +177,7 @@ class AssetsRestored(Event, frozen=True, tag="assets-restored"):
 
 
 class TreeSeen(Event, frozen=True, tag="tree-seen"):
-    """The tree that a tick's checks are about to judge."""
+    """The tree that a tick's checks are about to run on."""
 
     tick: str
     after: Snapshot
@@ -211,7 +211,7 @@ class TreeChecked(Event, frozen=True, tag="tree-checked"):
 
 
 class CheckFilesSetAside(Event, frozen=True, tag="judge-set-aside"):
-    """The worker's changes to the judge are out of the tree until `JudgeAudited`."""
+    """The worker's changes to check files are out of the tree until `CheckFilesAudited`."""
 
     tick: str
     paths: tuple[str, ...]

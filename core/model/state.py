@@ -243,7 +243,7 @@ class LoopState:
     gates_opened: int = 0
     notes: list[str] = field(default_factory=list)  # from the user, for the next prompt
     applied: set[str] = field(default_factory=set)
-    # Files of the judge that a worker changed and nobody has vetted, each with the tree that holds its
+    # Check files that a worker changed and nobody has vetted, each with the tree that holds its
     # original. They outlast the run, or an abort and a fresh start would launder them.
     suspects: dict[str, str] = field(default_factory=dict)
     work: dict[str, set[str]] = field(default_factory=dict)  # by unit: the paths that its open work has touched

@@ -1,1 +1,1 @@
-"""The working tree: snapshots, assets, the judge, undo and commits."""
+"""The working tree: snapshots, assets, check files, undo and commits."""

@@ -1,4 +1,4 @@
-"""The files that a check judges with. They are hashed and kept apart from git, whose ignore rules a worker can edit."""
+"""The files that a check relies on. They are hashed and kept apart from git, whose ignore rules a worker can edit."""
 
 import hashlib
 import json

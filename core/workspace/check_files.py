@@ -1,4 +1,4 @@
-"""What belongs to the judge: the tests, and the files that say how tests are run. Decided by name and content."""
+"""Check files are the tests, and the files that say how tests are run. Decided by name and content."""
 
 import json
 import re
@@ -28,14 +28,14 @@ _RUNNER_FILES = _names(
     "vitest.setup.* .mocharc* ava.config.* karma.conf.* playwright.config.* cypress.config.* .nycrc* .c8rc* "
     ".rspec phpunit.xml* bunfig.toml nextest.toml .npmrc"
 )
-# Files that hold much else besides: only these parts of them are the judge's.
+# Files that hold much else besides: only these parts of them are test settings.
 _SECTIONS = {
     "pyproject.toml": r"tool\.(?:pytest|coverage|tox)\b",
     "setup.cfg": r"tool:pytest|coverage:|tox:|testenv",
     "tox.ini": r"",
 }
 _PACKAGE_KEYS = ("jest", "mocha", "ava", "vitest", "tap", "c8", "nyc")
-# A linter's or task runner's settings judge only if a check calls that tool.
+# A linter's or task runner's settings count only if a check calls that tool.
 _TOOL_FILES = {
     "make": _names("Makefile makefile GNUmakefile"),
     "just": _names("justfile Justfile .justfile"),
@@ -80,7 +80,7 @@ class CheckFiles:
         ):
             return True
         if any(tool in self._words and names.match(name) for tool, names in _TOOL_FILES.items()):
-            return not is_new or "make" not in self._words  # a first Makefile is the work, not a change of judge
+            return not is_new or "make" not in self._words  # a first Makefile is the work, not a change of check
         if is_new:
             return name in TEST_FOLDERS or (name == "__init__.py" and is_test(path))
         return is_test(path) or path in self._scripts
@@ -90,7 +90,7 @@ class CheckFiles:
         return name == "package.json" or name in _SECTIONS
 
     def without_changes(self, path: str, original: bytes | None, current: bytes | None) -> bytes | None:
-        """A shared file as it is now, but with the judge's parts as they were. Equals `current` if none changed."""
+        """A shared file as it is now, but with its test settings as they were. Equals `current` if none changed."""
         name = PurePosixPath(path).name
         try:
             old, new = (original or b"").decode("utf-8-sig"), (current or b"").decode("utf-8-sig")

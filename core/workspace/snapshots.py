@@ -52,7 +52,7 @@ class Snapshots(SnapshotReader):
             scan.write_excludes(self._git, self._excludes)
         found = scan.scan(self._staging, self._excludes)
         differing, ignored = [path for path in found.differing if self._is_ours_to_keep(path)], found.ignored
-        # A conftest.py can be hidden with an ignore rule, so files of the judge are kept whatever git thinks.
+        # A conftest.py can be hidden with an ignore rule, so check files are kept whatever git thinks.
 
         hidden = [path for path in ignored if check_files.could_hide(path) and self._may_keep(path)]
         self._ignored.update(ignored)

@@ -45,7 +45,6 @@ def run():
     until = {"bash": partial(gap, 1, "bash", "-c", BASH % ""), "ours": partial(gap, 1, *UNTIL)}
     commit = "git add -A; git commit -qm unit;"
     chain = {"bash": partial(gap, 0, "bash", "-c", BASH % commit), "ours": partial(gap, 0, *CHAIN)}
-    chain["plain"] = partial(gap, 0, "bash", "-c", BASH % "")
     if rivals.available():
         until["ralphify"] = partial(
             gap, 1, *rivals.offline(*rivals.ralphify(), "run", "task", "-n", TICKS, "--delay", 0)
@@ -68,8 +67,7 @@ def run():
     if "ralphify" in figures:
         compare("  ralphify, which takes no snapshot", figures, "ralphify", "bash")
     figures = interleaved(ROUNDS, **chain)
-    compare("chain: the same, by a bash loop that commits", figures, "ours", "bash", 12)
-    compare("  by one that does not", figures, "ours", "plain", 12)
+    compare("chain: the same, by a bash loop that commits", figures, "ours", "bash", 6)
     if "ralph-tui" in figures:
         compare("  ralph-tui, which runs no check", figures, "ralph-tui", "bash")
     for name, exit_code, argv in (("until", 1, UNTIL), ("chain", 0, CHAIN)):

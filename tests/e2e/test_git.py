@@ -144,3 +144,9 @@ def test_the_restore_command_from_a_large_undo_touches_nothing_else(counter):
     counter.write("value.txt", "mine")
     counter.sh(re.findall(r"to get it back: (.*)", result.err)[-1])
     assert counter.has("50") and counter.read("value.txt") == "mine"
+
+
+def test_a_target_that_links_to_itself_is_no_folder(counter):
+    counter.sh("ln -s ring ring")
+    result = counter.run(FIX, "--target", "ring")
+    assert result.code == 2 and "the target is not a folder" in result.err

@@ -7,16 +7,25 @@ from loopboard.core.model.text import count, listing
 from loopboard.tui.words import Line, Tone
 
 
-def preview_lines(preview: Preview) -> Iterator[Line]:
+LABEL_WIDTH = 9
+CAVEAT = Line("Your own edits since then go too. Money stays spent, and `rewind --undo` brings all back.", Tone.MUTED)
+
+
+def preview_rows(preview: Preview) -> Iterator[tuple[str, Line]]:
+    """Each with its label."""
     files = f"{count(len(preview.paths), 'file')}: {listing(preview.paths, 12)}" if preview.paths else "none"
-    yield Line(f"  files    {files}")
+    yield "files", Line(files)
     if preview.commits:
         fate = (
             "pushed, so a new commit reverts them" if preview.reverts else "taken off the branch, and kept under a ref"
         )
-        yield Line(f"  commits  {preview.commits}, {fate}", Tone.WARNING if preview.reverts else Tone.TEXT)
+        yield "commits", Line(f"{preview.commits}, {fate}", Tone.WARNING if preview.reverts else Tone.TEXT)
     for at, (unit, now, then) in enumerate(preview.units[:20]):
-        yield Line(f"  {'' if at else 'units':<9}{unit}: from {now} to {then}")
+        yield "" if at else "units", Line(f"{unit}: from {now} to {then}")
     if preview.units[20:]:
-        yield Line(f"           and {len(preview.units) - 20} more")
-    yield Line("Your own edits since then go too. Money stays spent, and `rewind --undo` brings all back.", Tone.MUTED)
+        yield "", Line(f"and {len(preview.units) - 20} more")
+
+
+def preview_lines(preview: Preview) -> Iterator[Line]:
+    yield from (Line(f"  {label:<{LABEL_WIDTH}}{text}", tone) for label, (text, tone) in preview_rows(preview))
+    yield CAVEAT

@@ -53,7 +53,7 @@ def make_draft(options: Options) -> Draft:
     given = options.target or settings.options.target
     if given is not None and not os.path.isdir(given):
         raise BadInput("the target is not a folder", "Name the folder to work in.", file=given)
-    near = Path(given or located.folder).resolve()
+    near = Path(os.path.realpath(given or located.folder))
     guess = near if given else find_repository(near) or near
     source = sources.read_source(options, located, guess)
     if source.many_units and not (given or find_repository(near)) and source.folder not in (None, guess):
@@ -209,7 +209,7 @@ def _uncommitted(contract: Contract, state: LoopState) -> list[str]:
 
 
 def _project_near(options: Options, located: Located) -> Project:
-    return _project_of(Path(options.target or located.folder).resolve())
+    return _project_of(Path(os.path.realpath(options.target or located.folder)))
 
 
 def _project_of(target: Path) -> Project:

@@ -108,7 +108,7 @@ def with_lanes(contract: Contract, home: LoopHome, copy_at: tuple[Path, int] | N
         alone = "No unit says what it depends on (a wave, [P], a dependency list), so they run one at a time."
         warnings = () if any(unit.independent for unit in contract.plan.units) else (alone,)
         return structs.replace(contract, lanes=lanes, warnings=contract.warnings + warnings)
-    source = () if chosen.no_assets else files.inside(origin, *map(Path, contract.sources))  # it is the judge
+    source = () if chosen.no_assets else files.inside(origin, *map(Path, contract.sources))  # a fix must not rewrite it
     return structs.replace(contract, lanes=lanes, assets=tuple(dict.fromkeys(contract.assets + source)))
 
 

@@ -87,7 +87,7 @@ def open_run(start: Start, locks: ExitStack, listener: Listener | None) -> Conte
 
 def unfinished_home(options: Options) -> LoopHome | None:
     """Found without reading the source or the assets, which a worker may have wrecked before the crash."""
-    starts = [Path(path).resolve() for path in (options.target, *options.paths[:1], os.curdir) if path]
+    starts = [Path(os.path.realpath(path)) for path in (options.target, *options.paths[:1], os.curdir) if path]
     homes = [home for project in dict.fromkeys(map(find_project, starts)) for home in project.homes()]
     for home in (home for home in homes if options.name in (None, home.name)):
         run = Loop(home).state.unfinished
@@ -193,7 +193,7 @@ def _difference(contract: Contract, options: Options) -> str | None:
             return "another source"
         if located != earlier:
             return "another source"
-    target = Path(options.target or os.curdir).resolve()
+    target = Path(os.path.realpath(options.target or os.curdir))
     named = options.target or not (options.paths or options.format or contract.chosen.target)
     if options.format and not (options.paths or named):  # it is about the tree that the user stands in
         return None if (find_repository(target) or target) == Path(contract.origin) else "another target"

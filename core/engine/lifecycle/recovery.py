@@ -21,7 +21,7 @@ _SWEEP = 4.0  # the most seconds that a keeper takes to end a tree, after it has
 
 
 def recover(context: Context, *, spare_later_changes: bool = False) -> None:
-    """End what the last runner left running, and make the tree safe to judge."""
+    """End what the last runner left running, and make the tree safe to check."""
     run = context.run
     if not run.left:
         keepers = [(process.pid, process.born) for tick in run.live.values() for process in tick.processes.values()]

@@ -1,4 +1,4 @@
-"""Suspicious green: do the checks still pass without the worker's changes to the judge?
+"""Suspicious green: do the checks still pass without the worker's changes to the tests or their settings?
 
 The trial runs in the tree itself, because only there are the project's dependencies installed. The ledger
 says when the changes are out, so that a runner that dies meanwhile leaves its successor a way to return them.
@@ -25,7 +25,7 @@ from loopboard.core.workspace.scripts import check_scripts
 @dataclass(slots=True)
 class _Originals:
     whole: dict[str, list[str]] = field(default_factory=dict)  # paths, by the tree that has their original
-    fixed: dict[str, bytes] = field(default_factory=dict)  # shared files, with only the judge's part put back
+    fixed: dict[str, bytes] = field(default_factory=dict)  # shared files, with only the test settings put back
 
     @property
     def paths(self) -> tuple[str, ...]:

@@ -87,7 +87,7 @@ class Chain(Mission):
         job = Job(Role.BUILD, prompt.build(state, unit, briefing))
         base = attempts.base(state, standing)
         standing = replace(attempts.begun(state, standing), tried=True)
-        # The judge is tried where the work lands.
+        # Changes to the tests are audited where the work lands.
         return Assignment(unit.id, checks, job, base=base, standing=standing, audits=lane is None, lane=lane)
 
     def critic_prompt(self, contract: Contract, unit: Unit, critic: Critic, change: str) -> str:

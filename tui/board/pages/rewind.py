@@ -12,14 +12,13 @@ def rewind_entries(styler: Styler, home: LoopHome, tick: str | None) -> list[Ent
     """It reads the ledger anew, so that it can run in a thread while the board's own copy moves on."""
     from loopboard.core.engine.lifecycle import controls
     from loopboard.core.workspace.snapshot_reader import SnapshotReader
-    from loopboard.tui.words.rewind import preview_lines
+    from loopboard.tui.words.rewind import CAVEAT, LABEL_WIDTH, preview_rows
 
     loop = Loop(home)
     preview = controls.preview_rewind(loop, tick)
     entries = [
-        Entry(text[11:], tone, text[2:11], lead_tone=Tone.MUTED) if text.startswith("  ") else Entry(text, tone)
-        for text, tone in preview_lines(preview)
-    ]
+        Entry(text, tone, f"{label:<{LABEL_WIDTH}}", lead_tone=Tone.MUTED) for label, (text, tone) in preview_rows(preview)
+    ] + [Entry(*CAVEAT)]
     if preview.now is None:
         return entries
     patch, is_whole = SnapshotReader(loop.run.contract, home.path).short_patch(
