@@ -132,7 +132,7 @@ def _settings(root: Path) -> tuple[Finding, Settings]:
         crew.lineups(settings.options, settings)
     except BadInput as error:
         detail, _, remedy = str(error).partition("\n")
-        return Finding("settings", Health.FAILED, detail, remedy.strip() or "Mend that file."), Settings()
+        return Finding("settings", Health.FAILED, detail, remedy.strip() or "Fix that file."), Settings()
     files = ", ".join(map(str, settings.files))
     return Finding("settings", Health.OK, files or "none, so the defaults apply"), settings
 

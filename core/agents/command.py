@@ -114,6 +114,6 @@ class CommandStream:
         limited = service_error.cause is Cause.LIMIT
         resets_at = reset_time(service_error.words, self._reading.started_at, time.time()) if limited else None
         told = ServiceError(service_error.cause, one_line(service_error.words, 600)).told(
-            choice.name if choice.declared else "the agent", "Have it log in again, or mend its API key."
+            choice.name if choice.declared else "the agent", "Have it log in again, or fix its API key."
         )
         return ENDS[service_error.cause], told, resets_at

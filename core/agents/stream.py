@@ -81,7 +81,7 @@ class EventStream(ABC):
         )
 
     def _how_to_log_in(self) -> str:
-        other = "drop `withhold-key` to use" if self._reading.choice.withheld else "mend"
+        other = "drop `withhold-key` to use" if self._reading.choice.withheld else "fix"
         return f"{self.login_hint}, or {other} {self.key_name}."
 
     def _say(self, message: str) -> None:

@@ -219,7 +219,7 @@ def _score(field: Field) -> Score:
     try:
         patterns.require_valid(pattern or "")
     except patterns.Unusable as reason:
-        remedy = r"Mend it; its first group is the number, as in '(\d+) failing'."
+        remedy = r"Fix it; its first group is the number, as in '(\d+) failing'."
         raise keys["pattern"].error(f"`pattern` {reason}", remedy) from None
     if "direction" not in keys:
         raise field.error("`score` needs a `direction`", "Add `direction: lower-better` or `direction: higher-better`.")

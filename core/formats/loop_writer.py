@@ -34,7 +34,7 @@ def compose(
         f"  per-iteration: {format_duration(tick_timeout)}",
         "---",
         "",
-        "Read the check's output first, and mend one cause at a time.",
+        "Read the check's output first, and fix one cause at a time.",
         "Keep the change as small as the goal allows.",
     ]
     return "\n".join(lines) + "\n"

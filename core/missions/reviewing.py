@@ -117,8 +117,8 @@ def commit_subject(findings: Sequence[Finding]) -> str:
     stems = [parts[0].lstrip(".").partition(".")[0] for parts in shared]
     name = next((stem for stem in reversed(stems) if stem not in _NAMED_BY_FOLDER), "")
     scope = "".join(c for c in name if c.isalnum() or c in "-_")
-    what = findings[0].problem if len(findings) == 1 else f"mend {count(len(findings), 'review finding')}"
-    return one_line(f"fix({scope[:24] or 'review'}): {what or 'mend what the review found'}", 72)
+    what = findings[0].problem if len(findings) == 1 else f"resolve {count(len(findings), 'review finding')}"
+    return one_line(f"fix({scope[:24] or 'review'}): {what or 'resolve what the review found'}", 72)
 
 
 def _prompt(contract: Contract, persona: str, shared: dict[str, str]) -> str:

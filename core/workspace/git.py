@@ -64,7 +64,7 @@ class Git:
         if process.returncode and process.returncode not in allow:
             verb = args[2] if args[0] == "-c" else args[0]
             cause = f"git {verb} failed: {one_line(err.decode(errors='replace'), 500)}"
-            raise GitFailed(cause, "Mend that, then run the same command again.", file=self.root)
+            raise GitFailed(cause, "Fix that, then run the same command again.", file=self.root)
         return out
 
     def text(self, *args: str, allow: tuple[int, ...] = ()) -> str:

@@ -14,7 +14,7 @@ _TONES = {"ok": Tone.PASSED, "absent": Tone.MUTED, "warning": Tone.WARNING, "fai
 @click.command()
 @click.option("--json", "as_json", is_flag=True, help="Print the findings as JSON.")
 def doctor(as_json: bool) -> int:
-    """Say what is missing on this machine, and how to mend it.
+    """Check this machine and suggest fixes.
 
     It asks each agent for its version only, so it spends no tokens and cannot tell whether a login works. The exit
     code is 1 if something that every run needs is missing, and 0 otherwise.

@@ -11,6 +11,7 @@ from loopboard.core.store.loop import Loop
 from loopboard.tui.cli.output import mute, say, say_all, say_json, say_rows
 from loopboard.tui.words import Tone, progress
 from loopboard.tui.words.contract import contract_rows
+from loopboard.tui.words.errors import error_message
 from loopboard.tui.words.report import run_report
 
 
@@ -31,7 +32,7 @@ def run(start: Start, as_json: bool, also: Listener | None = None) -> int:
     try:
         home = launch.foreground(start, listen)
     except launch.RunnerFailed as failure:
-        say(f"loopboard: {failure}", Tone.FAILED, err=True)
+        say(error_message(failure), Tone.FAILED, err=True)
         home = failure.home
     loop = Loop(home)
     if not loop.state.runs:

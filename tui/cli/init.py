@@ -120,7 +120,7 @@ def _asker(asks: bool) -> Callable[[str, str, Callable[[str], Any]], Any]:
                 return convert(typed or default) if typed or default else None
             except (click.BadParameter, ValueError) as error:
                 if not has_terminal():
-                    raise BadInput(f"{question.strip()}: {error}", "Mend that answer, or give it as a flag.") from None
+                    raise BadInput(f"{question.strip()}: {error}", "Fix that answer, or give it as a flag.") from None
                 say(str(error), Tone.FAILED)
 
     return ask

@@ -107,7 +107,7 @@ def main() -> None:
         code = 2
     except OSError as error:
         place = f"{error.filename}: " if error.filename else ""
-        problem = f"{place}{error.strerror or error}\n  Mend that, then try again."
+        problem = f"{place}{error.strerror or error}\n  Fix that, then try again."
         say(error_message(problem), Tone.FAILED, err=True)
         code = 2
     sys.exit(code)

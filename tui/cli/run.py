@@ -79,6 +79,6 @@ def review(**given: Any) -> int:
       loopboard review --read-only
 
     The change is this branch against --base, with your uncommitted work. Five personas read it side by side, triage
-    settles their findings, and a worker mends those that matter. Suggestions become Notes, and are never fixed.
+    settles their findings, and a worker fixes those that matter. Suggestions become Notes, and are never fixed.
     """
     return start(format=CHANGE, **given)

@@ -16,6 +16,7 @@ from loopboard.tui.cli.line import line
 from loopboard.tui.cli.output import say, say_all, say_json
 from loopboard.tui.cli.project import current_project, loop_argument
 from loopboard.tui.words import Tone, progress
+from loopboard.tui.words.errors import error_message
 
 
 @click.command()
@@ -42,9 +43,9 @@ def status(name: str | None, as_json: bool, one_line: bool, everywhere: bool) ->
         _describe_foreign(loop, title) if isinstance(loop, ForeignLoop) else _describe(loop, title)
     for loop in loops:
         if loop.damage:
-            say(f"loopboard: {loop.damage}", Tone.FAILED, err=True)
+            say(error_message(loop.damage), Tone.FAILED, err=True)
     for problem in watch.problems if name is None else ():
-        say(f"loopboard: not shown: {problem}", Tone.WARNING, err=True)
+        say(error_message(f"not shown: {problem}"), Tone.WARNING, err=True)
     return 2 if loops and all(loop.damage for loop in loops) else 0
 
 

@@ -54,7 +54,7 @@ files_modified: [cart.py]
 <tasks>
 <task type="auto">
   <name>{title}</name>
-  <action>Mend cart.py so that tests/test_{name}.py passes.</action>
+  <action>Fix cart.py so that tests/test_{name}.py passes.</action>
   <verify><automated>python -m unittest tests.test_{name}</automated></verify>
 </task>
 </tasks>

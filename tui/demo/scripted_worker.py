@@ -70,9 +70,9 @@ _REVIEW: dict[str, Script] = {
         ("coupons.py", "COUPONS[code]", "COUPONS.get(code, 0)"),
         "ACTION: An unknown code now takes nothing off",
     ],
-    "3": ["The crash is mended, and nothing else has changed.", "NO FINDINGS"],
+    "3": ["The crash is fixed, and nothing else has changed.", "NO FINDINGS"],
     "4": ["Reading the whole change again.", "NO FINDINGS"],
-    "5": [("coupons.py", "Retruns", "Returns"), "ACTION: Mended the docstring"],
+    "5": [("coupons.py", "Retruns", "Returns"), "ACTION: Fixed the docstring"],
 }
 
 

@@ -6,7 +6,6 @@ from loopboard.core.engine.git.rewind import Preview
 from loopboard.core.model.text import count, listing
 from loopboard.tui.words import Line, Tone
 
-
 LABEL_WIDTH = 9
 CAVEAT = Line("Your own edits since then go too. Money stays spent, and `rewind --undo` brings all back.", Tone.MUTED)
 

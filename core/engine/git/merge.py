@@ -73,7 +73,7 @@ async def _merge(journal: Journal, checkout: Checkout, supervisor: Supervisor, t
         if failure := await _run(journal, checkout, supervisor, folder, command):
             if "merge" in index.half_done():
                 index.abort_merge()
-            raise _Failed(f"{failure} Mend that in {folder}, then approve again.")
+            raise _Failed(f"{failure} Fix that in {folder}, then approve again.")
     elif result:
         repo.branches.move(into, result, base, message)
     else:
@@ -94,10 +94,10 @@ async def _publish(journal: Journal, checkout: Checkout, supervisor: Supervisor,
             push = git_commands.push(branch.tip or tip, branch.name)
             create = ["gh", "pr", "create", "--base", below, "--head", branch.name, "--title", title, "--body", body]
             if failure := await _run(journal, checkout, supervisor, origin, push):
-                raise _Failed(f"{failure} Mend that, then approve again.")
+                raise _Failed(f"{failure} Fix that, then approve again.")
             failure = await _run(journal, checkout, supervisor, origin, create)
             if failure and "already exists" not in failure:  # it does after a crash just here
-                raise _Failed(f"{branch.name} is pushed, but {failure} Mend that, then approve again.")
+                raise _Failed(f"{branch.name} is pushed, but {failure} Fix that, then approve again.")
             said = logs.tail(journal.home.log("landing/last"), 2000).split()
             journal.append(
                 ev.BranchPublished(branch.name, next((word for word in said[::-1] if "://" in word), branch.name))

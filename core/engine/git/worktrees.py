@@ -73,7 +73,7 @@ async def set_up(journal: Journal, checkout: Checkout, supervisor: Supervisor) -
         if code != 0:
             words = one_line(logs.tail(journal.home.log(log), 400), 400)
             reason = f"the worktree's setup, `{one_line(command)}`, failed ({remark}){words and ': '}{words}"
-            return Ending(RunStatus.STALLED, f"{reason}. Mend `setup:` in loopboard.yaml, and run again")
+            return Ending(RunStatus.STALLED, f"{reason}. Fix `setup:` in loopboard.yaml, and run again")
     record.write_text(stamp)
     return None
 

@@ -50,7 +50,7 @@ def _asset(source: Source, declared: str, target: Path, root: Path) -> str:
         cause, remedy = "is the whole target, so no work could last", "Name only what the check judges with."
     elif not assets.exists(root, within[0]):
         remedy = suggestion(
-            declared, os.listdir(target), "Assets are relative to the target. Mend the path, or pass --target."
+            declared, os.listdir(target), "Assets are relative to the target. Fix the path, or pass --target."
         )
         cause = f"does not exist in {target}"
     else:

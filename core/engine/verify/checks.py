@@ -75,7 +75,7 @@ def cannot_start(contract: Contract, check: Check, words: str) -> BadInput:
     why = next((line for line in reversed(words.splitlines()) if _CAUSE.search(line)), words)
     return BadInput(
         f"the check `{one_line(check.label)}` cannot start: {one_line(why[-300:], 300) or 'it is not a command'}",
-        f"Mend the command or install what it needs. It runs with bash in {contract.target}.",
+        f"Fix the command or install what it needs. It runs with bash in {contract.target}.",
         file=_file_of(contract, check) if check.line else None,
         line=check.line,
     )

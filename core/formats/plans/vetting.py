@@ -84,12 +84,12 @@ class Vetting:
         if local != steps:
             faults.append("names a path on its author's machine, so it runs from the target instead")
         steps = local
-        for mend, fault in (
+        for fix, fault in (
             (failing.unmasked, "cannot fail, so it runs without its ending"),
             (failing.chained, "fails only on its last line, so its lines are joined with `&&`"),
             (failing.drained, "can be cut short by `head`, so it runs with the pipe read to its end"),
         ):
-            if not (fixed := mend(steps)):
+            if not (fixed := fix(steps)):
                 raise _Unusable("cannot fail")
             if fixed != steps:
                 faults.append(fault)

@@ -32,7 +32,7 @@ def brief(state: LoopState) -> reviewing.Brief:
     if fix:
         said = fix.result.action if fix.result else ""
         fixed = reviewing.listed(last[1].material) + (f"\n\nIts worker says: {said}" if said else "")
-        background += prompts.section("What the last fix was to mend", fixed)
+        background += prompts.section("What the last fix was to fix", fixed)
     if fix and fix.seen and fix.seen.unit_files < BROAD:
         return reviewing.Brief((reviewing.FOLLOW_UP,), fix.base.tree, run.contract.plan.document, background)
     return reviewing.Brief((reviewing.WHOLE,), panel.base, run.contract.plan.document, background)
@@ -69,7 +69,7 @@ def after(state: LoopState, briefing: Briefing) -> Decision | None:
     lows = reviewing.merged(each for _, review in _reviewed(run) for each in review.findings if not each.is_material)
     if LOWS in run.standings or not lows:
         return None
-    unit = Unit(LOWS, f"Mend {count(len(lows), 'low finding')}", "", run.contract.plan.units[0].checks)
+    unit = Unit(LOWS, f"Fix {count(len(lows), 'low finding')}", "", run.contract.plan.units[0].checks)
     return Decision((Standing(LOWS, review=Review(last.id, tuple(lows))),), adds=(unit,))
 
 

@@ -17,7 +17,8 @@ def rewind_entries(styler: Styler, home: LoopHome, tick: str | None) -> list[Ent
     loop = Loop(home)
     preview = controls.preview_rewind(loop, tick)
     entries = [
-        Entry(text, tone, f"{label:<{LABEL_WIDTH}}", lead_tone=Tone.MUTED) for label, (text, tone) in preview_rows(preview)
+        Entry(text, tone, f"{label:<{LABEL_WIDTH}}", lead_tone=Tone.MUTED)
+        for label, (text, tone) in preview_rows(preview)
     ] + [Entry(*CAVEAT)]
     if preview.now is None:
         return entries
