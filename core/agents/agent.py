@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
+from loopboard.core.agents.writes import WriteLog
 from loopboard.core.model.activity import Activity
 from loopboard.core.model.contract import AgentChoice
 from loopboard.core.model.facts import Role, Spend, WorkerResult
@@ -50,6 +51,7 @@ class Stream(Protocol):
     """One worker's output, read in chunks of whole lines."""
 
     concluded: bool  # it has given its result, whether or not it has exited
+    writes: WriteLog
 
     @property
     def hopeless(self) -> bool:

@@ -13,6 +13,7 @@ from loopboard.core.agents.exit_diagnosis import diagnose
 from loopboard.core.agents.resets import reset_time
 from loopboard.core.agents.service_errors import ENDS, Cause, ServiceError
 from loopboard.core.agents.tail import ERRORS, MESSAGE, Tail
+from loopboard.core.agents.writes import WriteLog
 from loopboard.core.model import answers
 from loopboard.core.model.activity import Activity, Verb
 from loopboard.core.model.contract import AgentChoice
@@ -57,6 +58,7 @@ class CommandStream:
     hopeless = False
 
     def __init__(self, reading: Reading) -> None:
+        self.writes = WriteLog()  # which stays empty
         self._reading = reading
         self._said = Tail(MESSAGE)
         self._echo = Echo(reading.prompt)
@@ -92,6 +94,7 @@ class CommandStream:
             spend=self.spend(),
             action=self._labelled.get("ACTION", ""),
             delta=self._labelled.get("DELTA", ""),
+            subject=self._labelled.get("COMMIT", ""),
             claim=self._claim[0],
             claim_text=self._claim[1],
             verdict=answers.verdict(self._ending),

@@ -48,6 +48,9 @@ _TOOLS = {
 }
 
 
+_NEVER = 1e15
+
+
 class Opencode:
     program: str | None = "opencode"
     tested = "1.19.5"
@@ -100,12 +103,12 @@ class OpencodeStream(EventStream):
         self._overflows = 0  # since the last reply that was not a summary
         self._compacting = self._compacted = False
         self._called = self._rejected = False  # in the latest step
-        self._heard = 0.0  # the time of its latest event
+        self._last_event_at = 0.0  # the time of its latest event
         self._refusal = (0.0, "")  # the latest in its log
 
     def _take(self, event: Json) -> None:
         part = child(event, "part")
-        self._heard = moment(event) or self._heard
+        self._last_event_at = moment(event) or self._last_event_at
         match event.get("type"):
             case "step_start":
                 self.concluded = self._called = self._rejected = False
@@ -117,10 +120,21 @@ class OpencodeStream(EventStream):
                 self._said.add(text(part, "text").removesuffix("\n") + "\n")
             case "tool_use":
                 self._tool(text(part, "tool"), child(part, "state"))
+                self._note_writes(text(part, "tool"), child(part, "state"))
             case "step_finish":
                 self._step(part)
             case "error":
                 self._fail(child(event, "error"))
+
+    def _note_writes(self, tool: str, state: Json) -> None:
+        """It reports a tool only once that is over, with its times in milliseconds."""
+        given, times = child(state, "input"), child(state, "time")
+        verb, key = _TOOLS.get(tool, (Verb.USED, ""))
+        if paths := [text(given, key)] if verb is Verb.EDITED else _patched(given):
+            for path in paths:
+                self.writes.edited(path)
+        elif verb is not Verb.READ:
+            self.writes.ran((number(times, "start") or 0) / 1000, (number(times, "end") or _NEVER) / 1000)
 
     def _tool(self, name: str, state: Json) -> None:
         self._called = True
@@ -153,7 +167,7 @@ class OpencodeStream(EventStream):
             return
         wait = text(child(data, "responseHeaders"), "retry-after")
         details = f"retry-after: {wait} {text(data, 'responseBody')}"
-        failure = self._error(words, whole(data, "statusCode"), details=details, at=self._heard)
+        failure = self._error(words, whole(data, "statusCode"), details=details, at=self._last_event_at)
         if name == "ProviderAuthError":
             failure = ServiceError(Cause.LOGIN, failure.words)
         elif failure.cause is Cause.OTHER and data.get("isRetryable"):
@@ -175,7 +189,7 @@ class OpencodeStream(EventStream):
     def _waiting(self) -> ServiceError | None:
         """Told to come back in hours, it waits without a word. Its log has the refusal, but not the time."""
         at, words = self._refusal
-        if self.concluded or at <= self._heard or time.time() - at < _SILENCE:
+        if self.concluded or at <= self._last_event_at or time.time() - at < _SILENCE:
             return None
         error = self._error(words, at=at)
         return ServiceError(Cause.LIMIT, error.words) if error.cause is Cause.OTHER else error
@@ -224,9 +238,13 @@ def _activity(event: Json) -> Iterator[Activity]:
             given = child(state, "input")
             if name == "invalid":
                 yield activities.failed(text(given, "error"), at)
-            elif paths := re.findall(r"^\*\*\* (?:Add|Update|Delete) File: (.+)", text(given, "patchText"), re.M):
+            elif paths := _patched(given):
                 yield from (Activity(Verb.EDITED, one_line(path, 500), at) for path in paths)
             else:
                 yield activities.used(_TOOLS, name, given, at)
             if (code := whole(child(state, "metadata"), "exit")) or state.get("status") == "error":
                 yield activities.failed(text(state, "error") or text(state, "output"), at, code)
+
+
+def _patched(given: Json) -> list[str]:
+    return re.findall(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)", text(given, "patchText"), re.M)

@@ -9,6 +9,7 @@ from loopboard.core.agents.events import Json, events
 from loopboard.core.agents.resets import reset_time
 from loopboard.core.agents.service_errors import ENDS, Cause, ServiceError, cause_of
 from loopboard.core.agents.tail import ERRORS, MESSAGE, Tail, last_lines
+from loopboard.core.agents.writes import WriteLog
 from loopboard.core.model import answers
 from loopboard.core.model.facts import CANNOT_START, Spend, WorkerEnd, WorkerResult
 from loopboard.core.model.text import one_line
@@ -25,6 +26,7 @@ class EventStream(ABC):
 
     def __init__(self, reading: Reading) -> None:
         self.concluded = False
+        self.writes = WriteLog()
         self._reading = reading
         self._stuck: ServiceError | None = None  # what it is still retrying, in vain
         self._said = Tail(MESSAGE)
@@ -72,6 +74,7 @@ class EventStream(ABC):
             spend=self.spend(),
             action=labelled.get("ACTION", ""),
             delta=labelled.get("DELTA", ""),
+            subject=labelled.get("COMMIT", ""),
             verdict=answers.verdict(message),
             claim=claim,
             claim_text=claim_text,

@@ -34,7 +34,7 @@ _LIMITS: dict[str, Callable[[Field], Any]] = {
     **dict.fromkeys(("max-cost", "max-tick-cost"), Field.amount),
 }
 _OPTIONS: dict[str, Callable[[Field], Any]] = {
-    **dict.fromkeys(("model", "target", "base", "plan", "prompts"), Field.text),
+    **dict.fromkeys(("model", "commit-subject", "target", "base", "plan", "prompts"), Field.text),
     **dict.fromkeys(("agent", "retry-model", "personas"), crew_settings.names),
     **dict.fromkeys(("no-assets", "commit", "worktree", "critic", "optional", "withhold-key"), Field.boolean),
     **dict.fromkeys(("write", "judge-all", "read-only", "quick", "review", "on-change", "sandbox"), Field.boolean),

@@ -6,7 +6,7 @@ import re
 from loopboard.core.model.facts import Claim
 from loopboard.core.model.text import one_line
 
-LABELS = ("ACTION", "DELTA", "COST", "RESULT")
+LABELS = ("ACTION", "DELTA", "COST", "RESULT", "COMMIT")
 _DRESS = r"[ \t*_`]*"
 _LEAD = r"[ \t*_`#>+•-]{0,12}"
 _LABELLED = re.compile(rf"^{_LEAD}({'|'.join(LABELS)}){_DRESS}:(.*)$", re.M)

@@ -20,7 +20,7 @@ class Resume(Record, frozen=True, tag="resume"):
 
 
 class Abort(Record, frozen=True, tag="abort"):
-    pass
+    resumable: bool = False  # the system asked, as at a shutdown
 
 
 class Steer(Record, frozen=True, tag="steer"):

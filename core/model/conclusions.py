@@ -41,7 +41,7 @@ def run_conclusion(run: Run, mission_ending: Ending | None) -> RunNeeds | OfferM
     if ending and finished and not run.gates:
         return OfferMerge(ending)
     if run.aborted_by and (ending is None or sleeps or finished):
-        return Ending(RunStatus.ABORTED, f"stopped by {run.aborted_by}")
+        return run.aborted
     if sleeps:
         return RunNeeds.SLEEP
     if ending:

@@ -3,6 +3,8 @@
 These types are stored in the ledger. Add fields with defaults; never rename or remove one.
 """
 
+import re
+
 from msgspec import structs
 
 from loopboard.core.model.options import Declaration, Limits, Options
@@ -66,6 +68,11 @@ class Unit(Record, frozen=True):
     files: tuple[str, ...] = ()  # that it names, where those are not its scope
     after: tuple[str, ...] = ()  # earlier units that its text says it depends on
     wave: int | None = None  # its stage when there are lanes, if that differs
+
+    @property
+    def own_id(self) -> str:
+        """Empty if loopboard made it up, from a hash of the unit's text."""
+        return "" if re.search(r"^[a-z0-9-]+-[0-9a-f]{6}(?:-[0-9a-f]{4})?(?:-\d+)?$", self.id) else self.id
 
     @property
     def terms(self) -> object:

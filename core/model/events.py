@@ -12,6 +12,7 @@ from loopboard.core.model.facts import (
     Decision,
     Ending,
     Gate,
+    LeftOut,
     Moment,
     Outcome,
     Role,
@@ -117,6 +118,7 @@ class TickStarted(Event, frozen=True, tag="tick-started"):
     lane: int | None = None
     baseline: str | None = None  # of the assets in that lane
     brings: str | None = None
+    reflog: str | None = None  # the newest entry of HEAD's, so that later moves can be told from earlier ones
 
 
 class StepEntered(Event, frozen=True, tag="step-entered"):
@@ -192,6 +194,12 @@ class TreeSeen(Event, frozen=True, tag="tree-seen"):
     checks: tuple[Check, ...] | None = None  # in place of those that were planned
     work: tuple[str, ...] = ()  # in a lane: the paths that its landing will bring
     conflicts: tuple[str, ...] = ()  # that kept a lane's work from being put on this tree
+    # Where the user changed files meanwhile: the tick's `before` and `base`, with those changes in them.
+    before: Snapshot | None = None
+    base: Snapshot | None = None
+    commits: tuple[str, ...] = ()  # that the worker made
+    left_out: tuple[LeftOut, ...] = ()
+    user_moved: bool = False  # somebody else moved HEAD too
 
 
 class CheckEnded(Event, frozen=True, tag="check-ended"):

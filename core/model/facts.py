@@ -100,10 +100,18 @@ class GateKind(StrEnum):
     CONSENT = "consent"
     CRITERIA = "criteria"
     IDLE = "idle"
+    ENVIRONMENT = "environment"
 
 
 # The others hold up their unit.
-RUN_GATES = (GateKind.PLAN_CHANGED, GateKind.CHECK_IN, GateKind.MERGE, GateKind.CONSENT, GateKind.IDLE)
+RUN_GATES = (
+    GateKind.PLAN_CHANGED,
+    GateKind.CHECK_IN,
+    GateKind.MERGE,
+    GateKind.CONSENT,
+    GateKind.IDLE,
+    GateKind.ENVIRONMENT,
+)
 
 
 class Claim(StrEnum):
@@ -114,6 +122,40 @@ class Claim(StrEnum):
     VALIDATION_BLOCKED = "VALIDATION_BLOCKED"
     SPEC_GAP_FOUND = "SPEC_GAP_FOUND"
     IMPLEMENTATION_ESCALATE = "IMPLEMENTATION_ESCALATE"
+
+
+class Omission(StrEnum):
+    """Why a path is in no commit and no snapshot."""
+
+    SECRET = "secret"
+    LARGE = "large"
+    DEPENDENCIES = "dependencies"
+    IGNORED = "ignored"
+    REPOSITORY = "repository"  # a new one inside the tree
+    SUBMODULE = "submodule"  # or a nested repository that was there before
+
+
+class LeftOut(Record, frozen=True):
+    """Something that a worker added or changed, and that a commit leaves out."""
+
+    path: str
+    why: Omission
+    is_new: bool = True
+    earlier: str | None = None  # the hash of a copy from before the change, among the assets
+
+    @property
+    def text(self) -> str:
+        return f"{self.path} ({_OMISSIONS[self.why]})"
+
+
+_OMISSIONS = {
+    Omission.SECRET: "it looks like a secret",
+    Omission.LARGE: "it is over 50 MB",
+    Omission.DEPENDENCIES: "it is a folder of dependencies",
+    Omission.IGNORED: "git ignores it",
+    Omission.REPOSITORY: "it is a git repository of its own",
+    Omission.SUBMODULE: "it is a submodule or a nested repository",
+}
 
 
 class Branch(Record, frozen=True):
@@ -160,6 +202,13 @@ class Spend(Record, frozen=True):
     model: str | None = None
 
 
+class Writes(Record, frozen=True):
+    """What an agent's stream says about the files that it wrote."""
+
+    files: tuple[str, ...]  # by its own tools, as absolute paths
+    commands: tuple[tuple[float, float], ...] = ()  # from when to when a command of its may have written others
+
+
 class WorkerResult(Record, frozen=True):
     end: WorkerEnd
     exit_code: int | None = None
@@ -175,6 +224,9 @@ class WorkerResult(Record, frozen=True):
     denied: tuple[str, ...] = ()  # the tools that its agent did not let it use
     statement: Statement | None = None
     patched: tuple[str, ...] = ()  # the files that it changed in its throwaway checkout
+    subject: str = ""  # that it proposes for the commit
+    writes: Writes | None = None  # None if its stream does not say
+    merged: bool = False  # it ran git's merge, rebase or the like
 
 
 class CheckResult(Record, frozen=True):
@@ -278,6 +330,7 @@ class Ending(Record, frozen=True):
     status: RunStatus
     reason: str
     lapses: bool = False  # with a change to the tree, which a paced loop waits for
+    resumable: bool = False  # `resume` goes on with this very run
 
 
 class Moment(Record, frozen=True):

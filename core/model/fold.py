@@ -50,6 +50,7 @@ def apply(state: LoopState, event: ev.Event) -> None:
         if (earlier.root, earlier.in_git) != (event.contract.root, event.contract.in_git):
             state.suspects.clear()  # they belong to another tree
             state.work.clear()
+            state.left_out.clear()
         if event.contract.worktree and event.contract.worktree.starts_over:
             state.branches.clear()
         standings = {unit.id: Standing(unit.id) for unit in event.contract.plan.units}
@@ -85,6 +86,8 @@ def _apply_to_run(state: LoopState, run: Run, event: ev.Event) -> None:
         case ev.RunRefused():
             state.runs.pop()
         case ev.RunResumed():
+            if run.ending:
+                run.ending, run.aborted_by, run.gates = None, None, run.gates_at_end
             run.pid, run.left, run.paused, run.resting = event.pid, False, False, False
         case ev.ContractAmended():
             if event.contract.agent != run.contract.agent:
@@ -108,7 +111,7 @@ def _apply_to_run(state: LoopState, run: Run, event: ev.Event) -> None:
             run.ending, run.wait = event.ending, None
             changes = (gate.plan for gate in run.gates.values() if gate.kind is GateKind.PLAN_CHANGED)
             run.declined_plan = next(changes, run.declined_plan)
-            run.gates.clear()
+            run.gates_at_end, run.gates = run.gates, {}
         case ev.CommandApplied():
             state.applied.add(event.command.id)
             state.refusal = event.refusal
@@ -135,6 +138,8 @@ def _apply_to_run(state: LoopState, run: Run, event: ev.Event) -> None:
             gate, answer = run.gates.pop(event.gate), run.answers.pop(event.gate, None)
             if gate.kind is GateKind.CHECK_IN:
                 run.checked_in = run.iterations
+            if gate.kind is GateKind.ENVIRONMENT and answer and answer.approved:
+                state.allowed.update(gate.paths)
             if gate.kind is GateKind.IDLE:
                 run.idle = 0
             if gate.kind is GateKind.MERGE and not gate.branch and answer and not answer.approved:
@@ -177,6 +182,8 @@ def _apply_to_tick(state: LoopState, run: Run, tick: Tick, event: ev.Event) -> N
         case ev.TreeSeen():
             tick_fold.advance(tick, event)
             state.work.setdefault(tick.unit, set()).update(event.paths)
+            for each in event.left_out:  # the first says what was there before
+                state.left_out.setdefault(tick.unit, {}).setdefault(each.path, each)
             for path in event.check_files:
                 state.suspects_in(tick.lane).setdefault(path, tick.before.tree)
         case ev.TreeChecked():
@@ -200,6 +207,8 @@ def _record(state: LoopState, run: Run, tick: Tick, decision: Decision) -> None:
         unanswered = max(0, delivered_before + tick.notes - state.notes_delivered)  # another lane may have had them too
         del state.notes[:unanswered]
         state.notes_delivered += unanswered
+    if tick.outcome in (Outcome.PASSED, Outcome.SUSPICIOUS) and decision.commit:
+        state.left_out.pop(tick.unit, None)
     if tick.workers:
         run.worked_ticks.append(tick)
     if (tick.number or tick.paced) and tick.outcome not in (Outcome.CUT, Outcome.TURNED_AWAY):
@@ -304,8 +313,8 @@ def _obey(state: LoopState, run: Run, command: Command) -> None:
             run.answers[answer.gate] = answer
         case Pause() | Resume():
             run.paused = isinstance(command.request, Pause)
-        case Abort():
-            run.aborted_by = command.who
+        case Abort(resumable):
+            run.aborted_by, run.resumable = command.who, resumable
         case Retry() | Skip() as order:
             run.orders.append(order)
         case Steer(text):

@@ -104,6 +104,7 @@ class Options(Record, frozen=True):
     sandbox: bool | None = None
     writable: tuple[str, ...] = ()
     wrap: str | None = None
+    commit_subject: str | None = None
 
     def over(self, lower: "Options") -> "Options":
         """These, with what they leave open taken from the settings below them."""

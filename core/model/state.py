@@ -14,8 +14,11 @@ from loopboard.core.model.facts import (
     Closing,
     Ending,
     Gate,
+    GateKind,
+    LeftOut,
     Outcome,
     Role,
+    RunStatus,
     Snapshot,
     Spend,
     Standing,
@@ -103,6 +106,8 @@ class Tick(_Archivable):
     snapshots_pruned: bool = False
     brings: str | None = None
     left: Snapshot | None = None
+    reflog: str | None = None
+    shared: bool = False  # the user changed files or HEAD while it ran
 
     @property
     def kind(self) -> TickKind:
@@ -209,6 +214,8 @@ class Run:
     grants: dict[str, Gate] = field(default_factory=dict)  # approved commands that have yet to run
     paused: bool = False
     aborted_by: str | None = None
+    resumable: bool = False  # as that abort said
+    gates_at_end: dict[str, Gate] = field(default_factory=dict)
     verdict: Ending | None = None  # decided, but not yet carried out
     left: bool = False
     ending: Ending | None = None
@@ -216,6 +223,18 @@ class Run:
     @property
     def open_gates(self) -> list[Gate]:
         return [gate for gate in self.gates.values() if gate.id not in self.answers]
+
+    @property
+    def can_resume(self) -> bool:
+        return self.ending is None or self.ending.resumable
+
+    @property
+    def aborted(self) -> Ending:
+        return Ending(RunStatus.ABORTED, f"stopped by {self.aborted_by}", resumable=self.resumable)
+
+    @property
+    def environment_gate(self) -> Gate | None:
+        return next((gate for gate in self.gates.values() if gate.kind is GateKind.ENVIRONMENT), None)
 
     @property
     def finished_units(self) -> int:
@@ -227,7 +246,7 @@ class Run:
 
     def unit_status(self, unit: str, alive: bool) -> UnitStatus:
         if alive and any(tick.unit == unit for tick in self.live.values()) and self.standings[unit].proof is None:
-            return UnitStatus.RUNNING
+            return UnitStatus.AWAITING_APPROVAL if self.environment_gate and self.resting else UnitStatus.RUNNING
         status = self.standings[unit].status
         # A run's gates end with it, unless the unit keeps its question for the next.
         kept = self.standings[unit].gate or self.standings[unit].offer
@@ -250,6 +269,8 @@ class LoopState:
     branches: list[Branch] = field(default_factory=list)  # the stack that has not landed, lowest first
     published: dict[str, str] = field(default_factory=dict)
     lane_suspects: dict[int, dict[str, str]] = field(default_factory=dict)
+    left_out: dict[str, dict[str, LeftOut]] = field(default_factory=dict)  # by unit and path, until the unit passes
+    allowed: set[str] = field(default_factory=set)  # paths that stay out of commits unless the user says yes
     promoted: bool = False
     notes_delivered: int = 0
     rewinds: list[ev.RewindStarted] = field(default_factory=list)

@@ -49,6 +49,7 @@ def begin(event: ev.TickStarted) -> Tick:
         lane=event.lane,
         baseline=event.baseline,
         brings=event.brings,
+        reflog=event.reflog,
     )
 
 
@@ -71,6 +72,8 @@ def advance(tick: Tick, event: ev.Event) -> None:
             _spend(worker, event.result.spend)
         case ev.TreeSeen():
             tick.seen, tick.checked, tick.audit = event, None, None
+            tick.before, tick.base = event.before or tick.before, event.base or tick.base
+            tick.shared |= event.user_moved or event.before is not None
             tick.checks.clear()
             tick.planned = tick.planned if event.checks is None else event.checks
         case ev.CheckEnded():

@@ -15,11 +15,21 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from loopboard.core.model.errors import BadInput
+from loopboard.core.model.ownership import WORKER_ACTION
 from loopboard.core.model.text import one_line
 from loopboard.core.process import held
 
 ALWAYS = ("git push", "gh pr merge")
 SCRIPT = held.__file__
+MERGED = "merged"  # a file among the worker's requests: it ran a merge or the like, which no reflog entry may show
+# GIT_REFLOG_ACTION would replace the words of a checkout, in which `git checkout -` finds the branch before.
+_MARKS = """case " $* " in
+*" merge "*|*" pull "*|*" rebase "*|*" cherry-pick "*|*" revert "*|*" am "*|*" bisect "*)
+  [ -d "${folder}" ] && echo 2>/dev/null > "${folder}/{note}" ;;
+" checkout "*|" switch "*) from=$({git} symbolic-ref -q --short HEAD || {git} rev-parse -q --verify HEAD) 2>/dev/null
+  export GIT_REFLOG_ACTION="checkout: moving from $from to {action}" ;;
+esac
+"""
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,7 +67,8 @@ def install(
         if program == "git" and (git := shutil.which("git", path=real)):
             marks = ("push", "send-pack", "remote", *("".join(rule[1:2]) for rule in words if rule[0] == "git"))
             matters = "|".join(f"*{shlex.quote(mark)}*" for mark in marks)
-            quick = f'case "$*" in {matters}) ;; *) exec {shlex.quote(git)} "$@" ;; esac\n'
+            quick = _MARKS.format(git=shlex.quote(git), folder=held.REQUEST_FOLDER, note=MERGED, action=WORKER_ACTION)
+            quick += f'case "$*" in {matters}) ;; *) exec {shlex.quote(git)} "$@" ;; esac\n'
         (folder / program).write_text(f'#!/bin/sh\n{quick}exec {ask} {program} "$@"\n')
         (folder / program).chmod(0o700)
     # git ignores pushInsteadOf where a remote has an address for pushing, and insteadOf would catch fetches too.

@@ -28,6 +28,16 @@ class LoopHome(NamedTuple):
     def lock(self) -> Path:
         return self.path / "lock"
 
+    @property
+    def vault(self) -> Path:
+        """Copies of files, by their hash."""
+        return self.path / "assets"
+
+    @property
+    def reserve(self) -> Path:
+        """Space that `abort` frees when the disk is full."""
+        return self.path / "reserve"
+
     def log(self, stem: str, suffix: str = "out") -> Path:
         """A process's `prompt`, `out`, `err` or `exit` file."""
         return self.path / f"{stem}.{suffix}"
@@ -78,3 +88,8 @@ def _common_dir(folder: Path) -> Path | None:
     except (OSError, ValueError):
         return None
     return git_dir.resolve()
+
+
+def has_moved(home: LoopHome, origin: str) -> bool:
+    """A copy of a project carries a ledger that names the original's files, which are not ours to touch."""
+    return find_project(Path(origin)).state != home.path.parent

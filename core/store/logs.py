@@ -55,6 +55,13 @@ def size(path: Path) -> int:
         return 0
 
 
+def modified_at(path: Path) -> float | None:
+    try:
+        return os.stat(path).st_mtime
+    except OSError:
+        return None
+
+
 def head(path: Path, most: int) -> str:
     return _read(path, 0, most).decode(errors="replace")
 

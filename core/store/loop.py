@@ -10,7 +10,7 @@ from loopboard.core.model.facts import Gate, RunStatus, UnitStatus
 from loopboard.core.model.loop_summary import LoopSummary
 from loopboard.core.model.state import LoopState, Run
 from loopboard.core.store import inbox, lock
-from loopboard.core.store.home import LoopHome
+from loopboard.core.store.home import LoopHome, has_moved
 from loopboard.core.store.ledger import Ledger
 
 
@@ -70,6 +70,10 @@ class Loop:
         return report.loop_summary(self.run, self.gates, alive=self.alive)._replace(
             name=self.name, damaged=bool(self.damage)
         )
+
+    @property
+    def has_moved(self) -> bool:
+        return has_moved(self.home, self.run.contract.origin)
 
     @property
     def pid(self) -> int | None:

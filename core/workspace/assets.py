@@ -8,7 +8,7 @@ import re
 import shutil
 import stat
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import takewhile
@@ -85,7 +85,17 @@ class Assets:
                 and end not in (self._root / path).parents
             ):
                 paths.append(str(end.relative_to(self._root)))
-        entries = self._scan(paths, globs)
+        return self._store(Baseline(paths, globs, self._scan(paths, globs)))
+
+    def amended(self, name: str, accepted: Collection[str]) -> str:
+        """The same baseline, but with these paths as they are now."""
+        old = self._load(name)
+        entries = {path: entry for path, entry in old.entries.items() if path not in accepted}
+        entries |= {path: entry for path, entry in self._scan(old.paths, old.globs).items() if path in accepted}
+        return self._store(Baseline(old.paths, old.globs, entries))
+
+    def _store(self, baseline: Baseline) -> str:
+        paths, globs, entries = baseline.paths, baseline.globs, baseline.entries
         self._vault.mkdir(exist_ok=True)
         for path, entry in entries.items():
             if entry.kind == "file" and not (self._vault / entry.content).exists():

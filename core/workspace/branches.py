@@ -1,19 +1,29 @@
 """Branches, and where HEAD points. Names are short, as in `main`. Nothing here changes a file."""
 
 import itertools
+import os
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 
+from loopboard.core.model.ownership import LOOP_ACTION
 from loopboard.core.workspace.git import Git
 from loopboard.core.workspace.history import History
+from loopboard.core.workspace.index import Index
 
 
 @dataclass(frozen=True, slots=True)
 class Branches:
     _git: Git
     _history: History
+    _index: Index
 
     def current(self) -> str | None:
+        """Read from the file if that has it, since every tick asks. With the reftable format it does not."""
+        with suppress(OSError):
+            head = os.fsdecode((self._index.folder / "HEAD").read_bytes()).strip()
+            if head.startswith("ref: refs/heads/") and not head.endswith("/.invalid"):
+                return head.removeprefix("ref: refs/heads/")
         return self._git.text("symbolic-ref", "--quiet", "HEAD", allow=(1,)).removeprefix("refs/heads/") or None
 
     def tip(self, name: str) -> str | None:
@@ -34,23 +44,23 @@ class Branches:
         self._update("HEAD", new, expected, reason)
 
     def point_head(self, name: str) -> None:
-        self._git.run("symbolic-ref", "HEAD", f"refs/heads/{name}")
+        self._git.run("symbolic-ref", "-m", f"{LOOP_ACTION}: switch", "HEAD", f"refs/heads/{name}")
 
     def detach_head(self, commit: str) -> None:
-        self._git.run("update-ref", "--no-deref", "HEAD", commit)
+        self._git.run("update-ref", "-m", f"{LOOP_ACTION}: undo", "--no-deref", "HEAD", commit)
 
     def create(self, name: str, commit: str) -> str:
         """A branch at this commit, and its name. One of that name that holds other work is left alone."""
-        free = next(each for each in _numbered(name) if self.tip(each) in (None, commit))
-        self._git.run("update-ref", "-m", "loopboard: fix", f"refs/heads/{free}", commit)
+        free = next(each for each in self._free_names(name) if self.tip(each) in (None, commit))
+        self._git.run("update-ref", "-m", f"{LOOP_ACTION}: fix", f"refs/heads/{free}", commit)
         return free
 
     def start(self, name: str) -> tuple[str, str]:
         """A new branch at HEAD, which is then checked out. Returns its name, which no other has, and its base."""
         head = self._git.text("rev-parse", "HEAD")
         # One that a crash left before it was recorded is taken up again.
-        free = next(each for each in _numbered(name) if self.tip(each) is None or self._is_unused(each, head))
-        self._git.run("update-ref", "-m", "loopboard: start", f"refs/heads/{free}", head)
+        free = next(each for each in self._free_names(name) if self.tip(each) is None or self._is_unused(each, head))
+        self._git.run("update-ref", "-m", f"{LOOP_ACTION}: start", f"refs/heads/{free}", head)
         self.point_head(free)
         return free, head
 
@@ -70,13 +80,16 @@ class Branches:
 
     def _update(self, ref: str, new: str | None, expected: str | None, reason: str) -> None:
         change = [ref, new] if new else ["-d", ref]
-        self._git.run("update-ref", "-m", f"loopboard: {reason}", *change, expected or "")
+        self._git.run("update-ref", "-m", f"{LOOP_ACTION}: {reason}", *change, expected or "")
 
     def _is_unused(self, name: str, head: str) -> bool:
         """Has it never been anywhere but at this commit?"""
         moves = self._git.text("reflog", "--format=%H", f"refs/heads/{name}", allow=(128,)).split()
         return self.tip(name) == head and len(moves) <= 1
 
-
-def _numbered(name: str) -> Iterator[str]:
-    return (name if number == 1 else f"{name}-{number}" for number in itertools.count(1))
+    def _free_names(self, name: str) -> Iterator[str]:
+        """Git keeps branches as files, so `a` and `a/b` cannot both be one."""
+        taken = self._git.text("for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads").split("\n")
+        name = name.replace("/", "-") if name.partition("/")[0] in taken else name
+        numbered = (name if number == 1 else f"{name}-{number}" for number in itertools.count(1))
+        return (each for each in numbered if not any(other.startswith(f"{each}/") for other in taken))

@@ -43,6 +43,10 @@ def status(root: Path, path: str) -> os.stat_result | None:
     return None
 
 
+def is_file(root: Path, path: str) -> bool:
+    return (found := status(root, path)) is not None and stat.S_ISREG(found.st_mode)
+
+
 def walk(root: Path, path: str) -> Iterator[tuple[str, os.stat_result]]:
     """Everything but folders at or below a path."""
     found = status(root, path)

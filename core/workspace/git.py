@@ -9,6 +9,7 @@ from functools import cache
 from pathlib import Path
 
 from loopboard.core.model.errors import GitFailed
+from loopboard.core.model.ownership import LOOP_ACTION
 from loopboard.core.model.text import one_line
 from loopboard.core.workspace.environment import clean_environment
 
@@ -44,7 +45,7 @@ class Git:
                 ["git", *options, *args],
                 executable=_program(os.environ.get("PATH")),
                 cwd=self.root,
-                env={**clean_environment(), "GIT_OPTIONAL_LOCKS": "0", **self.env},
+                env={**clean_environment(), "GIT_OPTIONAL_LOCKS": "0", "GIT_REFLOG_ACTION": LOOP_ACTION, **self.env},
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
@@ -62,7 +63,7 @@ class Git:
         process = self.start(*args)
         out, err = process.communicate(stdin + b"".join(os.fsencode(path) + b"\0" for path in paths))
         if process.returncode and process.returncode not in allow:
-            verb = args[2] if args[0] == "-c" else args[0]
+            verb = next(word for word in args if not word.startswith("-") and "=" not in word)
             cause = f"git {verb} failed: {one_line(err.decode(errors='replace'), 500)}"
             raise GitFailed(cause, "Fix that, then run the same command again.", file=self.root)
         return out

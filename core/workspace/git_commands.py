@@ -1,14 +1,43 @@
 """Git commands that run the user's hooks or need their credentials. The caller runs them as supervised programs."""
 
+import json
+from contextlib import suppress
 from pathlib import Path
+
+
+def _commit(message: Path, amends: bool) -> list[str]:
+    # Git's housekeeping goes on in the background, where the keeper would cut it short.
+    command = ["git", "--literal-pathspecs", "-c", "maintenance.auto=false", "-c", "gc.auto=0", "commit", "--quiet"]
+    return [*command, "--cleanup=whitespace", f"--file={message}", *["--amend"] * amends]
+
+
+def commit_tree(tree: str, head: str, message: Path, *, amends: bool) -> list[str]:
+    """It commits exactly that tree, through an index of its own, if HEAD is still there."""
+    script = """export GIT_INDEX_FILE=$(git rev-parse --absolute-git-dir)/index.loopboard-commit
+trap 'rm -f "$GIT_INDEX_FILE"' EXIT
+git read-tree "$0" && [ "$(git rev-parse HEAD)" = "$1" ] && "${@:2}\""""
+    return ["bash", "-c", script, tree, head, *_commit(message, amends)]
+
+
+def refusing_hook(trace: str) -> tuple[str, int] | None:
+    """The hook that failed and its exit code, from the events that GIT_TRACE2_EVENT has git write."""
+    hooks = {}
+    for line in trace.splitlines():
+        with suppress(ValueError, LookupError):
+            event = json.loads(line)
+            child = event["sid"], event["child_id"]
+            if (
+                event["event"] == "child_start" and event.get("hook_name") and "/" not in event["sid"]
+            ):  # not a hook's git
+                hooks[child] = event["hook_name"]
+            elif event["event"] == "child_exit" and event["code"] and child in hooks:
+                return hooks[child], event["code"]
+    return None
 
 
 def commit(paths: Path, message: Path, *, only_edits: bool, amends: bool) -> list[str]:
     """It commits those paths only, whatever else is staged. Text stays in files."""
-    # Git's housekeeping goes on in the background, where the keeper would cut it short.
-    command = ["git", "--literal-pathspecs", "-c", "maintenance.auto=false", "-c", "gc.auto=0", "commit", "--quiet"]
-    command += ["--cleanup=whitespace", f"--file={message}", "--only", f"--pathspec-from-file={paths}"]
-    command += ["--pathspec-file-nul", *["--amend"] * amends]
+    command = [*_commit(message, amends), "--only", f"--pathspec-from-file={paths}", "--pathspec-file-nul"]
     adds = 'git update-index --add --remove --replace -z --stdin < "$0" && exec "$@"'
     return command if only_edits else ["bash", "-c", adds, str(paths), *command]
 

@@ -3,8 +3,11 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from loopboard.core.model.ownership import HeadMove
 from loopboard.core.model.text import one_line
 from loopboard.core.workspace.git import Git
+
+_MOST_MOVES = 2000
 
 
 class MergeResult(NamedTuple):
@@ -59,8 +62,12 @@ class History:
         return MergeResult(tree or None, conflicts)
 
     def make_commit(self, tree: str, parents: list[str], message: str) -> str:
+        """Signed if the user's commits are. No hook runs."""
         options = [word for parent in parents for word in ("-p", parent)]
-        return self._git.text("commit-tree", tree, *options, "-m", message)
+        return self._git.text("commit-tree", tree, *options, *["-S"] * self.signs(), "-m", message)
+
+    def signs(self) -> bool:
+        return self._git.text("config", "--type=bool", "commit.gpgSign", allow=(1,)) == "true"
 
     def file_changes(self, old: str, new: str) -> list[FileChange]:
         """A binary file has no lines."""
@@ -71,6 +78,35 @@ class History:
         """Found by its trailer, since the runner that made it may have died before recording it."""
         span, trailer = f"{since}..HEAD" if since else "HEAD", f"--grep=^Loopboard-Tick: {tick}$"
         return self._git.text("rev-list", "-1", "-E", trailer, span, "--", allow=(128,)) or None
+
+    def commits(self, tip: str, base: str | None) -> list[str]:
+        return self._git.text("rev-list", tip, *([f"^{base}"] if base else []), "--").split()
+
+    def reflog_bookmark(self) -> str:
+        """Names the newest move of HEAD. Empty if there is none."""
+        return "".join(self._reflog("-1"))
+
+    def moves_since(self, bookmark: str) -> list[HeadMove]:
+        """Oldest first. Empty also if the reflog is off, or no longer reaches that far."""
+        entries = self._reflog(f"-{_MOST_MOVES}")
+        if bookmark and bookmark not in entries:
+            return []
+        moves, old = [], bookmark.partition("\t")[0] or None
+        for entry in reversed(entries[: entries.index(bookmark)] if bookmark else entries):
+            new, _, message, subject = entry.split("\t", 3)
+            moves.append(HeadMove(old, new, message, " ".join(subject.split())))
+            old = new
+        return moves
+
+    def _reflog(self, most: str) -> list[str]:
+        options = ("--walk-reflogs", "-z", "--no-show-signature", "--date=unix", "--format=%H%x09%gd%x09%gs%x09%s")
+        entries = self._git.names("log", most, *options, "HEAD", "--", allow=(128,))
+        return [entry.encode(errors="replace").decode() for entry in entries]
+
+    def recent_subjects(self) -> list[str]:
+        """Of commits that people made."""
+        others = ("--no-merges", "--invert-grep", "--grep=^Loopboard-Unit: ", "--no-show-signature")
+        return self._git.names("log", "-30", "-z", *others, "--format=%s", "HEAD", "--", allow=(128,))
 
     def plan_files(self, branch: str) -> set[str]:
         """The task files that commits on this branch were made for."""

@@ -5,18 +5,21 @@ import shutil
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from functools import cached_property
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from loopboard.core.workspace import files
 from loopboard.core.workspace.git import Git
 
 EXCLUDES = ("--exclude-standard", *(f"--exclude={name}" for name in sorted(files.BYPRODUCTS)))
-_DEPENDENCIES = files.BYPRODUCTS | {"venv", "bower_components"}
 _FEW = 50
-_SAMPLES = (".example", ".sample", ".template")
-_HALF_DONE = {"MERGE_HEAD": "merge", "CHERRY_PICK_HEAD": "cherry-pick", "REVERT_HEAD": "revert"} | dict.fromkeys(
-    ("rebase-merge", "rebase-apply"), "rebase"
-)
+_HALF_DONE = {
+    "MERGE_HEAD": "merge",
+    "CHERRY_PICK_HEAD": "cherry-pick",
+    "REVERT_HEAD": "revert",
+    "BISECT_LOG": "bisect",
+    "rebase-merge": "rebase",
+    "rebase-apply": "rebase",
+}
 
 
 class Index:
@@ -43,13 +46,13 @@ class Index:
         return self._git.names("diff", *options, tree, "--")
 
     def committable(self, touched: Iterable[str]) -> dict[str, bool]:
-        """Of the paths that workers touched, those that differ from HEAD, less secrets and dependencies.
+        """Of the paths that workers touched, those that differ from HEAD.
 
         Each comes with whether it is a tracked file that was only edited.
         """
         paths, found = set(touched), dict[str, bool]()
         for path, how in self._status(untracked=True, among=paths):
-            if path in paths and not _stays_out(PurePosixPath(path)):
+            if path in paths:
                 found[path] = path not in found and how.strip() in ("M", "MM")
         return dict(sorted(found.items()))
 
@@ -82,12 +85,12 @@ class Index:
         return lock if (lock := self.folder / "index.lock").exists() else None
 
     def half_done(self) -> set[str]:
-        """A merge, rebase, cherry-pick or revert that is under way."""
+        """A merge, rebase, cherry-pick, revert or bisect that is under way."""
         return {operation for name, operation in _HALF_DONE.items() if (self.folder / name).exists()}
 
     def quit(self, operation: str) -> None:
         """Its files stay."""
-        self._git.run(operation, "--quit", allow=(1, 128))
+        self._git.run(operation, *(["reset", "HEAD"] if operation == "bisect" else ["--quit"]), allow=(1, 128))
 
     def abort_merge(self) -> None:
         self._git.run("merge", "--abort")
@@ -97,8 +100,3 @@ class Index:
         options = ("--porcelain", "-z", "--no-renames", f"--untracked-files={'all' if untracked else 'no'}")
         few = [f":(literal){path}" for path in among] if len(among) <= _FEW else []
         return [(entry[3:], entry[:2]) for entry in self._git.names("status", *options, "--", *few)]
-
-
-def _stays_out(path: PurePosixPath) -> bool:
-    secret = (path.name == ".env" or path.name.startswith(".env.")) and not path.name.endswith(_SAMPLES)
-    return secret or not _DEPENDENCIES.isdisjoint(path.parts)

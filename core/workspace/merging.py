@@ -34,3 +34,19 @@ def bring(
         for path, content in merged.items():
             snapshots.write(path, content or b"")
     return sorted(conflicts)
+
+
+def replay(snapshots: Snapshots, onto: str, old: str, new: str, paths: Collection[str]) -> tuple[str, list[str]]:
+    """The tree `onto` with the change from `old` to `new`, and the paths that conflict and are left as they were."""
+    ours, theirs = snapshots.changes(old, onto), snapshots.changes(old, new)
+    sources: dict[str, str | bytes | None] = {
+        path: new
+        if path not in ours
+        else snapshots.merge_file(path, (onto, old, new), union=False)
+        if ours[path] == theirs[path] == "M"
+        else None
+        for path in paths
+        if path in theirs
+    }
+    merged = {path: source for path, source in sources.items() if source is not None}
+    return snapshots.overlay(onto, merged), sorted(sources.keys() - merged.keys())

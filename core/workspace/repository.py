@@ -1,11 +1,13 @@
 """A git repository, as seen from one of its working trees. The rest of loopboard reaches git only through this."""
 
+import hashlib
 import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
 from loopboard.core.model.errors import BadInput
+from loopboard.core.workspace import files, omissions
 from loopboard.core.workspace.branches import Branches
 from loopboard.core.workspace.git import Git
 from loopboard.core.workspace.history import History
@@ -23,8 +25,8 @@ class Repository:
         self.root = root
         self._git = git = Git(root, env or {})
         self.history = History(git)
-        self.branches = Branches(git, self.history)
         self.index = Index(git)
+        self.branches = Branches(git, self.history, self.index)
         self.worktrees = Worktrees(git)
 
     def common_folder(self) -> Path:
@@ -41,6 +43,18 @@ class Repository:
         branch = self.branches.current()
         names = ("index", "HEAD", *([f"refs/heads/{branch}"] if branch else []))
         return [self._git.path(f"{name}.lock") for name in names]
+
+    def submodules(self) -> list[str]:
+        if not (self.root / ".gitmodules").is_file():
+            return []
+        listed = self._git.names("config", "-z", "--file=.gitmodules", "--get-regexp", r"\.path$", allow=(1, 128))
+        return [entry.partition("\n")[2] for entry in listed]
+
+    def fingerprint(self) -> str:
+        """Changes with HEAD, and with any file that is not committed."""
+        changed = [(path, files.digest(self.root / path)) for path in self.index.uncommitted(untracked=True)]
+        changed = [each for each in changed if not omissions.is_tool_output(self.root, each[0])]
+        return hashlib.sha256(repr((self.history.head(), changed)).encode(errors="replace")).hexdigest()[:16]
 
     def remote_urls(self) -> RemoteUrls:
         entries = self._git.names("config", "-z", "--get-regexp", r"^remote\..*\.(push)?url$", allow=(1,))

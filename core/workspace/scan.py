@@ -25,6 +25,7 @@ _FIELDS_BEFORE_THE_PATH = {"1": 8, "u": 10, "?": 1, "!": 1}
 @dataclass(slots=True)
 class Scan:
     differing: list[str] = field(default_factory=list)
+    new: list[str] = field(default_factory=list)
     ignored: list[str] = field(default_factory=list)
     head: str | None = None
     branch: str | None = None
@@ -49,5 +50,5 @@ def scan(git: Git, excludes: Path) -> Scan:
             found.branch = f"refs/heads/{entry.rpartition(' ')[2]}"
         elif kind in _FIELDS_BEFORE_THE_PATH and not (kind == "1" and entry[3] == "."):
             path = entry.split(" ", _FIELDS_BEFORE_THE_PATH[kind])[-1]
-            (found.ignored if kind == "!" else found.differing).append(path)
+            {"!": found.ignored, "?": found.new}.get(kind, found.differing).append(path)
     return found

@@ -9,7 +9,7 @@ from pathlib import Path
 from loopboard.core.model.contract import Contract
 from loopboard.core.model.facts import Snapshot
 from loopboard.core.model.paths import is_under
-from loopboard.core.workspace import differ, files
+from loopboard.core.workspace import differ, files, omissions
 from loopboard.core.workspace.git import Git
 from loopboard.core.workspace.index import EXCLUDES
 from loopboard.core.workspace.repository import Repository
@@ -92,7 +92,9 @@ class SnapshotReader:
 
     def _differing(self, git: Git) -> list[str]:
         listed = git.names("ls-files", "-z", "--others", "--modified", *EXCLUDES)
-        return [path for path in dict.fromkeys(listed) if self._is_ours_to_keep(path)]
+        tracked = set(git.names("ls-files", "-z", "--modified")) if listed else set()
+        kept = (path for path in dict.fromkeys(listed) if path in tracked or not omissions.of_new(self.root, path))
+        return list(filter(self._is_ours_to_keep, kept))
 
     def _is_ours_to_keep(self, path: str) -> bool:
         # A submodule or nested repository keeps its own history; one with no commit would make git fail.

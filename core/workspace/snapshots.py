@@ -7,19 +7,26 @@ import shlex
 import shutil
 import stat
 import tempfile
+import time
 from collections import deque
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from msgspec import structs
+
 from loopboard.core.model.contract import Contract
-from loopboard.core.model.facts import Snapshot
+from loopboard.core.model.errors import GitFailed
+from loopboard.core.model.facts import Omission, Snapshot
 from loopboard.core.model.paths import is_under
-from loopboard.core.workspace import check_files, files, scan
+from loopboard.core.workspace import check_files, files, omissions, scan
 from loopboard.core.workspace.differ import Differ
 from loopboard.core.workspace.git import Git
 from loopboard.core.workspace.repository import Repository
 from loopboard.core.workspace.snapshot_reader import SnapshotReader
+
+_UNSETTLED = 1.0  # seconds
+_FULL = 2**20  # bytes
 
 
 class Snapshots(SnapshotReader):
@@ -37,6 +44,9 @@ class Snapshots(SnapshotReader):
         self._last: Snapshot | None = None  # what the private index holds
         self.last: Snapshot | None = None  # the same, unless files have been put back since
         self._ignored: set[str] = set()
+        self.left_out: dict[str, Omission] = {}  # what the last snapshot does not hold
+        self.allowed: Collection[str] = ()  # what the user wants committed all the same
+        self.tracked_in: str | None = "HEAD"  # a file that this commit has is never left out
         if self.private and not (self.private / "HEAD").exists():
             Git(folder).run("init", "--quiet", "--bare", "--template=", str(self.private))
         own, common = self.repo.index.folder, self.repo.common_folder()
@@ -51,12 +61,15 @@ class Snapshots(SnapshotReader):
         if not self._excludes.exists():
             scan.write_excludes(self._git, self._excludes)
         found = scan.scan(self._staging, self._excludes)
-        differing, ignored = [path for path in found.differing if self._is_ours_to_keep(path)], found.ignored
-        # A conftest.py can be hidden with an ignore rule, so check files are kept whatever git thinks.
-
-        hidden = [path for path in ignored if check_files.could_hide(path) and self._may_keep(path)]
+        ignored = [path.rstrip("/") for path in found.ignored]
         self._ignored.update(ignored)
-        paths = [*differing, *hidden, *also]
+        self.left_out = dict.fromkeys(ignored, Omission.IGNORED)
+        self.left_out |= {path.rstrip("/"): Omission.REPOSITORY for path in found.new if path.endswith("/")}
+        # A conftest.py can be hidden with an ignore rule, so check files are kept whatever git thinks.
+        hidden = [path for path in ignored if check_files.could_hide(path)]
+        wanted = [path for top in self.allowed if top in ignored for path, _ in files.walk(self.root, top)]
+        new = self._fit([path for path in (*found.new, *hidden, *wanted) if self._is_ours_to_keep(path)] + [*also])
+        paths = [*filter(self._is_ours_to_keep, found.differing), *new]
         self._stage(paths)
         tree = self._last.tree if self._last and not paths else self._staging.text("write-tree")
         if tree not in self._trees:
@@ -70,10 +83,31 @@ class Snapshots(SnapshotReader):
         self.last = self._last = Snapshot(tree, ref, *((None, None) if self.private else (found.head, found.branch)))
         return self._last
 
+    def unfit(self, paths: Iterable[str], tracked_in: str | None) -> dict[str, tuple[str, Omission]]:
+        """The secrets, dependencies and large files among these, unless that commit has them or the user said yes."""
+        found = {path: why for path in paths if (why := omissions.of_new(self.root, path))}
+        found = {path: why for path, why in found.items() if not is_under(path, self.allowed)}
+        tops = sorted({top for top, _ in found.values()}) if tracked_in and not self.private else []
+        listed = (
+            self._git.names(
+                "--literal-pathspecs",
+                "ls-tree",
+                "-z",
+                "--name-only",
+                tracked_in or "",
+                "--",
+                *tops[:1000],
+                allow=(128,),
+            )
+            if tops
+            else []
+        )
+        return {path: why for path, why in found.items() if why[0] not in listed}
+
     def take_vanished(self) -> list[str]:
         """Ignored files and folders that have gone since the last call. Nothing can bring them back."""
         ours = (*self.own_paths, *(parent for path in self.own_paths for parent in files.parents(path)))
-        seen, self._ignored = {path.rstrip("/") for path in self._ignored}.difference(ours), set()
+        seen, self._ignored = self._ignored.difference(ours), set()
         kept = (
             path for path in seen if files.BYPRODUCTS.isdisjoint(path.split("/")) and not check_files.could_hide(path)
         )
@@ -114,6 +148,28 @@ class Snapshots(SnapshotReader):
             process = self._git.start("merge-file", "--stdout", *["--union"] * union, *map(str, sides))
             content, _ = process.communicate()
         return None if process.returncode else content
+
+    def overlay(self, tree: str, sources: Mapping[str, str | bytes]) -> str:
+        """The tree with each of these paths as another tree has it, or with that content. No file changes."""
+        if not sources:
+            return tree
+        entries = {name: self._entries(name) for name in {tree, *sources.values()} if isinstance(name, str)}
+        lines = []
+        for path, source in sources.items():
+            if isinstance(source, bytes):
+                blob = self._git.run("hash-object", "-w", "--stdin", f"--path={path}", stdin=source).decode().strip()
+                lines.append(f"{entries[tree].get(path, '100644').split()[0]} {blob}\t{path}")
+            else:
+                lines.append(f"{entries[source].get(path, '0 ' + '0' * len(tree))}\t{path}")
+        git = self._scratch_index(tree)
+        git.run("update-index", "--replace", "-z", "--index-info", paths=lines)
+        return git.text("write-tree")
+
+    def keep_tree(self, snapshot: Snapshot, tree: str, label: str) -> Snapshot:
+        """That moment, with other files."""
+        ref = f"{self.refs}/{label}-{tree[:8]}"
+        self._git.run("update-ref", ref, tree)
+        return structs.replace(snapshot, tree=tree, ref=ref)
 
     def keep_commit(self, commit: str, label: str) -> str:
         """Returns the ref that keeps it."""
@@ -170,18 +226,27 @@ class Snapshots(SnapshotReader):
             self._differ = None
         return super()._differences(old, new)
 
-    def _may_keep(self, path: str) -> bool:
-        with suppress(OSError):  # a registry's token does not belong in git's objects
-            if path.endswith(".npmrc") and re.search(rb"_auth|_password", (self.root / path).read_bytes()):
-                return False
-        return self._is_ours_to_keep(path)
+    def _fit(self, new: Sequence[str]) -> list[str]:
+        """Those that may go into git's objects. The others are noted as left out."""
+        unfit = self.unfit(new, self.tracked_in)
+        self.left_out |= dict(unfit.values())
+        return [path for path in new if path not in unfit]
 
     def _check_out(self, tree: str, *options: str, paths: Iterable[str] = ()) -> None:
+        # It replaces a link; it never writes through one.
+        self._scratch_index(tree).run("checkout-index", "--force", *options, paths=paths)
+
+    def _scratch_index(self, tree: str) -> Git:
         scratch = self.folder / "scratch-index"
         scratch.unlink(missing_ok=True)
         git = self._git.with_index(scratch)
         git.run("read-tree", tree)
-        git.run("checkout-index", "--force", *options, paths=paths)  # it replaces a link; it never writes through one
+        return git
+
+    def _entries(self, tree: str) -> dict[str, str]:
+        """Each path's mode, type and hash."""
+        rows = (row.partition("\t") for row in self._git.names("ls-tree", "-r", "-z", "--full-tree", tree))
+        return {path: entry for entry, _, path in rows}
 
     def _stage(self, paths: list[str]) -> None:
         kept, gone = [], []
@@ -195,7 +260,24 @@ class Snapshots(SnapshotReader):
         if gone:
             self._staging.run("update-index", "--force-remove", "-z", "--stdin", paths=gone)
         if kept:
-            self._staging.run("update-index", "--add", "--remove", "--replace", "-z", "--stdin", paths=kept)
+            self._add(kept)
+
+    def _add(self, paths: list[str], tries: int = 3) -> None:
+        """Git fails on a file that changes while it reads it. One that never holds still keeps its last version."""
+        try:
+            self._staging.run("update-index", "--add", "--remove", "--replace", "-z", "--stdin", paths=paths)
+        except GitFailed:
+            recent = time.time() - _UNSETTLED
+            steady = [path for path in paths if (found := files.status(self.root, path)) and found.st_ctime < recent]
+            if len(steady) == len(paths):
+                raise
+            if tries and shutil.disk_usage(self.folder).free < _FULL:
+                raise
+            if tries:
+                self._add(paths, tries - 1)
+            elif len(paths) > 1:
+                self._add(paths[: len(paths) // 2], 0)
+                self._add(paths[len(paths) // 2 :], 0)
 
     def _seed(self) -> None:
         """Start from the repository's index: its file times spare git from reading every file."""
@@ -206,5 +288,6 @@ class Snapshots(SnapshotReader):
         # Unmerged entries cannot be written as a tree, and git would not look at those marked as unchanged.
         blind = [path for tag, path in entries if tag not in "HS" or (tag == "S" and files.status(self.root, path))]
         own = [path for _, path in entries if is_under(path, self.own_paths)]
-        self.forget(blind + own)
+        staged = self._staging.names("diff", "--cached", "--name-only", "-z", "--no-renames", "--diff-filter=A")
+        self.forget([*blind, *own, *self.unfit(staged, "HEAD")])
         self._stage([path for path in blind if path not in own])

@@ -17,15 +17,19 @@ def remember_index(snapshots: Snapshots) -> None:
 
 
 def undo(
-    snapshots: Snapshots, before: Snapshot, now: Snapshot, label: str, only: Collection[str] | None = None
+    snapshots: Snapshots,
+    before: Snapshot,
+    now: Snapshot,
+    label: str,
+    only: Collection[str],
+    *,
+    with_index: bool = False,
 ) -> tuple[list[str], str | None]:
     """Returns the paths that were put back, and the ref that keeps any commits that were taken off.
 
-    With `only`, other files and the rest of the index stay as they are.
+    Other files stay as they are, and so does the rest of the index, unless `with_index` puts it back as remembered.
     """
-    changes = {
-        path: how for path, how in snapshots.changes(before.tree, now.tree).items() if only is None or path in only
-    }
+    changes = {path: how for path, how in snapshots.changes(before.tree, now.tree).items() if path in only}
     first = [path for path, how in changes.items() if how != "A" or PurePosixPath(path).name == ".gitignore"]
     snapshots.put_back(before.tree, first)
     # A file that only looks new, because the worker changed an ignore rule, is the user's: a .env, say.
@@ -37,26 +41,33 @@ def undo(
     if snapshots.private:
         return undone, None
     kept = _put_head_back(snapshots, before, now, label)
-    if only is None:
+    if with_index:
         _put_index_back(snapshots, before)
     elif only:
         snapshots.repo.index.unstage(only)
     return undone, kept
 
 
-def quit_half_done(snapshots: Snapshots) -> list[str]:
-    """Give up any merge or the like that has begun since `remember_index`, and name it. Its files stay."""
-    index, begun = snapshots.repo.index, list[str]()
+def begun_since(snapshots: Snapshots) -> list[str]:
+    """Any merge or the like that has begun since `remember_index`."""
     with suppress(FileNotFoundError):
-        begun = sorted(index.half_done() - set(_kept_index(snapshots).with_suffix(".busy").read_text().split()))
+        earlier = _kept_index(snapshots).with_suffix(".busy").read_text().split()
+        return sorted(snapshots.repo.index.half_done().difference(earlier))
+    return []
+
+
+def quit_half_done(snapshots: Snapshots) -> list[str]:
+    """Give those up, and name them. Their files stay."""
+    begun = begun_since(snapshots)
     for operation in begun:
-        index.quit(operation)
+        snapshots.repo.index.quit(operation)
     return begun
 
 
 def _put_head_back(snapshots: Snapshots, before: Snapshot, now: Snapshot, label: str) -> str | None:
     branches, branch = snapshots.repo.branches, before.branch_name
-    quit_half_done(snapshots)
+    if (before.head, before.branch) == (now.head, now.branch):
+        return None
     kept = snapshots.keep_commit(now.head, label) if now.head and now.head != before.head else None
     if branch:
         tip = branches.tip(branch)

@@ -20,7 +20,15 @@ from loopboard.core.workspace.git import Git
 _ONLY_READ = {"cat-file", "check-ignore", "config", "diff", "diff-tree", "for-each-ref", "log", "ls-files", "ls-tree"}
 _ONLY_READ |= {"merge-base", "mktree", "merge-tree", "reflog", "rev-list", "rev-parse", "status", "var", "write-tree"}
 # What these write is made anew by whoever next needs it: logs, shims, a scratch index, a throwaway checkout.
-_THROWAWAY = ("supervised.", "shims.", "snapshots.copy_out", "commit._run_git_commit", "workers.run_worker", "scan.")
+_THROWAWAY = (
+    "supervised.",
+    "shims.",
+    "snapshots.copy_out",
+    "commit_program._try",
+    "left_out.remember",
+    "workers.run_worker",
+    "scan.",
+)
 _GIT_CALLERS = ("git", "branches", "history", "index")  # a step is named after whoever called these
 _PROGRAMS = ("check", "audit", "commit", "setup", "landing")
 _FILE_CALLS = (
@@ -114,7 +122,7 @@ class Tripwire:
 
 
 def _git_step(_, verb, *args, **__):
-    verb = args[1] if verb == "-c" else verb
+    verb = next(word for word in (verb, *args) if not word.startswith("-") and "=" not in word)
     reads = verb in _ONLY_READ or (verb == "symbolic-ref" and "--quiet" in args) or args[:1] == ("list",)
     return None if reads else f"git {verb} in {_caller(3, past=_GIT_CALLERS)}"
 

@@ -1,11 +1,13 @@
 """Working trees, commits and the ledger, in memory. Any write may be the runner's last."""
 
 import hashlib
+from collections import defaultdict
 from typing import NamedTuple
 
 import msgspec
 
 from loopboard.core.model.fold import apply, fold
+from loopboard.core.model.ownership import HeadMove
 from loopboard.core.model.state import LoopState
 
 
@@ -22,7 +24,8 @@ class Disk:
     def __init__(self, is_fatal):
         self.folders = {}  # each working tree's files, by its root
         self.heads = {}  # by root: a branch, or a commit
-        self.branches = {}
+        self.branches, self.remote = {}, None
+        self.reflogs = defaultdict(list)  # by root
         self.trees = {}  # the files of each tree and commit
         self.commits = {}
         self.events = []
@@ -48,11 +51,16 @@ class Disk:
     def branch(self, root):
         return self.heads[root] if self.heads[root] in self.branches else None
 
-    def move_head(self, root, commit):
+    def move_head(self, root, commit, action):
+        self.reflogs[root].append(HeadMove(self.head(root), commit, f"{action}: {commit}", commit))
         if self.branch(root):
             self.branches[self.branch(root)] = commit
         else:
             self.heads[root] = commit
+
+    def switch(self, root, name, action):
+        old, self.heads[root] = self.head(root), name
+        self.reflogs[root].append(HeadMove(old, self.head(root), f"{action}: switch", self.head(root)))
 
     def check_out(self, root, commit):
         self.folders[root], self.heads[root] = dict(self.trees[commit]), commit
@@ -62,10 +70,10 @@ class Disk:
         self.trees[name], self.commits[name] = dict(files), Commit(tuple(parents), message)
         return name
 
-    def commit(self, root, paths, message, amends=False):
+    def commit(self, root, paths, message, action, amends=False):
         head = self.head(root)
         files = overlaid(self.trees[head], self.folders[root], paths)
-        self.move_head(root, self.make_commit(files, self.commits[head].parents if amends else [head], message))
+        self.move_head(root, self.make_commit(files, self.commits[head].parents if amends else [head], message), action)
 
     def history(self, commit):
         """Newest first."""

@@ -6,6 +6,7 @@ from simulation.disk import changes, overlaid
 
 from loopboard.core.model.errors import GitFailed
 from loopboard.core.model.facts import Snapshot
+from loopboard.core.model.ownership import LOOP_ACTION
 from loopboard.core.workspace.history import FileChange, MergeResult
 
 
@@ -18,8 +19,14 @@ class Repository:
         self.root, self._disk, self._key = root, disk, str(root)
         self.history = self.branches = self.index = self.worktrees = self
 
-    save = restore = unstage = unstage_all = held_lock = lock_files = ignored = require_identity = _nothing
-    untracked = differing_from = _nothing
+    save = restore = unstage = unstage_all = held_lock = lock_files = require_identity = _nothing
+    untracked = differing_from = submodules = recent_subjects = _nothing
+
+    def ignored(self, paths):
+        return set()
+
+    def signs(self):
+        return True
 
     def half_done(self):
         return set()
@@ -46,7 +53,8 @@ class Repository:
         return name in self._disk.trees
 
     def count(self, tip, base, unpushed=False):
-        return len(self._disk.beyond(self.commit_of(tip), base))
+        pushed = self._disk.history(self._disk.remote) if unpushed else ()
+        return len([each for each in self._disk.beyond(self.commit_of(tip), base) if each not in pushed])
 
     def merge_base(self, one, other):
         theirs = self._disk.history(other)
@@ -68,6 +76,15 @@ class Repository:
         made = self._disk.beyond(self.head(), since)
         return next((each for each in made if f"Loopboard-Tick: {tick}\n" in self._disk.commits[each].message), None)
 
+    def commits(self, tip, base):
+        return self._disk.beyond(tip, base)
+
+    def reflog_bookmark(self):
+        return str(len(self._disk.reflogs[self._key]))
+
+    def moves_since(self, bookmark):
+        return self._disk.reflogs[self._key][int(bookmark) :]
+
     def current(self):
         return self._disk.branch(self._key)
 
@@ -78,17 +95,19 @@ class Repository:
         self._disk.step()
         if self.tip(name) != expected:
             raise GitFailed(f"{name} has moved")
-        if new:
+        if name == self.current():
+            self._disk.move_head(self._key, new, LOOP_ACTION)
+        elif new:
             self._disk.branches[name] = new
         else:
             del self._disk.branches[name]
 
     def move_head(self, new, expected, reason):
         assert self.head() == expected
-        self._disk.move_head(self._key, new)
+        self._disk.move_head(self._key, new, LOOP_ACTION)
 
     def point_head(self, name):
-        self._disk.heads[self._key] = name
+        self._disk.switch(self._key, name, LOOP_ACTION)
 
     detach_head = point_head
 
@@ -119,7 +138,7 @@ class Repository:
 
 
 class Snapshots:
-    private, git_folders = None, ()
+    private, git_folders, left_out = None, (), {}
 
     def __init__(self, disk, contract, folder, fresh):
         self._disk, self._key, self.last = disk, contract.root, None
@@ -145,8 +164,20 @@ class Snapshots:
             self.last = None
             self._disk.folders[self._key] = overlaid(self._disk.folders[self._key], self._disk.trees[tree], [path])
 
+    def unfit(self, paths, tracked_in):
+        return {}
+
     def merge_file(self, path, trees, union):
         return None
+
+    def overlay(self, tree, sources):
+        files = self._disk.trees[tree]
+        for path, source in sources.items():
+            files = overlaid(files, self._disk.trees[source], [path])
+        return self._disk.store(files)
+
+    def keep_tree(self, snapshot, tree, label):
+        return Snapshot(tree, label, snapshot.head, snapshot.branch)
 
     def keep_commit(self, commit, label):
         return commit

@@ -37,7 +37,8 @@ class Invariants:
         assert self._looks < _MOST_LOOKS, "the run neither ends nor waits for a person"
 
     def when_it_waits(self, state):
-        assert state.run.open_gates and not state.run.live, "the runner left with nothing for the person to answer"
+        is_held = state.run.environment_gate or not state.run.live
+        assert state.run.open_gates and is_held, "the runner left with nothing for the person to answer"
 
     def at_a_merge(self, commit):
         assert commit in {gate.commit for gate in self._world.user.approved if gate.kind == "merge"}, "with no yes"

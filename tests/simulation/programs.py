@@ -1,6 +1,7 @@
 """The process starter: workers, checks and git's own commands, all of which act at random."""
 
 import asyncio
+import json
 import math
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from simulation.loops import SUITE
 
 from loopboard.core.model.facts import Claim
 from loopboard.core.model.findings import Severity
+from loopboard.core.model.ownership import LOOP_ACTION
 from loopboard.core.process.supervised import Exit
 
 _NO_PID = 2**22 + 1
@@ -105,11 +107,15 @@ class Programs:
         return int(not green)
 
     def _commit(self, program, root):
-        if self._chance.random() < 0.04 and "LOOPBOARD_UNIT" in program.env:  # a hook refuses
+        if self._chance.random() < 0.08:  # a hook refuses the files, or the signing key is locked
+            events = [{"event": "child_start", "hook_name": "pre-commit"}, {"event": "child_exit", "code": 1}]
+            refuses = self._chance.random() < 0.5 and "LOOPBOARD_UNIT" in program.env
+            lines = [json.dumps(event | {"sid": "1", "child_id": 0}) for event in events * refuses]
+            Path(program.env["GIT_TRACE2_EVENT"]).write_text("\n".join(lines))
             return 1
         named = dict(word.split("=", 1) for word in program.argv if word.startswith("--") and "=" in word)
         paths = Path(named["--pathspec-from-file"]).read_text().split("\0")[:-1]
-        self._disk.commit(root, paths, Path(named["--file"]).read_text(), amends="--amend" in program.argv)
+        self._disk.commit(root, paths, Path(named["--file"]).read_text(), LOOP_ACTION, amends="--amend" in program.argv)
         return 0
 
     def _merge(self, program, root):
@@ -120,7 +126,7 @@ class Programs:
         if in_the_way or head not in disk.history(commit) or self._chance.random() < 0.1:
             return 1
         disk.folders[root] = overlaid(files, disk.trees[commit], paths)
-        disk.move_head(root, commit)
+        disk.move_head(root, commit, LOOP_ACTION)
         parents = disk.commits[commit].parents
         self._world.invariants.at_a_merge(parents[1] if len(parents) > 1 else commit)
         return 0

@@ -37,7 +37,11 @@ def _can_pause(view: View) -> bool:
 
 def _can_resume(view: View) -> bool:
     died = view.loop.status is RunStatus.INTERRUPTED
-    return _open(view) and (view.run.paused or died or not (view.loop.alive or view.loop.gates))
+    return (
+        not view.foreign
+        and view.run.can_resume
+        and (view.run.paused or died or not (view.loop.alive or view.loop.gates))
+    )
 
 
 def _can_retry(view: View) -> bool:

@@ -19,7 +19,6 @@ from loopboard.tui.words import Tone, outcomes
 
 PAGES = ("Activity", "Checks", "Diff", "Ledger", "Contract")
 JUDGED = {"accept": "Evidence", "review": "Findings"}  # a sixth page, by mission
-_HASHED = re.compile(r"-[0-9a-f]{6}$")  # how the id of a checklist's item ends
 _NUMBER = re.compile(r"^(?:[A-Za-z]{1,5}-?)?[0-9]+[a-z]?(?:[-.][0-9]+)*(?![^\W_])|[0-9]+$")  # leading, or else last
 _LONGEST_ID = 9
 
@@ -124,7 +123,7 @@ class View:
         repeats = unit.title.lower().replace(" ", "-").startswith(unit.id.lower()) and len(unit.id) > 1
         made_up = (
             unit.provisional
-            or _HASHED.search(unit.id)
+            or not unit.own_id
             or self.run.contract.mission == "review"
             or (self.foreign and not self.foreign.items[unit.id].named)
         )

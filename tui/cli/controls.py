@@ -58,7 +58,7 @@ def pause(name: str | None) -> None:
 @loop_argument
 def resume(name: str | None) -> None:
     """Go on after a pause, or take up a run that has no runner."""
-    loop = _choose(name, lambda loop: loop.state.unfinished and (loop.run.paused or not loop.alive))
+    loop = _choose(name, lambda loop: loop.run.can_resume and (loop.run.paused or not loop.alive))
     if loop.pid and not loop.run.paused:
         say(f"{loop.name} is not paused.")
         return

@@ -8,6 +8,9 @@ from loopboard.core.formats import CHANGE, SPEC
 from loopboard.tui.cli.options import loop_options, panel_options
 from loopboard.tui.cli.starting import start
 
+_subject_option = click.option(
+    "--commit-subject", metavar="TEMPLATE", help="With {id}, {title} and {summary}. Default: like your recent commits."
+)
 _merge_option = click.option(
     "--merge", type=click.Choice(["local", "pr"]), help="What a yes at the merge gate does. Default: local."
 )
@@ -22,6 +25,7 @@ _merge_option = click.option(
 @click.option("--review/--no-review", default=None, help="Close a plan with a review. Default: only for dcNess.")
 @panel_options
 @_merge_option
+@_subject_option
 @loop_options
 def run(**given: Any) -> int:
     """Run a LOOP.md, a plan or a goal, until its checks pass.
@@ -43,6 +47,7 @@ def run(**given: Any) -> int:
 @click.argument("spec", type=click.Path())
 @click.option("--write/--report-only", default=None, help="Fix what fails, behind a merge gate. Default: only report.")
 @click.option("--judge-all", is_flag=True, default=None, help="A green command needs the judge's pass too.")
+@_subject_option
 @loop_options
 def accept(spec: str, **given: Any) -> int:
     """Hold delivered work to its spec, one criterion a tick.
@@ -69,6 +74,7 @@ def accept(spec: str, **given: Any) -> int:
 @click.option("--commit/--no-commit", default=None, help="Commit each green fix, as is the default.")
 @panel_options
 @_merge_option
+@_subject_option
 @loop_options
 def review(**given: Any) -> int:
     """Review, fix, verify and commit until two reviews are clean.

@@ -7,7 +7,20 @@ from loopboard.core.formats import SOURCE_KINDS
 from loopboard.core.model.contract import Contract
 
 _VALUES = (
-    *("goal", "name", "target", "verify", "assets", "agent", "agent_cmd", "model", "retry_model", "hold", "merge"),
+    *(
+        "goal",
+        "name",
+        "target",
+        "verify",
+        "assets",
+        "agent",
+        "agent_cmd",
+        "commit_subject",
+        "model",
+        "retry_model",
+        "hold",
+        "merge",
+    ),
     *("base", "plan", "personas", "targeted", "every", "owns", "lanes", "wrap"),
 )
 # Each switch, and its opposite where it has one.

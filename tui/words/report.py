@@ -107,6 +107,8 @@ def next_steps(loop: Loop) -> Iterator[Line]:
         note = " --note ANSWER" * (gate.kind is GateKind.QUESTION)
         yield Line(f"  loopboard approve {name}{which}{note}: {gate.if_approved}")
         yield Line(f"  loopboard reject {name}{which}: {gate.if_rejected}")
+    if loop.run.ending and loop.run.can_resume:
+        yield Line(f"`loopboard resume {name}` goes on with this run and its budget.")
     if loop.run.ending and loop.run.declined_plan:
         text = "changed during the run, without your approval. If it stays so, a new run needs --fresh."
         yield Line(f"{loop.run.contract.source} {text}", Tone.WARNING)

@@ -15,6 +15,7 @@ from loopboard.core.formats import CHANGE
 from loopboard.core.formats.settings import Settings, read_settings
 from loopboard.core.formats.source import Source
 from loopboard.core.formats.spec import no_criteria_warning
+from loopboard.core.model import subjects
 from loopboard.core.model.contract import Budget, Contract
 from loopboard.core.model.errors import BadInput
 from loopboard.core.model.facts import RunStatus
@@ -126,6 +127,9 @@ def _choose(options: Options, settings: Settings, source: Source) -> Options:
             raise BadInput(cause, "Leave them out. A LOOP.md names its critics under `verify`.")
     with settings.blamed("" if options.hold else "hold"):
         shims.rules(lower.hold + options.hold)
+    if (template := lower.commit_subject if options.commit_subject is None else options.commit_subject) is not None:
+        with settings.blamed("commit-subject" if options.commit_subject is None else ""):
+            subjects.require_valid(template)
     return options.over(lower.over(source.defaults))
 
 

@@ -1,20 +1,21 @@
 """Committing a unit's work, with the user's hooks. A hook that refuses is a failed check."""
 
-import os
 from collections.abc import Collection, Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+from loopboard.core.engine.git import commit_program, ownership, subject
+from loopboard.core.engine.git.commit_program import Request
 from loopboard.core.engine.programs.setup import ProgramSetup, Supervisor
-from loopboard.core.engine.programs.supervise import run_program
 from loopboard.core.engine.run.checkout import Checkout
 from loopboard.core.engine.run.journal import Journal
+from loopboard.core.model.contract import Unit
 from loopboard.core.model.facts import CheckResult, Snapshot
 from loopboard.core.model.paths import is_under
 from loopboard.core.model.state import Tick
-from loopboard.core.process.sandbox import SandboxPaths
-from loopboard.core.workspace import files, git_commands
+from loopboard.core.model.text import listing
+from loopboard.core.workspace import conflicts, files, merging
 from loopboard.core.workspace.history import commit_message
 from loopboard.core.workspace.repository import Repository
 
@@ -26,42 +27,47 @@ class Committed(NamedTuple):
 
 
 async def commit_tick(
-    journal: Journal, checkout: Checkout, setup: ProgramSetup, tick: Tick, subject: str, marks: list[str]
+    journal: Journal, checkout: Checkout, setup: ProgramSetup, tick: Tick, usual_subject: str, marks: list[str]
 ) -> Committed:
-    """A tick makes one commit: called again, after a hook has changed files or after a crash, it amends that.
-
-    Hooks run the project's code, so they stay inside a sandbox, but never go behind a launcher.
-    """
-    snapshots, repo, unit = checkout.snapshots, checkout.repo, checkout.contract.plan.unit(tick.unit)
-    branch = (tick.base if tick.base.head == tick.before.head else tick.before).branch_name
-    if checkout.contract.worktree and journal.state.branches and checkout.lane is None:
+    """A tick makes one commit: called again, after a hook has changed files or after a crash, it amends that."""
+    snapshots, repo, contract = checkout.snapshots, checkout.repo, checkout.contract
+    unit, branch = contract.plan.unit(tick.unit), None if contract.worktree else journal.run.base.branch_name
+    if contract.worktree and journal.state.branches and checkout.lane is None:
         branch = journal.state.branches[-1].name
     if branch and tick.seen and tick.seen.after.branch_name != branch:
         _return_to(repo, branch)
         journal.note(f"The worker had left {branch}, so the commit goes back there.", tick.id)
-    # With no marks of its own, a plan is known to be merged by the commits that name its files.
-    message = commit_message(
-        subject, tick.unit, tick.brings or tick.id, "" if checkout.contract.keeps_marks else unit.file
-    )
+    ticks = ownership.open_ticks(journal.state, tick.unit, journal.run.standings[tick.unit].since)
     touched, earlier = [*journal.state.work.get(tick.unit, ()), *marks], _own_commit(checkout, tick)
     if earlier:  # a hook's `git add` went to the commit's own index, so the real one is behind
         repo.index.unstage(touched)
-    paths = _to_commit(checkout, touched)
+    paths, log = _to_commit(checkout, touched), f"ticks/{tick.id}/commit"
+    if unresolved := conflicts.with_markers(snapshots, tick.base.tree, touched):
+        remark = f"the commit was refused: there are conflict markers in {listing(unresolved)}"
+        return Committed(
+            snapshots.take(f"{tick.id}-checked"), refusal=CheckResult("git commit", False, log, remark=remark)
+        )
+    # With no marks of its own, a plan is known to be merged by the commits that name its files.
+    trailers = tick.unit, tick.brings or tick.id, "" if contract.keeps_marks else unit.file
+    subjects = subject.of_work(checkout, unit, journal.state.ticks[tick.brings or tick.id], usual_subject)
     amends = earlier is not None and earlier == repo.history.head()
-    refusal = await _commit(journal, checkout, setup, paths, message, f"ticks/{tick.id}/commit", amends=amends)
+    request = Request(paths, [commit_message(each, *trailers) for each in subjects], log, amends)
+    request = replace(request, exact=_without_users_edits(journal, checkout, ticks or [tick], request))
+    refusal = await _commit(checkout, setup, request)
     now = snapshots.take(f"{tick.id}-checked")
     if refusal:
         return Committed(now, refusal=refusal)
-    made = now.head if paths else earlier
-    if made is None and now.head != tick.base.head and tick.builds:
+    # The user may have committed on top already.
+    made = (repo.history.commit_of_tick(tick.brings or tick.id, tick.before.head) or now.head) if paths else earlier
+    if made is None and tick.builds and any(now.head in each.seen.commits for each in ticks if each.seen):
         made = now.head  # the worker committed all of it
     return Committed(now, made)
 
 
 def withdraw(checkout: Checkout, tick: Tick) -> bool:
-    """Take off the commit of a tick that failed once a hook had changed its files. The files stay."""
+    """Take off the commit of a tick that was stopped, or failed once a hook had changed its files. The files stay."""
     repo, made = checkout.repo, None if tick.commit else _own_commit(checkout, tick)
-    if made is None or made != repo.history.head():
+    if made is None or made != repo.history.head() or not repo.history.count(made, None, unpushed=True):
         return False
     parent = repo.history.parent_of(made)
     repo.branches.move_head(parent, made, "undo")
@@ -90,20 +96,26 @@ def _own_commit(checkout: Checkout, tick: Tick) -> str | None:
 
 
 async def between_ticks(
-    journal: Journal, checkout: Checkout, supervisor: Supervisor, paths: Collection[str], subject: str
+    journal: Journal, checkout: Checkout, supervisor: Supervisor, paths: Collection[str], unit_id: str, text: str
 ) -> None:
-    """For what the runner itself has changed. No check depends on it, so a refusal is only reported."""
+    """For what the runner itself has changed. No check depends on it, so a refusal of the files is only reported."""
     if not (paths and checkout.contract.commits):
         return
-    setup = supervisor.setup(checkout, None, bounded=False, wrapped=False)
-    if refusal := await _commit(journal, checkout, setup, _to_commit(checkout, paths), subject, "commit"):
-        journal.note(f"`{subject}` was not committed: {refusal.remark}. See {journal.home.log(refusal.log)}.")
+    unit = checkout.contract.plan.by_id.get(unit_id) or Unit(unit_id, unit_id, "", ())
+    subjects = subject.of_upkeep(checkout, unit, text)
+    request = Request(
+        _to_commit(checkout, paths), [commit_message(each, unit_id, "", "") for each in subjects], "commit"
+    )
+    if refusal := await _commit(checkout, supervisor.setup(checkout, None, bounded=False, wrapped=False), request):
+        journal.note(f"`{subjects[0]}` was not committed: {refusal.remark}. See {journal.home.log(refusal.log)}.")
 
 
 def _to_commit(checkout: Checkout, touched: Iterable[str]) -> dict[str, bool]:
-    """As `Index.committable`, but a plan that the user keeps out of git stays out."""
+    """As `Index.committable`, less what no commit may hold, and a plan that the user keeps out of git."""
     repo, contract = checkout.repo, checkout.contract
     paths = repo.index.committable(touched)
+    for path in checkout.snapshots.unfit([path for path, edited in paths.items() if not edited], "HEAD"):
+        del paths[path]
     work = {path: edited for path, edited in paths.items() if not contract.is_bookkeeping(path)}
     if work == paths or (contract.worktree and contract.worktree.copies_plan):
         return work
@@ -112,50 +124,46 @@ def _to_commit(checkout: Checkout, touched: Iterable[str]) -> dict[str, bool]:
     return paths if is_tracked else work
 
 
-async def _commit(
-    journal: Journal,
-    checkout: Checkout,
-    setup: ProgramSetup,
-    paths: dict[str, bool],
-    message: str,
-    log: str,
-    *,
-    amends: bool = False,
-) -> CheckResult | None:
+def _without_users_edits(
+    journal: Journal, checkout: Checkout, ticks: list[Tick], request: Request
+) -> tuple[str, str] | None:
+    """Where the user has edits of their own in a file that the unit changed too: a tree with the unit's part alone."""
+    snapshots, history, last = checkout.snapshots, checkout.repo.history, ticks[-1].checked
+    edited = [path for path, how in request.paths.items() if how and not checkout.contract.is_bookkeeping(path)]
+    if checkout.contract.worktree or not (edited and last and last.head):
+        return None
+    if any(tick.seen and tick.seen.commits for tick in ticks):
+        return None
+    start = (history.parent_of(last.head) if request.amends else last.head) or history.tree_of(None)
+    theirs = ownership.without_work(checkout, ticks, last, edited)
+    if not (shared := snapshots.changes(start, theirs).keys() & edited):
+        return None
+    now = snapshots.take(f"{ticks[-1].id}-checked")
+    apart, mixed = merging.replay(snapshots, history.tree_of(start), theirs, now.tree, shared)
+    if mixed:
+        journal.note(
+            f"Your own edits to {listing(mixed)} could not be told from the worker's, and are committed with them."
+        )
+    sources = {path: apart if path in shared and path not in mixed else now.tree for path in request.paths}
+    head = now.head or last.head
+    return snapshots.overlay(history.tree_of(head), sources), head
+
+
+async def _commit(checkout: Checkout, setup: ProgramSetup, request: Request) -> CheckResult | None:
     """No check reads the plan's own files, so if a hook rewrites only those, they are committed again at once."""
     repo, refusal = checkout.repo, None
     for _ in range(2):
-        if not paths:
+        if not request.paths:
             break
-        given = {path: files.digest(repo.root / path) for path in paths}
-        refusal = await _run_git_commit(journal, checkout, setup, paths, message, log, amends)
-        rewritten = [path for path in paths if files.digest(repo.root / path) != given[path]]
-        if refusal or rewritten:
-            repo.index.unstage(paths)
+        given = {path: files.digest(repo.root / path) for path in request.paths}
+        refusal = await commit_program.run(checkout, setup, request)
+        rewritten = [path for path in given if files.digest(repo.root / path) != given[path]]
+        if rewritten or request.exact:
+            repo.index.unstage(given)
         if not rewritten or not all(map(checkout.contract.is_bookkeeping, rewritten)):
             break
-        paths, amends = _to_commit(checkout, paths), amends or refusal is None
+        if refusal is None:
+            request = replace(request, paths=_to_commit(checkout, rewritten), amends=True, exact=None)
+        elif request.exact:
+            break
     return refusal
-
-
-async def _run_git_commit(
-    journal: Journal,
-    checkout: Checkout,
-    setup: ProgramSetup,
-    paths: dict[str, bool],
-    message: str,
-    log: str,
-    amends: bool,
-) -> CheckResult | None:
-    repo, contract = checkout.repo, checkout.contract
-    listed, text = journal.home.log(log, "paths"), journal.home.log(log, "message")
-    listed.parent.mkdir(parents=True, exist_ok=True)
-    listed.write_bytes(b"".join(os.fsencode(path) + b"\0" for path in paths))
-    text.write_text(message, encoding="utf-8")
-    timeout = contract.budget.check_timeout
-    argv = git_commands.commit(listed, text, only_edits=all(paths.values()), amends=amends)
-    setup = replace(setup, target=repo.root, finishes=True, sandbox_paths=SandboxPaths(read_only=(listed, text)))
-    code, seconds, remark = await run_program(setup, argv, log, "git commit", lambda: timeout)
-    if code == 0:
-        return None
-    return CheckResult("git commit", False, log, code, seconds, remark=f"the commit was refused: {remark}")

@@ -59,7 +59,9 @@ def take_off(journal: Journal, checkout: Checkout, tick: Tick) -> None:
     built, snapshots = journal.state.ticks[tick.brings or ""], checkout.snapshots
     assert built.seen
     now = snapshots.take(f"{tick.id}-undone")
-    before = tick.before if tick.commit else structs.replace(tick.before, head=now.head, branch=now.branch)
+    # Its commit is taken off only while nothing else has come on top.
+    head = checkout.repo.history.parent_of(now.head) if now.head and tick.commit == now.head else now.head
+    before = structs.replace(tick.before, head=head, branch=now.branch)
     paths, commits = undo.undo(snapshots, before, now, tick.id, set(built.seen.work))
     if paths and not tick.undone:
         reason = "it did not land"

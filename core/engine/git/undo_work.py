@@ -1,34 +1,33 @@
 """Taking work out of the tree, and bringing it back. Every undo takes a snapshot first."""
 
-from itertools import dropwhile, takewhile
+from itertools import takewhile
 
-from msgspec import structs
-
-from loopboard.core.engine.git import commit
+from loopboard.core.engine.git import commit, ownership
 from loopboard.core.engine.programs.setup import Supervisor
 from loopboard.core.engine.run.checkout import Checkout
 from loopboard.core.engine.run.journal import Journal
 from loopboard.core.model import events as ev
-from loopboard.core.model.facts import BUILT, Outcome, Standing
+from loopboard.core.model.facts import BUILT, Outcome, Snapshot, Standing
 from loopboard.core.model.state import Tick
 from loopboard.core.model.text import listing
 from loopboard.core.workspace import files, undo
 
+_UNDO = "Undo the work on {}"
 
-def undo_tick(journal: Journal, checkout: Checkout, tick: Tick, reason: str) -> None:
+
+async def undo_tick(journal: Journal, checkout: Checkout, supervisor: Supervisor, tick: Tick, reason: str) -> None:
     assert tick.seen
-    now = checkout.snapshots.take(f"{tick.id}-undone")
+    snapshots = checkout.snapshots
+    if ownership.may_quit_half_done(checkout, tick) and checkout.contract.in_git:
+        undo.quit_half_done(snapshots)
+    now, changed = snapshots.take(f"{tick.id}-undone"), snapshots.changes(tick.before.tree, tick.seen.after.tree)
     if now.tree != tick.seen.after.tree:  # an earlier runner died halfway through this
-        changed = checkout.snapshots.changes(tick.before.tree, tick.seen.after.tree)
-        restore_command = checkout.snapshots.restore_command(tick.seen.after, changed)
+        restore_command = snapshots.restore_command(tick.seen.after, changed)
         journal.note(f"The files as the worker of tick {tick.id} left them come back with: {restore_command}", tick.id)
-    paths, commits = undo.undo(checkout.snapshots, tick.before, now, tick.id)
-    journal.append(
-        ev.WorkUndone(tuple(paths), now, checkout.snapshots.restore_command(now, paths), reason, tick.id, commits)
-    )
+    await _undo(journal, checkout, supervisor, [tick], now, set(changed), reason, tick.id, with_index=not tick.shared)
 
 
-def before_another_agent(journal: Journal, checkout: Checkout, agent: str) -> None:
+async def before_another_agent(journal: Journal, checkout: Checkout, supervisor: Supervisor, agent: str) -> None:
     """Undo what an agent had half done when it was turned away. Only that agent could make sense of it."""
     worked = (tick for tick in reversed(journal.run.worked_ticks) if tick.builder and tick.lane == checkout.lane)
     ticks = list(takewhile(lambda tick: tick.outcome is Outcome.TURNED_AWAY and not tick.undone, worked))
@@ -36,33 +35,31 @@ def before_another_agent(journal: Journal, checkout: Checkout, agent: str) -> No
     for tick in ticks:
         assert tick.seen and tick.builder
         if tick.seen.paths or tick.seen.after.head != tick.before.head:
-            snapshots, before = checkout.snapshots, tick.before
-            now = snapshots.take(f"{tick.id}-undone")
-            if now.head != tick.seen.after.head:  # the user has committed during the wait
-                before = structs.replace(before, head=now.head, branch=now.branch)
-            paths, commits = undo.undo(snapshots, before, now, tick.id, set(tick.seen.paths))
-            reason = f"{agent} takes over from {tick.builder.agent}"
-            journal.append(
-                ev.WorkUndone(tuple(paths), now, snapshots.restore_command(now, paths), reason, tick.id, commits)
-            )
+            now, reason = checkout.snapshots.take(f"{tick.id}-undone"), f"{agent} takes over from {tick.builder.agent}"
+            await _undo(journal, checkout, supervisor, [tick], now, set(tick.seen.paths), reason, tick.id)
 
 
-def dropped_commits(checkout: Checkout, tick: Tick) -> str:
-    """Why the tick must be undone, if its worker went back behind finished work. The next commit would erase that."""
-    base, before, after = tick.base.head, tick.before.head, tick.seen.after.head if tick.seen else None
-    if not (checkout.contract.commits and tick.builds and base and before) or after == before:
+def broken_history(checkout: Checkout, tick: Tick) -> str:
+    """Why the tick must be undone, if the next commit would erase finished work or take in somebody else's."""
+    base, before, seen = tick.base.head, tick.before.head, tick.seen
+    if not (checkout.contract.commits and tick.builds and base and before and seen) or seen.user_moved:
         return ""
-    history = checkout.repo.history
-    if history.count(base, before) or (after and not history.count(base, after)):
+    history, after = checkout.repo.history, seen.after
+    if after.head == before:
         return ""
-    return "it moved HEAD back behind commits that were there before it"
+    if not history.count(base, before) and (after.head is None or history.count(base, after.head)):
+        return "it moved HEAD back behind commits that were there before it"
+    if after.head and after.branch != tick.before.branch and set(history.commits(after.head, before)) - {*seen.commits}:
+        return f"it went on from {after.branch_name or after.head[:7]}, which has commits that are not the loop's"
+    return ""
 
 
 async def take_back(
     journal: Journal, checkout: Checkout, supervisor: Supervisor, main: Checkout, unit: str, reason: str
 ) -> None:
     """Undo a unit's open work, and its work that was committed and then not accepted."""
-    _undo_open_work(journal, checkout, unit, reason)
+    ownership.require_free(journal, checkout)
+    await _undo_open_work(journal, checkout, supervisor, unit, reason)
     standing, snapshots, contract = journal.run.standings[unit], main.snapshots, main.contract
     ticks = [tick for tick in journal.state.ticks.values() if tick.unit == unit] if standing.unaccepted else []
     theirs = {path for tick in ticks if tick.seen for path in tick.seen.paths if not contract.is_bookkeeping(path)}
@@ -82,45 +79,58 @@ async def take_back(
             snapshots.put_back(tick.base.tree, paths)
         reverted |= work - overtaken
     if reverted:
-        await commit.between_ticks(journal, main, supervisor, reverted, f"Undo the work on {unit}")
+        await commit.between_ticks(journal, main, supervisor, reverted, unit, _UNDO)
 
 
 async def drop_late_work(journal: Journal, checkout: Checkout, supervisor: Supervisor) -> None:
     """No later run takes up work on a unit that is built already, such as a closing fix that was cut short."""
     for standing in list(journal.run.standings.values()):
-        if standing.since and standing.status in BUILT:
+        if standing.since and standing.status in BUILT and not ownership.obstacle(journal, checkout):
             await take_back(
                 journal, checkout, supervisor, checkout, standing.unit, "the run ended before that work was accepted"
             )
 
 
-def _undo_open_work(journal: Journal, checkout: Checkout, unit: str, reason: str) -> None:
-    """Undo all of a unit's open work, and nothing that anyone else did meanwhile to other files."""
-    since, snapshots = journal.run.standings[unit].since, checkout.snapshots
+async def _undo_open_work(journal: Journal, checkout: Checkout, supervisor: Supervisor, unit: str, reason: str) -> None:
+    """Undo all of a unit's open work, and nothing that anyone else did meanwhile."""
+    snapshots, ticks = checkout.snapshots, ownership.open_ticks(journal.state, unit, journal.run.standings[unit].since)
     # Work in another lane needs no undo, since a lane is cleared before its next use.
-    if since is None or (since in journal.state.ticks and journal.state.ticks[since].lane != checkout.lane):
+    if not ticks or ticks[0].lane != checkout.lane:
         return
-    ticks = [
-        tick for tick in dropwhile(lambda tick: tick.id != since, journal.state.ticks.values()) if tick.unit == unit
-    ]
-    now, before = snapshots.take(f"{since}-undone"), ticks[0].before
-    heads = [tick.before if tick.undone or tick.seen is None else tick.seen.after for tick in ticks]
-    if [head.head for head in heads] != [snapshot.head for snapshot in (*(tick.before for tick in ticks[1:]), now)]:
-        before = structs.replace(before, head=now.head, branch=now.branch)  # the user has committed in between
-    only = {path for path in journal.state.work.get(unit, ()) if not checkout.contract.is_bookkeeping(path)}
+    now, before = snapshots.take(f"{ticks[0].id}-undone"), ticks[0].before
+    touched = journal.state.work.get(unit, set())
+    only = {path for path in touched if not checkout.contract.is_bookkeeping(path)}
     if (last := ticks[-1].seen) and not ticks[-1].undone:  # an earlier runner may have died halfway through this
         work = only & snapshots.changes(before.tree, last.after.tree).keys()
-        if restore_command := snapshots.restore_command(
-            last.after, work - snapshots.changes(before.tree, now.tree).keys()
-        ):
-            journal.note(
-                f"The files as the worker of tick {last.tick} left them come back with: {restore_command}", last.tick
-            )
-    paths, commits = undo.undo(snapshots, before, now, since, only)
-    if checkout.contract.in_git and (marks := journal.state.work.get(unit, set()) - only):
-        snapshots.repo.index.unstage(marks)  # or the user's next commit would hold the worker's ticks
-    if paths or commits:
-        journal.append(ev.WorkUndone(tuple(paths), now, snapshots.restore_command(now, paths), reason, commits=commits))
+        if command := snapshots.restore_command(last.after, work - snapshots.changes(before.tree, now.tree).keys()):
+            journal.note(f"The files as the worker of tick {last.tick} left them come back with: {command}", last.tick)
+    await _undo(journal, checkout, supervisor, ticks, now, only, reason, None)
+    if checkout.contract.in_git and touched - only:
+        checkout.repo.index.unstage(touched - only)  # or the user's next commit would hold the worker's marks
+
+
+async def _undo(
+    journal: Journal,
+    checkout: Checkout,
+    supervisor: Supervisor,
+    ticks: list[Tick],
+    now: Snapshot,
+    paths: set[str],
+    reason: str,
+    tick: str | None,
+    *,
+    with_index: bool = False,
+) -> None:
+    """`with_index` also puts back what the user had staged, for a tick in which they did nothing."""
+    snapshots = checkout.snapshots
+    target, staying = ownership.undo_target(checkout, ticks, now, paths)
+    undone, commits = undo.undo(snapshots, target, now, ticks[0].id, paths, with_index=with_index and not staying)
+    if staying and checkout.contract.commits:
+        hashes = listing([each[:7] for each in staying])
+        journal.note(f"The commits {hashes} could not safely be taken off the branch, so a new one reverts them.", tick)
+        await commit.between_ticks(journal, checkout, supervisor, paths, ticks[0].unit, _UNDO)
+    if undone or commits or tick:
+        journal.append(ev.WorkUndone(tuple(undone), now, snapshots.restore_command(now, undone), reason, tick, commits))
 
 
 def unshelve(journal: Journal, checkout: Checkout, tick: Tick) -> None:

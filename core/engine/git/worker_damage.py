@@ -1,22 +1,70 @@
 """Telling the user what a worker did to git, or to work of theirs, and how to get it back."""
 
+import os
+
+from loopboard.core.engine.git import ownership
 from loopboard.core.engine.run.checkout import Checkout
 from loopboard.core.engine.run.journal import Journal
 from loopboard.core.model.facts import Snapshot, WorkerEnd
 from loopboard.core.model.state import Tick
 from loopboard.core.model.text import listing
-from loopboard.core.workspace import undo
+from loopboard.core.workspace import conflicts, files, omissions, undo
 
 
 def end_half_done(journal: Journal, checkout: Checkout, tick: Tick) -> None:
     """In the middle of a merge, git would refuse every commit of the loop's."""
-    for operation in undo.quit_half_done(checkout.snapshots) if checkout.contract.commits else ():
+    is_in_the_way = checkout.contract.commits and ownership.may_quit_half_done(checkout, tick)
+    for operation in undo.quit_half_done(checkout.snapshots) if is_in_the_way else ():
         journal.note(f"Tick {tick.id} left a {operation} half done. It was given up, and its files stay.", tick.id)
+
+
+def take_off_unfit(journal: Journal, checkout: Checkout, tick: Tick, share: ownership.Share, now: Snapshot) -> bool:
+    """Take the worker's commits off the branch if they hold what no commit may. Their files stay."""
+    snapshots, history, contract = checkout.snapshots, checkout.repo.history, checkout.contract
+    held = {
+        path
+        for commit in share.commits
+        for path in snapshots.changes(history.parent_of(commit) or history.tree_of(None), commit)
+    }
+    unfit = {top for top, _ in snapshots.unfit(held, tick.before.head).values()}
+    start = tick.before.head or history.tree_of(None)
+    added = [path for path, how in snapshots.changes(start, now.head or start).items() if how == "A"]
+    unfit.update(
+        path
+        for path in held
+        if omissions.has_secret_name(path)
+        and not files.status(snapshots.root, path)
+        and path not in snapshots.names(start)
+    )
+    unfit.update(
+        path
+        for path in added
+        if os.path.lexists(snapshots.root / path / ".git") and path not in checkout.repo.submodules()
+    )
+    unfit.update(conflicts.with_markers(snapshots, tick.before.tree, held))
+    is_undone = tick.worker_end is WorkerEnd.TIMED_OUT
+    if tick.before.head and not (contract.worktree or is_undone):  # the user's edits, which `git add -A` takes along
+        work = {*journal.state.work.get(tick.unit, ()), *snapshots.changes(share.before.tree, now.tree), *tick.tampered}
+        theirs = held & snapshots.changes(start, share.before.tree).keys() - work
+        unfit.update(path for path in theirs if not contract.is_bookkeeping(path) and not share.user_moved)
+    if not unfit:
+        return False
+    what = f"The commits of tick {tick.id} hold {listing(sorted(unfit))}, which loopboard would not commit."
+    if not ownership.can_take_off(checkout, tick, now):
+        journal.note(f"{what} They could not be taken off the branch. Look at them before you push.", tick.id)
+        return False
+    checkout.repo.branches.move_head(tick.before.head, now.head, "undo")
+    checkout.repo.index.unstage(held)
+    journal.note(f"{what} They were taken off the branch, and their files stay.", tick.id)
+    return True
 
 
 def report_moved_head(journal: Journal, checkout: Checkout, tick: Tick, after: Snapshot) -> None:
     before = tick.before
     if (before.head, before.branch) == (after.head, after.branch):
+        return
+    if tick.seen and tick.seen.user_moved and not tick.seen.commits:
+        journal.note(f"During tick {tick.id} you moved HEAD to {_place(after)}. The run goes on from there.", tick.id)
         return
     text = f"In tick {tick.id}, HEAD moved from {_place(before)} to {_place(after)}."
     if before.head and checkout.repo.history.count(before.head, after.head):

@@ -2,6 +2,7 @@
 
 import getpass
 import os
+import signal
 import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING
@@ -35,6 +36,11 @@ def refuse_inside_a_worker(loops: list[Loop]) -> None:
 
 
 def answer(loop: Loop, gate: Gate, *, approved: bool, note: str = "") -> None:
+    remedy = "Move it back, or start anew here with `loopboard run` and --fresh."
+    if loop.has_moved:
+        raise BadInput(
+            f"{loop.name} began in {loop.run.contract.origin}, and the project has been moved or copied", remedy
+        )
     _send(loop, Answer(gate.id, approved, _note(note), gate.tree))
 
 
@@ -47,7 +53,8 @@ def pause(loop: Loop) -> None:
 
 def resume(loop: Loop) -> None:
     """Lift a pause, or start a runner for a run that has none."""
-    _require_unfinished(loop)
+    if not loop.run.can_resume:
+        _require_unfinished(loop)
     if loop.alive:
         _send(loop, Resume())
     else:
@@ -105,7 +112,14 @@ def extend(loop: Loop, limits: Limits) -> None:
 def abort(loop: Loop) -> None:
     """Returns once the worker is gone and the run has ended."""
     watched, run = Loop(loop.home), loop.run.id
-    inbox.send(loop.home, run, _who(), Abort())
+    try:
+        inbox.send(loop.home, run, _who(), Abort())
+    except OSError:  # the disk is full, so the worker is ended first, and the record gets the space kept for it
+        if pid := watched.pid:
+            os.kill(pid, signal.SIGINT)
+            _wait(watched, lambda: not watched.alive, _GONE_WITHIN)
+        loop.home.reserve.unlink(missing_ok=True)
+        inbox.send(loop.home, run, _who(), Abort())
     if not _wait(watched, lambda: not watched.alive or watched.run.id != run, _GONE_WITHIN):
         raise BadInput(f"the runner (pid {watched.pid}) does not answer", "Kill it: its keeper then ends the worker.")
     if watched.state.unfinished and watched.run.id == run:

@@ -25,6 +25,7 @@ from loopboard.core.store import registry
 from loopboard.core.store.home import LoopHome
 from loopboard.core.store.ledger import Listener
 
+_RESERVE = 2**18  # bytes; random, since a file system may compress
 _FIRST_CHECK = 2.0  # how long `--detach` waits to learn whether the checks can start at all
 
 
@@ -33,7 +34,9 @@ class RunnerFailed(Exception):
 
     def __init__(self, home: LoopHome, why: str) -> None:
         kept = "The run is interrupted, not lost: the same command resumes it."
-        gone = f"The loop's folder {home.path} was deleted, and its ledger with it. Look at your tests, then run again."
+        gone = (
+            f"The loop's folder {home.path} was deleted, or moved with its ledger. Look at your tests, then run again."
+        )
         super().__init__(f"{why}\n  {kept if home.ledger.exists() else gone}")
         self.home = home
 
@@ -55,10 +58,10 @@ def foreground(
 async def _run(start: Start, listener: Listener | None, opened: Callable[[Context], None] | None) -> LoopHome:
     context: Context | None = None
     notifier: Notifier | None = None
-    awake, early = Awake(), list[str]()
+    awake, early = Awake(), list[int]()
 
     def on_signal(number: int, _: object) -> None:
-        early.append("Ctrl-C" if number == signal.SIGINT else "SIGTERM")
+        early.append(number)
         if context:
             context.commands.signal = early[0]
 
@@ -78,6 +81,8 @@ async def _run(start: Start, listener: Listener | None, opened: Callable[[Contex
             context = open_run(start, held, listen)
             context.commands.signal = early[0] if early else None
             held.callback(context.supervisor.scratch.clear)
+            with suppress(OSError):
+                context.journal.home.reserve.write_bytes(os.urandom(_RESERVE))
             registry.register(context.journal.home, context.contract.origin)
             notifier = Notifier(context.journal, context.host.start_program)
             whole.push_async_callback(notifier.close)

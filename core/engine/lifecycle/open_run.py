@@ -25,13 +25,25 @@ from loopboard.core.model.contract import Contract
 from loopboard.core.model.errors import BadInput
 from loopboard.core.model.facts import Ending, RunStatus
 from loopboard.core.model.options import Limits, Options
-from loopboard.core.store.home import LoopHome, find_project, find_repository
+from loopboard.core.store.home import LoopHome, find_project, find_repository, has_moved
 from loopboard.core.store.ledger import Ledger, Listener
 from loopboard.core.store.loop import Loop
 from loopboard.core.workspace.repository import Repository
 
 # What a resume may change, and what only --fresh may.
-_OPEN = ("agent", "agent_cmd", "model", "retry_model", "withhold_key", "hold", "every", "on_change", "write", "wrap")
+_OPEN = (
+    "agent",
+    "agent_cmd",
+    "model",
+    "retry_model",
+    "withhold_key",
+    "hold",
+    "every",
+    "on_change",
+    "write",
+    "wrap",
+    "commit_subject",
+)
 _FIXED = (
     "commit",
     "worktree",
@@ -72,7 +84,8 @@ def open_run(start: Start, locks: ExitStack, listener: Listener | None) -> Conte
             own_tree(home, ledger.state.run.contract, for_now)
             rewind.finish(context.journal, context.checkout, context.plan_cache)
         contract = contract and _draft(start.options)[0]
-    earlier = open_context(MACHINE, home, ledger, listener) if ledger.state.unfinished else None
+    goes_on = ledger.state.unfinished or (start.home and ledger.state.runs and ledger.state.run.can_resume)
+    earlier = open_context(MACHINE, home, ledger, listener) if goes_on else None
     if earlier and not start.fresh:
         context = _resume(earlier, None if start.home else start.options, locks)
     elif start.home:
@@ -152,7 +165,7 @@ def _begin(
 
 def _resume(context: Context, options: Options | None, locks: ExitStack) -> Context:
     contract = context.contract
-    if recovery.has_moved(context):
+    if has_moved(context.journal.home, context.contract.origin):
         cause = (
             f"the unfinished run of {contract.loop} began in {contract.root}, and the project has been moved or copied"
         )

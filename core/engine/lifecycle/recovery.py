@@ -2,22 +2,19 @@
 
 import math
 from contextlib import suppress
-from pathlib import Path
 
-from loopboard.core.engine.git import lanes, stale_locks
+from loopboard.core.engine.git import lanes, ownership, stale_locks
 from loopboard.core.engine.plan import marks, reload
 from loopboard.core.engine.programs import workers
 from loopboard.core.engine.steps import pace
 from loopboard.core.engine.steps.context import Context
-from loopboard.core.engine.verify import audit, inspect_tree
+from loopboard.core.engine.verify import audit, inspect_tree, left_out
 from loopboard.core.model import events as ev
 from loopboard.core.model.errors import BadInput
 from loopboard.core.model.facts import Decision, Ending, Outcome
 from loopboard.core.model.state import Tick
 from loopboard.core.model.text import count, listing
-from loopboard.core.store.home import find_project
-
-_SWEEP = 4.0  # the most seconds that a keeper takes to end a tree, after it has written its record
+from loopboard.core.store.home import has_moved
 
 
 def recover(context: Context, *, spare_later_changes: bool = False) -> None:
@@ -33,7 +30,9 @@ def recover(context: Context, *, spare_later_changes: bool = False) -> None:
         stale_locks.remove(context.journal, context.checkouts)
     for tick in list(run.live.values()):
         context = context.in_lane(tick.lane)
-        if tick.brings and not context.checkout.repo.history.commit_of_tick(tick.brings, tick.before.head):
+        left_out.bring_back(context.journal, context.checkout, tick)
+        is_free = not ownership.obstacle(context.journal, context.checkout)  # else the runner asks first
+        if is_free and tick.brings and not context.checkout.repo.history.commit_of_tick(tick.brings, tick.before.head):
             audit.return_set_aside(context.journal, context.checkout, tick)
             lanes.take_off(context.journal, context.checkout, tick)  # it costs only its checks to land again
             marks.settle(context.journal, context.plan_cache)
@@ -43,7 +42,7 @@ def recover(context: Context, *, spare_later_changes: bool = False) -> None:
             if worker.result is None:
                 workers.recover_worker(context.journal, tick, worker)
         audit.return_set_aside(context.journal, context.checkout, tick)
-        if tick.seen is None:
+        if is_free and tick.seen is None:
             inspect_tree.see_tree(
                 context.journal,
                 context.checkout,
@@ -60,10 +59,12 @@ def make_safe(context: Context) -> list[str]:
     """
     name, known = context.contract.loop, len(context.run.remarks)
     unchecked = [f"A worker of {name} was interrupted, and its assets could not be compared. Look at your tests."]
-    if has_moved(context):
+    if has_moved(context.journal.home, context.contract.origin):
         return unchecked if context.run.live else []
     try:
         recover(context, spare_later_changes=True)
+        if context.run.live and ownership.obstacle(context.journal, context.checkouts.main):
+            return unchecked
         if context.run.live:
             marks.settle(context.journal, context.plan_cache)
     except (BadInput, OSError):  # a new run is the way out when the old one's copies are lost
@@ -79,7 +80,7 @@ def make_safe(context: Context) -> list[str]:
 def abandon(context: Context, ending: Ending) -> None:
     """End a run that has no runner. It must work even if the tree or the snapshots are gone."""
     make_safe(context)
-    moved = has_moved(context)
+    moved = has_moved(context.journal.home, context.contract.origin)
     if context.run.live and not moved:
         with suppress(OSError):
             reload.ask_about_changes(context.journal, context.plan_cache)
@@ -99,17 +100,5 @@ def cut_short(context: Context) -> None:
         context.journal.append(ev.TickRecorded(tick, Outcome.CUT, Decision()))
 
 
-def has_moved(context: Context) -> bool:
-    """A copy of a project carries a ledger that names the original's files, which are not ours to touch."""
-    return find_project(Path(context.contract.origin)).state != context.journal.home.path.parent
-
-
 def _worker_gone_at(context: Context, tick: Tick) -> float:
-    try:
-        return (
-            context.journal.home.log(tick.builder.log, "exit").stat().st_mtime + _SWEEP
-            if tick.builder
-            else tick.started_at
-        )
-    except OSError:
-        return math.inf
+    return (ownership.worker_ended_at(context.journal, tick) or math.inf) if tick.builder else tick.started_at

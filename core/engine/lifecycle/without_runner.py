@@ -12,7 +12,7 @@ from loopboard.core.engine.steps.context import open_context
 from loopboard.core.model.errors import BadInput
 from loopboard.core.model.events import RunnerLeft
 from loopboard.core.model.facts import Ending, RunStatus
-from loopboard.core.store.home import LoopHome
+from loopboard.core.store.home import LoopHome, has_moved
 
 
 def abort(home: LoopHome, who: str) -> None:
@@ -27,7 +27,7 @@ def rewind_to(home: LoopHome, tick: str | None) -> str:
     """Returns why it was refused, if it was."""
     with ExitStack() as locks:
         context = open_context(MACHINE, home, open_ledger(home, locks)[0])
-        if recovery.has_moved(context):
+        if has_moved(context.journal.home, context.contract.origin):
             raise BadInput(f"{home.name} ran in {context.contract.root}, and the project has been moved or copied")
         own_tree(home, structs.replace(context.contract, looks_only=False), locks)
         if context.state.rewinding:  # or undoing this one would lead to files that are half rewound

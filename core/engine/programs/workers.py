@@ -20,9 +20,10 @@ from loopboard.core.model.contract import AgentChoice
 from loopboard.core.model.durations import format_duration
 from loopboard.core.model.facts import Job, Role, Spend, WorkerEnd, WorkerResult
 from loopboard.core.model.findings import Statement
+from loopboard.core.model.ownership import WORKER_ACTION
 from loopboard.core.model.paths import from_checkout_root
 from loopboard.core.model.state import Tick, Worker
-from loopboard.core.process import tree
+from loopboard.core.process import shims, tree
 from loopboard.core.process.consent_requests import ConsentRequests
 from loopboard.core.process.sandbox import SandboxPaths
 from loopboard.core.process.supervised import Exit, Program, read_exit
@@ -51,7 +52,7 @@ async def run_worker(
     home.log(log, "prompt").write_bytes(job.prompt.encode(errors="replace"))
     with tempfile.TemporaryDirectory(dir=setup.scratch.path, ignore_cleanup_errors=True) as folder:
         requests = ConsentRequests(Path(folder))
-        ours = {"LOOPBOARD_ROLE": job.role, "PWD": str(cwd)} | (
+        ours = {"LOOPBOARD_ROLE": job.role, "PWD": str(cwd), "GIT_REFLOG_ACTION": WORKER_ACTION} | (
             {"LOOPBOARD_PERSONA": job.persona} if job.persona else {}
         )
         env = consent.environment(checkout, setup, requests, setup.env | ours)
@@ -87,10 +88,15 @@ async def run_worker(
             requests.wake,
         )
         asking.close(keep_gate=stop is not None and stop.end is WorkerEnd.CUT)
+        merged = (requests.folder / shims.MERGED).exists()
     # A small log is read again, because `> /dev/stdout` may have rewritten what was read live.
     reader = watch.reader if logs.size(program.out) > _REREAD else _Reader(journal, worker)
     ended = Exit(ended.code, round(max(0.0, ended.seconds - asking.waited), 3))
-    return _record(journal, tick, worker, reader.read(final=True), ended, stop, patched())
+    # A tool that a stopped worker was in may never have been reported, and behind a launcher the clock is another.
+    is_complete = job.role.writes and ended.code == 0 and not checkout.contract.chosen.wrap
+    writes = watch.read(final=True).writes.result(str(cwd)) if is_complete else None
+    facts = {"patched": patched(), "writes": writes, "merged": merged}
+    return _record(journal, tick, worker, reader.read(final=True), ended, stop, **facts)
 
 
 def _sandbox_paths(
@@ -143,14 +149,14 @@ def _record(
     stream: Stream,
     ended: Exit,
     stop: Stop | None,
-    patched: tuple[str, ...] = (),
+    **facts: object,
 ) -> WorkerResult:
     result = stream.result(ended.code)
     said = {
         name: secrets.mask(getattr(result, name), journal.secrets)
-        for name in ("action", "delta", "words", "claim_text")
+        for name in ("action", "delta", "words", "claim_text", "subject")
     }
-    result = structs.replace(result, seconds=ended.seconds, patched=patched, **said)
+    result = structs.replace(result, seconds=ended.seconds, **facts, **said)
     if not worker.role.writes and worker.role is not Role.CRITIC:
         result = structs.replace(result, statement=_statement(journal, stream))
     if stop and stop.end:
@@ -196,9 +202,16 @@ class _Watch:
         self._cpu = 0.0
         self._active_at = self._sampled = self._costed = journal.clock.monotonic()
         self._concluded: float | None = None
+        self._read_at = journal.clock.time()
+
+    def read(self, *, final: bool = False) -> Stream:
+        before, self._read_at = self._read_at, self._journal.clock.time()
+        stream, now = self.reader.read(final=final), self._journal.clock.time()
+        stream.writes.looked(before, logs.modified_at(self._outputs[0]) or now, now)
+        return stream
 
     def __call__(self, keeper: int) -> Stop | None:
-        now, stream = self._journal.clock.monotonic(), self.reader.read()
+        now, stream = self._journal.clock.monotonic(), self.read()
         if (stop := self._asking.poll(keeper)) or self._asking.holds:
             self._active_at = now
             return stop or self._overspent(stream.spend(), now)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from loopboard.core.engine.run.host import Host
 from loopboard.core.model.contract import Contract
+from loopboard.core.model.facts import Snapshot
 from loopboard.core.model.state import LoopState
 from loopboard.core.store.home import LoopHome
 from loopboard.core.workspace.assets import Assets
@@ -22,6 +23,7 @@ class Checkout:
         self._host, self._home, self._state = host, home, state
         self._opened_with, self._is_new = new or self.contract, new is not None
         self._snapshots: Snapshots | None = None
+        self._bookmark: tuple[object, str] | None = None
 
     @property
     def contract(self) -> Contract:
@@ -39,6 +41,7 @@ class Checkout:
     def snapshots(self) -> Snapshots:
         if self._snapshots is None:
             self._snapshots = self._host.open_snapshots(self._opened_with, self.folder, fresh=self._is_new)
+            self._snapshots.allowed = self._state.allowed
         return self._snapshots
 
     @property
@@ -52,7 +55,19 @@ class Checkout:
 
     @cached_property
     def assets(self) -> Assets:
-        return Assets(Path(self._opened_with.root), self._home.path / "assets", self._opened_with.own_paths)
+        return Assets(Path(self._opened_with.root), self._home.vault, self._opened_with.own_paths)
+
+    @cached_property
+    def recent_subjects(self) -> list[str]:
+        return self.repo.history.recent_subjects()
+
+    def reflog_bookmark(self, now: Snapshot) -> str | None:
+        """It is looked up again only once HEAD has moved. An older one only adds moves that cancel out."""
+        if self.lane is not None or not self._opened_with.in_git:
+            return None
+        if self._bookmark is None or self._bookmark[0] != (now.head, now.branch):
+            self._bookmark = (now.head, now.branch), self.repo.history.reflog_bookmark()
+        return self._bookmark[1]
 
     def repository_at(self, root: Path) -> Repository:
         return self._host.open_repository(root)

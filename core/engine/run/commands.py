@@ -1,10 +1,12 @@
 """Taking the user's commands from the inbox. The runner does this between ticks and throughout every wait."""
 
 import os
+from signal import SIGTERM
 
 from loopboard.core.engine.run.host import Inbox
 from loopboard.core.engine.run.journal import Journal
 from loopboard.core.model.commands import Abort, Answer, Command, Promote, Retry, Rewind, Skip, Steer
+from loopboard.core.model.errors import BadInput
 from loopboard.core.model.events import CommandApplied
 from loopboard.core.model.state import Run
 
@@ -12,14 +14,18 @@ from loopboard.core.model.state import Run
 class Commands:
     def __init__(self, journal: Journal, inbox: Inbox) -> None:
         self._journal, self._inbox = journal, inbox
-        self.signal: str | None = None  # set by a signal handler, and turned into an abort
+        self.signal: int | None = None  # set by a signal handler, and turned into an abort
 
     def take(self) -> bool:
         """Apply each waiting command exactly once, and say whether there was any."""
         journal = self._journal
+        if not journal.home.path.is_dir():  # else it would wait for ever at an inbox that nobody writes to
+            raise BadInput("the loop's folder has been moved or deleted", file=journal.home.path)
         commands = self._inbox.waiting(journal.home)
         if self.signal and not journal.run.aborted_by:
-            commands.append(Command(os.urandom(8).hex(), journal.run.id, self.signal, journal.clock.time(), Abort()))
+            is_shutdown = self.signal == SIGTERM
+            who, abort = "SIGTERM" if is_shutdown else "Ctrl-C", Abort(resumable=is_shutdown)
+            commands.append(Command(os.urandom(8).hex(), journal.run.id, who, journal.clock.time(), abort))
         for command in commands:
             # The ledger comes first. After a crash in between, the id says that the file is spent.
             if command.id not in journal.state.applied:

@@ -3,6 +3,7 @@
 from loopboard.core.engine.git import undo_work, worker_damage
 from loopboard.core.engine.programs import workers
 from loopboard.core.engine.steps.context import Context
+from loopboard.core.engine.verify import left_out
 from loopboard.core.model import events as ev
 from loopboard.core.model.contract import AgentChoice
 from loopboard.core.model.facts import (
@@ -13,6 +14,7 @@ from loopboard.core.model.state import Tick
 
 
 async def execute(context: Context, tick: Tick, job: Job, choice: AgentChoice) -> None:
+    left_out.remember(context.journal, context.checkout, tick)
     undo_work.unshelve(context.journal, context.checkout, tick)
     setup = context.supervisor.setup(context.checkout, tick)
     context.journal.append(ev.StepEntered(tick.id, Step.EXECUTE))

@@ -3,13 +3,14 @@
 import asyncio
 
 from loopboard.core.engine.git import lanes, undo_work, worktrees
-from loopboard.core.engine.steps import pace, tick
+from loopboard.core.engine.run.environment import EnvironmentProblem
+from loopboard.core.engine.steps import environment_gate, pace, tick
 from loopboard.core.engine.steps.context import Context
 from loopboard.core.engine.steps.orient import orient
 from loopboard.core.engine.steps.pick import Pick, Picked, pick
 from loopboard.core.model import events as ev
 from loopboard.core.model.conclusions import RunNeeds, run_conclusion
-from loopboard.core.model.facts import Decision, Ending
+from loopboard.core.model.facts import Decision, Ending, Gate
 
 _REORIENT = 1.0  # seconds between looks at answers and at the source, while lanes work
 
@@ -20,30 +21,63 @@ async def drive(context: Context, *, wait: bool) -> None:
     context.supervisor.holding.waits = wait
     context.commands.take()
     try:
-        for cut in list(run.live.values()):
-            await tick.conclude(context.in_lane(cut.lane), cut)
         while not (run.ending or run.left):
-            may_go_on = await orient(context)
-            await sleeper.look()
-            match _next(context) if may_go_on else None:
-                case Decision() as decision:
-                    context.journal.append(ev.Decided(decision))
-                case ev.WaitStarted() as waiting:
-                    context.journal.append(waiting)
-                case Picked() as picked:
-                    await ticks.start(picked)
-                case Ending() | None if ticks.running:
-                    await ticks.wait_for_one()
-                case Ending() as ending:
-                    await undo_work.drop_late_work(context.journal, context.checkout, context.supervisor)
-                    pace.end(context, ending)
-                case None if not (wait or run.paused or run.wait):
-                    context.journal.append(ev.RunnerLeft())
-                case None:
-                    await sleeper.rest()
+            try:
+                if gate := run.environment_gate:
+                    await _hold(context, gate, sleeper, ticks)
+                else:
+                    await _go_on(context, sleeper, ticks)
+            except EnvironmentProblem as problem:
+                environment_gate.ask(context, problem)
     finally:
         await ticks.cancel()
         await sleeper.close()
+
+
+async def _go_on(context: Context, sleeper: pace.Sleeper, ticks: "_Ticks") -> None:
+    run = context.run
+    await ticks.take_up()
+    may_go_on = await orient(context)
+    await sleeper.look()
+    match _next(context) if may_go_on else None:
+        case Decision() as decision:
+            context.journal.append(ev.Decided(decision))
+        case ev.WaitStarted() as waiting:
+            context.journal.append(waiting)
+        case Picked() as picked:
+            await ticks.start(picked)
+        case Ending() | None if ticks.running:
+            await ticks.wait_for_one()
+        case Ending() as ending:
+            await undo_work.drop_late_work(context.journal, context.checkout, context.supervisor)
+            pace.end(context, ending)
+        case None if not (context.supervisor.holding.waits or run.paused or run.wait):
+            context.journal.append(ev.RunnerLeft())
+        case None:
+            await sleeper.rest()
+
+
+async def _hold(context: Context, gate: Gate, sleeper: pace.Sleeper, ticks: "_Ticks") -> None:
+    """At an environment gate. The other lanes finish their ticks first."""
+    run = context.run
+    context.commands.take()
+    if ticks.running:
+        await ticks.wait_for_one()
+    elif ending := environment_gate.ending(context, gate):
+        environment_gate.give_up(context)
+        pace.end(context, ending)
+    elif gate.id in run.answers or (run.rewind and not run.live):
+        ticks.retry()
+        environment_gate.reread_subject(context)
+        context.journal.append(ev.GateClosed(gate.id, Decision()))
+        if run.resting:
+            context.journal.append(ev.Woke())
+    elif run.wait:
+        context.journal.append(ev.WaitEnded())  # it is worked out anew after the gate
+    elif context.supervisor.holding.waits:
+        await sleeper.rest()
+    else:
+        context.journal.append(ev.RunnerLeft())
 
 
 class _Ticks:
@@ -52,6 +86,16 @@ class _Ticks:
     def __init__(self, context: Context) -> None:
         self._context = context
         self.running: set[asyncio.Task[None]] = set()
+        self._left_open = list(context.run.live.values())  # by a runner that died, or by a problem
+        self._afresh = False
+
+    def retry(self) -> None:
+        self._left_open, self._afresh = list(self._context.run.live.values()), True
+
+    async def take_up(self) -> None:
+        while self._left_open:
+            live = self._left_open.pop(0)
+            await tick.conclude(self._context.in_lane(live.lane), live, afresh=self._afresh)
 
     async def start(self, picked: Picked) -> None:
         context = self._context.in_lane(picked.assignment.lane)

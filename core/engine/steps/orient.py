@@ -1,6 +1,6 @@
 """Orient: take the user's commands, act on their answers and orders, and see whether the source has changed."""
 
-from loopboard.core.engine.git import commit, merge, rewind, undo_work
+from loopboard.core.engine.git import commit, merge, ownership, rewind, undo_work
 from loopboard.core.engine.plan import marks, reload
 from loopboard.core.engine.programs import consent
 from loopboard.core.engine.steps import pace
@@ -20,6 +20,10 @@ async def orient(context: Context) -> bool:
         return True
     if run.rewind and not run.live:
         rewind.carry_out(context.journal, context.checkout, context.plan_cache, run.rewind.tick)
+    if problem := ownership.obstacle(context.journal, context.checkout):  # the plan on disk may be another branch's
+        if run.answers or run.orders:
+            raise problem
+        return run.rewind is None
     if standings := marks.set_by_user(context.journal, context.plan_cache):
         units = [standing.unit for standing in standings]
         _withdraw_gates(context, units)
@@ -89,10 +93,8 @@ async def _carry_out(context: Context, decision: Decision, rejected: Gate | None
     changed = [*restored, *kept, *marks.settle(context.journal, context.plan_cache, decision.standings)]
     if context.run.standings[standing.unit].status in BUILT and standing.status not in BUILT:
         changed += marks.uncommitted(context.checkout)  # a runner that died just here has taken the mark away already
-    subject = (
-        f"Restore the tests that {standing.unit} changed" if restored else f"Mark {standing.unit} as {standing.status}"
-    )
-    await commit.between_ticks(context.journal, context.checkout, context.supervisor, changed, subject)
+    subject = "Restore the tests that {} changed" if restored else f"Mark {{}} as {standing.status}"
+    await commit.between_ticks(context.journal, context.checkout, context.supervisor, changed, standing.unit, subject)
 
 
 def _withdraw_gates(context: Context, units: list[str], but: Gate | None = None) -> None:

@@ -3,7 +3,7 @@
 import shutil
 from dataclasses import dataclass
 
-from loopboard.core.engine.git import lanes, merge_gate, undo_work, worktrees
+from loopboard.core.engine.git import lanes, merge_gate, ownership, undo_work, worktrees
 from loopboard.core.engine.steps import pace
 from loopboard.core.engine.steps.briefing import briefing
 from loopboard.core.engine.steps.context import Context
@@ -38,9 +38,8 @@ Pick = Ending | Decision | ev.WaitStarted | Picked | None  # None means that eve
 def pick(context: Context) -> Pick:
     run = context.run
     if stale := next((gate for gate in run.gates.values() if gate.kind is GateKind.MERGE and not gate.branch), None):
-        context.journal.append(
-            ev.GateClosed(stale.id, Decision())
-        )  # a unit is open again, so there will be more to merge
+        # A unit is open again, so there will be more to merge.
+        context.journal.append(ev.GateClosed(stale.id, Decision()))
     if gate := merge_gate.for_a_fix(context.journal, context.checkout):
         return Decision(gate=gate)
     assignment = context.mission.pick(context.state, briefing(context))
@@ -53,7 +52,7 @@ def pick(context: Context) -> Pick:
     return _within_the_rails(context, assignment)
 
 
-def begin_tick(context: Context, picked: Picked) -> Tick:
+async def begin_tick(context: Context, picked: Picked) -> Tick:
     """Get the tree ready, and write the tick to the ledger."""
     state, assignment, choice, job = context.state, picked.assignment, picked.choice, picked.assignment.job
     has_workers = bool(job or assignment.reads)
@@ -61,12 +60,13 @@ def begin_tick(context: Context, picked: Picked) -> Tick:
         raise BadInput(
             "the disk is full, so a worker could not be recorded", "Free some space.", file=context.journal.home.path
         )
+    ownership.require_free(context.journal, context.checkout)
     number = state.last_number + 1 if has_workers else None
     name = str(number) if number else _name_without_a_number(state, assignment.brings)
     if (job or assignment.brings) and context.checkout.lane is None:
         worktrees.ensure_branch(context.journal, context.checkout, context.contract.plan.unit(assignment.unit))
     if choice and (context.checkout.lane is None or assignment.base):  # else the lane has just been cleared
-        undo_work.before_another_agent(context.journal, context.checkout, choice.name)
+        await undo_work.before_another_agent(context.journal, context.checkout, context.supervisor, choice.name)
     baseline = lanes.baseline(context.journal, context.checkout, assignment)
     if baseline is None:
         inspect_tree.restore_assets(context.journal, context.checkout, None)
@@ -90,6 +90,7 @@ def begin_tick(context: Context, picked: Picked) -> Tick:
             lane=context.checkout.lane,
             baseline=baseline,
             brings=assignment.brings,
+            reflog=context.checkout.reflog_bookmark(before),
         )
     )
     return state.ticks[name]

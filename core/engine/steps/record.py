@@ -2,16 +2,19 @@
 
 from msgspec import structs
 
-from loopboard.core.engine.git import commit, lanes, undo_work
+from loopboard.core.engine.git import commit, lanes, ownership, undo_work
 from loopboard.core.engine.git.commit import Committed
 from loopboard.core.engine.plan import marks
 from loopboard.core.engine.plan.write_back import write_back
+from loopboard.core.engine.programs.setup import ProgramSetup
+from loopboard.core.engine.run.environment import EnvironmentProblem
 from loopboard.core.engine.steps.briefing import briefing
 from loopboard.core.engine.steps.context import Context
-from loopboard.core.engine.verify import checks
+from loopboard.core.engine.verify import checks, left_out
 from loopboard.core.model import events as ev
 from loopboard.core.model.errors import BadInput
 from loopboard.core.model.facts import (
+    CheckResult,
     Decision,
     Outcome,
     Step,
@@ -25,22 +28,38 @@ class Refused(BadInput):
     """The run turned out to be bad input, before any worker started."""
 
 
-def decide(context: Context, tick: Tick) -> tuple[Outcome, Decision, list[str]]:
-    """What the verified tick means, and the files that hold the marks which it has earned."""
+async def decide(context: Context, setup: ProgramSetup, tick: Tick) -> tuple[Outcome, Decision]:
+    """What the verified tick means, given that work passes only if it would on the committed files alone."""
+    ownership.require_free(context.journal, context.checkout)
     context.journal.append(ev.StepEntered(tick.id, Step.RECORD))
     outcome, decision = context.mission.decide(context.state, tick)
-    return outcome, decision, _mark(context, tick, decision) if decision.commit else []
+    will_be_committed = context.contract.commits and (decision.commit or (tick.lane and outcome is Outcome.PASSED))
+    if will_be_committed and (red := await left_out.audit(context.journal, context.checkout, setup, tick)):
+        return refused(context, tick, red)
+    return outcome, decision
 
 
-async def commit_work(context: Context, tick: Tick, subject: str, marked: list[str], *, bounded: bool) -> Committed:
+def refused(context: Context, tick: Tick, why: CheckResult) -> tuple[Outcome, Decision]:
+    """It counts as one more check, which is red."""
+    context.journal.append(ev.CheckEnded(tick.id, len(tick.planned), why))
+    return context.mission.decide(context.state, tick)
+
+
+async def commit_work(context: Context, tick: Tick, decision: Decision, *, bounded: bool) -> Committed:
+    assert decision.commit
     setup = context.supervisor.setup(context.checkout, tick, bounded=bounded, wrapped=False)
-    return await commit.commit_tick(context.journal, context.checkout, setup, tick, subject, marked)
+    try:
+        marked = mark(context, tick, decision)
+        return await commit.commit_tick(context.journal, context.checkout, setup, tick, decision.commit, marked)
+    except EnvironmentProblem:
+        mark(context, tick, Decision())  # no mark stands while the gate waits
+        raise
 
 
-def undo_tick(context: Context, tick: Tick, reason: str) -> tuple[Outcome, Decision]:
+async def undo_tick(context: Context, tick: Tick, reason: str) -> tuple[Outcome, Decision]:
     if tick.undone is None:
         _start_undoing(context, tick)
-        undo_work.undo_tick(context.journal, context.checkout, tick, reason)
+        await undo_work.undo_tick(context.journal, context.checkout, context.supervisor, tick, reason)
     if tick.worker_end is WorkerEnd.CUT:  # which uses no attempt, whatever it had done by then
         return Outcome.CUT, Decision()
     return Outcome.UNDONE, context.mission.undone(context.state, tick)
@@ -67,16 +86,18 @@ async def record(context: Context, tick: Tick, outcome: Outcome, decision: Decis
             decision.standings[0].unit,
             decision.undo,
         )
-    marked = [] if decision.commit else _mark(context, tick, decision)
+    marked = [] if decision.commit else mark(context, tick, decision)
     for name, text in context.mission.documents(context.state, tick, decision, briefing(context)).items():
         context.journal.keep(name, text)
     moved = withdrawn or marked or decision.undo or tick.undone or (decision.commit and not context.contract.commits)
+    # What its checks did to open work must not pass for an edit of the user's.
+    moved = moved or (tick.builds and tick.checked is None and context.contract.commits)
     left = (not moved and context.checkout.snapshots.last) or context.checkout.snapshots.take(f"{tick.id}-left")
     context.journal.append(ev.TickRecorded(tick.id, outcome, _renumbered(context, decision), left))
     write_back(context.journal, context.plan_cache)
 
 
-def _mark(context: Context, tick: Tick, decision: Decision) -> list[str]:
+def mark(context: Context, tick: Tick, decision: Decision) -> list[str]:
     """A lane's work gets its mark when it lands."""
     return marks.settle(context.journal, context.plan_cache, decision.standings) if tick.lane is None else []
 

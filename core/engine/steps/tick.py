@@ -16,21 +16,21 @@ from loopboard.core.model.facts import (
 )
 from loopboard.core.model.state import Tick
 
-_COMMIT_ROUNDS = 2  # a hook that formats files gets one more check and one more commit
+_COMMIT_ROUNDS = 3  # files that a check, a hook or the user changes are checked again, but not for ever
 
 
 async def run_tick(context: Context, picked: Picked) -> None:
-    tick = begin_tick(context, picked)
+    tick = await begin_tick(context, picked)
     if picked.assignment.job and picked.choice:
         await execute(context, tick, picked.assignment.job, picked.choice)
     await conclude(context, tick)
 
 
-async def conclude(context: Context, tick: Tick) -> None:
-    undo_reason = verify.inspect(context, tick)
+async def conclude(context: Context, tick: Tick, *, afresh: bool = False) -> None:
+    undo_reason = verify.inspect(context, tick, afresh=afresh)
     match tick_conclusion(tick, undo_reason):
         case TickNeeds.UNDO:
-            outcome, decision = record.undo_tick(context, tick, undo_reason)
+            outcome, decision = await record.undo_tick(context, tick, undo_reason)
         case TickNeeds.DECIDE:
             outcome, decision = context.mission.decide(context.state, tick)
         case TickNeeds.VERIFY:
@@ -49,21 +49,23 @@ async def _verify_and_commit(context: Context, tick: Tick) -> tuple[Outcome, Dec
     setup = context.supervisor.setup(context.checkout, tick, bounded=bounded)
     for rounds_left in range(_COMMIT_ROUNDS, -1, -1):
         await verify.verify(context, setup, tick)
-        outcome, decision, marked = record.decide(context, tick)
+        outcome, decision = await record.decide(context, setup, tick)
+        verify.stop_if_interrupted(setup)
+        if decision.commit and not (context.contract.commits and rounds_left):
+            record.mark(context, tick, decision)
         if not (decision.commit and context.contract.commits):
             return outcome, decision
         if not rounds_left:
             break
-        made = await record.commit_work(context, tick, decision.commit, marked, bounded=bounded)
+        if rounds_left == _COMMIT_ROUNDS and verify.see_again_if_work_changed(context, tick):
+            continue
+        made = await record.commit_work(context, tick, decision, bounded=bounded)
         if not (verify.see_again_if_changed(context, tick, made.now) and (made.refusal is None or rounds_left > 1)):
             break
+    verify.stop_if_interrupted(setup)
     if made.commit and made.commit != tick.commit:
         context.journal.append(ev.WorkCommitted(tick.id, made.commit))
-    verify.stop_if_interrupted(setup)
-    if made.refusal is None:
-        return outcome, decision
-    context.journal.append(ev.CheckEnded(tick.id, len(tick.planned), made.refusal))
-    return context.mission.decide(context.state, tick)
+    return record.refused(context, tick, made.refusal) if made.refusal else (outcome, decision)
 
 
 def _cut_short(context: Context, ending: Ending | None) -> tuple[Outcome, Decision]:

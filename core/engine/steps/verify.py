@@ -1,6 +1,6 @@
 """Verify: see what the worker left, run the checks on it, and then the read-only workers."""
 
-from loopboard.core.engine.git import undo_work
+from loopboard.core.engine.git import ownership, undo_work
 from loopboard.core.engine.plan import marks
 from loopboard.core.engine.programs import read_only_workers
 from loopboard.core.engine.programs.setup import ProgramSetup
@@ -27,9 +27,13 @@ class Interrupted(Exception):
         self.ending = ending
 
 
-def inspect(context: Context, tick: Tick) -> str:
-    """Put back what the worker must not change, and record the rest. Returns why that must be undone, if it must."""
-    if tick.seen is None:
+def inspect(context: Context, tick: Tick, *, afresh: bool) -> str:
+    """Put back what the worker must not change, and record the rest. Returns why that must be undone, if it must.
+
+    `afresh` has the checks run again even on the same files.
+    """
+    ownership.require_free(context.journal, context.checkout)
+    if tick.seen is None or (afresh and tree_still_matters(context.run, tick)):
         inspect_tree.see_tree(context.journal, context.checkout, context.mission, tick)
     elif tree_still_matters(context.run, tick):
         see_again_if_changed(context, tick, context.checkout.snapshots.take(f"{tick.id}-checked"))
@@ -38,7 +42,7 @@ def inspect(context: Context, tick: Tick) -> str:
         marks.settle(context.journal, context.plan_cache, spare=tick.unit)
     if tick.result and tick.result.end is WorkerEnd.TIMED_OUT:
         return tick.result.words
-    return undo_work.dropped_commits(context.checkout, tick)
+    return undo_work.broken_history(context.checkout, tick)
 
 
 async def verify(context: Context, setup: ProgramSetup, tick: Tick) -> None:
@@ -52,6 +56,7 @@ async def verify(context: Context, setup: ProgramSetup, tick: Tick) -> None:
             log = f"ticks/{tick.id}/check-{index + 1}"
             result = await checks.run_check(setup, check, log, lambda: context.contract.budget.check_timeout)
             stop_if_interrupted(setup)
+            ownership.require_free(context.journal, context.checkout)  # else it ran on the user's other branch
             context.journal.append(ev.CheckEnded(tick.id, index, result))
     green = all(tick.checks[index].looks_green for index, _ in commands)
     if tick.checked is None and tick.seen and (green or len(commands) < len(listed) or context.contract.looks_only):
@@ -81,11 +86,22 @@ async def verify(context: Context, setup: ProgramSetup, tick: Tick) -> None:
 
 def see_again_if_changed(context: Context, tick: Tick, now: Snapshot) -> bool:
     """Proof belongs to a tree: if that has changed since the commands ran, they must run again."""
+    ownership.require_free(context.journal, context.checkout)
     untouched = not context.checkout.assets.compare(context.checkout.baseline).changed
     if tick.checked and untouched:
         changed = context.checkout.snapshots.changes(tick.checked.tree, now.tree)
         if all(context.contract.is_bookkeeping(path) for path in changed):  # marks are no change
             return False
+    inspect_tree.see_tree(context.journal, context.checkout, context.mission, tick)
+    return True
+
+
+def see_again_if_work_changed(context: Context, tick: Tick) -> bool:
+    """The same for the unit's own files, if they changed while the commands ran."""
+    assert tick.seen and tick.checked
+    changed = context.checkout.snapshots.changes(tick.seen.after.tree, tick.checked.tree)
+    if all(map(context.contract.is_bookkeeping, changed.keys() & context.state.work.get(tick.unit, set()))):
+        return False
     inspect_tree.see_tree(context.journal, context.checkout, context.mission, tick)
     return True
 

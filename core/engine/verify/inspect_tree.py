@@ -2,10 +2,12 @@
 
 import math
 import os
+from dataclasses import replace
 
-from loopboard.core.engine.git import lanes, worker_damage
+from loopboard.core.engine.git import lanes, ownership, worker_damage
 from loopboard.core.engine.run.checkout import Checkout
 from loopboard.core.engine.run.journal import Journal
+from loopboard.core.engine.verify import left_out
 from loopboard.core.engine.verify.audit import check_files_of
 from loopboard.core.formats import settings
 from loopboard.core.missions.mission import Mission
@@ -20,6 +22,12 @@ from loopboard.core.workspace.check_files import is_test
 def restore_assets(journal: Journal, checkout: Checkout, tick: Tick | None, before: float = math.inf) -> None:
     """`tick` is the one whose worker is to blame, if any is. Files written after `before` are left as they are."""
     tampering = checkout.assets.compare(checkout.baseline, before)
+    theirs = ownership.committed_since(journal, checkout, tampering.paths) if tampering.paths else set()
+    if theirs:
+        baseline = checkout.assets.amended(checkout.baseline, theirs)
+        reason = f"you committed changes to {listing(sorted(theirs))}, which are protected as they now are"
+        journal.append(ev.ContractAmended(journal.run.contract, reason, baseline))
+        tampering = checkout.assets.compare(baseline, before)
     if not tampering.paths:
         return
     label = f"{tick.id if tick else 'between'}-tampered"
@@ -40,23 +48,28 @@ def restore_assets(journal: Journal, checkout: Checkout, tick: Tick | None, befo
 def see_tree(journal: Journal, checkout: Checkout, mission: Mission, tick: Tick, before: float = math.inf) -> None:
     """Put the assets back, and record the tree that is left."""
     conflicts = lanes.bring(journal, checkout, tick) if tick.brings and tick.seen is None else []
+    snapshots, contract, is_first = checkout.snapshots, checkout.contract, tick.builds and tick.seen is None
+    snapshots.tracked_in = tick.before.head if is_first else "HEAD"  # a worker's commit makes no secret fit to keep
     restore_assets(journal, checkout, tick if tick.builds else None, before)
-    snapshots, contract = checkout.snapshots, checkout.contract
     strayed = (
         _keep_to_owned_paths(journal, checkout, tick) if tick.builds and contract.owns and before == math.inf else ()
     )
     after = snapshots.take(f"{tick.id}-after")
-    changed = list(snapshots.changes(tick.before.tree, after.tree)) if tick.changes_the_tree else []
+    snapshots.tracked_in = "HEAD"
+    share = ownership.share_of(journal, checkout, tick, after)
+    if is_first and share.commits and worker_damage.take_off_unfit(journal, checkout, tick, share, after):
+        after, share = snapshots.take(f"{tick.id}-after"), replace(share, commits=())
+    changed = list(snapshots.changes(share.before.tree, after.tree)) if tick.changes_the_tree else []
     files.forget_bytecode(snapshots.root, changed)
     # If a worker committed a weakened asset, the unit's commit must hold the fixed one.
     paths = changed + ([*tick.tampered, *strayed] if after.head != tick.before.head else [])
-    whole = snapshots.changes(tick.base.tree, after.tree)
+    whole = snapshots.changes(share.base.tree, after.tree)
     touched = whole.keys() & {*journal.state.work.get(tick.unit, ()), *changed}
     work = sorted(path for path in touched if not contract.is_bookkeeping(path))
     what_happened = {path: whole[path] for path in work}
-    judge, watched = check_files_of(journal, checkout), contract.stop.progress_paths
+    check_files, watched = check_files_of(journal, checkout), contract.stop.progress_paths
     suspects = tuple(
-        path for path in changed if path in what_happened and judge.includes(path, is_new=whole[path] == "A")
+        path for path in changed if path in what_happened and check_files.includes(path, is_new=whole[path] == "A")
     )
     progress = (path for path in changed if not contract.is_bookkeeping(path))
     outside, forbidden = _beyond_scope(contract, tick, work)
@@ -75,6 +88,11 @@ def see_tree(journal: Journal, checkout: Checkout, mission: Mission, tick: Tick,
             checks=() if conflicts else mission.checks(journal.state, tick, what_happened),
             work=tuple(sorted(touched)) if tick.lane else (),
             conflicts=tuple(conflicts),
+            before=None if share.before == tick.before else share.before,
+            base=None if share.base == tick.base else share.base,
+            commits=share.commits,
+            left_out=left_out.changed_by_worker(journal, checkout, tick) if is_first else (),
+            user_moved=share.user_moved,
         )
     )
     if settings.NAME in changed and tick.builds:
@@ -89,14 +107,15 @@ def see_tree(journal: Journal, checkout: Checkout, mission: Mission, tick: Tick,
 def _keep_to_owned_paths(journal: Journal, checkout: Checkout, tick: Tick) -> tuple[str, ...]:
     snapshots, contract = checkout.snapshots, checkout.contract
     now = snapshots.take(f"{tick.id}-strayed")
-    changed = snapshots.changes(tick.before.tree, now.tree)
+    before = ownership.share_of(journal, checkout, tick, now).before
+    changed = snapshots.changes(before.tree, now.tree)
     strayed = tuple(
         path for path in changed if not (assets.covers(contract.owns, path) or contract.is_bookkeeping(path))
     )
     if strayed:
         reason = f"this loop owns only {listing(contract.owns)}"
         journal.append(ev.WorkUndone(strayed, now, snapshots.restore_command(now, strayed), reason))
-        snapshots.put_back(tick.before.tree, strayed)
+        snapshots.put_back(before.tree, strayed)
     return strayed
 
 

@@ -102,7 +102,7 @@ def _why_the_fix_failed(state: LoopState, tick: Tick) -> str:
 def _brief(state: LoopState, tick: Tick) -> reviewing.Brief:
     run = state.run
     if tick.kind is TickKind.FINAL_FIX and run.closing:
-        fixed = prompts.section("What the fix was to fix", reviewing.listed(run.closing.review.material))
+        fixed = prompts.section("What the fix was meant to resolve", reviewing.listed(run.closing.review.material))
         return reviewing.Brief((reviewing.FOLLOW_UP,), tick.base.tree, _plan(run), fixed)
     assert run.contract.panel
     return reviewing.Brief(run.contract.panel.personas, _start(state), _plan(run))

@@ -32,7 +32,7 @@ def brief(state: LoopState) -> reviewing.Brief:
     if fix:
         said = fix.result.action if fix.result else ""
         fixed = reviewing.listed(last[1].material) + (f"\n\nIts worker says: {said}" if said else "")
-        background += prompts.section("What the last fix was to fix", fixed)
+        background += prompts.section("What the last fix was meant to resolve", fixed)
     if fix and fix.seen and fix.seen.unit_files < BROAD:
         return reviewing.Brief((reviewing.FOLLOW_UP,), fix.base.tree, run.contract.plan.document, background)
     return reviewing.Brief((reviewing.WHOLE,), panel.base, run.contract.plan.document, background)

@@ -1,0 +1,214 @@
+"""The one place that says whose a commit or an edit is. It finds the facts for the rules in `model/ownership.py`."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from msgspec import structs
+
+from loopboard.core.engine.run.checkout import Checkout
+from loopboard.core.engine.run.environment import EnvironmentProblem
+from loopboard.core.engine.run.journal import Journal
+from loopboard.core.model import ownership
+from loopboard.core.model.facts import Snapshot
+from loopboard.core.model.ownership import WORKER_ACTION, HeadMove
+from loopboard.core.model.state import LoopState, Run, Tick
+from loopboard.core.store import logs
+from loopboard.core.workspace import check_files, files, merging, undo
+
+_SWEEP = 4.0  # the most seconds that a keeper takes to end a tree, after it has written its record
+
+
+@dataclass(frozen=True, slots=True)
+class Share:
+    """A tick's start, with what the user has done since put into it. What differs from that is the loop's."""
+
+    before: Snapshot
+    base: Snapshot
+    commits: tuple[str, ...] = ()  # that the worker made
+    user_moved: bool = False
+
+
+def obstacle(journal: Journal, checkout: Checkout) -> EnvironmentProblem | None:
+    """Why the loop must keep its hands off this tree for now."""
+    contract = checkout.contract
+    if not contract.in_git or contract.looks_only or checkout.lane is not None:
+        return None
+    tick = next((tick for tick in journal.run.live.values() if tick.lane is None), None)
+    if contract.worktree is None and (operations := _users_operations(checkout, tick)):
+        cause = f"A {operations[0]} is under way in {contract.root}."
+        return EnvironmentProblem(cause, "Finish it or give it up, then approve.")
+    if contract.worktree and tick is None:  # between ticks, the loop itself goes from branch to branch there
+        return None
+    expected, current = _last_seen(journal.run).branch_name, checkout.repo.branches.current()
+    if current == expected:
+        return None
+    if tick and tick.changes_the_tree and not ownership.user_switched(_moves(checkout, tick)):
+        return None
+    cause = f"The run works on {expected or 'a detached HEAD'}, but {contract.root} is now on {current or 'no branch'}."
+    return EnvironmentProblem(cause, "Switch back and approve, or reject and start a new run where you are.")
+
+
+def require_free(journal: Journal, checkout: Checkout) -> None:
+    if problem := obstacle(journal, checkout):
+        raise problem
+
+
+def may_quit_half_done(checkout: Checkout, tick: Tick) -> bool:
+    """Is a merge or the like that began in this tick its worker's?"""
+    return checkout.contract.worktree is not None or bool(tick.result and tick.result.merged)
+
+
+def share_of(journal: Journal, checkout: Checkout, tick: Tick, now: Snapshot) -> Share:
+    snapshots = checkout.snapshots
+    has_moved = (now.head, now.branch) != (tick.before.head, tick.before.branch)
+    moves = _moves(checkout, tick) if has_moved else []
+    user_moved = has_moved and (not moves or any(move.by_user for move in moves))
+    changed = set(snapshots.changes(tick.before.tree, now.tree)) if tick.changes_the_tree else set()
+    changed -= set(tick.seen.paths if tick.seen else ())  # work that was seen stays work, even if the user commits it
+    theirs = _committed_by_user(checkout, moves, tick.before, now) if user_moved else {}
+    theirs = {path: commit for path, commit in theirs.items() if path in changed}
+    theirs |= dict.fromkeys(_edited_by_user(journal, checkout, tick, now, changed), now.tree)
+    before, base = tick.before, tick.base
+    if theirs:
+        before = snapshots.keep_tree(before, snapshots.overlay(before.tree, theirs), f"{tick.id}-yours")
+        base = snapshots.keep_tree(base, snapshots.overlay(base.tree, theirs), f"{tick.id}-yours")
+    return Share(before, base, ownership.worker_commits(moves), user_moved)
+
+
+def users_files(checkout: Checkout, tick: Tick, paths: Collection[str]) -> set[str]:
+    """Of the paths that changed while the tick's worker ran, those that its stream shows it did not write."""
+    writes, root = tick.result and tick.result.writes, checkout.snapshots.root
+    if checkout.contract.worktree or not writes:
+        return set()
+    # A command can leave a process that writes later, and a test that it weakens must not escape the audit.
+    paths = [path for path in paths if not (writes.commands and check_files.is_test(path))]
+    times = {path: found.st_ctime if (found := files.status(root, path)) else None for path in paths}
+    return ownership.users_edits(times, files.inside(root, *map(Path, writes.files)), writes)
+
+
+def committed_since(journal: Journal, checkout: Checkout, paths: Collection[str]) -> set[str]:
+    """Of these paths, those that are now exactly as the user has committed them during the run."""
+    base, first = journal.run.base, next((tick for tick in journal.run.ticks if tick.lane is None), None)
+    if checkout.contract.worktree or first is None or not base.head or checkout.repo.history.head() == base.head:
+        return set()
+    now = checkout.snapshots.take("yours")
+    theirs = _committed_by_user(checkout, _moves(checkout, first), base, now)
+    return {path for path in paths if path in theirs and path not in checkout.snapshots.changes(theirs[path], now.tree)}
+
+
+def open_ticks(state: LoopState, unit: str, since: str | None) -> list[Tick]:
+    """The unit's ticks from that one on."""
+    found = []
+    for tick in reversed(state.ticks.values()) if since in state.ticks else ():
+        found += [tick] * (tick.unit == unit)
+        if tick.id == since:
+            break
+    return found[::-1]
+
+
+def without_work(checkout: Checkout, ticks: Sequence[Tick], now: Snapshot, paths: Collection[str]) -> str:
+    """A tree that has these paths as they would be without those ticks: with the user's edits in between."""
+    snapshots, tree = checkout.snapshots, ticks[0].before.tree
+    for tick, following in zip(ticks, [*(tick.before for tick in ticks[1:]), now], strict=True):
+        if tick.left and not checkout.contract.worktree and tick.left.tree != following.tree:
+            tree, _ = merging.replay(snapshots, tree, tick.left.tree, following.tree, paths)
+    return tree
+
+
+def undo_target(
+    checkout: Checkout, ticks: Sequence[Tick], now: Snapshot, paths: Collection[str]
+) -> tuple[Snapshot, list[str]]:
+    """Where undoing these ticks leads, and the commits of their workers that must stay on the branch.
+
+    HEAD goes back only over moves that a worker made, and never behind a commit that has been pushed.
+    """
+    start, history = ticks[0].before, checkout.repo.history
+    target = structs.replace(start, tree=without_work(checkout, ticks, now, paths))
+    if (now.head, now.branch) == (start.head, start.branch):
+        return target, []
+    moves = _moves(checkout, ticks[0])
+    ours = ownership.undoable(moves)
+    head = ours[0].old if ours else now.head
+    if now.head and history.count(now.head, head, unpushed=True) < history.count(now.head, head):
+        ours, head = [], now.head
+    branch = ticks[-1].before.branch if ours else now.branch
+    theirs = _committed_by_user(checkout, moves, start, now) if len(ours) < len(moves) or not moves else {}
+    tree = checkout.snapshots.overlay(target.tree, {path: theirs[path] for path in paths if path in theirs})
+    on_branch = history.commits(head, start.head) if head else []
+    made = {*ownership.worker_commits(moves), *(history.commit_of_tick(tick.id, start.head) for tick in ticks)}
+    staying = [commit for commit in on_branch if commit in made]
+    return Snapshot(tree, start.ref, head, branch), staying
+
+
+def can_take_off(checkout: Checkout, tick: Tick, now: Snapshot) -> bool:
+    """Are all commits since the tick began its worker's, on the same branch, and not pushed?"""
+    history, moves = checkout.repo.history, ownership.undoable(_moves(checkout, tick))
+    if not now.head or now.branch != tick.before.branch:
+        return False
+    made = history.commits(now.head, tick.before.head)
+    is_private = history.count(now.head, tick.before.head, unpushed=True) == len(made)
+    return is_private and set(made) <= set(ownership.worker_commits(moves))
+
+
+def worker_ended_at(journal: Journal, tick: Tick) -> float | None:
+    """By the file system's clock. No process of the worker's can have written anything later."""
+    ended = logs.modified_at(journal.home.log(tick.builder.log, "exit")) if tick.builder else None
+    return ended and ended + _SWEEP
+
+
+def _moves(checkout: Checkout, tick: Tick) -> list[HeadMove]:
+    """Of HEAD, since the tick began."""
+    history = checkout.repo.history
+    if tick.reflog is None or tick.lane is not None:  # a lane is the loop's alone, and older runs marked nothing
+        head = history.head()
+        made = history.commits(head, tick.before.head)[::-1] if head else []
+        return [HeadMove(tick.before.head, each, f"{WORKER_ACTION}: ", "") for each in made or [head or ""]]
+    moves = history.moves_since(tick.reflog)
+    # Plumbing such as `update-ref` leaves no words. If it only went back, putting that right harms nobody.
+    return [
+        move._replace(message=WORKER_ACTION) if not (move.message or history.count(move.new, move.old)) else move
+        for move in moves
+    ]
+
+
+def _last_seen(run: Run) -> Snapshot:
+    tick = next((tick for tick in reversed(run.ticks) if tick.lane is None), None)
+    if tick is None or run.rewound:
+        return run.rewound or run.base
+    return (tick.left if tick.changes_the_tree else None) or tick.before
+
+
+def _users_operations(checkout: Checkout, tick: Tick | None) -> list[str]:
+    """One that was there before matters only to commits: a loop may well be asked to resolve its conflicts."""
+    under_way = checkout.repo.index.half_done()
+    begun = undo.begun_since(checkout.snapshots) if under_way and tick and tick.changes_the_tree else []
+    if tick and may_quit_half_done(checkout, tick):
+        under_way, begun = under_way.difference(begun), []
+    return sorted(under_way) if checkout.contract.commits else begun
+
+
+def _committed_by_user(checkout: Checkout, moves: Sequence[HeadMove], start: Snapshot, now: Snapshot) -> dict[str, str]:
+    """Each path that the user's moves of HEAD changed, with the commit that has their latest version."""
+    history, changes = checkout.repo.history, checkout.snapshots.changes
+    theirs = [(move.old, move.new) for move in moves if move.by_user] if moves else [(start.head, now.head)]
+    versions = {path: new for old, new in theirs if new for path in changes(old or history.tree_of(None), new)}
+    return {path: new for path, new in versions.items() if path in changes(start.head or history.tree_of(None), new)}
+
+
+def _edited_by_user(journal: Journal, checkout: Checkout, tick: Tick, now: Snapshot, changed: set[str]) -> set[str]:
+    """In a worktree everything is the loop's. In place, so is whatever changed while nobody could tell."""
+    if checkout.contract.worktree or not changed:
+        return set()
+    snapshots = checkout.snapshots
+    if tick.seen:  # its worker is long gone, so only a hook can have added to its work
+        made = checkout.repo.history.commit_of_tick(tick.brings or tick.id, tick.before.head) if now.head else None
+        parent = made and (checkout.repo.history.parent_of(made) or checkout.repo.history.tree_of(None))
+        work = {*journal.state.work.get(tick.unit, ()), *(snapshots.changes(parent, made) if made and parent else ())}
+        return changed - work
+    if tick.brings:
+        built = journal.state.ticks[tick.brings].seen
+        return changed.difference(built.work if built else ())
+    ended = worker_ended_at(journal, tick)
+    later = {path for path in changed if ended and (it := files.status(snapshots.root, path)) and it.st_ctime > ended}
+    return later | users_files(checkout, tick, changed)

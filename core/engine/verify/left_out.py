@@ -1,0 +1,173 @@
+"""What did a worker change that the commit leaves out, and do the checks need it?
+
+To find out, those files are moved aside in the tree itself, since only there are the dependencies installed. A list on
+disk says which, so that a runner that dies meanwhile leaves its successor a way to return them.
+"""
+
+import os
+import shlex
+import shutil
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+
+from loopboard.core.engine.git import ownership
+from loopboard.core.engine.programs.setup import ProgramSetup
+from loopboard.core.engine.programs.supervise import run_program, shell
+from loopboard.core.engine.run.checkout import Checkout
+from loopboard.core.engine.run.environment import EnvironmentProblem
+from loopboard.core.engine.run.journal import Journal
+from loopboard.core.engine.verify.checks import run_check
+from loopboard.core.model.facts import CheckResult, LeftOut, Omission
+from loopboard.core.model.paths import is_under
+from loopboard.core.model.state import Tick
+from loopboard.core.model.text import listing
+from loopboard.core.store import logs
+from loopboard.core.workspace import assets, files, inventory, omissions
+
+_MOST = 2000
+_ASKS_THE_USER = (Omission.SECRET, Omission.LARGE, Omission.DEPENDENCIES)
+
+
+def remember(journal: Journal, checkout: Checkout, tick: Tick) -> None:
+    """Before the worker starts."""
+    found = inventory.take(checkout.snapshots, journal.home.vault)
+    _name(journal, [LeftOut(path, each.why) for path, each in found.items() if each.why in _ASKS_THE_USER[:2]])
+    file = journal.home.log(f"ticks/{tick.id}/left-out", "list")
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.write_bytes(msgspec.msgpack.encode({os.fsencode(path): entry for path, entry in found.items()}))
+
+
+def changed_by_worker(journal: Journal, checkout: Checkout, tick: Tick) -> tuple[LeftOut, ...]:
+    """Just after the snapshot that follows the worker."""
+    try:
+        stored = journal.home.log(f"ticks/{tick.id}/left-out", "list").read_bytes()
+        listed = msgspec.msgpack.decode(stored, type=dict[bytes, inventory.Entry])
+    except (OSError, msgspec.DecodeError):
+        return ()
+    root, before = checkout.snapshots.root, {os.fsdecode(path): entry for path, entry in listed.items()}
+    found = inventory.changes(before, inventory.take(checkout.snapshots))
+    theirs = ownership.users_files(checkout, tick, [each.path for each in found if files.is_file(root, each.path)])
+    found = [each for each in found if each.path not in theirs and not _is_kept(journal, checkout, each)]
+    folders = checkout.repo.ignored([f"{each.path}/" for each in found if each.why is Omission.DEPENDENCIES])
+    found = [each for each in found if f"{each.path}/" not in folders]  # installed, and meant to stay out
+    _name(journal, [each for each in found if checkout.contract.commits or each.why in _ASKS_THE_USER])
+    for path, was in before.items():
+        if was.why is Omission.SECRET and was.copy not in (None, files.digest(root / path)) and path not in theirs:
+            command = shlex.join(["cp", str(journal.home.vault / (was.copy or "")), str(root / path)])
+            journal.note(
+                f"Tick {tick.id} changed or deleted {path}. What was there comes back with: {command}", tick.id
+            )
+    return tuple(found[:_MOST])
+
+
+async def audit(journal: Journal, checkout: Checkout, setup: ProgramSetup, tick: Tick) -> CheckResult | None:
+    """For a green tick: the check that is red on the committed files alone. Raises if only the user can decide."""
+    root = checkout.snapshots.root
+    left = [
+        each
+        for each in journal.state.left_out.get(tick.unit, {}).values()
+        if os.path.lexists(root / each.path) and not _is_kept(journal, checkout, each)
+    ]
+    if inside := tuple(each.path for each in left if each.why is Omission.SUBMODULE):
+        cause = f"The worker changed files inside {listing(inside)}, and loopboard commits nothing in a submodule."
+        remedy = f"Commit or discard them yourself, in {root}. Approve to go on without them."
+        raise EnvironmentProblem(cause, remedy, allows=inside)
+    left = [each for each in left if (each.is_new or each.earlier) and not _is_recreated(journal, checkout, tick, each)]
+    mine = [each for each in left if each.why not in _ASKS_THE_USER]
+    if not (left and (red := await _red_without(journal, checkout, setup, tick, left))):
+        return None
+    if mine and mine != left:
+        red = await _red_without(journal, checkout, setup, tick, mine)
+    if mine and red:
+        remark = (
+            f"it passes only with {listing([each.text for each in mine])}, which the commit leaves out. Make the check "
+            "work on committed files alone: move or generate them, change the ignore rule, or remove a nested .git"
+        )
+        label = f"{red.label}, without {listing([each.path for each in mine], 3)}"
+        return msgspec.structs.replace(red, label=label, passed=False, remark=remark)
+    asked = [each for each in left if each not in mine]
+    cause = f"The checks pass only with {listing([each.text for each in asked])}, which loopboard keeps out of commits."
+    remedy = "Approve to commit that too, or reject to stop with the work kept."
+    raise EnvironmentProblem(cause, remedy, allows=tuple(each.path for each in asked))
+
+
+def bring_back(journal: Journal, checkout: Checkout, tick: Tick) -> None:
+    """Whatever has been written in a file's place meanwhile stays, and the worker's version stays among the logs."""
+    folder, root = _aside(journal, tick), checkout.snapshots.root
+    with suppress(FileNotFoundError):
+        for number, each in enumerate(msgspec.json.decode((folder / "list").read_bytes(), type=list[LeftOut])):
+            is_free = not os.path.lexists(root / each.path) or files.digest(root / each.path) == each.earlier
+            if is_free and os.path.lexists(folder / str(number)):
+                shutil.move(folder / str(number), files.clear_way(root, each.path))
+        (folder / "list").unlink()
+        files.forget_bytecode(root, journal.state.left_out.get(tick.unit, ()))
+
+
+async def _red_without(
+    journal: Journal, checkout: Checkout, setup: ProgramSetup, tick: Tick, left: Sequence[LeftOut]
+) -> CheckResult | None:
+    contract, folder, root = checkout.contract, _aside(journal, tick), checkout.snapshots.root
+    green = {result.label for result in tick.results if result.passed}
+    checks = [check for check in tick.planned if check.command and check.label in green]
+    if not checks:
+        return None
+
+    async def first_red() -> CheckResult | None:
+        for number, check in enumerate(checks, 1):
+            log = f"ticks/{tick.id}/committed-{number}"
+            if (result := await run_check(setup, check, log, lambda: contract.budget.check_timeout)).is_red:
+                return result
+        return None
+
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(parents=True)
+    (folder / "list").write_bytes(msgspec.json.encode(left))
+    try:
+        for number, each in enumerate(left):
+            with suppress(FileNotFoundError):
+                shutil.move(root / each.path, folder / str(number))
+            if each.earlier and (journal.home.vault / each.earlier).exists():
+                shutil.copy(journal.home.vault / each.earlier, root / each.path)
+        files.forget_bytecode(root, [each.path for each in left])
+        red, commands = await first_red(), contract.worktree.setup if contract.worktree else contract.chosen.setup
+        if red and commands:  # which may generate them
+            for command in commands:
+                log = f"ticks/{tick.id}/setup"
+                await run_program(setup, shell(command), log, command, lambda: contract.budget.tick_timeout)
+            red = await first_red()
+    finally:
+        bring_back(journal, checkout, tick)
+    return None if setup.interruption() else red
+
+
+def _is_kept(journal: Journal, checkout: Checkout, each: LeftOut) -> bool:
+    """Is it no longer left out, or looked after in another way?"""
+    contract = checkout.contract
+    if is_under(each.path, journal.state.allowed) or contract.is_bookkeeping(each.path):
+        return True
+    is_listed = each.why is Omission.SUBMODULE or is_under(each.path, checkout.snapshots.left_out)
+    return not is_listed or assets.covers(contract.assets, each.path)
+
+
+def _is_recreated(journal: Journal, checkout: Checkout, tick: Tick, each: LeftOut) -> bool:
+    """An install makes it, or the checks have just written it anew."""
+    root = checkout.snapshots.root
+    if each.why is Omission.DEPENDENCIES:
+        return omissions.can_be_installed(root, each.path)
+    ended = logs.modified_at(journal.home.log(tick.builder.log, "exit")) if tick.builder else None
+    found = files.status(root, each.path)
+    return bool(ended and found and each.why is Omission.IGNORED and found.st_mtime > ended)
+
+
+def _aside(journal: Journal, tick: Tick) -> Path:
+    return journal.home.path / "ticks" / tick.id / "aside"
+
+
+def _name(journal: Journal, left: Sequence[LeftOut]) -> None:
+    for each in (each for each in left if each.why is not Omission.IGNORED):
+        journal.note(f"Left out of commits and snapshots: {each.text}.")
+    if ignored := [each.path for each in left if each.why is Omission.IGNORED]:
+        journal.note(f"A worker changed files that git ignores, so no commit holds them: {listing(ignored, 10)}.")
