@@ -21,6 +21,7 @@ from watchfiles import awatch
 
 from loopboard.core.agents import AGENTS, adapter
 from loopboard.core.engine.contract import crew
+from loopboard.core.engine.verify import preflight
 from loopboard.core.formats.settings import Settings, read_settings
 from loopboard.core.model.contract import AgentChoice
 from loopboard.core.model.errors import BadInput
@@ -28,7 +29,8 @@ from loopboard.core.model.options import CrewOptions, Options
 from loopboard.core.model.text import listing, one_line
 from loopboard.core.process import sandbox
 from loopboard.core.process.supervised import KeeperFailed, Program, Supervised
-from loopboard.core.store.home import Project
+from loopboard.core.store.home import Project, find_repository
+from loopboard.core.workspace.repository import Repository
 
 VERSION_PATIENCE = 15.0  # seconds; Gemini CLI needs several on a busy machine
 _EVENT_PATIENCE = 3.0
@@ -68,6 +70,8 @@ def examine(project: Project) -> list[Finding]:
         basics = [pool.submit(look) for look in (_git, _bash, _keeper, _tmux, lambda: _file_events(project))]
         agents = list(pool.map(lambda name: _agent(name, options), crew.BUILT_IN))
         findings = [*(basic.result() for basic in basics), reading, *_asked_for(settings), *agents]
+    if all(finding.health is not Health.FAILED for finding in findings):
+        findings += _project(project, options)
     for name, declared in options.agents.items():  # its command may come from the project, so it is not tried
         billing = _billing(AgentChoice(name, declared=declared), options) or None
         findings.append(Finding(name, Health.OK, "declared in the settings, and not tried", billing=billing))
@@ -135,6 +139,16 @@ def _settings(root: Path) -> tuple[Finding, Settings]:
         return Finding("settings", Health.FAILED, detail, remedy.strip() or "Fix that file."), Settings()
     files = ", ".join(map(str, settings.files))
     return Finding("settings", Health.OK, files or "none, so the defaults apply"), settings
+
+
+def _project(project: Project, options: Options) -> Iterator[Finding]:
+    """What would open an `environment` gate here."""
+    problems = list(
+        preflight.of_commands(project.root, options.verify, None if options.wrap else os.environ.get("PATH", ""))
+    )
+    if find_repository(project.root):
+        problems += preflight.of_repository(Repository(project.root), commits=True, in_place=not options.worktree)
+    return (Finding("project", Health.WARNING, problem.cause, problem.remedy) for problem in problems)
 
 
 def _asked_for(settings: Settings) -> Iterator[Finding]:

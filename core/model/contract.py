@@ -179,6 +179,7 @@ class Worktree(Record, frozen=True):
     stacked: bool = False  # a branch for each group, starting from the one before
     pull_requests: bool = False
     copies_plan: bool = False  # it is not committed, so its marks are carried over when the work lands
+    plan_gene: str | None = None  # of the plan in the user's checkout, when it was last taken from there
     starts_over: bool = False  # the branches of earlier runs were deleted, and their work with them
 
 

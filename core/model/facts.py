@@ -273,12 +273,20 @@ class Gate(Record, frozen=True):
     originals: tuple[tuple[str, str], ...] = ()  # each changed check file, and the tree that has its original
     branch: str | None = None  # with one unit's work, which a yes merges,
     into: str | None = None  # into this one
+    base: str | None = None  # a merge gate's diff goes from this tree
+    shown: str | None = None  # to this one
     folder: str | None = None  # where the held command runs
     first_question: str | None = None  # once `question` also says why a yes could not be carried out
 
+    @property
+    def headline(self) -> str:
+        """A merge gate goes on to list its files and units."""
+        return self.question.partition("\n")[0] if self.kind is GateKind.MERGE else self.question
+
     def asked_again(self, failure: str) -> "Gate":
         first = self.first_question or self.question
-        return structs.replace(self, question=f"{first} Not done: {failure}", first_question=first)
+        headline, line_end, rest = first.partition("\n")
+        return structs.replace(self, question=f"{headline} Not done: {failure}{line_end}{rest}", first_question=first)
 
     def covers(self, other: "Gate") -> bool:
         """Is a yes to this held command also one to that? Older ledgers have the folder only in the question."""

@@ -87,7 +87,7 @@ def summary(run: Run, status: RunStatus, gates: list[Gate]) -> str:
     ticks = count(run.iterations, "tick")
     if run.ending is None:
         if status is RunStatus.AWAITING_APPROVAL and gates:
-            return f"Waiting for you after {ticks}: {gates[0].question}"
+            return f"Waiting for you after {ticks}: {gates[0].headline}"
         if status is RunStatus.WAITING and run.wait:
             return f"Waiting after {ticks}: {run.wait.reason}"
         return (

@@ -145,6 +145,11 @@ class Tick(_Archivable):
         return [self.checks[index] for index in sorted(self.checks)]
 
     @property
+    def green_commands(self) -> list[Check]:
+        green = {result.label for result in self.results if result.passed}
+        return [check for check in self.planned if check.command and check.label in green]
+
+    @property
     def score(self) -> float | None:
         return next((result.score for result in self.results if result.score is not None), None)
 

@@ -15,6 +15,10 @@ import sys
 import time
 from contextlib import suppress
 
+TYPE_CHECKING = False  # without importing `typing`, which would slow its start
+if TYPE_CHECKING:
+    from psutil import Process
+
 _PR_SET_CHILD_SUBREAPER = 36
 _COURTESY = 2.0  # seconds for an agent to report its cost after its own stop signal
 _APPEND = os.O_WRONLY | os.O_APPEND | os.O_CREAT
@@ -28,6 +32,7 @@ class Keeper:
         self.adopts = _become_subreaper()
         self.child: subprocess.Popen[bytes] | None = None
         self.code: int | None = None
+        self.began = 0.0
         self.dismissed = False
         self.signals, wake = os.pipe()
         os.set_blocking(wake, False)
@@ -76,6 +81,9 @@ class Keeper:
             self.child = subprocess.Popen(
                 argv, cwd=files["cwd"], env=env, stdin=stdin, stdout=out, stderr=err, start_new_session=True
             )
+            self.began = time.time()
+            with suppress(OSError), open(files["session"], "w") as file:  # for whoever clears up if this is killed
+                file.write(f"{self.child.pid} {self.began}\n")
         except (OSError, ValueError) as error:
             where, why = getattr(error, "filename", None) or argv[0], getattr(error, "strerror", error)
             os.write(streams[2], os.fsencode(f"{where}: {why}\n"))
@@ -130,7 +138,11 @@ class Keeper:
         sys.path.extend(entry for entry in self.import_path.split(os.pathsep) if entry not in sys.path)
         from loopboard.core.process import tree
 
-        tree.end(lambda: tree.descendants(os.getpid()) + ([] if self.adopts else tree.marked(marker)))
+        def orphans() -> "list[Process]":
+            session = tree.in_session(tree.Session(self.child.pid, self.began, time.time())) if self.child else []
+            return tree.marked(marker) + session
+
+        tree.end(lambda: tree.descendants(os.getpid()) + ([] if self.adopts else orphans()))
         self.dismissed |= self.reap()  # what could not be ended must not pass for the next program's
 
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import marshal
+import math
 import os
 import signal
 import socket
@@ -44,6 +45,15 @@ def read_exit(record: Path) -> Exit | None:
         return _parse_exit(record.read_bytes())
     except OSError:
         return None
+
+
+def read_session(record: Path, longest: float) -> list[tree.Session]:
+    """That of the program with this record, if it was started. It ran for at most `longest` seconds."""
+    try:
+        pid, began = record.with_suffix(".session").read_text().split()
+        return [tree.Session(int(pid), float(began), float(began) + longest)]
+    except (OSError, ValueError):
+        return []
 
 
 def _parse_exit(line: bytes) -> Exit | None:
@@ -99,10 +109,12 @@ class Supervised:
     def __init__(self, program: Program, marker: str) -> None:
         self._program, self._marker = program, marker
         program.out.parent.mkdir(parents=True, exist_ok=True)
-        program.record.unlink(missing_ok=True)
+        for stale in (program.record, program.record.with_suffix(".session")):
+            stale.unlink(missing_ok=True)
         for log in filter(None, (program.out, program.err)):
             log.write_bytes(b"")
         files = {"cwd": program.cwd, "record": program.record, "stdin": program.stdin or os.devnull, "out": program.out}
+        files["session"] = program.record.with_suffix(".session")
         order = {
             "argv": list(map(str, program.argv)),
             "env": {**{name: str(value) for name, value in program.env.items()}, tree.MARKER: marker},
@@ -142,7 +154,7 @@ class Supervised:
         else:
             code, error = self._keeper.dismiss()
             if code:
-                tree.end_survivors(self._marker)
+                tree.end_survivors(self._marker, (), read_session(self._program.record, math.inf))
             if code > 0 and not reply:
                 raise KeeperFailed(error or f"exit {code}")
         return _parse_exit(reply) or read_exit(self._program.record)

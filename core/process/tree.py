@@ -5,10 +5,12 @@ import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import psutil
 
 MARKER = "LOOPBOARD_KEEPER"  # its value is `<run>/<log>`, and every descendant inherits it
+_CLOCK_ERROR = 2.0  # seconds; Linux gives start times from a boot time that is rounded
 _GRACE = 1.0
 _GIVE_UP = 10.0  # a process that is stuck in the kernel, or owned by root, cannot be ended
 
@@ -18,6 +20,12 @@ class Usage:
     processes: int
     cpu_seconds: float
     memory: int
+
+
+class Session(NamedTuple):
+    id: int  # the pid of the program that leads it
+    began: float
+    until: float
 
 
 def descendants(pid: int) -> list[psutil.Process]:
@@ -35,6 +43,23 @@ def marked(marker: str) -> list[psutil.Process]:
         with suppress(psutil.Error, OSError):
             if process.pid not in spared and f"{process.environ().get(MARKER)}/".startswith(f"{marker}/"):
                 found.append(process)
+    return found
+
+
+def in_session(session: Session) -> list[psutil.Process]:
+    """For where an environment cannot be read, as on macOS. Every process group of a program lies in its session.
+
+    A pid can be reused, so only processes count that began while the program could have started them.
+    """
+    found = []
+    for process in psutil.process_iter():
+        with suppress(psutil.Error, OSError):
+            if os.getsid(process.pid) != session.id:
+                continue
+            began = process.create_time()
+            if process.pid == session.id and abs(began - session.began) > _CLOCK_ERROR:
+                return []
+            found += [process] * (session.began - _CLOCK_ERROR <= began <= session.until + _CLOCK_ERROR)
     return found
 
 
@@ -92,15 +117,17 @@ def end(find: Callable[[], Iterable[psutil.Process]]) -> int:
     return len(known)
 
 
-def end_survivors(marker: str, keepers: Iterable[tuple[int, float]] = ()) -> int:
+def end_survivors(marker: str, keepers: Iterable[tuple[int, float]] = (), sessions: Iterable[Session] = ()) -> int:
     """End what a dead runner or a dead keeper left behind."""
     living = [process for pid, born_at in keepers if (process := identify(pid, born_at))]
     deadline = time.monotonic() + 4.0
     while any(map(lives, living)) and time.monotonic() < deadline:
         time.sleep(0.02)  # a keeper does this better, and lets the agent report its cost first
 
+    members = [process for session in sessions for process in in_session(session)]
+
     def find() -> list[psutil.Process]:
-        roots = [process for process in {*living, *marked(marker)} if lives(process)]
+        roots = [process for process in {*living, *members, *marked(marker)} if lives(process)]
         return roots + [child for root in roots for child in descendants(root.pid)]
 
     return end(find)

@@ -60,6 +60,6 @@ def choose_gate(loops: list[Loop], name: str | None, gate_id: str | None) -> tup
         return fitting[0]
     if not open_gates:
         raise BadInput("no gate is open", "`loopboard status` shows where things stand.")
-    listed = "".join(f"\n    {loop.name} --gate {gate.id}  {gate.question}" for loop, gate in fitting or open_gates)
+    listed = "".join(f"\n    {loop.name} --gate {gate.id}  {gate.headline}" for loop, gate in fitting or open_gates)
     cause = "several gates are open" if fitting else f"there is no open gate {one_line(gate_id or '')}"
     raise BadInput(cause, f"Name one of these:{listed}")

@@ -47,6 +47,10 @@ def is_file(root: Path, path: str) -> bool:
     return (found := status(root, path)) is not None and stat.S_ISREG(found.st_mode)
 
 
+def is_empty_folder(root: Path, path: str) -> bool:
+    return (found := status(root, path)) is not None and stat.S_ISDIR(found.st_mode) and not os.listdir(root / path)
+
+
 def walk(root: Path, path: str) -> Iterator[tuple[str, os.stat_result]]:
     """Everything but folders at or below a path."""
     found = status(root, path)

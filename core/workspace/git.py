@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
+from typing import IO
 
 from loopboard.core.model.errors import GitFailed
 from loopboard.core.model.ownership import LOOP_ACTION
@@ -38,7 +39,7 @@ class Git:
     def with_index(self, index: Path) -> "Git":
         return Git(self.root, {**self.env, "GIT_INDEX_FILE": str(index)})
 
-    def start(self, *args: str) -> "subprocess.Popen[bytes]":
+    def start(self, *args: str, stderr: IO[bytes] | None = None) -> "subprocess.Popen[bytes]":
         options = [part for setting in _SETTINGS for part in ("-c", setting)]
         try:
             return subprocess.Popen(
@@ -48,7 +49,7 @@ class Git:
                 env={**clean_environment(), "GIT_OPTIONAL_LOCKS": "0", "GIT_REFLOG_ACTION": LOOP_ACTION, **self.env},
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
-                stderr=subprocess.PIPE,
+                stderr=stderr or subprocess.PIPE,
                 start_new_session=True,  # Ctrl-C is for the runner, which then finishes what git was doing
             )
         except FileNotFoundError:

@@ -46,10 +46,14 @@ def commit_all(message: str) -> list[str]:
     return ["git", "commit", "--all", f"--message={message}"]
 
 
-def merge(commit: str, message: str | None = None) -> list[str]:
-    """With no message, it only moves forward."""
-    how = ["--no-edit", "-m", message] if message else ["--ff-only"]
-    return ["git", "merge", "--no-autostash", "--no-overwrite-ignore", *how, commit]
+def fast_forward(commit: str) -> list[str]:
+    return ["git", "merge", "--no-autostash", "--no-overwrite-ignore", "--ff-only", commit]
+
+
+def init_submodule(name: str, path: str, local: Path | None) -> list[str]:
+    """From the user's own clone of it, if they have one: that needs no network, and has commits that are not pushed."""
+    source = ["-c", f"submodule.{name}.url={local}", "-c", "protocol.file.allow=always"] if local else []
+    return ["git", "--literal-pathspecs", *source, "submodule", "--quiet", "update", "--init", "--", path]
 
 
 def push(commit: str, branch: str) -> list[str]:

@@ -1,6 +1,8 @@
 """Questions about commits, and making one that no branch has yet. Nothing here changes a file or a branch."""
 
+import tempfile
 from dataclasses import dataclass
+from pathlib import Path
 from typing import NamedTuple
 
 from loopboard.core.model.ownership import HeadMove
@@ -11,7 +13,7 @@ _MOST_MOVES = 2000
 
 
 class MergeResult(NamedTuple):
-    tree: str | None  # None before git 2.38, which cannot merge without a checkout
+    tree: str  # with markers where there are conflicts
     conflicts: list[str]
 
 
@@ -59,7 +61,20 @@ class History:
     def try_merge(self, base: str, tip: str) -> MergeResult:
         options = ("--write-tree", "--name-only", "--no-messages", "-z")
         tree, *conflicts = self._git.names("merge-tree", *options, base, tip, allow=(1, 128, 129)) or [""]
-        return MergeResult(tree or None, conflicts)
+        return MergeResult(tree, conflicts) if tree else self._merge_in_a_checkout(base, tip)
+
+    def _merge_in_a_checkout(self, base: str, tip: str) -> MergeResult:
+        """Before version 2.38, git cannot merge without one."""
+        with tempfile.TemporaryDirectory() as folder:
+            self._git.run("worktree", "add", "--quiet", "--detach", folder, base)
+            try:
+                there = Git(Path(folder))
+                there.run("merge", "--no-commit", "--no-ff", tip, allow=(1,))
+                conflicts = there.names("diff", "--name-only", "-z", "--diff-filter=U")
+                there.run("add", "--all")
+                return MergeResult(there.text("write-tree"), conflicts)
+            finally:
+                self._git.run("worktree", "remove", "--force", folder)
 
     def make_commit(self, tree: str, parents: list[str], message: str) -> str:
         """Signed if the user's commits are. No hook runs."""
@@ -73,6 +88,17 @@ class History:
         """A binary file has no lines."""
         rows = (row.split("\t", 2) for row in self._git.names("diff-tree", "--numstat", "-z", "-r", old, new))
         return [FileChange(path, *(int(each) if each.isdigit() else 0 for each in lines)) for *lines, path in rows]
+
+    def changed_lines(self, old: str, new: str) -> list[bytes]:
+        """What a reader of the diff sees added and removed, whatever the lines' numbers and surroundings."""
+        diff = self._git.run("diff-tree", "-p", "-U0", "--no-ext-diff", "--no-textconv", old, new)
+        return [line for line in diff.split(b"\n") if line.startswith((b"+", b"-", b"Binary files "))]
+
+    def loops_commits(self, tip: str, base: str | None) -> list[str]:
+        """Those with its trailer."""
+        return self._git.text(
+            "rev-list", "--grep=^Loopboard-Unit: ", tip, *([f"^{base}"] if base else []), "--"
+        ).split()
 
     def commit_of_tick(self, tick: str, since: str | None) -> str | None:
         """Found by its trailer, since the runner that made it may have died before recording it."""

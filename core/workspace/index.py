@@ -92,8 +92,10 @@ class Index:
         """Its files stay."""
         self._git.run(operation, *(["reset", "HEAD"] if operation == "bisect" else ["--quit"]), allow=(1, 128))
 
-    def abort_merge(self) -> None:
-        self._git.run("merge", "--abort")
+    def discard(self, paths: Collection[str]) -> None:
+        """Make these files as HEAD has them."""
+        if paths:
+            self._git.run("--literal-pathspecs", "checkout", "--quiet", "HEAD", "--", *paths)
 
     def _status(self, *, untracked: bool, among: Collection[str] = ()) -> list[tuple[str, str]]:
         """`among` only spares git from looking at every other file."""

@@ -58,7 +58,7 @@ _SIGNS = {
 }
 _DEPENDENCY_FOLDERS = frozenset({"node_modules", "bower_components", "jspm_packages", ".venv", "site-packages"})
 _DEPENDENCY_SIGNS = {"vendor": ("autoload.php", "modules.txt", "bundle"), "Pods": ("Manifest.lock",)}
-_MANIFESTS = ("package.json", "pyproject.toml", "setup.py", "requirements.txt", "composer.json", "go.mod", "Gemfile")
+MANIFESTS = ("package.json", "pyproject.toml", "setup.py", "requirements.txt", "composer.json", "go.mod", "Gemfile")
 # What builds and test runs leave behind. No commit is the worse for lacking it.
 _TOOL_OUTPUT = re.compile(
     r"(?:^|/)(?:\.(?:cache|next|nuxt|turbo|gradle|svelte-kit|parcel-cache|nyc_output|idea|eslintcache|coverage[^/]*)"
@@ -89,7 +89,7 @@ def dependency_folder(root: Path, path: str) -> str | None:
 
 def can_be_installed(root: Path, folder: str) -> bool:
     """Does a manifest beside this folder of dependencies say what is in it?"""
-    return any((root / folder).with_name(name).exists() for name in _MANIFESTS)
+    return any((root / folder).with_name(name).exists() for name in MANIFESTS)
 
 
 def is_tool_output(root: Path, path: str) -> bool:

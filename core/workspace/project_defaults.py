@@ -38,11 +38,11 @@ def usual_assets(target: Path, commands: Sequence[str]) -> list[str]:
 
 def placeholder(target: Path) -> str | None:
     """What to say about a `test` script or rule that runs no tests."""
-    named = [name for name, script in _test_scripts(target).items() if _NOTHING.fullmatch(script)]
+    named = [name for name, script in test_scripts(target).items() if _NOTHING.fullmatch(script)]
     return f"The project's `{named[0]}` is only a placeholder, so it is not used as a check." if named else None
 
 
-def _test_scripts(target: Path) -> dict[str, str]:
+def test_scripts(target: Path) -> dict[str, str]:
     """The commands that the project offers for its tests, each with what it runs."""
     found = {}
     with suppress(OSError, ValueError, LookupError, TypeError, RecursionError):
@@ -56,7 +56,7 @@ def _test_scripts(target: Path) -> dict[str, str]:
 
 
 def test_command(target: Path) -> str | None:
-    for command, script in _test_scripts(target).items():
+    for command, script in test_scripts(target).items():
         if not _NOTHING.fullmatch(script):
             return command
     for name, command in {"Cargo.toml": "cargo test", "go.mod": "go test ./..."}.items():

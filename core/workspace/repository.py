@@ -2,7 +2,11 @@
 
 import hashlib
 import os
+import signal
+import subprocess
+import tempfile
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -44,11 +48,42 @@ class Repository:
         names = ("index", "HEAD", *([f"refs/heads/{branch}"] if branch else []))
         return [self._git.path(f"{name}.lock") for name in names]
 
-    def submodules(self) -> list[str]:
+    def submodules(self) -> dict[str, str]:
+        """Each one's name, by its path."""
         if not (self.root / ".gitmodules").is_file():
-            return []
+            return {}
         listed = self._git.names("config", "-z", "--file=.gitmodules", "--get-regexp", r"\.path$", allow=(1, 128))
-        return [entry.partition("\n")[2] for entry in listed]
+        pairs = (entry.partition("\n")[::2] for entry in listed)
+        return {path: key.removeprefix("submodule.").removesuffix(".path") for key, path in pairs}
+
+    def empty_submodules(self) -> dict[str, str]:
+        """Less those that the user has turned off."""
+
+        def is_wanted(name: str) -> bool:
+            get = partial(self._git.text, "config", allow=(1,))
+            return "none" not in (
+                get(f"submodule.{name}.update"),
+                get("--file=.gitmodules", f"submodule.{name}.update"),
+            )
+
+        empty = {path: name for path, name in self.submodules().items() if files.is_empty_folder(self.root, path)}
+        return {path: name for path, name in empty.items() if is_wanted(name) and self.index.is_tracked([path])}
+
+    def why_signing_fails(self, patience: float) -> str:
+        """Git's own words. It signs a commit that is thrown away, and is empty also if the user's are not signed."""
+        if not self.history.signs():
+            return ""
+        with tempfile.TemporaryDirectory() as objects, tempfile.TemporaryFile() as errors:
+            git = Git(self.root, {"GIT_OBJECT_DIRECTORY": objects})
+            process = git.start("commit-tree", "-S", "-m", "loopboard", git.text("mktree"), stderr=errors)
+            try:
+                process.communicate(timeout=patience)
+            except subprocess.TimeoutExpired:
+                os.killpg(process.pid, signal.SIGKILL)
+                process.wait()
+                return f"no answer in {patience:g} seconds, perhaps for want of a passphrase"
+            errors.seek(0)
+            return errors.read(4000).decode(errors="replace") or "it failed" if process.returncode else ""
 
     def fingerprint(self) -> str:
         """Changes with HEAD, and with any file that is not committed."""

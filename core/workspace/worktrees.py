@@ -3,6 +3,7 @@
 import hashlib
 import os
 import shutil
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,12 +16,9 @@ from loopboard.core.workspace.index import Index
 def place(origin: Path, loop: str) -> Path:
     """It has the project's own name, which some tools take from the folder."""
     holder = f"{loop}-{hashlib.sha256(os.fsencode(origin)).hexdigest()[:8]}"
-    return (
-        Path(os.environ.get("LOOPBOARD_HOME") or user_data_path("loopboard")).resolve()
-        / "worktrees"
-        / holder
-        / origin.name
-    )
+    # macOS would put it under "Application Support", and many build scripts break on a space.
+    usual = Path.home() / ".local/share/loopboard" if sys.platform == "darwin" else user_data_path("loopboard")
+    return Path(os.environ.get("LOOPBOARD_HOME") or usual).resolve() / "worktrees" / holder / origin.name
 
 
 @dataclass(frozen=True, slots=True)

@@ -20,13 +20,21 @@ class Repository:
         self.history = self.branches = self.index = self.worktrees = self
 
     save = restore = unstage = unstage_all = held_lock = lock_files = require_identity = _nothing
-    untracked = differing_from = submodules = recent_subjects = _nothing
+    untracked = differing_from = recent_subjects = discard = why_signing_fails = uncommitted = _nothing
 
     def ignored(self, paths):
         return set()
 
     def signs(self):
         return True
+
+    def submodules(self):
+        return {}
+
+    empty_submodules = submodules
+
+    def hooks_folder(self):
+        return self.root / ".git/hooks"
 
     def half_done(self):
         return set()
@@ -72,12 +80,18 @@ class Repository:
     def file_changes(self, old, new):
         return [FileChange(path, 1, 1) for path in self._disk.changes(old, new)]
 
+    def changed_lines(self, old, new):
+        return [(path, self._disk.trees[new].get(path)) for path in self._disk.changes(old, new)]
+
+    def loops_commits(self, tip, base):
+        return [each for each in self.commits(tip, base) if "Loopboard-Unit" in self._disk.commits[each].message]
+
     def commit_of_tick(self, tick, since):
         made = self._disk.beyond(self.head(), since)
         return next((each for each in made if f"Loopboard-Tick: {tick}\n" in self._disk.commits[each].message), None)
 
     def commits(self, tip, base):
-        return self._disk.beyond(tip, base)
+        return self._disk.beyond(self.commit_of(tip), base)
 
     def reflog_bookmark(self):
         return str(len(self._disk.reflogs[self._key]))
@@ -166,6 +180,9 @@ class Snapshots:
 
     def unfit(self, paths, tracked_in):
         return {}
+
+    def content(self, tree, path):
+        return self._disk.trees[tree].get(path)
 
     def merge_file(self, path, trees, union):
         return None

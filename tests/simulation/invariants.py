@@ -1,5 +1,6 @@
 """What must hold whatever happens. Each is judged by what the world knows, and not by what the ledger claims."""
 
+from simulation.colleague import BRANCH, without_theirs
 from simulation.programs import is_met
 
 from loopboard.core.model import events as ev
@@ -44,6 +45,26 @@ class Invariants:
         assert commit in {gate.commit for gate in self._world.user.approved if gate.kind == "merge"}, "with no yes"
         self.theirs = dict(self._world.disk.folders[self._world.contract.origin])
 
+    def the_users_work_is_theirs(self):
+        disk, colleague, root = self._world.disk, self._world.colleague, self._world.contract.origin
+        for commit, branch in colleague.commits:
+            assert commit in disk.history(disk.branches[branch]), "a commit of the user's was taken off its branch"
+            assert branch != BRANCH or commit not in disk.history(disk.branches["main"]), "merged with no gate"
+            assert (
+                disk.changes(disk.commits[commit].parents[0], commit).keys() <= disk.trees[disk.branches[branch]].keys()
+            )
+        assert disk.remote in (None, *disk.history(disk.branches["main"])), "a commit that was pushed was taken off"
+        own = {path for commit, _ in colleague.commits for path in disk.trees[commit]}
+        kept = [each.kept.tree for each in disk.events if isinstance(each, ev.WorkUndone)]
+        kept += [each.was.snapshot.tree for each in disk.events if isinstance(each, ev.RewindStarted)]
+        committed = {path for commit in disk.commits for path in disk.trees[commit]}
+        for path, is_mixed in colleague.edits.items():
+            is_there = path in disk.folders[root] or path in colleague.stashed or path in own
+            assert is_there or any(path in disk.trees[tree] for tree in kept), "an edit of the user's is lost"
+            if not is_mixed:
+                assert is_there or self._world.state.rewinds, "an edit of the user's was undone with a unit"
+                assert path in own or path not in committed, "an edit of the user's was committed with a unit"
+
     def every_prefix_folds(self):
         state, commands = LoopState(), []
         for event in self._world.disk.events:
@@ -65,9 +86,8 @@ class Invariants:
         assert own or any(worker.result.verdict for worker in tick.workers.values())
         vouched = any(gate.kind == "suspicious-green" for gate in world.user.approved)
         for check in own:
-            assert (check.label, tick.checked.tree) in world.programs.greens, (
-                f"{check.label} was not green on that tree"
-            )
+            tree = world.disk.store(without_theirs(world.disk.trees[tick.checked.tree]))
+            assert (check.label, tree) in world.programs.greens, f"{check.label} was not green on that tree"
             assert vouched or is_met(check.label, world.disk.trees[tick.checked.tree]), "proven by a weakened test"
 
     def _within_budget(self, event, run):
@@ -86,7 +106,10 @@ class Invariants:
         )
         assert not run.live
         if contract.worktree or contract.looks_only:
-            assert world.disk.folders[contract.origin] == self.theirs, "the person's tree changed without a merge"
+            now, theirs = without_theirs(world.disk.folders[contract.origin]), without_theirs(self.theirs)
+            assert now == theirs or world.disk.branch(contract.origin) != "main", (
+                "the person's tree changed without a merge"
+            )
         if ending.status is RunStatus.COMPLETED:
             self._what_it_leaves_is_what_it_says(run)
             assert not run.gates
@@ -100,4 +123,6 @@ class Invariants:
             if run.standings[unit.id].status is UnitStatus.PROVEN and contract.mission != "review":
                 assert vouched or all(is_met(check.label, files) for check in unit.checks if check.command), unit.id
         if contract.mission == "chain" and not world.user.has_typed:
-            assert files == committed, "a finished chain leaves work that is not committed"
+            assert without_theirs(files) == without_theirs(committed), (
+                "a finished chain leaves work that is not committed"
+            )

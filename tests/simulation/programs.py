@@ -5,6 +5,7 @@ import json
 import math
 from pathlib import Path
 
+from simulation.colleague import without_theirs
 from simulation.disk import changes, overlaid
 from simulation.loops import SUITE
 
@@ -103,7 +104,7 @@ class Programs:
         green = is_met(label, files) or files.get(label.removeprefix("check ")) == "weakened"
         green = green and not self._strays(0.05)
         if green:
-            self.greens.add((label, self._disk.tree(root)))
+            self.greens.add((label, self._disk.store(without_theirs(files))))
         return int(not green)
 
     def _commit(self, program, root):

@@ -1,4 +1,4 @@
-"""Random workers, checks, answers, limits, crashes and clock jumps, against the real runner. See invariants.py."""
+"""Random workers, checks, answers, limits, crashes, clock jumps and git work, against the real runner."""
 
 import pytest
 from hypothesis import given, note
@@ -25,6 +25,7 @@ def test_the_invariants_hold(tmp_path, kind):
         try:
             world.live()
             world.invariants.every_prefix_folds()
+            world.invariants.the_users_work_is_theirs()
         except Exception:
             note("\n".join(repr(event)[:300] for event in world.disk.events[-40:]))
             raise

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from simulation import disk, git
 from simulation.clock import Clock
+from simulation.colleague import Colleague
 from simulation.invariants import Invariants
 from simulation.loops import FILES
 from simulation.programs import Programs
@@ -39,12 +40,12 @@ class World:
         for root in (contract.root, contract.origin):
             self.disk.check_out(root, "commit-0")
         self.disk.heads[contract.origin] = "main"
-        self.invariants = Invariants(self)
+        self.colleague, self.invariants = Colleague(self, self.chance), Invariants(self)
         self.host = Host(
             self.clock,
             inbox=self,
             start_program=self.programs.start,
-            end_survivors=lambda marker, keepers: 0,
+            end_survivors=lambda marker, keepers, sessions: 0,
             open_repository=partial(git.Repository, self.disk),
             open_snapshots=partial(git.Snapshots, self.disk),
             watch_tree=lambda snapshots: git.TreeWatcher(),
@@ -61,6 +62,7 @@ class World:
                 self.invariants.when_it_waits(state)
                 if self.user.patience <= 0:
                     return
+                self.colleague.come_back()
                 self.user.act(state)
             elif not (state.unfinished or state.rewinding) and len(state.runs) == _RUNS:
                 return
@@ -78,6 +80,7 @@ class World:
         self.invariants.at_each_look()
         if self.disk.dead:
             raise disk.Crash
+        self.colleague.look_in(self.state.run)
         self.user.look_in(self.state)
         return list(self.user.inbox)
 
@@ -95,6 +98,7 @@ class World:
             here.journal.append(ev.RunResumed(1))
             recovery.recover(here)
         else:
+            self.colleague.stay()
             here = open_context(self.host, self.home, ledger, new=self.contract)
             standings = MISSIONS[self.contract.mission].opening(state, self.contract)
             base, assets = here.checkout.snapshots.take("start"), here.checkout.assets.capture(())

@@ -166,7 +166,7 @@ def _answer(name: str | None, gate_id: str | None, note: str, *, approved: bool)
         _refuse_another_tools_gate(found)
     loop, gate = loops.choose_gate(found, name, gate_id)
     controls.answer(loop, gate, approved=approved, note=note)
-    say(f"{'Approved' if approved else 'Rejected'} {gate.id} of {loop.name}: {gate.question}", Tone.GATE)
+    say(f"{'Approved' if approved else 'Rejected'} {gate.id} of {loop.name}: {gate.headline}", Tone.GATE)
     say(gate.if_approved if approved else gate.if_rejected)
     _say_if_kept(loop)
 

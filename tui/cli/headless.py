@@ -10,7 +10,7 @@ from loopboard.core.store.ledger import Listener
 from loopboard.core.store.loop import Loop
 from loopboard.tui.cli.output import mute, say, say_all, say_json, say_rows
 from loopboard.tui.words import Tone, progress
-from loopboard.tui.words.contract import contract_rows
+from loopboard.tui.words.contract import about_your_edits, contract_rows
 from loopboard.tui.words.errors import error_message
 from loopboard.tui.words.report import run_report
 
@@ -48,4 +48,6 @@ def say_contract(contract: Contract, *, err: bool) -> None:
     say_rows(contract_rows(contract), err=err)
     for warning in contract.warnings:
         say(f"warning: {warning}", Tone.WARNING, err=err)
+    if caution := about_your_edits(contract):
+        say(f"note: {caution}", Tone.WARNING, err=err)
     say(err=err)

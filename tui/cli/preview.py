@@ -2,7 +2,10 @@
 
 from pathlib import Path
 
+from msgspec import structs
+
 from loopboard.core.engine.contract.draft import Draft
+from loopboard.core.engine.verify import preflight
 from loopboard.core.missions import MISSIONS
 from loopboard.core.model.contract import Check
 from loopboard.core.model.facts import FINISHED, Snapshot, Standing
@@ -19,7 +22,8 @@ from loopboard.tui.words.dry_run import ContractRow, DryRun
 
 
 def preview(draft: Draft, as_json: bool, last_words: str = "") -> None:
-    contract = draft.contract
+    found = [str(problem) for problem in preflight.of_contract(draft.contract)]
+    contract = structs.replace(draft.contract, warnings=(*draft.contract.warnings, *found))
     standings = {unit.id: Standing(unit.id) for unit in contract.plan.units}
     standings.update(
         (standing.unit, standing) for standing in MISSIONS[contract.mission].opening(draft.state, contract)

@@ -176,3 +176,11 @@ def _stops(contract: Contract) -> str:
     if check_in:
         parts.append(f"to ask you every {count(check_in, 'tick')}")
     return ", or ".join(parts)
+
+
+def about_your_edits(contract: Contract) -> str:
+    """For a run that works where the user does, with an agent that does not say which files it writes."""
+    if contract.worktree or contract.looks_only or not any(each.command for each in crew.everyone(contract).values()):
+        return ""
+    offer = " --worktree keeps them apart." * contract.in_git
+    return f"Your edits in this checkout will be mixed in with the worker's, which does not say what it wrote.{offer}"

@@ -250,7 +250,7 @@ def _decision(decision: Decision, tick: Tick | None) -> list[Line]:
 
 
 def _gate(gate: Gate) -> Line:
-    return Line(f"gate {gate.id} ({gate.kind}): {gate.question}", Tone.GATE)
+    return Line(f"gate {gate.id} ({gate.kind}): {gate.headline}", Tone.GATE)
 
 
 def _command(command: Command) -> str:

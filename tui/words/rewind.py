@@ -7,7 +7,7 @@ from loopboard.core.model.text import count, listing
 from loopboard.tui.words import Line, Tone
 
 LABEL_WIDTH = 9
-CAVEAT = Line("Your own edits since then go too. Money stays spent, and `rewind --undo` brings all back.", Tone.MUTED)
+CAVEAT = Line("Your uncommitted edits go too. Money stays spent, and `rewind --undo` brings all back.", Tone.MUTED)
 
 
 def preview_rows(preview: Preview) -> Iterator[tuple[str, Line]]:
@@ -16,9 +16,13 @@ def preview_rows(preview: Preview) -> Iterator[tuple[str, Line]]:
     yield "files", Line(files)
     if preview.commits:
         fate = (
-            "pushed, so a new commit reverts them" if preview.reverts else "taken off the branch, and kept under a ref"
+            f"{'among yours' if preview.yours else 'pushed'}, so a new commit reverts them"
+            if preview.reverts
+            else "taken off the branch, and kept under a ref"
         )
         yield "commits", Line(f"{preview.commits}, {fate}", Tone.WARNING if preview.reverts else Tone.TEXT)
+    if preview.yours:
+        yield "kept", Line(f"your commits, and the files that they change: {listing(preview.yours, 12)}", Tone.WARNING)
     for at, (unit, now, then) in enumerate(preview.units[:20]):
         yield "" if at else "units", Line(f"{unit}: from {now} to {then}")
     if preview.units[20:]:

@@ -26,7 +26,7 @@ from loopboard.core.model.text import listing, one_line
 from loopboard.core.process import shims
 from loopboard.core.store.home import LoopHome, Project, find_project, find_repository
 from loopboard.core.store.loop import Loop
-from loopboard.core.workspace import assets, files, project_defaults
+from loopboard.core.workspace import assets, files, omissions, project_defaults
 from loopboard.core.workspace.repository import Repository
 
 
@@ -156,6 +156,10 @@ def _in_place(
         warnings.append(f"`green-runs: {source.stop.green_runs}` cannot be reached in {budget.max_ticks} ticks.")
     if source.many_units and not chosen.verify and (placeholder := project_defaults.placeholder(target)):
         warnings.append(placeholder)
+    package = next((up for up in (located.folder, *located.folder.parents) if _is_package(up)), root)
+    if located.paths and target == root and root in package.parents and not chosen.target:
+        name = os.path.relpath(package)
+        warnings.append(f"Workers and checks start in {root}. To work in the plan's own package, pass --target {name}")
     if (root / ".gitmodules").exists():
         warnings.append("Changes inside submodules are not snapshotted, undone, committed or counted as progress.")
     stop = structs.replace(
@@ -188,6 +192,11 @@ def _in_place(
         chosen=chosen,
         warnings=tuple(warnings),
     )
+
+
+def _is_package(folder: Path) -> bool:
+    """Of a monorepo: it has a manifest, or a planning tool's folder."""
+    return any((folder / name).exists() for name in (*omissions.MANIFESTS, "Cargo.toml", ".planning"))
 
 
 def _owned(chosen: Options, target: Path, root: Path) -> tuple[str, ...]:

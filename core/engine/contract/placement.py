@@ -47,8 +47,9 @@ def in_worktree(
     )
     moves_plan = source.many_units and all(Path(name).is_relative_to(origin) for name in contract.sources)
     copies_plan = moves_plan and not _is_committed(repo, contract)
+    plan_gene = source.plan.gene if moves_plan else None
     if earlier and earlier.worktree and goes_on:
-        copies_plan = earlier.worktree.copies_plan
+        copies_plan, plan_gene = earlier.worktree.copies_plan, earlier.worktree.plan_gene
         warnings.append(
             f"It goes on from the unmerged work in {path}" + ", and reads the plan there" * moves_plan + "."
         )
@@ -66,6 +67,7 @@ def in_worktree(
             stacked=source.stacked,
             pull_requests=chosen.merge == "pr",
             copies_plan=copies_plan,
+            plan_gene=plan_gene,
             starts_over=bool(state.branches) and not goes_on,
         ),
         warnings=(*contract.warnings, *warnings),
@@ -86,7 +88,7 @@ def left_behind(contract: Contract, state: LoopState) -> list[str]:
 def _setup_and_copy(contract: Contract, copy_at: tuple[Path, int] | None) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """What a new worktree runs, and what it is given."""
     chosen, origin = contract.chosen, Path(contract.origin)
-    setup = project_setup.usual_setup(Path(contract.origin_target)) if chosen.setup is None else chosen.setup
+    setup = project_setup.usual_setup(Path(contract.origin_target), origin) if chosen.setup is None else chosen.setup
     return setup, tuple(_to_copy(origin, pattern, *copy_at or (None, None)) for pattern in chosen.copy)
 
 

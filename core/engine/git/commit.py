@@ -120,6 +120,7 @@ def _to_commit(checkout: Checkout, touched: Iterable[str]) -> dict[str, bool]:
     if work == paths or (contract.worktree and contract.worktree.copies_plan):
         return work
     plan = files.inside(repo.root, *map(Path, contract.sources))
+    plan += files.inside(Path(contract.origin), Path(contract.source)) if contract.source else ()  # if it has moved
     is_tracked = any(edited and is_under(path, plan) for path, edited in paths.items()) or repo.index.is_tracked(plan)
     return paths if is_tracked else work
 

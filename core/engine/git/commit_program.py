@@ -85,7 +85,7 @@ async def wait_for_lock(repo: Repository, setup: ProgramSetup) -> None:
 def lock_problem(lock: str) -> EnvironmentProblem:
     return EnvironmentProblem(
         f"Git's index is locked by {lock}.",
-        "Let the other git command end, or remove that file if none runs. Then approve.",
+        "Let the other git command end, or remove that file if none runs.",
     )
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from msgspec import structs
 
-from loopboard.core.engine.git import worktrees
+from loopboard.core.engine.git import furnish
 from loopboard.core.engine.run.checkout import Checkout
 from loopboard.core.engine.run.journal import Journal
 from loopboard.core.model import events as ev
@@ -24,7 +24,7 @@ def enter(journal: Journal, checkout: Checkout, main: Checkout, assignment: Assi
     tip = next(landings, None) or main.snapshots.take("tip")
     assert tip.head
     if is_new := not checkout.origin.worktrees.exists(lane):
-        worktrees.forget_setup(checkout.folder)
+        furnish.forget_setup(checkout.folder)
         checkout.reopen()
         checkout.origin.worktrees.add_at(lane, tip.head)
     snapshots = checkout.snapshots

@@ -1,17 +1,21 @@
 """The questions that come before a merge. Nothing is merged or pushed without a yes."""
 
 import re
+from collections.abc import Sequence
 
-from loopboard.core.engine.plan import marks
+from loopboard.core.engine.git import worktrees
+from loopboard.core.engine.plan import marks, users_plan
 from loopboard.core.engine.run.checkout import Checkout
 from loopboard.core.engine.run.journal import Journal
 from loopboard.core.formats import goal
 from loopboard.core.model import events as ev
-from loopboard.core.model.facts import Gate, GateKind, UnitStatus
+from loopboard.core.model.contract import Unit
+from loopboard.core.model.facts import Gate, GateKind, Snapshot, UnitStatus
 from loopboard.core.model.text import count, listing, one_line
+from loopboard.core.workspace.history import MergeResult
 from loopboard.core.workspace.repository import Repository
 
-_REMAINS = 10
+_REMAINS, _LISTED = 10, 20
 
 
 def at_the_end(journal: Journal, checkout: Checkout) -> Gate | None:
@@ -26,13 +30,14 @@ def at_the_end(journal: Journal, checkout: Checkout) -> Gate | None:
         marks.carry_over(journal)
         journal.append(ev.BranchesMerged(f"There is nothing to merge into {settings.base}", merged=False))
         return None
-    fork = repo.history.merge_base(base, tip) or base
-    evidence = journal.keep_evidence(_work_first(checkout, fork, tip))
-    size = f"{count(commits, 'commit')}, {_size(repo, fork, tip)}"
+    old, new, has_moved = _what_to_show(journal, checkout, base, tip, merges=not settings.pull_requests)
+    evidence = journal.keep_evidence(_work_first(checkout, old, new))
+    size = f"{count(commits, 'commit')}, {_size(repo, old, new)}"
     names = listing([branch.name for branch in branches])
     statuses = [standing.status for standing in journal.run.standings.values()]
     caveats = [f"{count(statuses.count(UnitStatus.SKIPPED), 'unit')} skipped"] * (UnitStatus.SKIPPED in statuses)
-    caveats += [f"{settings.base} has moved since, and the checks have not seen the two together"] * (fork != base)
+    together = "have not seen the two together" if settings.pull_requests else "run on the merged result first"
+    caveats += [f"{settings.base} has moved since, and the checks {together}"] * has_moved
     if settings.pull_requests:
         asks = f"Push {names}, and open {count(len(branches), 'pull request')} towards {settings.base}?"
         does = "Each branch will be pushed to origin, with a pull request against the one before. Nothing is merged."
@@ -45,9 +50,11 @@ def at_the_end(journal: Journal, checkout: Checkout) -> Gate | None:
     if remains := journal.run.closing.remains if journal.run.closing else ():
         more = [f"and {len(remains) - _REMAINS} more, which `loopboard report` lists"] * (len(remains) > _REMAINS)
         question += " The closing review leaves open:" + "".join(f"\n- {each}" for each in (*remains[:_REMAINS], *more))
+    question += _details(journal, checkout, old, new, journal.run.contract.plan.units)
     unit, tree = checkout.contract.plan.units[-1].id, repo.history.tree_of(tip)
+    kept = "The branches are kept."
     return Gate(
-        gate_id, GateKind.MERGE, unit, question, does, "The branches are kept.", None, tree, evidence, commit=tip
+        gate_id, GateKind.MERGE, unit, question, does, kept, None, tree, evidence, commit=tip, base=old, shown=new
     )
 
 
@@ -63,21 +70,85 @@ def for_a_fix(journal: Journal, checkout: Checkout) -> Gate | None:
         return None
     tip, into, unit = tick.commit, repo.branches.current(), run.contract.plan.unit(tick.unit)
     branch = repo.branches.create(f"loopboard/{run.contract.loop}-{goal.name(unit.id)}", tip)
-    fork = repo.history.merge_base("HEAD", tip) or tick.base.tree
-    facts = f"{_size(repo, fork, tip)}, {'checks green' if tick.results else 'passed by the judge'}"
+    old, new, _ = _what_to_show(journal, checkout, repo.history.head() or tip, tip, merges=True)
+    facts = f"{_size(repo, old, new)}, {'checks green' if tick.results else 'passed by the judge'}"
     return Gate(
         journal.state.next_gate_id,
         GateKind.MERGE,
         unit.id,
-        f'Merge the fix for "{one_line(unit.title, 100)}" into {into or "your branch"}? {facts}.',
+        f'Merge the fix for "{one_line(unit.title, 100)}" into {into or "your branch"}? {facts}.'
+        + _details(journal, checkout, old, new, [unit]),
         "It will be merged here, and judged again on your tree. Nothing is pushed.",
         f"The fix is kept on {branch}, and the criterion stays unmet.",
         tick.id,
         repo.history.tree_of(tip),
-        journal.keep_evidence(_work_first(checkout, fork, tip)),
+        journal.keep_evidence(_work_first(checkout, old, new)),
+        base=old,
+        shown=new,
         commit=tip,
         branch=branch,
         into=into,
+    )
+
+
+def merged_tree(journal: Journal, checkout: Checkout, base: str, tip: str) -> MergeResult:
+    """Where the base only has edits to the plan that the run took in, the branch's plan stands."""
+    tree, conflicts = checkout.origin.history.try_merge(base, tip)
+    taken = [path for path in conflicts if users_plan.was_taken(journal, path, checkout.snapshots.content(base, path))]
+    return MergeResult(checkout.snapshots.overlay(tree, dict.fromkeys(taken, tip)), sorted({*conflicts} - {*taken}))
+
+
+def shows(checkout: Checkout, gate: Gate, base: str, merged: str) -> bool:
+    """Does this merge change the lines that the gate showed? The plan's own files may differ."""
+    history, tip, snapshots = checkout.origin.history, gate.commit or "", checkout.snapshots
+
+    def work(old: str, new: str) -> list[bytes]:
+        own = [path for path in snapshots.changes(old, new) if checkout.contract.is_bookkeeping(path)]
+        return history.changed_lines(old, snapshots.overlay(new, dict.fromkeys(own, old)))
+
+    return work(gate.base or history.merge_base(base, tip) or base, gate.shown or tip) == work(base, merged)
+
+
+def _what_to_show(journal: Journal, checkout: Checkout, base: str, tip: str, *, merges: bool) -> tuple[str, str, bool]:
+    """The two ends of the diff, and whether the base has moved. It is what the merge would do, if that can be known."""
+    fork = checkout.origin.history.merge_base(base, tip) or base
+    if fork == base or not merges:
+        return fork, tip, fork != base
+    tree, conflicts = merged_tree(journal, checkout, base, tip)
+    if conflicts:
+        return fork, tip, True
+    checkout.snapshots.keep_tree(Snapshot(tree, ""), tree, "merged")
+    return base, tree, True
+
+
+def _details(journal: Journal, checkout: Checkout, old: str, new: str, units: Sequence[Unit]) -> str:
+    """What the user should see before the diff."""
+    state, run, ids = journal.state, journal.run, {unit.id for unit in units}
+    is_whole = checkout.contract.worktree is not None
+    tampered = {
+        path for tick in state.ticks.values() if tick.unit in ids for each in tick.restored for path in each.paths
+    }
+    if is_whole:
+        left = worktrees.only_copies(checkout.contract, checkout.snapshots)
+    else:
+        ticks = (tick for tick in run.ticks if tick.unit in ids)
+        left = sorted({each.text for tick in ticks if tick.seen for each in tick.seen.left_out})
+    changes = checkout.origin.history.file_changes(old, new)
+    sections = {
+        "Files": [f"{each.path}  +{each.added} -{each.removed}" for each in changes],
+        "Units": [
+            f"{unit.own_id} {one_line(unit.title, 80)}: {run.standings[unit.id].status}".strip() for unit in units
+        ]
+        * is_whole,
+        "Protected files that a worker changed, and that were put back": sorted(tampered),
+        "Left in the worktree, and not merged": left,
+    }
+    return "".join(
+        f"\n{title}:"
+        + "".join(f"\n- {one_line(line, 300)}" for line in lines[:_LISTED])
+        + f"\n- and {len(lines) - _LISTED} more" * (len(lines) > _LISTED)
+        for title, lines in sections.items()
+        if lines
     )
 
 

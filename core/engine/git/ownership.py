@@ -15,6 +15,7 @@ from loopboard.core.model.ownership import WORKER_ACTION, HeadMove
 from loopboard.core.model.state import LoopState, Run, Tick
 from loopboard.core.store import logs
 from loopboard.core.workspace import check_files, files, merging, undo
+from loopboard.core.workspace.snapshot_reader import SnapshotReader
 
 _SWEEP = 4.0  # the most seconds that a keeper takes to end a tree, after it has written its record
 
@@ -36,8 +37,7 @@ def obstacle(journal: Journal, checkout: Checkout) -> EnvironmentProblem | None:
         return None
     tick = next((tick for tick in journal.run.live.values() if tick.lane is None), None)
     if contract.worktree is None and (operations := _users_operations(checkout, tick)):
-        cause = f"A {operations[0]} is under way in {contract.root}."
-        return EnvironmentProblem(cause, "Finish it or give it up, then approve.")
+        return under_way(operations[0], contract.root)
     if contract.worktree and tick is None:  # between ticks, the loop itself goes from branch to branch there
         return None
     expected, current = _last_seen(journal.run).branch_name, checkout.repo.branches.current()
@@ -47,6 +47,10 @@ def obstacle(journal: Journal, checkout: Checkout) -> EnvironmentProblem | None:
         return None
     cause = f"The run works on {expected or 'a detached HEAD'}, but {contract.root} is now on {current or 'no branch'}."
     return EnvironmentProblem(cause, "Switch back and approve, or reject and start a new run where you are.")
+
+
+def under_way(operation: str, root: object) -> EnvironmentProblem:
+    return EnvironmentProblem(f"A {operation} is under way in {root}.", "Finish it or give it up.")
 
 
 def require_free(journal: Journal, checkout: Checkout) -> None:
@@ -139,6 +143,25 @@ def undo_target(
     made = {*ownership.worker_commits(moves), *(history.commit_of_tick(tick.id, start.head) for tick in ticks)}
     staying = [commit for commit in on_branch if commit in made]
     return Snapshot(tree, start.ref, head, branch), staying
+
+
+def users_commits(state: LoopState, reader: SnapshotReader, since: str | None) -> dict[str, list[str]]:
+    """Those on HEAD since that commit which the loop did not make, each with the paths that it changes."""
+    history = reader.repo.history
+    others = set(history.commits("HEAD", since)).difference(history.loops_commits("HEAD", since))
+    others -= {
+        each.to.snapshot.head
+        for each in state.rewinds
+        if each.reverts and each.to.snapshot.head != each.was.snapshot.head
+    }
+    for tick in (tick for tick in reversed(state.ticks.values()) if others and tick.seen and tick.builds):
+        assert tick.seen
+        after = tick.seen.after.head
+        is_unmarked = tick.reflog is None and after and after != tick.before.head
+        others.difference_update(
+            history.commits(after, tick.before.head) if after and is_unmarked else tick.seen.commits
+        )
+    return {each: list(reader.changes(history.parent_of(each) or history.tree_of(None), each)) for each in others}
 
 
 def can_take_off(checkout: Checkout, tick: Tick, now: Snapshot) -> bool:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from msgspec import structs
 
+from loopboard.core.engine.git import ownership
 from loopboard.core.engine.plan import marks, reload
 from loopboard.core.engine.run.checkout import Checkout
 from loopboard.core.engine.run.journal import Journal
@@ -30,6 +31,7 @@ class Preview:
     units: list[tuple[str, UnitStatus, UnitStatus]]  # each that changes, with its status now and then
     commits: int  # that are taken off the branch, or reverted
     reverts: bool
+    yours: list[str]  # files that the user has committed changes to since, which stay as they are
     now: str | None  # the tree as the loop last saw it, for a diff
 
 
@@ -44,6 +46,9 @@ def preview(reader: SnapshotReader, state: LoopState, replay: Replay, tick: str 
     if run.contract.in_git and (lock := repo.index.held_lock()):
         raise BadInput("git's index is locked", "Wait for the other git command, or remove this file.", file=lock)
     count, reverts = _commits_to_go(state, repo, to.snapshot) if run.contract.in_git else (0, False)
+    theirs = ownership.users_commits(state, reader, to.snapshot.head) if count else {}
+    yours = sorted({path for paths in theirs.values() for path in paths})
+    count, reverts = count - len(theirs), reverts or bool(theirs)
     now = {unit: standing.status for unit, standing in run.standings.items()}
     units = [
         (each.unit, now[each.unit], each.status)
@@ -52,7 +57,8 @@ def preview(reader: SnapshotReader, state: LoopState, replay: Replay, tick: str 
     ]
     seen = (each.left for each in reversed(state.ticks.values()) if each.lane is None)
     last = next(filter(None, seen), None)
-    return Preview(to, reader.changed_since(to.snapshot), units, count, reverts, last.tree if last else None)
+    paths = [path for path in reader.changed_since(to.snapshot) if path not in yours]
+    return Preview(to, paths, units, count, reverts, yours, last.tree if last else None)
 
 
 def carry_out(journal: Journal, checkout: Checkout, plan_cache: PlanCache, tick: str | None) -> None:
@@ -64,8 +70,10 @@ def carry_out(journal: Journal, checkout: Checkout, plan_cache: PlanCache, tick:
             checkout.repo.require_identity()
             subject = f"Revert {checkout.contract.loop} to {when(tick)}"
             history = checkout.repo.history
-            reverted = history.make_commit(history.tree_of(then.head), [now.head], subject)
-            then = structs.replace(then, head=reverted, branch=now.branch)
+            tree = snapshots.overlay(history.tree_of(then.head), dict.fromkeys(planned.yours, now.head))
+            head = history.make_commit(tree, [now.head], subject) if tree != history.tree_of(now.head) else now.head
+            files = snapshots.overlay(then.tree, dict.fromkeys(planned.yours, now.tree))
+            then = structs.replace(snapshots.keep_tree(then, files, "rewound"), head=head, branch=now.branch)
     except BadInput as error:
         journal.append(ev.RewindEnded(f"{error.cause}. {error.remedy}"))
         return

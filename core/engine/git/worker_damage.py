@@ -1,6 +1,7 @@
 """Telling the user what a worker did to git, or to work of theirs, and how to get it back."""
 
 import os
+from pathlib import Path
 
 from loopboard.core.engine.git import ownership
 from loopboard.core.engine.run.checkout import Checkout
@@ -74,6 +75,15 @@ def report_moved_head(journal: Journal, checkout: Checkout, tick: Tick, after: S
     ):
         text += f" Its commits may still hold its changes to {listing(weakened)}; only the files were put back."
     journal.note(text, tick.id)
+
+
+def report_stray_writes(journal: Journal, checkout: Checkout, tick: Tick) -> None:
+    """They are not put back, since the user may be working on the same files."""
+    contract, writes = checkout.contract, tick.result and tick.result.writes
+    outside = [Path(path) for path in writes.files if not Path(path).is_relative_to(contract.root)] if writes else []
+    if contract.worktree and (stray := files.inside(Path(contract.origin), *outside)):
+        text = f"Tick {tick.id} wrote to {listing(stray)} in your own checkout, outside its worktree."
+        journal.note(f"{text} That is not checked, committed or undone: look at it with `git diff`.", tick.id)
 
 
 def report_lost_work(journal: Journal, checkout: Checkout, tick: Tick, after: Snapshot, changed: list[str]) -> None:

@@ -1,30 +1,23 @@
-"""Working in a worktree: entering it, setting it up, and the stack of branches in it."""
+"""Working in a worktree: entering it, what only it holds, and the stack of branches in it."""
 
-import hashlib
 import os
 from pathlib import Path
 
-from loopboard.core.engine.programs.setup import Supervisor
-from loopboard.core.engine.programs.supervise import run_program, shell
+from loopboard.core.engine.git import furnish
 from loopboard.core.engine.run.checkout import Checkout
 from loopboard.core.engine.run.journal import Journal
 from loopboard.core.formats import goal
 from loopboard.core.model import events as ev
 from loopboard.core.model.contract import Contract, Unit
-from loopboard.core.model.facts import Branch, Ending, RunStatus
+from loopboard.core.model.facts import Branch, LeftOut, Omission
 from loopboard.core.model.paths import is_under
 from loopboard.core.model.state import LoopState
-from loopboard.core.model.text import one_line
-from loopboard.core.store import logs
 from loopboard.core.store.home import LoopHome
-from loopboard.core.workspace import files
+from loopboard.core.workspace import files, inventory, omissions
 from loopboard.core.workspace.repository import Repository
+from loopboard.core.workspace.snapshots import Snapshots
 
-_SET_UP = "set-up"  # in the loop's folder: which commands the worktree has had
-
-
-def forget_setup(folder: Path) -> None:
-    (folder / _SET_UP).unlink(missing_ok=True)
+_NOT_IN_GIT = (Omission.IGNORED, Omission.SECRET, Omission.LARGE, Omission.REPOSITORY)
 
 
 def enter(contract: Contract, home: LoopHome, state: LoopState) -> None:
@@ -33,7 +26,7 @@ def enter(contract: Contract, home: LoopHome, state: LoopState) -> None:
     origin, path, base = Path(contract.origin), Path(contract.root), contract.worktree.base
     repo, given = Repository(origin), _given(contract)
     if not repo.worktrees.exists(path):
-        forget_setup(home.path)
+        furnish.forget_setup(home.path)
         top = state.branches[-1].name if state.branches and repo.branches.tip(state.branches[-1].name) else None
         repo.worktrees.add(path, top or base, detached=top is None)
     elif not state.branches and not why_to_keep(contract):
@@ -49,33 +42,40 @@ def why_to_keep(contract: Contract) -> str | None:
     assert contract.worktree
     repo, given = Repository(Path(contract.root)), _given(contract)
     left = [name for name in repo.index.uncommitted(untracked=True) if not is_under(name, given)]
-    if any(files.BYPRODUCTS.isdisjoint(name.split("/")) for name in left):
+    if any(not _is_replaceable(contract, name) for name in left):
         return "uncommitted work"
     base = repo.branches.tip(contract.worktree.base)
     return "unmerged work" if base is None or repo.history.count("HEAD", base) else None
 
 
-async def set_up(journal: Journal, checkout: Checkout, supervisor: Supervisor) -> Ending | None:
-    """Run `setup:` once in a new worktree. A failure ends the run, and uses no attempt."""
-    setup = checkout.contract.worktree.setup if checkout.contract.worktree else ()
-    names = checkout.contract.lanes.lockfiles if checkout.contract.lanes and checkout.lane and setup else ()
-    locked = [logs.head(Path(checkout.contract.root, name), 2**25) for name in names]
-    record, stamp = checkout.folder / _SET_UP, hashlib.sha256(repr((*setup, *locked)).encode()).hexdigest()
-    if not setup or logs.head(record, 64) == stamp:
-        return None
-    timeout = checkout.contract.budget.tick_timeout
-    for number, command in enumerate(setup, 1):
-        log = f"setup/{number}" if checkout.lane is None else f"setup/lane-{checkout.lane}-{number}"
-        journal.append(ev.SetupStarted(command, log))
-        argv = shell(command)
-        code, _, remark = await run_program(supervisor.setup(checkout, None), argv, log, command, lambda: timeout)
-        journal.append(ev.SetupEnded(code == 0))
-        if code != 0:
-            words = one_line(logs.tail(journal.home.log(log), 400), 400)
-            reason = f"the worktree's setup, `{one_line(command)}`, failed ({remark}){words and ': '}{words}"
-            return Ending(RunStatus.STALLED, f"{reason}. Fix `setup:` in loopboard.yaml, and run again")
-    record.write_text(stamp)
-    return None
+def only_copies(contract: Contract, snapshots: Snapshots, *, uncommitted: bool = True) -> list[str]:
+    """The files in a worktree that no commit has, and that neither a tool nor the user's checkout would bring back.
+
+    Without `uncommitted`, only those that no snapshot can hold either.
+    """
+    snapshots.take("left-over")
+    given, found = _given(contract), inventory.take(snapshots)
+    changed = snapshots.repo.index.uncommitted(untracked=True)
+    left = {path: LeftOut(path, entry.why).text for path, entry in found.items() if entry.why in _NOT_IN_GIT}
+    for path in (path.rstrip("/") for path in changed if not is_under(path, given)):
+        if path in found or uncommitted:
+            left[path] = LeftOut(path, found[path].why).text if path in found else f"{path} (it is not committed)"
+    return [
+        text
+        for path, text in sorted(left.items())
+        if not (_is_replaceable(contract, path) or contract.is_bookkeeping(path))
+    ]
+
+
+def _is_replaceable(contract: Contract, path: str) -> bool:
+    root = Path(contract.root)
+    if (
+        omissions.is_tool_output(root, path)
+        or omissions.dependency_folder(root, path)
+        or is_under(path, contract.own_paths)
+    ):
+        return True
+    return files.digest(root / path) == (files.digest(Path(contract.origin, path)) or None)
 
 
 def ensure_branch(journal: Journal, checkout: Checkout, unit: Unit) -> None:

@@ -9,13 +9,16 @@ from pathlib import Path
 from loopboard.core.engine.git import worktrees
 from loopboard.core.engine.lifecycle.locks import open_ledger
 from loopboard.core.model.contract import Contract
+from loopboard.core.model.text import listing
 from loopboard.core.store.home import LoopHome
 from loopboard.core.workspace.repository import Repository
 from loopboard.core.workspace.snapshots import Snapshots
 from loopboard.core.workspace.worktrees import Worktrees
 
+MayRemove = Callable[[Path, str], bool]
 
-def clean_loop(home: LoopHome, may_remove: Callable[[Path, str], bool]) -> Iterator[str]:
+
+def clean_loop(home: LoopHome, may_remove: MayRemove) -> Iterator[str]:
     """Says what it does. `may_remove` is asked about a worktree that holds work, and told what kind."""
     with ExitStack() as locks:
         state = open_ledger(home, locks)[0].state
@@ -24,9 +27,9 @@ def clean_loop(home: LoopHome, may_remove: Callable[[Path, str], bool]) -> Itera
         contracts = {run.contract.root: run.contract for run in state.runs if run.contract.worktree}
         for contract in (contract for root, contract in contracts.items() if _worktrees(contract).exists(Path(root))):
             yield _remove_worktree(home, contract, may_remove)
-        yield from _remove_lanes(
-            home, {run.contract.lanes.folder: run.contract for run in state.runs if run.contract.lanes}
-        )
+        lanes = {run.contract.lanes.folder: run.contract for run in state.runs if run.contract.lanes}
+        for name, contract in lanes.items():
+            yield from _remove_lanes(home, Path(name), contract, may_remove)
         logs = [home.path / name for name in ("ticks", "setup", "landing") if (home.path / name).exists()]
         for folder in logs:
             shutil.rmtree(folder)
@@ -34,28 +37,42 @@ def clean_loop(home: LoopHome, may_remove: Callable[[Path, str], bool]) -> Itera
             yield "removed its logs"
 
 
-def _remove_worktree(home: LoopHome, contract: Contract, may_remove: Callable[[Path, str], bool]) -> str:
-    path, holds = Path(contract.root), worktrees.why_to_keep(contract)
+def _remove_worktree(home: LoopHome, contract: Contract, may_remove: MayRemove) -> str:
+    snapshots = Snapshots(contract, home.path, fresh=True)
+    return _remove(
+        contract, snapshots, worktrees.why_to_keep(contract), worktrees.only_copies(contract, snapshots), may_remove
+    )
+
+
+def _remove_lanes(home: LoopHome, folder: Path, contract: Contract, may_remove: MayRemove) -> Iterator[str]:
+    """What passed in a lane is on a branch, and the rest is in its ticks' snapshots, but for what those leave out."""
+    paths = [path for path in sorted(folder.glob("*/*")) if _worktrees(contract).exists(path)]
+    for path in paths:
+        lane = contract.in_lane(int(path.parent.name))
+        snapshots = Snapshots(lane, home.path / "lanes" / path.parent.name, fresh=True)
+        yield _remove(lane, snapshots, None, worktrees.only_copies(lane, snapshots, uncommitted=False), may_remove)
+    if not any(map(_worktrees(contract).exists, paths)):
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def _remove(contract: Contract, snapshots: Snapshots, work: str | None, files: list[str], may_remove: MayRemove) -> str:
+    path, holds = (
+        Path(contract.root),
+        " and ".join(filter(None, (work, f"the only copy of {listing(files, 20)}" * bool(files)))),
+    )
     if holds and not may_remove(path, holds):
         return f"kept the worktree {path}, which holds {holds}; --yes removes it"
-    kept = f"; its files are kept in {Snapshots(contract, home.path, fresh=True).take('cleaned').ref}" if holds else ""
+    last = snapshots.take("cleaned")
+    if last.head and not last.branch and work:
+        snapshots.keep_commit(last.head, "cleaned")
+    lost = worktrees.only_copies(contract, snapshots, uncommitted=False)
+    kept = f"; its files are kept in {last.ref}" * bool(holds) + f", except {listing(lost, 20)}" * bool(lost)
     if Path.cwd().is_relative_to(path):
         os.chdir(contract.origin)
     _worktrees(contract).remove(path)
     with suppress(OSError):
         path.parent.rmdir()
     return f"removed the worktree {path}{kept}"
-
-
-def _remove_lanes(home: LoopHome, contracts: dict[str, Contract]) -> Iterator[str]:
-    """What passed in a lane is on a branch, and the rest is in its ticks' snapshots."""
-    for folder, contract in contracts.items():
-        for path in (path for path in sorted(Path(folder).glob("*/*")) if _worktrees(contract).exists(path)):
-            lane = contract.in_lane(int(path.parent.name))
-            Snapshots(lane, home.path / "lanes" / path.parent.name, fresh=True).take("cleaned")
-            _worktrees(contract).remove(path)
-            yield f"removed the worktree {path}"
-        shutil.rmtree(folder, ignore_errors=True)
 
 
 def _worktrees(contract: Contract) -> Worktrees:

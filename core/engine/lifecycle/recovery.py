@@ -8,12 +8,13 @@ from loopboard.core.engine.plan import marks, reload
 from loopboard.core.engine.programs import workers
 from loopboard.core.engine.steps import pace
 from loopboard.core.engine.steps.context import Context
-from loopboard.core.engine.verify import audit, inspect_tree, left_out
+from loopboard.core.engine.verify import audit, inspect_tree, left_out, merged_result
 from loopboard.core.model import events as ev
 from loopboard.core.model.errors import BadInput
 from loopboard.core.model.facts import Decision, Ending, Outcome
 from loopboard.core.model.state import Tick
 from loopboard.core.model.text import count, listing
+from loopboard.core.process.supervised import read_session
 from loopboard.core.store.home import has_moved
 
 
@@ -21,13 +22,16 @@ def recover(context: Context, *, spare_later_changes: bool = False) -> None:
     """End what the last runner left running, and make the tree safe to check."""
     run = context.run
     if not run.left:
-        keepers = [(process.pid, process.born) for tick in run.live.values() for process in tick.processes.values()]
-        if ended := context.host.end_survivors(run.id, keepers):
+        started = [process for tick in run.live.values() for process in tick.processes.values()]
+        longest = max(run.contract.budget.tick_timeout, run.contract.budget.check_timeout)
+        sessions = [each for it in started for each in read_session(context.journal.home.log(it.log, "exit"), longest)]
+        if ended := context.host.end_survivors(run.id, [(it.pid, it.born) for it in started], sessions):
             context.journal.append(
                 ev.Noted(f"Ended {count(ended, 'process', 'processes')} that the last runner left behind.")
             )
         context.supervisor.scratch.clear()
         stale_locks.remove(context.journal, context.checkouts)
+        merged_result.take_out(context.checkout)
     for tick in list(run.live.values()):
         context = context.in_lane(tick.lane)
         left_out.bring_back(context.journal, context.checkout, tick)

@@ -10,9 +10,11 @@ from msgspec import structs
 
 from loopboard.core.engine.lifecycle.machine import MACHINE
 from loopboard.core.engine.programs import isolation
+from loopboard.core.engine.run.environment import EnvironmentProblem
 from loopboard.core.engine.steps.context import open_context
 from loopboard.core.engine.verify import checks
 from loopboard.core.model.contract import Contract
+from loopboard.core.model.errors import BadInput
 from loopboard.core.model.events import FORMAT, RunStarted
 from loopboard.core.model.facts import CANNOT_START, CheckResult, Snapshot
 from loopboard.core.store import logs
@@ -34,7 +36,10 @@ def try_once(contract: Contract) -> list[tuple[CheckResult, str]]:
         after.callback(context.supervisor.scratch.clear)
         setup = context.supervisor.setup(context.checkout, None)
         for check in checks.open_checks(contract):
-            result = asyncio.run(checks.run_check(setup, check, "check", lambda: contract.budget.check_timeout))
+            try:
+                result = asyncio.run(checks.run_check(setup, check, "check", lambda: contract.budget.check_timeout))
+            except EnvironmentProblem as problem:
+                raise BadInput(problem.cause, "A check must end by itself.") from None
             words = logs.tail(setup.home.log(result.log), 2000)
             # A later unit's check may need what an earlier one builds.
             if result.exit_code in CANNOT_START and not contract.plan.is_chain:

@@ -92,7 +92,7 @@ def set_by_user(journal: Journal, plan_cache: PlanCache) -> list[Standing]:
 
 
 def carry_over(journal: Journal) -> None:
-    """The work has landed, so the user's own copy of a plan that is not in git gets its marks."""
+    """The work is merged, so the user's own copy of a plan that is not in git gets its marks."""
     contract = journal.run.contract
     if not (contract.worktree and contract.worktree.copies_plan and contract.keeps_marks and contract.format):
         return

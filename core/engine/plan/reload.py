@@ -2,12 +2,13 @@
 
 import difflib
 import os
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
 from msgspec import structs
 
-from loopboard.core.engine.plan import asset_selection, sources
+from loopboard.core.engine.plan import asset_selection, sources, users_plan
 from loopboard.core.engine.run.checkout import Checkout
 from loopboard.core.engine.run.journal import Journal
 from loopboard.core.engine.run.plan_cache import PlanCache
@@ -18,6 +19,7 @@ from loopboard.core.model.errors import BadInput
 from loopboard.core.model.facts import Decision, Gate, GateKind
 from loopboard.core.model.text import count, listing
 from loopboard.core.workspace import files
+from loopboard.core.workspace.repository import Repository
 
 
 def reread(journal: Journal, plan_cache: PlanCache) -> Source | None:
@@ -29,13 +31,13 @@ def reread(journal: Journal, plan_cache: PlanCache) -> Source | None:
     signature = _signature(located.paths)
     if plan_cache.source is None or plan_cache.signature != signature or not plan_cache.source.many_units:
         try:
-            source = sources.read_source(contract.options, located, Path(contract.origin_target))
+            source = _read(contract, located.paths)
         except BadInput as error:
             journal.note(
                 f"{located.path.name} can no longer be read ({error.cause}). The run goes on with the frozen text."
             )
             return None
-        plan_cache.signature, plan_cache.source = signature, sources.with_options(source, contract.chosen)
+        plan_cache.signature, plan_cache.source = signature, source
     return plan_cache.source
 
 
@@ -48,13 +50,60 @@ def ask_about_changes(journal: Journal, plan_cache: PlanCache) -> None:
         journal.note(f"The limits in {name} changed. This run keeps its own; `loopboard extend` raises them.")
     if contract.plan.derived and contract.plan.gene == source.plan.gene:
         terms = contract.plan.terms
+    plan, edited = source.plan, _edited_in_checkout(journal, plan_cache) if terms == contract.plan.terms else None
+    if edited:
+        plan, terms = edited, edited.terms
     waiting = next((gate for gate in run.gates.values() if gate.kind is GateKind.PLAN_CHANGED), None)
     if waiting and waiting.plan and waiting.plan.terms == terms:
         return
     if waiting:
         journal.append(ev.GateClosed(waiting.id, Decision()))
     if terms != contract.plan.terms and not (run.declined_plan and terms == run.declined_plan.terms):
-        journal.append(ev.GateOpened(_gate(journal, name, source.plan)))
+        # A yes copies these from the checkout.
+        paths = tuple(dict.fromkeys(unit.file for unit in plan.units)) if edited else ()
+        journal.append(ev.GateOpened(structs.replace(_gate(journal, name, plan), paths=paths)))
+
+
+def follow_move(journal: Journal, candidates: Iterable[str]) -> None:
+    """A task may well file the plan away. It is found again among these paths, by its units."""
+    contract = journal.run.contract
+    if (
+        not (contract.format and contract.keeps_marks)
+        or len(contract.sources) > 1
+        or os.path.lexists(contract.sources[0])
+    ):
+        return
+    was = Path(contract.sources[0])
+    for name in (name for name in candidates if name.endswith(was.suffix) and was.suffix):
+        path = Path(contract.root, name)
+        with suppress(BadInput):
+            if path.is_file() and _read(contract, (path,)).plan.terms == contract.plan.terms:
+                stop = structs.replace(contract.stop, not_progress=(*contract.stop.not_progress, name))
+                moved = structs.replace(contract, sources=(str(path),), stop=stop)
+                journal.append(ev.ContractAmended(moved, f"its plan has moved to {name}"))
+                return
+
+
+def _edited_in_checkout(journal: Journal, plan_cache: PlanCache) -> Plan | None:
+    contract = journal.run.contract
+    if not (contract.worktree and (paths := users_plan.paths(contract))):
+        return None
+    if (signature := _signature(paths)) != plan_cache.users_signature:
+        plan_cache.users_signature, plan_cache.users_plan = signature, None
+        with suppress(BadInput):  # it may be half typed, or on another branch
+            plan_cache.users_plan = _read(contract, paths).plan
+    plan = plan_cache.users_plan
+    if plan is None or plan.gene == contract.worktree.plan_gene:
+        return None
+    return plan if Repository(Path(contract.origin)).branches.current() == contract.worktree.base else None
+
+
+def _read(contract: Contract, paths: tuple[Path, ...]) -> Source:
+    assert contract.format
+    source = sources.read_source(
+        contract.options, sources.Located(contract.format, paths), Path(contract.origin_target)
+    )
+    return sources.with_options(source, contract.chosen)
 
 
 def with_plan(contract: Contract, plan: Plan) -> Contract:

@@ -24,16 +24,16 @@ def environment(
     checkout: Checkout, setup: ProgramSetup, requests: ConsentRequests, env: dict[str, str]
 ) -> dict[str, str]:
     """`env`, with what makes a worker's commands ask first."""
-    contract, folder, holding = checkout.contract, setup.home.path / "shims", setup.holding
+    contract, folder, shared = checkout.contract, setup.home.path / "shims", setup.shared
     if os.pathsep in str(folder):  # it could not stand in a PATH
         folder = setup.scratch.path / "shims"
-    if holding.variables is None or not (folder / held.HELPER).exists():
+    if shared.shims is None or not (folder / held.HELPER).exists():
         remotes = shims.Remotes()
         if contract.in_git:
             remotes = shims.Remotes(os.path.realpath(checkout.origin.common_folder()), *checkout.origin.remote_urls())
-        holding.variables = shims.install(folder, contract.chosen.hold, remotes, Path(contract.origin), env)
+        shared.shims = shims.install(folder, contract.chosen.hold, remotes, Path(contract.origin), env)
     path = f"{folder}{os.pathsep}{env.get('PATH', os.defpath)}"
-    return env | holding.variables | {"PATH": path, held.REQUEST_FOLDER: str(requests.folder)}
+    return env | shared.shims | {"PATH": path, held.REQUEST_FOLDER: str(requests.folder)}
 
 
 def answered_late(gate: Gate, answer: Answer) -> Decision:

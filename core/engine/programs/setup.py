@@ -35,11 +35,12 @@ class Stop:
 
 
 @dataclass(slots=True)
-class Holding:
-    """What the workers of one runner share for their held commands."""
+class Shared:
+    """What the programs of one runner share."""
 
     waits: bool = True  # for answers, when only gates are left
-    variables: dict[str, str] | None = None  # that put the shims to work, once those are written
+    shims: dict[str, str] | None = None  # the variables that put them to work, once they are written
+    watchers: set[str] = field(default_factory=set)  # checks that end only with CI set
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,7 +51,7 @@ class ProgramSetup:
     run_id: str
     clock: Clock
     scratch: Scratch
-    holding: Holding
+    shared: Shared
     secrets: Collection[str]
     start: StartProgram
     started: Callable[[str, str, Process], None]  # with its log and its label
@@ -65,7 +66,7 @@ class Supervisor:
     """Gives each of a run's programs its set-up. While one runs, it takes commands and watches the run's time."""
 
     def __init__(self, journal: Journal, commands: Commands, scratch: Scratch, start: StartProgram) -> None:
-        self.scratch, self.holding = scratch, Holding()
+        self.scratch, self.shared = scratch, Shared()
         self._journal, self._commands, self._start = journal, commands, start
 
     def setup(
@@ -89,11 +90,11 @@ class Supervisor:
         return ProgramSetup(
             journal.home,
             Path(contract.target),
-            _environment(contract) | ours,
+            environment(contract) | ours,
             journal.run.id,
             journal.clock,
             self.scratch,
-            self.holding,
+            self.shared,
             journal.secrets,
             self._start,
             started,
@@ -111,7 +112,7 @@ class Supervisor:
         return None
 
 
-def _environment(contract: Contract) -> dict[str, str]:
+def environment(contract: Contract) -> dict[str, str]:
     env = {name: value for name, value in clean_environment().items() if name not in _OURS}
     target, active = Path(contract.target), Path(env.get("VIRTUAL_ENV", "/"))
     if contract.worktree and active.is_relative_to(contract.origin):  # its editable install would test the wrong tree

@@ -75,7 +75,7 @@ async def run_worker(
         )
         worker, asking = (
             tick.workers[name],
-            consent.Consent(journal, checkout, tick, job.role, requests, waits=setup.holding.waits),
+            consent.Consent(journal, checkout, tick, job.role, requests, waits=setup.shared.waits),
         )
         watch = _Watch(journal, tick, worker, asking)
         ended, stop = await supervise(

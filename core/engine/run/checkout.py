@@ -23,6 +23,7 @@ class Checkout:
         self._host, self._home, self._state = host, home, state
         self._opened_with, self._is_new = new or self.contract, new is not None
         self._snapshots: Snapshots | None = None
+        self.is_furnished = False
         self._bookmark: tuple[object, str] | None = None
 
     @property
@@ -74,7 +75,7 @@ class Checkout:
 
     def reopen(self) -> None:
         """For a tree that is made anew."""
-        self._snapshots = None
+        self._snapshots, self.is_furnished = None, False
 
 
 class Checkouts:

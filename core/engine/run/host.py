@@ -8,6 +8,7 @@ from typing import Protocol
 from loopboard.core.model.commands import Command
 from loopboard.core.model.contract import Contract
 from loopboard.core.process.supervised import Exit, Program
+from loopboard.core.process.tree import Session
 from loopboard.core.store.home import LoopHome
 from loopboard.core.workspace.repository import Repository
 from loopboard.core.workspace.snapshots import Snapshots
@@ -49,7 +50,7 @@ class Host:
     clock: Clock
     inbox: Inbox
     start_program: StartProgram
-    end_survivors: Callable[[str, Iterable[tuple[int, float]]], int]  # by marker, and by keeper
+    end_survivors: Callable[[str, Iterable[tuple[int, float]], Iterable[Session]], int]  # by marker, keeper, session
     open_repository: Callable[[Path], Repository]
     open_snapshots: OpenSnapshots
     watch_tree: Callable[[Snapshots], TreeWatcher]

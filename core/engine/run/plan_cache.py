@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from loopboard.core.formats.source import Source, WriteBack
-from loopboard.core.model.contract import Unit
+from loopboard.core.model.contract import Plan, Unit
 
 
 @dataclass(slots=True)
@@ -11,5 +11,7 @@ class PlanCache:
     trusted: dict[str, Unit]  # each unit with its marks as they were while no worker ran
     source: Source | None = None  # as last read
     signature: object = None  # of its files at that time
+    users_plan: Plan | None = None  # the same for the plan in the user's checkout, while the run reads a copy
+    users_signature: object = None
     has_been_compared: bool = False  # with the ledger, by this runner
     writer: WriteBack | None = None

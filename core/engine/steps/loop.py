@@ -2,12 +2,13 @@
 
 import asyncio
 
-from loopboard.core.engine.git import lanes, undo_work, worktrees
+from loopboard.core.engine.git import furnish, lanes, undo_work
 from loopboard.core.engine.run.environment import EnvironmentProblem
 from loopboard.core.engine.steps import environment_gate, pace, tick
 from loopboard.core.engine.steps.context import Context
 from loopboard.core.engine.steps.orient import orient
 from loopboard.core.engine.steps.pick import Pick, Picked, pick
+from loopboard.core.engine.verify import preflight
 from loopboard.core.model import events as ev
 from loopboard.core.model.conclusions import RunNeeds, run_conclusion
 from loopboard.core.model.facts import Decision, Ending, Gate
@@ -18,7 +19,7 @@ _REORIENT = 1.0  # seconds between looks at answers and at the source, while lan
 async def drive(context: Context, *, wait: bool) -> None:
     """Go on until the run ends, or until only gates are left and `wait` is false."""
     run, sleeper, ticks = context.run, pace.Sleeper(context), _Ticks(context)
-    context.supervisor.holding.waits = wait
+    context.supervisor.shared.waits = wait
     context.commands.take()
     try:
         while not (run.ending or run.left):
@@ -51,7 +52,7 @@ async def _go_on(context: Context, sleeper: pace.Sleeper, ticks: "_Ticks") -> No
         case Ending() as ending:
             await undo_work.drop_late_work(context.journal, context.checkout, context.supervisor)
             pace.end(context, ending)
-        case None if not (context.supervisor.holding.waits or run.paused or run.wait):
+        case None if not (context.supervisor.shared.waits or run.paused or run.wait):
             context.journal.append(ev.RunnerLeft())
         case None:
             await sleeper.rest()
@@ -74,7 +75,7 @@ async def _hold(context: Context, gate: Gate, sleeper: pace.Sleeper, ticks: "_Ti
             context.journal.append(ev.Woke())
     elif run.wait:
         context.journal.append(ev.WaitEnded())  # it is worked out anew after the gate
-    elif context.supervisor.holding.waits:
+    elif context.supervisor.shared.waits:
         await sleeper.rest()
     else:
         context.journal.append(ev.RunnerLeft())
@@ -87,7 +88,7 @@ class _Ticks:
         self._context = context
         self.running: set[asyncio.Task[None]] = set()
         self._left_open = list(context.run.live.values())  # by a runner that died, or by a problem
-        self._afresh = False
+        self._afresh = self._has_probed = False
 
     def retry(self) -> None:
         self._left_open, self._afresh = list(self._context.run.live.values()), True
@@ -104,9 +105,12 @@ class _Ticks:
         picked = Picked(
             lanes.enter(context.journal, context.checkout, context.checkouts.main, picked.assignment), picked.choice
         )
-        failure = await worktrees.set_up(context.journal, context.checkout, context.supervisor)
+        failure = await furnish.before_tick(context.journal, context.checkout, context.supervisor)
         if context.run.aborted_by:
             return
+        if picked.assignment.needs_budget and not (failure or self._has_probed):
+            await preflight.run(context.checkout, context.supervisor)
+            self._has_probed = True
         if failure:
             context.journal.append(ev.Decided(Decision(ending=failure)))
         elif context.contract.lanes and context.contract.lanes.count > 1:

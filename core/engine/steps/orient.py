@@ -1,11 +1,13 @@
 """Orient: take the user's commands, act on their answers and orders, and see whether the source has changed."""
 
+from functools import partial
+
 from loopboard.core.engine.git import commit, merge, ownership, rewind, undo_work
-from loopboard.core.engine.plan import marks, reload
+from loopboard.core.engine.plan import marks, reload, users_plan
 from loopboard.core.engine.programs import consent
 from loopboard.core.engine.steps import pace
 from loopboard.core.engine.steps.context import Context
-from loopboard.core.engine.verify import audit, inspect_tree
+from loopboard.core.engine.verify import audit, inspect_tree, merged_result
 from loopboard.core.model import events as ev
 from loopboard.core.model.commands import Answer
 from loopboard.core.model.facts import BUILT, Decision, Ending, Gate, GateKind, RunStatus
@@ -32,7 +34,7 @@ async def orient(context: Context) -> bool:
         )
     # A live worker takes its own answer.
     while gates := [gate for gate in map(run.gates.__getitem__, run.answers) if gate.tick not in run.live]:
-        if run.live and gates[0].plan:
+        if run.live and (gates[0].plan or gates[0].kind is GateKind.MERGE):
             return False
         await _act_on(context, gates[0], run.answers[gates[0].id])
     while run.orders and not any(tick.unit == run.orders[0].unit for tick in run.live.values()):
@@ -47,12 +49,10 @@ async def orient(context: Context) -> bool:
 
 
 async def _act_on(context: Context, gate: Gate, answer: Answer) -> None:
-    if (
-        gate.kind is GateKind.MERGE
-        and answer.approved
-        and not await merge.carry_out(context.journal, context.checkout, context.supervisor, gate)
-    ):
-        return
+    if gate.kind is GateKind.MERGE and answer.approved:
+        check = partial(merged_result.why_red, context.journal, context.checkouts, context.supervisor)
+        if not await merge.carry_out(context.journal, context.checkout, context.supervisor, gate, check):
+            return
     if gate.kind is GateKind.CONSENT:
         context.journal.append(ev.GateClosed(gate.id, consent.answered_late(gate, answer)))
         return
@@ -74,7 +74,11 @@ async def _act_on(context: Context, gate: Gate, answer: Answer) -> None:
                 f"{unit} is no longer in the plan",
             )
         inspect_tree.restore_assets(context.journal, context.checkout, None)
+        copied = users_plan.copy_in(context.journal, gate)
         reload.take_plan(context.journal, context.checkout, gate.plan)
+        copied += marks.settle(context.journal, context.plan_cache) if copied else []
+        subject = "Update the plan"
+        await commit.between_ticks(context.journal, context.checkout, context.supervisor, copied, gate.unit, subject)
     await _carry_out(context, decision, gate if decision.restores_check_files else None)
     context.journal.append(ev.GateClosed(gate.id, decision))
 

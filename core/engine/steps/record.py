@@ -4,7 +4,7 @@ from msgspec import structs
 
 from loopboard.core.engine.git import commit, lanes, ownership, undo_work
 from loopboard.core.engine.git.commit import Committed
-from loopboard.core.engine.plan import marks
+from loopboard.core.engine.plan import marks, reload
 from loopboard.core.engine.plan.write_back import write_back
 from loopboard.core.engine.programs.setup import ProgramSetup
 from loopboard.core.engine.run.environment import EnvironmentProblem
@@ -86,6 +86,8 @@ async def record(context: Context, tick: Tick, outcome: Outcome, decision: Decis
             decision.standings[0].unit,
             decision.undo,
         )
+    if tick.undone and tick.lane is None:
+        reload.follow_move(context.journal, tick.undone.paths)
     marked = [] if decision.commit else mark(context, tick, decision)
     for name, text in context.mission.documents(context.state, tick, decision, briefing(context)).items():
         context.journal.keep(name, text)

@@ -1,12 +1,12 @@
 """Verify: see what the worker left, run the checks on it, and then the read-only workers."""
 
 from loopboard.core.engine.git import ownership, undo_work
-from loopboard.core.engine.plan import marks
+from loopboard.core.engine.plan import marks, reload
 from loopboard.core.engine.programs import read_only_workers
 from loopboard.core.engine.programs.setup import ProgramSetup
 from loopboard.core.engine.steps.briefing import briefing
 from loopboard.core.engine.steps.context import Context
-from loopboard.core.engine.verify import audit, checks, critics, inspect_tree
+from loopboard.core.engine.verify import audit, checks, critics, inspect_tree, missing_tools
 from loopboard.core.model import events as ev
 from loopboard.core.model.conclusions import (
     tree_still_matters,
@@ -37,7 +37,8 @@ def inspect(context: Context, tick: Tick, *, afresh: bool) -> str:
         inspect_tree.see_tree(context.journal, context.checkout, context.mission, tick)
     elif tree_still_matters(context.run, tick):
         see_again_if_changed(context, tick, context.checkout.snapshots.take(f"{tick.id}-checked"))
-    if tick.lane is None:
+    if tick.lane is None and tick.seen:
+        reload.follow_move(context.journal, tick.seen.paths)
         marks.restore_unreadable_plan(context.journal, context.checkout, context.plan_cache, tick)
         marks.settle(context.journal, context.plan_cache, spare=tick.unit)
     if tick.result and tick.result.end is WorkerEnd.TIMED_OUT:
@@ -57,6 +58,7 @@ async def verify(context: Context, setup: ProgramSetup, tick: Tick) -> None:
             result = await checks.run_check(setup, check, log, lambda: context.contract.budget.check_timeout)
             stop_if_interrupted(setup)
             ownership.require_free(context.journal, context.checkout)  # else it ran on the user's other branch
+            await missing_tools.rule_out(context.journal, context.checkout, setup, tick, check, result)
             context.journal.append(ev.CheckEnded(tick.id, index, result))
     green = all(tick.checks[index].looks_green for index, _ in commands)
     if tick.checked is None and tick.seen and (green or len(commands) < len(listed) or context.contract.looks_only):

@@ -5,6 +5,7 @@ import subprocess
 
 from loopboard.core.engine.programs.setup import ProgramSetup
 from loopboard.core.engine.programs.supervise import Timeout, run_program, shell
+from loopboard.core.engine.verify import watch_mode
 from loopboard.core.model import output, patterns
 from loopboard.core.model.contract import Check, Contract
 from loopboard.core.model.errors import BadInput
@@ -18,7 +19,7 @@ _PARSED = 300  # commands; each takes a process
 
 
 async def run_check(setup: ProgramSetup, check: Check, log: str, timeout: Timeout) -> CheckResult:
-    code, seconds, remark = await run_program(setup, shell(check.label), log, check.label, timeout)
+    code, seconds, remark = await watch_mode.run_once(setup, check.label, log, timeout)
     text = read_output(setup, log)
     hollow = code == 0 and output.ran_no_tests(text)
     lacking = check.end_to_end and code != 0 and (code in CANNOT_START or output.lacks_environment(text))

@@ -99,8 +99,9 @@ def see_tree(journal: Journal, checkout: Checkout, mission: Mission, tick: Tick,
         journal.note(
             f"Tick {tick.id} changed {settings.NAME}. This run keeps its settings; the next would read it.", tick.id
         )
-    if tick.builds:
+    if is_first:
         worker_damage.report_moved_head(journal, checkout, tick, after)
+        worker_damage.report_stray_writes(journal, checkout, tick)
         worker_damage.report_lost_work(journal, checkout, tick, after, changed)
 
 

@@ -110,9 +110,7 @@ async def _red_without(
     journal: Journal, checkout: Checkout, setup: ProgramSetup, tick: Tick, left: Sequence[LeftOut]
 ) -> CheckResult | None:
     contract, folder, root = checkout.contract, _aside(journal, tick), checkout.snapshots.root
-    green = {result.label for result in tick.results if result.passed}
-    checks = [check for check in tick.planned if check.command and check.label in green]
-    if not checks:
+    if not (checks := tick.green_commands):
         return None
 
     async def first_red() -> CheckResult | None:

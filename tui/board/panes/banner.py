@@ -18,7 +18,7 @@ def banner(view: View, width: int) -> list[Row]:
     if view.gate:
         loop, gate = view.gate
         place = f"({view.gates.index(view.gate) + 1}/{len(view.gates)}) " if len(view.gates) > 1 else ""
-        said = Line(place + (f"{loop.name}: " if len(view.loops) > 1 else "") + gate.question, Tone.GATE)
+        said = Line(place + (f"{loop.name}: " if len(view.loops) > 1 else "") + gate.headline, Tone.GATE)
         rows = [clickable(row, "key", "approve") for row in strip(styler, styler.glyphs["gate"], said, width, most)]
     says_enough = view.gate and view.gate[0] is view.loop and view.loop.status is not RunStatus.INTERRUPTED
     if not says_enough and (message := _message(view)):
