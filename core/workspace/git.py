@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 import subprocess
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -14,6 +15,7 @@ from loopboard.core.model.ownership import LOOP_ACTION
 from loopboard.core.model.text import one_line
 from loopboard.core.workspace.environment import clean_environment
 
+_TRIES = 20
 _SETTINGS = (
     f"core.hooksPath={os.devnull}",
     "core.fsmonitor=false",
@@ -61,8 +63,15 @@ class Git:
 
     def run(self, *args: str, stdin: bytes = b"", paths: Iterable[str] = (), allow: tuple[int, ...] = ()) -> bytes:
         """`paths` go to stdin, each ended by NUL. An exit code in `allow` is no failure."""
-        process = self.start(*args)
-        out, err = process.communicate(stdin + b"".join(os.fsencode(path) + b"\0" for path in paths))
+        given = stdin + b"".join(os.fsencode(path) + b"\0" for path in paths)
+        for _ in range(_TRIES):
+            process = self.start(*args)
+            out, err = process.communicate(given)
+            if process.returncode != -signal.SIGBUS:
+                break
+            # Git maps a file to read it, so it dies if a watcher empties that file just then.
+            if index := self.env.get("GIT_INDEX_FILE"):
+                Path(f"{index}.lock").unlink(missing_ok=True)
         if process.returncode and process.returncode not in allow:
             verb = next(word for word in args if not word.startswith("-") and "=" not in word)
             cause = f"git {verb} failed: {one_line(err.decode(errors='replace'), 500)}"

@@ -267,7 +267,6 @@ class Snapshots(SnapshotReader):
         try:
             self._staging.run("update-index", "--add", "--remove", "--replace", "-z", "--stdin", paths=paths)
         except GitFailed:
-            self.index.with_name("index.lock").unlink(missing_ok=True)  # a file that shrinks can even crash it
             recent = time.time() - _UNSETTLED
             steady = [path for path in paths if (found := files.status(self.root, path)) and found.st_ctime < recent]
             if len(steady) == len(paths):

@@ -2,6 +2,7 @@
 
 import pytest
 
+from support.checkout import hook
 from support.plans import passes, prd, statuses
 
 UNTIDY = 'echo $LOOPBOARD_UNIT >> $OUT/calls; echo "a    =    1" > made-$LOOPBOARD_UNIT'
@@ -12,11 +13,6 @@ def formats(files, then):
     """Squeezes the spaces in those files, and runs `then` if that changed any."""
     tidy = "grep -q '  ' $f || continue; sed -i 's/  */ /g' $f; changed=\"$changed $f\""
     return f'for f in $({STAGED} | grep "{files}"); do {tidy}; done; [ -z "$changed" ] || {then}'
-
-
-def hook(project, name, script):
-    project.write(f".git/hooks/{name}", f"#!/bin/sh\n{script}\n")
-    (project.root / ".git/hooks" / name).chmod(0o755)
 
 
 def history(project):

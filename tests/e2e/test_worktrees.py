@@ -97,8 +97,10 @@ def test_a_yes_merges_only_what_was_shown_and_into_the_branch_that_was_named(epi
     worktree = run(epic).json["artifacts"]
     epic.sh(f"git checkout -qb elsewhere; cd '{worktree}'; touch late; git add late; git commit -qm late")
     epic.cli("approve")
+    assert "- late " in run(epic).json["gates"][0]["question"] and files_on(epic, "main") == []
+    epic.cli("approve")
     assert run(epic).code == 0
-    assert (len(files_on(epic, "main")), files_on(epic, "elsewhere")) == (3, [])
+    assert (len(files_on(epic, "main")), files_on(epic, "elsewhere")) == (4, [])
 
 
 def test_stacked_pull_requests_are_pushed_only_after_a_yes(epic):

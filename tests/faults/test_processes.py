@@ -228,7 +228,7 @@ def test_a_lock_that_git_left_when_it_died_with_the_runner_is_removed_and_no_oth
     if not is_ours:
         os.utime(lock, (time.time() + 3600,) * 2)
     result = mission.run("--max-ticks", 1)
-    assert (result.code, lock.exists()) == ((0, False) if is_ours else (1, True)), result.err
+    assert (result.code, lock.exists()) == ((0, False) if is_ours else (3, True)), result.err
 
 
 def test_a_report_that_a_crash_kept_from_the_loops_own_log_comes_with_the_next_run(project):

@@ -137,7 +137,10 @@ def _without_users_edits(
         return None
     start = (history.parent_of(last.head) if request.amends else last.head) or history.tree_of(None)
     theirs = ownership.without_work(checkout, ticks, last, edited)
-    if not (shared := snapshots.changes(start, theirs).keys() & edited):
+    shared = snapshots.changes(start, theirs).keys() & edited
+    if shared:  # less what was committed while the unit was open
+        shared &= snapshots.changes(ticks[0].before.head or history.tree_of(None), theirs).keys()
+    if not shared:
         return None
     now = snapshots.take(f"{ticks[-1].id}-checked")
     apart, mixed = merging.replay(snapshots, history.tree_of(start), theirs, now.tree, shared)

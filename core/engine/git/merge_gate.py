@@ -135,7 +135,7 @@ def _details(journal: Journal, checkout: Checkout, old: str, new: str, units: Se
         left = sorted({each.text for tick in ticks if tick.seen for each in tick.seen.left_out})
     changes = checkout.origin.history.file_changes(old, new)
     sections = {
-        "Files": [f"{each.path}  +{each.added} -{each.removed}" for each in changes],
+        "Files": [f"{each.path} +{each.added} -{each.removed}" for each in changes],
         "Units": [
             f"{unit.own_id} {one_line(unit.title, 80)}: {run.standings[unit.id].status}".strip() for unit in units
         ]

@@ -12,6 +12,7 @@ from loopboard.core.engine.run.journal import Journal
 from loopboard.core.model import ownership
 from loopboard.core.model.facts import Snapshot
 from loopboard.core.model.ownership import WORKER_ACTION, HeadMove
+from loopboard.core.model.paths import is_under
 from loopboard.core.model.state import LoopState, Run, Tick
 from loopboard.core.store import logs
 from loopboard.core.workspace import check_files, files, merging, undo
@@ -228,7 +229,8 @@ def _edited_by_user(journal: Journal, checkout: Checkout, tick: Tick, now: Snaps
         made = checkout.repo.history.commit_of_tick(tick.brings or tick.id, tick.before.head) if now.head else None
         parent = made and (checkout.repo.history.parent_of(made) or checkout.repo.history.tree_of(None))
         work = {*journal.state.work.get(tick.unit, ()), *(snapshots.changes(parent, made) if made and parent else ())}
-        return changed - work
+        left_out = journal.state.left_out.get(tick.unit, {})  # which show up once the user has said yes
+        return {path for path in changed - work if not is_under(path, left_out)}
     if tick.brings:
         built = journal.state.ticks[tick.brings].seen
         return changed.difference(built.work if built else ())
