@@ -137,9 +137,13 @@ class Ledger:
         try:
             try:
                 event = _EVENTS.decode(line)
-            except msgspec.ValidationError:
+            except msgspec.ValidationError as error:
                 head = msgspec.json.decode(line, type=_Head)
                 self._require(head.format)
+                if head.event in _KNOWN and str(error).startswith("Invalid enum value"):
+                    cause = f"this ledger has a value that this loopboard does not know: {error}"
+                    remedy = "Upgrade loopboard. If no later version wrote it, that line is damaged."
+                    raise BadInput(cause, remedy, file=self.path, line=self._lines + 1) from None
                 if head.event in _KNOWN:
                     raise
                 return None

@@ -30,10 +30,14 @@ BREAKS = {
         "core/engine/git/commit.py",
         {
             "earlier is not None and earlier ==": "False and earlier ==",
-            "repo.index.committable(touched)": "dict.fromkeys(touched, False)",
-            "paths.values()), amends=amends)": 'paths.values()), amends=amends) + ["--allow-empty"]',
+            "paths, log = _to_commit(checkout, touched)": "paths, log = dict.fromkeys(touched, False)",
         },
         f"{CRASHES}[review]",
+    ),
+    "the ownership of commits": (
+        "core/model/ownership.py",
+        {"list(takewhile(lambda move: move.by_worker, reversed(moves)))[::-1]": "list(moves)"},
+        f"{SIMULATION}[chain]",
     ),
     "the audit of changed tests": (
         "core/engine/steps/verify.py",

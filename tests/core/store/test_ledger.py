@@ -44,7 +44,11 @@ def test_unknown_kinds_and_fields_are_skipped(written):
 
 @pytest.mark.parametrize(
     ("old", "new", "message"),
-    [('"format":1,', '"format":2,', ":1: .*format 2"), ('"event":"tick-started"', '"event":"x"', ":3: .*damaged")],
+    [
+        ('"format":1,', '"format":2,', ":1: .*format 2"),
+        ('"event":"tick-started"', '"event":"x"', ":3: .*damaged"),
+        ('"outcome":"passed"', '"outcome":"novel"', "(?s)does not know.*novel.*Upgrade"),
+    ],
 )
 def test_what_cannot_be_read_is_named_by_its_line(written, old, new, message):
     written.path.write_text(written.path.read_text().replace(old, new, 1))
