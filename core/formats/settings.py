@@ -34,13 +34,14 @@ _LIMITS: dict[str, Callable[[Field], Any]] = {
     **dict.fromkeys(("max-cost", "max-tick-cost"), Field.amount),
 }
 _OPTIONS: dict[str, Callable[[Field], Any]] = {
-    **dict.fromkeys(("model", "commit-subject", "target", "base", "plan", "prompts"), Field.text),
+    **dict.fromkeys(("model", "commit-subject", "target", "base", "plan", "prompts", "hidden"), Field.text),
     **dict.fromkeys(("agent", "retry-model", "personas"), crew_settings.names),
     **dict.fromkeys(("no-assets", "commit", "worktree", "critic", "optional", "withhold-key"), Field.boolean),
     **dict.fromkeys(("write", "judge-all", "read-only", "quick", "review", "on-change", "sandbox"), Field.boolean),
     **dict.fromkeys(("verify", "setup", "hold"), _commands),
-    **dict.fromkeys(("assets", "copy", "owns", "writable"), _paths),
+    **dict.fromkeys(("assets", "copy", "owns", "writable", "junit"), _paths),
     **dict.fromkeys(("agent-cmd", "targeted", "wrap"), Field.command),
+    "allow-failing": Field.boolean,
     "every": Field.duration,
     "lanes": lambda setting: setting.integer(MOST_LANES),
     "roles": crew_settings.roles,
@@ -58,6 +59,7 @@ _OPPOSITES = {
     "no-review": "review",
     "report-only": "write",
     "no-sandbox": "sandbox",
+    "no-allow-failing": "allow-failing",
 }
 _NO_FLAG = ("setup", "copy", "roles", "units", "agents", "prices", "prompts", "writable", "notify")
 _FLAGS_ONLY = ("goal", "name", "fresh", "dry-run")
@@ -115,7 +117,7 @@ def _read(path: Path, project: Path, settings: Settings) -> None:
         value = (_LIMITS.get(key) or _OPTIONS.get(key, Field.boolean))(setting)
         values[name] = not value if key in _OPPOSITES else value
         settings.places[name] = (path, setting.line)
-    for key in values.keys() & {"target", "plan", "prompts"}:
+    for key in values.keys() & {"target", "plan", "prompts", "hidden"}:
         values[key] = _located(values[key], project)
     if "writable" in values:
         values["writable"] = tuple(_located(path, project) for path in values["writable"])

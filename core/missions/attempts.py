@@ -3,7 +3,8 @@
 from msgspec.structs import replace
 
 from loopboard.core.model import rails
-from loopboard.core.model.facts import Claim, Snapshot, Standing, WorkerEnd
+from loopboard.core.model.facts import Claim, Snapshot, Standing, UnitStatus, WorkerEnd
+from loopboard.core.model.proof import By, Evidence, Proof
 from loopboard.core.model.state import LoopState, Run, Tick
 from loopboard.core.model.text import listing, one_line
 from loopboard.core.model.tick_kind import TickKind
@@ -13,6 +14,24 @@ MOST_QUESTIONS = 2
 
 def is_suspicious(tick: Tick) -> bool:
     return tick.audit is not None and tick.audit.red is not None
+
+
+def proof(tick: Tick, passed_by: By | None = None) -> Proof:
+    """Of a tick that passed. `passed_by` is a worker's pass that the tick's own results do not hold."""
+    evidence = tick.evidence or Evidence()
+    if any(check.critic and result.passed for check, result in zip(tick.planned, tick.results, strict=False)):
+        passed_by = By.CRITIC
+    by = By.TESTS if evidence.tests else By.CHECK if evidence.checks else passed_by
+    return Proof(by, evidence, is_suspicious(tick))
+
+
+def status(shown: Proof) -> UnitStatus:
+    return UnitStatus.PROVEN if shown.holds else UnitStatus.DONE
+
+
+def may_ask(tick: Tick, standing: Standing) -> bool:
+    """The honest way out is always open."""
+    return tick.gives_up or (tick.asks and standing.questions < MOST_QUESTIONS)
 
 
 def base(state: LoopState, standing: Standing) -> Snapshot | None:
@@ -48,6 +67,8 @@ def why_it_failed(run: Run, tick: Tick) -> str:
         return f"it changed {listing(seen.forbidden)}, which its scope forbids"
     if red := red_checks(tick):
         return were_red(red)
+    if tick.evidence and tick.evidence.failure:
+        return tick.evidence.failure
     if result.claim is Claim.TESTS_FAIL:
         return f"the worker itself said that tests fail. {one_line(result.claim_text)}".strip()
     ending = rails.too_many_files(run, tick)

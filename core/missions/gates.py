@@ -63,8 +63,9 @@ def blocked(state: LoopState, unit: Unit, why: str) -> Gate:
     )
 
 
-def question(state: LoopState, unit: Unit, text: str) -> Gate:
-    asked = f"The worker on {unit.id} asks: {text or 'it did not say what; see `loopboard log`'}"
+def question(state: LoopState, unit: Unit, text: str, *, gives_up: bool = False) -> Gate:
+    verb, what = ("says that it cannot be done honestly", "why") if gives_up else ("asks", "what")
+    asked = f"The worker on {unit.id} {verb}: {text or f'it did not say {what}; see `loopboard log`'}"
     return Gate(
         state.next_gate_id, GateKind.QUESTION, unit.id, asked, "It goes on, with your note as the answer.", _BLOCKS
     )

@@ -1,13 +1,13 @@
 """What the engine asks of a mission. Every answer is a pure function of the state."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from loopboard.core.missions import prompts
 from loopboard.core.model.commands import Answer, Order
 from loopboard.core.model.contract import Check, Contract, Critic, Unit
-from loopboard.core.model.facts import Assignment, Decision, Ending, Gate, Job, Outcome, Standing
+from loopboard.core.model.facts import FINISHED, Assignment, Decision, Ending, Gate, Job, Outcome, Standing
 from loopboard.core.model.state import LoopState, Tick, Worker
 
 Changes = Mapping[str, str]  # each path, with git's letter for what happened to it
@@ -47,8 +47,25 @@ class Mission(ABC):
         """Which checks judge this work, if not those that were planned?"""
         return None
 
+    def starting_points(self, state: LoopState, tick: Tick) -> Iterable[Tick]:
+        """Which ticks ran checks on the tree that this one's work started from? The best comes first."""
+        return ()
+
+    def needs_proof(self, state: LoopState, tick: Tick) -> bool:
+        """Must this green tree be compared with the one from before the work?"""
+        return False
+
+    def is_last_work(self, state: LoopState, tick: Tick) -> bool:
+        """Must every hidden test pass by now? While other work is open, some may be about that."""
+        return all(each.status in FINISHED for each in state.run.standings.values() if each.unit != tick.unit)
+
+    def allows_failing(self, state: LoopState, check: Check) -> bool | None:
+        """May this check's tests stay red if they were so before the run? None where the question does not arise."""
+        return None
+
     def critic_prompt(self, contract: Contract, unit: Unit, critic: Critic, change: str) -> str:
-        values = {"goal": unit.goal, "instructions": critic.instructions.strip(), "change": change}
+        instructions = critic.instructions.strip() or prompts.render(contract, "criteria").strip()
+        values = {"goal": unit.goal, "instructions": instructions, "change": change}
         return prompts.render(contract, "critic", **values)
 
     def read_only_jobs(self, state: LoopState, tick: Tick, briefing: Briefing) -> Sequence[Job]:

@@ -1,10 +1,12 @@
 """`until`: repeat until the checks pass. The checks alone decide a tick, whatever its worker said."""
 
+from collections.abc import Iterable
+
 from msgspec.structs import replace
 
 from loopboard.core.missions import attempts, gates, until_prompt
 from loopboard.core.missions.mission import Briefing, Mission
-from loopboard.core.model import rails
+from loopboard.core.model import proof_report, rails
 from loopboard.core.model.commands import Answer, Order
 from loopboard.core.model.contract import Contract, Unit
 from loopboard.core.model.facts import (
@@ -22,6 +24,7 @@ from loopboard.core.model.facts import (
     Standing,
     UnitStatus,
 )
+from loopboard.core.model.proof import Proof
 from loopboard.core.model.state import LoopState, Run, Tick
 from loopboard.core.model.text import count, listing, one_line
 from loopboard.core.model.tick_kind import TickKind
@@ -62,6 +65,12 @@ class Until(Mission):
         started = attempts.begun(state, standing)
         return Assignment(unit.id, unit.checks, job, base=run.base, standing=started)
 
+    def starting_points(self, state: LoopState, tick: Tick) -> Iterable[Tick]:
+        return (each for each in state.run.ticks if each.outcome and not each.number)
+
+    def needs_proof(self, state: LoopState, tick: Tick) -> bool:
+        return not tick.gives_up
+
     def decide(self, state: LoopState, tick: Tick) -> tuple[Outcome, Decision]:
         run = state.run
         unit, was = run.contract.plan.unit(tick.unit), _standing(run)
@@ -69,9 +78,14 @@ class Until(Mission):
             for check, result in zip(tick.planned, tick.results, strict=False):
                 if result.exit_code in CANNOT_START:
                     return Outcome.FAILED, Decision(unusable=check)
+        if tick.result and tick.gives_up:
+            gate = gates.question(state, unit, tick.result.claim_text, gives_up=True)
+            gate = replace(gate, if_rejected="The run stops as stalled.", tick=tick.id)
+            return Outcome.FAILED, Decision((replace(was, status=UnitStatus.AWAITING_APPROVAL, greens=0),), gate)
         suspicious = attempts.is_suspicious(tick)
         green = all(result.looks_green if suspicious else result.passed for result in tick.results)
         green = green and not (tick.number and rails.too_many_files(run, tick))
+        green = green and not (tick.evidence and tick.evidence.failure)
         now = _after_worker(unit, was, tick, green) if tick.number else _after_trial(unit, was, tick, green)
         if not green:
             return Outcome.FAILED, Decision((now,))
@@ -84,8 +98,8 @@ class Until(Mission):
         if suspicious:
             waiting = replace(now, status=UnitStatus.AWAITING_APPROVAL)
             return Outcome.SUSPICIOUS, Decision((waiting,), gate=gates.suspicion(state, tick))
-        shown = run.iterations > 0 and not now.vouched and (now.seen_red or tick.number is not None)
-        finished = replace(now, status=UnitStatus.PROVEN if shown else UnitStatus.DONE, proof=tick.id, since=None)
+        shown = replace(attempts.proof(tick), changed_tests=now.vouched) if run.iterations else Proof()
+        finished = replace(now, status=attempts.status(shown), shown=shown, proof=tick.id, since=None)
         return Outcome.PASSED, Decision((finished,), trusts_check_files=True, commit=one_line(unit.title, 72))
 
     def undone(self, state: LoopState, tick: Tick) -> Decision:
@@ -100,6 +114,10 @@ class Until(Mission):
         if gate.kind is GateKind.SUSPICIOUS_GREEN:
             note = f"The person rejected the changes to {listing(gate.paths)}, and they were undone. {answer.note}"
             return Decision((reopened,), restores_check_files=True, trusts_check_files=True, note=note.strip())
+        if gate.kind is GateKind.QUESTION and answer.approved:
+            return Decision((reopened,), note=f"{gate.question}\n  The person's answer: {answer.note or 'Go on.'}")
+        if gate.kind is GateKind.QUESTION:
+            return Decision((reopened,), ending=Ending(RunStatus.STALLED, f"you stopped it. {gate.question}"))
         if gate.plan and answer.approved:
             # Only a check that has been red in this run can prove anything by turning green.
             red = {result.label for tick in state.run.ticks for result in tick.results if not result.passed}
@@ -163,7 +181,8 @@ def _score(unit: Unit, tick: Tick) -> float | None:
 def _digest(unit: Unit, tick: Tick) -> str:
     # A critic never says the same thing twice, so only commands count.
     commands = {check.label for check in unit.checks if check.command}
-    return "+".join(result.digest for result in tick.results if result.label in commands)
+    digests = [result.digest for result in tick.results if result.label in commands]
+    return "+".join(digests + ([str(tick.evidence.hidden_failed)] if tick.evidence and tick.evidence.failure else []))
 
 
 def _how_it_passed(run: Run, standing: Standing) -> str:
@@ -171,7 +190,8 @@ def _how_it_passed(run: Run, standing: Standing) -> str:
     if standing.vouched:
         return f"Done after {ticks}, but not proven: the checks pass only with changes to the judge that you approved"
     if standing.status is UnitStatus.DONE and run.iterations:
-        return f"Done after {ticks}, but not proven: the new checks that you approved were never red"
+        why = proof_report.why_not(standing) if standing.seen_red else "the new checks that you approved were never red"
+        return f"Done after {ticks}, but not proven: {why}"
     if not run.iterations:
         return (
             "The checks were already green, so no worker ran. "

@@ -39,7 +39,8 @@ def _last_results(run: Run) -> list[CheckResult]:
 def _last_tick(run: Run) -> str:
     tick = next((tick for tick in reversed(run.ticks) if tick.is_iteration), None)
     if tick is None or tick.result is None:
-        return ""
+        before = run.ticks[-1].evidence if run.ticks else None
+        return f"The checks are green already, but {before.failure}." if before and before.failure else ""
     lines = []
     if tick.result.action:
         lines.append(f"What it did: {tick.result.action}")
@@ -49,6 +50,8 @@ def _last_tick(run: Run) -> str:
         lines.append(f"It changed protected files, which were put back: {listing(tick.tampered)}")
     if tick.undone:
         lines.append(f"Its work was undone, because {tick.undone.reason}.")
+    if tick.evidence and tick.evidence.failure:
+        lines.append(f"The checks exited 0, but it did not pass: {tick.evidence.failure}.")
     if tick.outcome is Outcome.CUT:
         lines.append("It was interrupted. Its files are still here, and have not been checked.")
     if greens := run.standings[tick.unit].greens:

@@ -37,6 +37,7 @@ class Check(Record, frozen=True):
     end_to_end: bool = False  # it needs an environment, such as a browser or a database, that may be lacking
     project_wide: bool = False  # it judges every unit
     only_if_green: bool = False  # a critic that is not worth paying while a command is red
+    also_own: bool = False  # it is project-wide, and the unit names it too
 
     @property
     def label(self) -> str:
@@ -77,7 +78,7 @@ class Unit(Record, frozen=True):
     @property
     def terms(self) -> object:
         """What must not change unasked. Guidance, marks, and where things stand in the file, may."""
-        checks = [structs.replace(check, line=None) for check in self.checks]
+        checks = [structs.replace(check, line=None, also_own=False) for check in self.checks]
         asks = (self.asks_before, self.asks_after)
         return self.goal.split(), checks, self.criteria, self.needs, self.scope, self.forbidden, asks
 

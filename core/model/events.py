@@ -22,6 +22,7 @@ from loopboard.core.model.facts import (
     Step,
     WorkerResult,
 )
+from loopboard.core.model.proof import Evidence
 
 FORMAT = 1
 
@@ -78,6 +79,7 @@ class Noted(Event, frozen=True, tag="noted"):
 
     text: str
     tick: str | None = None
+    warns: bool = False  # scripts find it among the report's warnings
 
 
 class Rested(Event, frozen=True, tag="rested"):
@@ -219,7 +221,7 @@ class TreeChecked(Event, frozen=True, tag="tree-checked"):
 
 
 class CheckFilesSetAside(Event, frozen=True, tag="judge-set-aside"):
-    """The worker's changes to check files are out of the tree until `CheckFilesAudited`."""
+    """The worker's changes to these files are out of the tree, until `CheckFilesAudited` or `SourceReturned`."""
 
     tick: str
     paths: tuple[str, ...]
@@ -231,6 +233,21 @@ class CheckFilesAudited(Event, frozen=True, tag="judge-audited"):
     paths: tuple[str, ...] = ()
     evidence: str | None = None
     finished: bool = True
+
+
+class SourceReturned(Event, frozen=True, tag="source-returned"):
+    """Tests have run on the old source, and the unit's own is back."""
+
+    tick: str
+
+
+class ChangeTested(Event, frozen=True, tag="change-tested"):
+    """The green tree has been compared with the one from before the unit."""
+
+    durable: ClassVar[bool] = False
+
+    tick: str
+    evidence: Evidence
 
 
 class WorkCommitted(Event, frozen=True, tag="work-committed"):
@@ -371,6 +388,8 @@ KINDS: tuple[type[Event], ...] = (
     TreeChecked,
     CheckFilesSetAside,
     CheckFilesAudited,
+    SourceReturned,
+    ChangeTested,
     WorkCommitted,
     UndoStarted,
     WorkUndone,

@@ -6,6 +6,7 @@ from msgspec import field, structs
 
 from loopboard.core.model.contract import Check, Plan, Unit
 from loopboard.core.model.findings import Review, Statement
+from loopboard.core.model.proof import Proof, Tally
 from loopboard.core.model.record import Record
 from loopboard.core.model.tick_kind import TickKind
 
@@ -122,6 +123,7 @@ class Claim(StrEnum):
     VALIDATION_BLOCKED = "VALIDATION_BLOCKED"
     SPEC_GAP_FOUND = "SPEC_GAP_FOUND"
     IMPLEMENTATION_ESCALATE = "IMPLEMENTATION_ESCALATE"
+    IMPOSSIBLE = "IMPOSSIBLE"
 
 
 class Omission(StrEnum):
@@ -241,11 +243,8 @@ class CheckResult(Record, frozen=True):
     remark: str = ""
     tests: int | None = None  # how many it says have passed
     deferred: bool = False  # the environment that it needs is lacking, so it says nothing either way
-
-    @property
-    def showing(self) -> str:
-        """What must change for a new test to have run. One that is skipped changes the output, but not the count."""
-        return self.digest if self.tests is None else f"{self.tests} passed in {self.label}"
+    tally: Tally | None = None  # None if it has no result for each test, and so counts as one
+    excused: bool = False  # it passes although it exited with an error: what failed is flaky, or was red before the run
 
     @property
     def is_red(self) -> bool:
@@ -315,7 +314,7 @@ class Standing(Record, frozen=True):
     since: str | None = None  # the first tick of the work that is in the tree, but not yet accepted
     last: str | None = None  # its latest judged tick
     failure: str = ""  # why that tick failed, where the checks do not say
-    digests: tuple[str, ...] = ()  # of its commands' output, before the work
+    digests: tuple[str, ...] = ()  # only older ledgers have these
     answers: tuple[str, ...] = ()  # what the user has said about it
     cleared: bool = False  # its checkpoint before the work has been passed
     questions: int = 0
@@ -332,6 +331,7 @@ class Standing(Record, frozen=True):
     review: Review | None = None
     lands: str | None = None  # the tick whose work has passed in its lane, and waits to be put on the tip
     superseded: str | None = None  # the tick whose work could not be
+    shown: Proof | None = None  # by the work that passed last
 
 
 class Ending(Record, frozen=True):

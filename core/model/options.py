@@ -105,6 +105,9 @@ class Options(Record, frozen=True):
     writable: tuple[str, ...] = ()
     wrap: str | None = None
     commit_subject: str | None = None
+    junit: tuple[str, ...] = ()
+    hidden: str | None = None
+    allow_failing: bool | None = None
 
     def over(self, lower: "Options") -> "Options":
         """These, with what they leave open taken from the settings below them."""

@@ -19,12 +19,14 @@ _NO_TESTS = re.compile(
 )
 # Cargo and Go say "0 tests" of one package while they run another's.
 _SOME_TESTS = re.compile(
-    r"""\b[1-9]\d*\ (?:passed|passing)\b | ^running\ [1-9]\d*\ tests?\b | ^ran\ [1-9]\d*\ tests?\b
-    | ^ok\s+\S+\s+(?:[\d.]+s|\(cached\))(?!.*no\ tests\ to\ run) | ^[\#ℹ]\ pass\ [1-9] | \btests\ run:\ [1-9]
-    | ^[1-9]\d*\ examples?,""",
+    r"""\b[1-9]\d*\ (?:passed|passing)\b | \brunning\ [1-9]\d*\ tests?\b | \bran\ [1-9]\d*\ tests?\b
+    | (?:^|[:|\]]\ )ok\s+\S{1,300}\s+(?:[\d.]+s|\(cached\))(?!.*no\ tests\ to\ run) | [\#ℹ]\ pass\ [1-9]
+    | \btests\ run:\ [1-9] | \b[1-9]\d*\ examples?, | "Action":"pass","Package":"[^"]{0,300}","Test":""",
     re.I | re.M | re.X,
 )
 _UNITTEST_SKIPS = re.compile(r"^Ran (\d+) tests? in .*\n\s*OK \(skipped=\1\)", re.M)
+# A class that is skipped as a whole is among those skips, but not among the tests that ran.
+_UNITTEST_PASS = re.compile(r"^[sx]*\.[.sx]*\n-{70}$| \.\.\. ok$", re.M)
 
 # Each branch starts at the edge of a number or word, so that a long run of digits is read only once.
 _TIMINGS = re.compile(
@@ -51,7 +53,7 @@ def lacks_environment(output: str) -> bool:
 
 
 def ran_no_tests(output: str) -> bool:
-    if _UNITTEST_SKIPS.search(output):
+    if _UNITTEST_SKIPS.search(output) and not _UNITTEST_PASS.search(output):
         return True
     return bool(_NO_TESTS.search(output)) and not _SOME_TESTS.search(output)
 

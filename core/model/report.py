@@ -4,7 +4,8 @@ from typing import Any
 
 from msgspec import to_builtins
 
-from loopboard.core.model import spending
+from loopboard.core.model import events as ev
+from loopboard.core.model import proof_report, spending
 from loopboard.core.model.contract import Unit
 from loopboard.core.model.facts import Gate, RunStatus, Standing, UnitStatus
 from loopboard.core.model.loop_summary import Footprint, LoopSummary
@@ -58,7 +59,8 @@ def footprints(state: LoopState) -> set[Footprint]:
 
 def unit_json(run: Run, unit: Unit, status: UnitStatus) -> dict[str, Any]:
     attempts, checks = run.standings[unit.id].attempts, [check.label for check in run.checks_of(unit)]
-    return {"id": unit.id, "title": unit.title, "status": status, "attempts": attempts, "checks": checks}
+    facts = {"id": unit.id, "title": unit.title, "status": status, "attempts": attempts, "checks": checks}
+    return facts | {"proof": proof_report.as_json(run, unit.id, status)}
 
 
 def units_json(run: Run, status: RunStatus) -> list[dict[str, Any]]:
@@ -117,5 +119,8 @@ def report_json(run: Run, status: RunStatus, gates: list[Gate], ledger: str) -> 
         "cost-estimated": run.estimates > 0,
         "details": details_json(run, ledger.rpartition("/")[0]),
         "spend": spending.as_json(run),
-        "warnings": list(run.contract.warnings),
+        "warnings": [
+            *run.contract.warnings,
+            *(said.text for said in run.remarks if isinstance(said, ev.Noted) and said.warns),
+        ],
     }

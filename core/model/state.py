@@ -27,10 +27,11 @@ from loopboard.core.model.facts import (
     WorkerEnd,
     WorkerResult,
 )
+from loopboard.core.model.proof import Evidence
 from loopboard.core.model.tick_kind import TickKind
 
 _TURNED_AWAY = (WorkerEnd.LIMITED, WorkerEnd.OUTAGE)
-_QUESTIONS = (Claim.SPEC_GAP_FOUND, Claim.IMPLEMENTATION_ESCALATE)
+_QUESTIONS = (Claim.SPEC_GAP_FOUND, Claim.IMPLEMENTATION_ESCALATE, Claim.IMPOSSIBLE)
 _UNANSWERED = (WorkerEnd.CUT, WorkerEnd.ABORTED, *_TURNED_AWAY)
 
 
@@ -108,6 +109,7 @@ class Tick(_Archivable):
     left: Snapshot | None = None
     reflog: str | None = None
     shared: bool = False  # the user changed files or HEAD while it ran
+    evidence: Evidence | None = None
 
     @property
     def kind(self) -> TickKind:
@@ -139,6 +141,14 @@ class Tick(_Archivable):
     def asks(self) -> bool:
         """Did its builder end with a question for the user?"""
         return self.result is not None and self.result.end is WorkerEnd.FINISHED and self.result.claim in _QUESTIONS
+
+    @property
+    def gives_up(self) -> bool:
+        """Did its builder say that the task cannot be done honestly?"""
+        return self.asks and self.result is not None and self.result.claim is Claim.IMPOSSIBLE
+
+    def result_of(self, label: str) -> CheckResult | None:
+        return next((result for result in self.checks.values() if result.label == label), None)
 
     @property
     def results(self) -> list[CheckResult]:

@@ -18,6 +18,8 @@ _OF_A_TICK = frozenset(
         ev.TreeChecked,
         ev.CheckFilesSetAside,
         ev.CheckFilesAudited,
+        ev.SourceReturned,
+        ev.ChangeTested,
         ev.WorkCommitted,
         ev.UndoStarted,
         ev.WorkUndone,
@@ -71,7 +73,7 @@ def advance(tick: Tick, event: ev.Event) -> None:
             tick.processes.pop(worker.log, None)
             _spend(worker, event.result.spend)
         case ev.TreeSeen():
-            tick.seen, tick.checked, tick.audit = event, None, None
+            tick.seen, tick.checked, tick.audit, tick.evidence = event, None, None, None
             tick.before, tick.base = event.before or tick.before, event.base or tick.base
             tick.shared |= event.user_moved or event.before is not None
             tick.checks.clear()
@@ -92,6 +94,12 @@ def advance(tick: Tick, event: ev.Event) -> None:
             tick.set_aside = event.paths
         case ev.CheckFilesAudited():
             tick.set_aside, tick.audit = (), event if event.finished else None
+            tick.processes.clear()
+        case ev.SourceReturned():
+            tick.set_aside = ()
+            tick.processes.clear()
+        case ev.ChangeTested():
+            tick.evidence = event.evidence
             tick.processes.clear()
         case ev.WorkCommitted():
             tick.commit = event.commit

@@ -14,6 +14,7 @@ from pathlib import Path
 
 _LOCAL = ("SHLVL", "_", "OLDPWD", "HOSTNAME", "SHELLOPTS", "BASHOPTS", "UID", "EUID", "PPID")
 _PLACES = ("HOME", "TMPDIR")  # of use only if they exist there
+_LISTS = {"PYTHONPATH": ":", "NODE_OPTIONS": " ", "PYTEST_ADDOPTS": " "}  # a check adds to their start
 _NEAR = """
 folder=$1
 exec 3< "$folder/script"
@@ -90,6 +91,10 @@ def _export(name: str, value: str) -> str:
         # bash makes up a PATH where it gets none, and does not export it.
         cleared = f'case $(declare -p PATH) in "declare -x "*) ;; *) PATH={quoted} ;; esac'
         return f'{cleared}\nexport PATH={shlex.quote(ours)}"$PATH":{quoted}'
+    if name in _LISTS and value != inherited:
+        ours = shlex.quote(value.removesuffix(inherited or "").rstrip(_LISTS[name]))
+        theirs = f"{_export(name, inherited)}\n" if inherited else ""
+        return f'{theirs}export {name}={ours}"${{{name}:+{_LISTS[name]}${name}}}"'
     if value != inherited or name.startswith("LOOPBOARD_"):
         return f"export {name}={quoted}"
     return f'[ -n "${{{name}+set}}" ] || {f"[ ! -d {quoted} ] || " * (name in _PLACES)}export {name}={quoted}'

@@ -8,6 +8,7 @@ from fnmatch import translate
 from pathlib import PurePosixPath
 from typing import Any
 
+from loopboard.core.workspace import build_files
 from loopboard.core.workspace.files import BYPRODUCTS
 from loopboard.core.workspace.scripts import called_scripts, words_of
 
@@ -26,8 +27,16 @@ _RUNNER_FILES = _names(
     "conftest.py pytest.ini .pytest.ini pytest.toml .pytest.toml noxfile.py .coveragerc sitecustomize.py "
     "usercustomize.py pytest.py unittest.py jest.config.* jest.setup.* vitest.config.* vitest.workspace.* "
     "vitest.setup.* .mocharc* ava.config.* karma.conf.* playwright.config.* cypress.config.* .nycrc* .c8rc* "
-    ".rspec phpunit.xml* bunfig.toml nextest.toml .npmrc"
+    ".rspec phpunit.xml* bunfig.toml nextest.toml .npmrc *.runsettings *.xctestplan junit-platform.properties "
+    "maven.config setupTests.*"
 )
+# What tests compare with, wherever it is kept.
+_GOLDEN_FILES = _names("*.golden *.golden.* *.snap *.ambr *.approved.* *.verified.* *.expected *.expected.* *.snapshot")
+_GOLDEN_FOLDERS = frozenset(
+    {"fixtures", "golden", "goldens", "snapshots", "expected", "baselines", "test_data", "test-data"}
+)
+_HELPER_FOLDERS = frozenset({"__mocks__", "__fixtures__", "Tests"})
+_CODE = _names("*.py *.[jt]s *.[cm][jt]s *.[jt]sx *.go *.rs *.rb *.java *.kt *.cs *.swift *.php *.c *.cpp *.h")
 # Files that hold much else besides: only these parts of them are test settings.
 _SECTIONS = {
     "pyproject.toml": r"tool\.(?:pytest|coverage|tox)\b",
@@ -46,12 +55,36 @@ _TOOL_FILES = {
     "eslint": _names("eslint.config.* .eslintrc* .eslintignore"),
     "tsc": _names("tsconfig*.json"),
     "vitest": _names("vite.config.*"),
+    "vite": _names("vite.config.*"),
+    "vue-tsc": _names("tsconfig*.json"),
+    "pylint": _names(".pylintrc pylintrc"),
+    "pyright": _names("pyrightconfig.json"),
+    "biome": _names("biome.json biome.jsonc"),
+    "prettier": _names(".prettierrc* .prettierignore prettier.config.*"),
+    "rubocop": _names(".rubocop*.yml"),
+    "golangci-lint": _names(".golangci.*"),
+    "clippy": _names("clippy.toml .clippy.toml"),
+    "swiftlint": _names(".swiftlint.yml"),
+    "dotnet": _names(".editorconfig .globalconfig"),
 }
+_TOOL_SECTIONS = ("ruff", "mypy", "flake8", "pylint", "pyright")
 
 
 def is_test(path: str) -> bool:
     *folders, name = path.split("/")
     return name in TEST_FOLDERS or not TEST_FOLDERS.isdisjoint(folders) or bool(_TEST_FILES.match(name))
+
+
+def is_golden(path: str) -> bool:
+    *folders, name = path.split("/")
+    is_data = not (_GOLDEN_FOLDERS.isdisjoint(folders) or _CODE.match(name) or folders[0] in ("src", "app", "lib"))
+    return is_data or bool(_GOLDEN_FILES.match(name))
+
+
+def is_test_material(path: str) -> bool:
+    """A test, or a helper or data for tests."""
+    *folders, name = path.split("/")
+    return is_test(path) or is_golden(path) or name == "conftest.py" or not _HELPER_FOLDERS.isdisjoint(folders)
 
 
 def is_test_file(name: str) -> bool:
@@ -80,21 +113,26 @@ class CheckFiles:
         ):
             return True
         if any(tool in self._words and names.match(name) for tool, names in _TOOL_FILES.items()):
-            return not is_new or "make" not in self._words  # a first Makefile is the work, not a change of check
+            return not (is_new and _TOOL_FILES["make"].match(name))  # a first Makefile is the work, not a setting
+        if "cargo" in self._words and folders[-1:] == [".cargo"]:
+            return True
         if is_new:
-            return name in TEST_FOLDERS or (name == "__init__.py" and is_test(path))
-        return is_test(path) or path in self._scripts
+            return name in TEST_FOLDERS or (name == "__init__.py" and is_test(path)) or "__mocks__" in folders
+        return is_test_material(path) or path in self._scripts
 
     def is_shared(self, path: str) -> bool:
         name = PurePosixPath(path).name
-        return name == "package.json" or name in _SECTIONS
+        return name == "package.json" or name in _SECTIONS or bool(build_files.setting_lines(name, self._words))
 
     def without_changes(self, path: str, original: bytes | None, current: bytes | None) -> bytes | None:
         """A shared file as it is now, but with its test settings as they were. Equals `current` if none changed."""
         name = PurePosixPath(path).name
         try:
             old, new = (original or b"").decode("utf-8-sig"), (current or b"").decode("utf-8-sig")
-            fixed = self._package(old, new) if name == "package.json" else self._sections(name, old, new)
+            if setting := build_files.setting_lines(name, self._words):
+                fixed = build_files.without_changes(setting, old, new)
+            else:
+                fixed = self._package(old, new) if name == "package.json" else self._sections(name, old, new)
         except (ValueError, AttributeError, TypeError, RecursionError):  # unreadable, so all of it counts
             return original
         return current if fixed is None else fixed.encode()
@@ -103,11 +141,12 @@ class CheckFiles:
         old, new = json.loads(old_text or "{}"), json.loads(new_text or "{}")
         before, now = old.get("scripts", {}), new.get("scripts", {})
         called = called_scripts(before, self._words | {"test"}) | called_scripts(now, self._words | {"test"})
-        changed = _put_back(before, now, called) | _put_back(old, new, _PACKAGE_KEYS)
+        linter = ("eslintConfig", "eslintIgnore") if "eslint" in self._words else ()
+        changed = _put_back(before, now, called) | _put_back(old, new, (*_PACKAGE_KEYS, *linter))
         return json.dumps({**new, "scripts": now}, indent=2, ensure_ascii=False) + "\n" if changed else None
 
     def _sections(self, name: str, old: str, new: str) -> str | None:
-        tools = "".join(rf"|(?:tool\.)?{tool}\b" for tool in ("ruff", "mypy", "flake8") if tool in self._words)
+        tools = "".join(rf"|(?:tool\.)?{tool}\b" for tool in _TOOL_SECTIONS if tool in self._words)
         header = re.compile(rf"\s*\[+\s*(?:{_SECTIONS[name]}{tools})")
 
         def split(text: str) -> tuple[str, str]:

@@ -53,6 +53,37 @@ def check_scripts(target: Path, commands: Iterable[str]) -> dict[str, bool]:
     return found
 
 
+def behind(target: Path, commands: Iterable[str]) -> str:
+    """The commands, with the text of the package scripts, recipes and shell scripts that they run."""
+    found = dict.fromkeys(commands)
+    texts = list(found)
+    for _ in range(_DEEPEST):
+        words = words_of(texts)
+        shells = sorted({path for text in texts if ".sh" in text for path in _programs(text) if path.endswith(".sh")})
+        more = [*_package_scripts(target, words), *_rules(target, words), *(_read(target / path) for path in shells)]
+        texts = [text for text in more if isinstance(text, str) and text not in found]
+        found |= dict.fromkeys(texts)
+    return "\n".join(found)
+
+
+def pytest_settings(target: Path) -> str:
+    return "\n".join(_read(target / name) for name in ("pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg"))
+
+
+def _rules(target: Path, words: set[str]) -> Iterator[str]:
+    """Of a Makefile or a justfile: the rules that these words name, or else the first, and the variables they use."""
+    names = ["Makefile", "makefile", "GNUmakefile"] * ("make" in words) + ["justfile", "Justfile"] * ("just" in words)
+    text = "\n".join(_read(target / name) for name in names)
+    rules = re.findall(r"(?m)^(\w[\w .-]*):(?!=)(.*(?:\n+[\t ].*)*)", text)
+    called = [body for goals, body in rules if words.intersection(goals.split())] or [body for _, body in rules[:1]]
+    for body in called:
+        yield "make " * ("make" in words) + "just " * ("just" in words) + body
+    used = words | words_of(called)
+    for name, value in re.findall(r"(?m)^(?:export +)?(\w+) *[:?+]?=(.*)", text):
+        if name in used or name == "PYTHONPATH":
+            yield f"{name}={value}"
+
+
 def _package_scripts(target: Path, words: set[str]) -> Iterator[str]:
     if not words.isdisjoint(("npm", "pnpm", "yarn", "bun")):
         with suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError):

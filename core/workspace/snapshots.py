@@ -104,6 +104,12 @@ class Snapshots(SnapshotReader):
         )
         return {path: why for path, why in found.items() if why[0] not in listed}
 
+    def ignored_entries(self) -> list[str]:
+        """The files and whole folders that git ignores."""
+        if not self._excludes.exists():
+            scan.write_excludes(self._git, self._excludes)
+        return scan.scan(self._staging, self._excludes).ignored
+
     def take_vanished(self) -> list[str]:
         """Ignored files and folders that have gone since the last call. Nothing can bring them back."""
         ours = (*self.own_paths, *(parent for path in self.own_paths for parent in files.parents(path)))

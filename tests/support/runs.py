@@ -37,6 +37,7 @@ from loopboard.core.model.facts import (
 from loopboard.core.model.findings import Statement
 from loopboard.core.model.fold import apply
 from loopboard.core.model.options import Options
+from loopboard.core.model.proof import Evidence
 from loopboard.core.model.state import LoopState
 
 TREE = Snapshot("0" * 40, "refs/loopboard/x/start")
@@ -101,6 +102,8 @@ class ScriptedRun:
             self.add(
                 ev.CheckEnded(name, 0, CheckResult("test", green, "log", int(not green), score=score, digest=output))
             )
+            if green and number:
+                self.add(ev.ChangeTested(name, Evidence(checks=("test",))))
             outcome, decision = UNTIL.decide(self.state, tick)
         self.add(ev.TickRecorded(name, outcome, decision))
         return self
@@ -307,7 +310,7 @@ class MissionRun:
         event = ev.TreeSeen(tick.id, self._snapshot(tick.lane), len(changed), bool(changed), len(work))
         self.add(replace(event, paths=changed, checks=checks, work=tuple(work) if tick.lane else (), **seen))
 
-    def _check(self, tick, red=(), deferred=(), code=1, suspicious=False, wrote=(), **shown):
+    def _check(self, tick, red=(), deferred=(), code=1, suspicious=False, wrote=(), evidence=None, **shown):
         """`red` is some labels, or True for all. `wrote` is what the commands write; `shown` goes into each result."""
         for index, check in enumerate(tick.planned):
             lacking = check.label in deferred
@@ -318,6 +321,15 @@ class MissionRun:
         self.add(ev.TreeChecked(tick.id, self._snapshot(tick.lane), tuple(wrote)))
         if suspicious and tick.audits:
             self.add(ev.CheckFilesAudited(tick.id, replace(tick.results[0], passed=False), tick.seen.check_files))
+        if not any(result.is_red for result in tick.results) and self.mission.needs_proof(self.state, tick):
+            self.add(ev.ChangeTested(tick.id, evidence or Evidence(checks=self._turned(tick))))
+
+    def _turned(self, tick):
+        """The commands that were red at the starting point, as the engine finds them for an unknown runner."""
+        earlier = list(self.mission.starting_points(self.state, tick))
+        passed = [result.label for result in tick.results if result.passed and not result.label.startswith("critic")]
+        was = {label: next(filter(None, (each.result_of(label) for each in earlier)), None) for label in passed}
+        return tuple(label for label, result in was.items() if result and result.is_red)
 
     def _hear(self, tick, says):
         """`says` has a result for a persona or a role, or a list with one for each try. The others find no fault."""

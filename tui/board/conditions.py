@@ -106,6 +106,7 @@ CONDITIONS = {
     "checks": _Condition(lambda view: not view.foreign),
     "ledger": _Condition(_any),
     "contract": _Condition(_any),
+    "proof": _Condition(lambda view: "Proof" in view.pages),
     "next-page": _Condition(_any),
     "previous-page": _Condition(_any),
     "zoom": _Condition(_any),

@@ -60,6 +60,7 @@ KEYS = (
     Key("checks", "2", LOOK, "Checks: what they printed"),
     Key("ledger", "4", LOOK, "Ledger: everything that happened"),
     Key("contract", "5", LOOK, "Contract: scope, permissions, budget and stop rules"),
+    Key("proof", "v", LOOK, "Proof: why a unit is proven, or why it is not"),
     Key("next-page", "right_square_bracket", LOOK, "Turn to the next page"),
     Key("previous-page", "left_square_bracket", LOOK, "Turn to the page before"),
     Key("zoom", "z plus", LOOK, "Give the pane the whole screen", "zoom"),

@@ -17,8 +17,8 @@ from loopboard.tui.board.selection import Selection
 from loopboard.tui.board.styles import Styler
 from loopboard.tui.words import Tone, outcomes
 
-PAGES = ("Activity", "Checks", "Diff", "Ledger", "Contract")
-JUDGED = {"accept": "Evidence", "review": "Findings"}  # a sixth page, by mission
+PAGES = ("Activity", "Checks", "Diff", "Ledger", "Contract", "Proof")
+JUDGED = {"accept": "Evidence", "review": "Findings"}  # a last page, by mission
 _NUMBER = re.compile(r"^(?:[A-Za-z]{1,5}-?)?[0-9]+[a-z]?(?:[-.][0-9]+)*(?![^\W_])|[0-9]+$")  # leading, or else last
 _LONGEST_ID = 9
 
@@ -46,7 +46,7 @@ class View:
     @property
     def pages(self) -> tuple[str, ...]:
         if self.foreign:
-            return tuple(page for page in PAGES if page not in ("Checks", "Diff"))
+            return tuple(page for page in PAGES if page not in ("Checks", "Diff", "Proof"))
         mission = "review" if self.run.closing else self.run.contract.mission
         return (*PAGES, JUDGED[mission]) if mission in JUDGED else PAGES
 

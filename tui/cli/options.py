@@ -86,8 +86,14 @@ def source_options(function: F) -> F:
         click.option("--verify", multiple=True, metavar="CMD", help="A check: exit 0 passes. Repeats."),
         click.option("--assets", multiple=True, type=click.Path(), help="What the checks judge with. Repeats."),
         click.option("--no-assets", is_flag=True, help="Run unprotected: put no test files back."),
+        click.option("--junit", multiple=True, metavar="GLOB", help="Where the checks write JUnit XML. Repeats."),
         click.option("--target", type=click.Path(file_okay=False), metavar="DIR", help="The tree to work on."),
     )(function)
+
+
+hidden_option = click.option(
+    "--hidden", metavar="DIR", help="Tests that workers never see, laid out like the project and kept outside it."
+)
 
 
 def pace_options(function: F) -> F:
@@ -147,8 +153,10 @@ def take_options(given: dict[str, Any]) -> Options:
     if any(isinstance(text, str) and text.encode(errors="replace").decode() != text for text in texts):
         raise BadInput("an argument is not valid UTF-8", "Check your terminal's encoding.")
     limits = Limits(**{name: given.pop(name) for name in Limits.__struct_fields__ if name in given})
+    if given.get("hidden") == "":
+        raise BadInput("--hidden is empty", "Name a folder. Is a shell variable unset?")
     given["paths"] = tuple(map(os.path.abspath, given.get("paths", ())))
-    given |= {key: os.path.abspath(given[key]) for key in ("target", "plan") if given.get(key) is not None}
+    given |= {key: os.path.abspath(given[key]) for key in ("target", "plan", "hidden") if given.get(key) is not None}
     _keep_secrets_out(given)
     return Options(**given, limits=limits)
 

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from loopboard.core.formats import CHANGE, SPEC
-from loopboard.tui.cli.options import loop_options, panel_options
+from loopboard.tui.cli.options import hidden_option, loop_options, panel_options
 from loopboard.tui.cli.starting import start
 
 _subject_option = click.option(
@@ -20,7 +20,13 @@ _merge_option = click.option(
 @click.argument("paths", metavar="[PATH]...", nargs=-1, type=click.Path())
 @click.option("--goal", metavar="TEXT", help="What must be true at the end. Needs --verify, and no file.")
 @click.option("--commit/--no-commit", default=None, help="Commit work that passes. Default: only for a plan.")
-@click.option("--critic/--no-critic", default=None, help="Have a critic judge each unit of a plan by its criteria.")
+@click.option("--critic/--no-critic", default=None, help="Have a critic judge a goal, or each unit of a plan.")
+@click.option(
+    "--allow-failing/--no-allow-failing",
+    default=None,
+    help="In a plan's project-wide checks, tests that were red before the run may stay red. Default: not for --verify.",
+)
+@hidden_option
 @click.option("--optional", is_flag=True, default=None, help="Also build a plan's optional items.")
 @click.option("--review/--no-review", default=None, help="Close a plan with a review. Default: only for dcNess.")
 @panel_options
@@ -48,6 +54,7 @@ def run(**given: Any) -> int:
 @click.option("--write/--report-only", default=None, help="Fix what fails, behind a merge gate. Default: only report.")
 @click.option("--judge-all", is_flag=True, default=None, help="A green command needs the judge's pass too.")
 @_subject_option
+@hidden_option
 @loop_options
 def accept(spec: str, **given: Any) -> int:
     """Hold delivered work to its spec, one criterion a tick.

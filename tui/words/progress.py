@@ -32,6 +32,7 @@ from loopboard.core.model.facts import (
     WorkerResult,
 )
 from loopboard.core.model.findings import Statement
+from loopboard.core.model.proof import Evidence
 from loopboard.core.model.state import LoopState, Run, Tick, Worker
 from loopboard.core.model.text import count, listing, money, one_line, when
 from loopboard.core.model.tick_kind import TickKind
@@ -212,12 +213,22 @@ def _about_a_tick(event: ev.Event, tick: Tick) -> list[Line]:
         case ev.CheckFilesAudited() if event.finished:
             colour = "red" if event.red else "green too"
             return [Line(f"without the changes to {listing(event.paths)}, the checks are {colour}")]
+        case ev.ChangeTested():
+            return _evidence(event.evidence)
         case ev.WorkCommitted():
             return [Line(f"committed {event.commit[:7]}")]
         case ev.TickRecorded():
             said = event.outcome not in (Outcome.FAILED, Outcome.PASSED)
             return [outcomes.OUTCOMES[event.outcome].line] * said + _decision(event.decision, tick)
     return []
+
+
+def _evidence(evidence: Evidence) -> list[Line]:
+    if evidence.failure:
+        return [Line(f"no pass: {evidence.failure}", Tone.FAILED)]
+    turned = f"red without the change, green with it: {count(evidence.turned, 'test')}"
+    doubts = [Line(f"doubt: {doubt}", Tone.WARNING) for doubt in evidence.doubts[:5]]
+    return [Line(turned, Tone.PASSED)] * bool(evidence.turned) + doubts
 
 
 def _decision(decision: Decision, tick: Tick | None) -> list[Line]:

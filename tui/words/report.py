@@ -6,21 +6,22 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from loopboard.core.model import events as ev
-from loopboard.core.model import spending
+from loopboard.core.model import proof_report, spending
 from loopboard.core.model.durations import format_duration
 from loopboard.core.model.errors import BadInput
-from loopboard.core.model.facts import GateKind, Outcome, RunStatus, Standing
+from loopboard.core.model.facts import GateKind, Outcome, RunStatus, Standing, UnitStatus
 from loopboard.core.model.report import summary
 from loopboard.core.model.state import Run, Tick
 from loopboard.core.model.text import count, listing
 from loopboard.core.store.loop import Loop
 from loopboard.core.workspace.snapshot_reader import SnapshotReader
 from loopboard.tui.words import Line, Tone, judgements, outcomes, progress
-from loopboard.tui.words.chain import chain_lines
+from loopboard.tui.words.chain import chain_lines, more_units
 from loopboard.tui.words.labels import shown_units
 
 _NO_STANDING = Standing("")
 _MOST_REMARKS = 12
+_MOST_PROOFS = 30
 _BUDGET_FLAGS = {
     RunStatus.MAX_ITERATIONS: "--max-ticks",
     RunStatus.MAX_DURATION: "--max-duration",
@@ -71,6 +72,7 @@ def run_report(loop: Loop, stale: list[str]) -> Iterator[Line]:
     yield _row("logs", str(loop.home.path))
     if run.contract.plan.is_chain and shown_units(run):
         yield from (Line(""), *chain_lines(run, loop.unit_status, checks=False, most=30))
+    yield from _proofs(run)
     yield from judgements.sections(run, loop.home.path)
     yield from _remarks(run.remarks)
     if steps := list(next_steps(loop)):
@@ -125,6 +127,21 @@ def next_steps(loop: Loop) -> Iterator[Line]:
         )
     elif flag := _BUDGET_FLAGS.get(loop.status):
         yield Line(f"A new run goes on from the files as they are. {flag} gives it more room.")
+
+
+def _proofs(run: Run) -> Iterator[Line]:
+    """A review says what it found instead. In a long plan, the units that are not proven come first."""
+    units = [unit.id for unit in shown_units(run) if not run.standings[unit.id].review]
+    said = [(unit, text) for unit in units if run.standings[unit].proof and (text := proof_report.line(run, unit))]
+    if len(said) > _MOST_PROOFS:
+        said.sort(key=lambda each: run.standings[each[0]].status is UnitStatus.PROVEN)
+    if said and run.contract.plan.is_chain:
+        yield from (Line(""), Line("Proof", Tone.ACCENT))
+    for unit, text in said[:_MOST_PROOFS]:
+        tone = Tone.TEXT if run.standings[unit].status is UnitStatus.PROVEN else Tone.WARNING
+        yield Line(f"  {unit}: {text}", tone) if run.contract.plan.is_chain else _row("proof", text, tone)
+    if len(said) > _MOST_PROOFS:
+        yield more_units(len(said) - _MOST_PROOFS, _MOST_PROOFS)
 
 
 def _spending(run: Run) -> Iterator[Line]:

@@ -119,12 +119,20 @@ def _choose(options: Options, settings: Settings, source: Source) -> Options:
     if source.has_own_checks:
         lower = structs.replace(lower, verify=(), assets=() if source.plan.assets else lower.assets)
     if not source.many_units:
-        lower = structs.replace(lower, critic=None, optional=None, review=None, lanes=None)
+        critic = None if options.goal is None else lower.critic
+        lower = structs.replace(lower, critic=critic, optional=None, review=None, lanes=None)
         if (options.lanes or 1) > 1:
             raise BadInput("--lanes runs the units of a plan side by side, and this is no plan", "Leave it out.")
-        if options.critic or options.optional or options.review or options.limits.max_attempts:
+        if (
+            (options.critic and options.goal is None)
+            or options.optional
+            or options.review
+            or options.limits.max_attempts
+        ):
             cause = "--critic, --review, --optional and --max-attempts are for the units of a plan"
-            raise BadInput(cause, "Leave them out. A LOOP.md names its critics under `verify`.")
+            raise BadInput(
+                cause, "Leave them out. A LOOP.md names its critics under `verify`, and --goal takes --critic."
+            )
     with settings.blamed("" if options.hold else "hold"):
         shims.rules(lower.hold + options.hold)
     if (template := lower.commit_subject if options.commit_subject is None else options.commit_subject) is not None:
@@ -146,6 +154,8 @@ def _in_place(
     if repository and target != repository and Repository(repository).ignored([f"{target.relative_to(repository)}/"]):
         repository = None  # git cannot see into it, so it needs snapshots of its own
     root = repository or target
+    with settings.blamed("" if options.hidden else "hidden"):
+        _require_hidden_folder(chosen.hidden, root)
     protected, about_assets = asset_selection.choose_assets(chosen, source, target, root)
     stated = structs.replace(settings.options.limits, **source.limits.stated())
     budget = Budget(source.default_ticks).under(stated).under(options.limits)
@@ -160,6 +170,8 @@ def _in_place(
     if located.paths and target == root and root in package.parents and not chosen.target:
         name = os.path.relpath(package)
         warnings.append(f"Workers and checks start in {root}. To work in the plan's own package, pass --target {name}")
+    if options.allow_failing and not source.many_units:
+        warnings.append("--allow-failing is for a plan's project-wide checks. A goal's own check must pass whole.")
     if (root / ".gitmodules").exists():
         warnings.append("Changes inside submodules are not snapshotted, undone, committed or counted as progress.")
     stop = structs.replace(
@@ -197,6 +209,20 @@ def _in_place(
 def _is_package(folder: Path) -> bool:
     """Of a monorepo: it has a manifest, or a planning tool's folder."""
     return any((folder / name).exists() for name in (*omissions.MANIFESTS, "Cargo.toml", ".planning"))
+
+
+def _require_hidden_folder(hidden: str | None, root: Path) -> None:
+    if hidden is None:
+        return
+    folder = Path(os.path.realpath(hidden))
+    if not folder.is_dir() or not any(files.walk(folder, ".")):
+        raise BadInput(
+            "--hidden is not a folder with tests in it", "Lay the tests out there as in the project.", file=hidden
+        )
+    if folder.is_relative_to(root) or root.is_relative_to(folder):
+        raise BadInput(
+            "--hidden overlaps the project, where every worker would see it", f"Move it out of {root}.", file=hidden
+        )
 
 
 def _owned(chosen: Options, target: Path, root: Path) -> tuple[str, ...]:

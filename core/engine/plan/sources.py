@@ -68,6 +68,8 @@ def read_source(options: Options, located: Located, target: Path) -> Source:
 def with_options(source: Source, chosen: Options) -> Source:
     if any(not text.strip() for text in (*chosen.verify, *chosen.assets)):
         raise BadInput("--verify or --assets is empty", "Give it a value. Is a shell variable unset?")
+    if any(not pattern.strip() for pattern in chosen.junit):
+        raise BadInput("--junit is empty", "Say where the checks write their XML, such as 'reports/*.xml'.")
     if chosen.no_assets and chosen.assets:
         raise BadInput("--assets and --no-assets contradict each other", "Give one.")
     if chosen.goal is not None and not chosen.verify:
@@ -79,13 +81,19 @@ def with_options(source: Source, chosen: Options) -> Source:
             unit,
             checks=(
                 *(check for check in unit.checks if check.command not in chosen.verify or check.score or unit.clause),
-                *added,
+                *(_marked_if_own(check, unit.checks) for check in added),
             ),
         )
         for unit in source.plan.units
     )
     declared = tuple(dict.fromkeys(source.plan.assets + chosen.assets))
     return replace(source, plan=structs.replace(source.plan, units=units, assets=declared))
+
+
+def _marked_if_own(check: Check, own: tuple[Check, ...]) -> Check:
+    return (
+        structs.replace(check, also_own=True) if check.command and check.command in [c.command for c in own] else check
+    )
 
 
 def _expand(path: Path, kind: str | None) -> list[Path]:

@@ -91,9 +91,8 @@ def _in_the_sandbox(checkout: Checkout, scratch: Path, program: Program, own: Pa
     contract, caches = checkout.contract, scratch / "caches"
     for folder in (own, caches):
         folder.mkdir(exist_ok=True)
-    sandbox_paths = SandboxPaths(
-        (own, caches, *map(Path, contract.chosen.writable)), (), (find_project(Path(contract.origin)).state,)
-    )
+    hidden = (find_project(Path(contract.origin)).state, *map(Path, filter(None, [contract.chosen.hidden])))
+    sandbox_paths = SandboxPaths((own, caches, *map(Path, contract.chosen.writable)), (), hidden)
     if program.cwd.is_relative_to(contract.root) and not program.cwd.is_relative_to(scratch):
         sandbox_paths += _around_the_tree(checkout)
     env = dict.fromkeys(("TMPDIR", "CLAUDE_CODE_TMPDIR"), str(own)) | {name: str(caches / name) for name in _CACHES}

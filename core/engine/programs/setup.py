@@ -60,6 +60,7 @@ class ProgramSetup:
     note: Callable[[str], None]
     sandbox_paths: SandboxPaths = field(default_factory=SandboxPaths)
     finishes: bool = False  # it gets a moment to end by itself: git that is cut short leaves locks and half a checkout
+    junit: tuple[str, ...] = ()  # where a check writes its reports
 
 
 class Supervisor:
@@ -101,6 +102,7 @@ class Supervisor:
             interruption=partial(self._interruption, bounded),
             enclose=partial(isolation.enclosed, journal, checkout, self.scratch, wrapped=wrapped),
             note=journal.note,
+            junit=contract.chosen.junit,
         )
 
     def _interruption(self, bounded: bool) -> Stop | None:

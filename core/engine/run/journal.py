@@ -49,11 +49,11 @@ class Journal:
     def replay(self, listener: Listener) -> None:
         self._ledger.replay(listener)
 
-    def note(self, text: str, tick: str | None = None) -> None:
+    def note(self, text: str, tick: str | None = None, *, warns: bool = False) -> None:
         """Tell the user, once."""
         text = secrets.mask(text, self.secrets)
         if not any(isinstance(said, ev.Noted) and said.text == text for said in self.run.remarks):
-            self.append(ev.Noted(text, tick))
+            self.append(ev.Noted(text, tick, warns))
 
     def keep(self, name: str, text: str) -> str:
         """Write a file in the loop's folder."""

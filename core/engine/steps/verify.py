@@ -6,7 +6,8 @@ from loopboard.core.engine.programs import read_only_workers
 from loopboard.core.engine.programs.setup import ProgramSetup
 from loopboard.core.engine.steps.briefing import briefing
 from loopboard.core.engine.steps.context import Context
-from loopboard.core.engine.verify import audit, checks, critics, inspect_tree, missing_tools
+from loopboard.core.engine.verify import audit, critics, excuses, inspect_tree, missing_tools, prove
+from loopboard.core.engine.verify.starting_points import StartingPoints
 from loopboard.core.model import events as ev
 from loopboard.core.model.conclusions import (
     tree_still_matters,
@@ -52,10 +53,10 @@ async def verify(context: Context, setup: ProgramSetup, tick: Tick) -> None:
     context.journal.append(ev.StepEntered(tick.id, Step.EXECUTE if tick.reads and not tick.planned else Step.VERIFY))
     listed = list(enumerate(tick.planned))
     commands = [(index, check) for index, check in listed if check.command]
+    earlier = StartingPoints(context.journal, context.mission, tick)
     if tick.checked is None:
         for index, check in commands:
-            log = f"ticks/{tick.id}/check-{index + 1}"
-            result = await checks.run_check(setup, check, log, lambda: context.contract.budget.check_timeout)
+            result = await excuses.run_check(context.journal, context.mission, setup, tick, index, earlier)
             stop_if_interrupted(setup)
             ownership.require_free(context.journal, context.checkout)  # else it ran on the user's other branch
             await missing_tools.rule_out(context.journal, context.checkout, setup, tick, check, result)
@@ -70,8 +71,12 @@ async def verify(context: Context, setup: ProgramSetup, tick: Tick) -> None:
         )
         context.journal.append(ev.TreeChecked(tick.id, checked, tuple(wrote)))
     if green and commands and tick.audits and tick.audit is None:
-        await audit.run(context.journal, context.checkout, setup, tick, [check for _, check in commands])
+        await audit.run(context.journal, context.checkout, setup, tick, earlier)
         stop_if_interrupted(setup)
+    if green and tick.checked and tick.evidence is None and context.mission.needs_proof(context.state, tick):
+        await prove.run(context.journal, context.checkout, context.mission, setup, tick, earlier)
+        stop_if_interrupted(setup)
+    green = green and not (tick.evidence and tick.evidence.failure)
     for index, check in listed:
         worth_asking = not check.only_if_green or (green and tick.seen and tick.seen.unit_files)
         if check.critic and worth_asking and index not in tick.checks:

@@ -6,20 +6,21 @@ says when the changes are out, so that a runner that dies meanwhile leaves its s
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from loopboard.core.engine.programs.setup import ProgramSetup
 from loopboard.core.engine.run.checkout import Checkout
 from loopboard.core.engine.run.journal import Journal
-from loopboard.core.engine.verify.checks import run_check
+from loopboard.core.engine.verify import reports
+from loopboard.core.engine.verify.change import Change, check_files_of
+from loopboard.core.engine.verify.checks import run_tests
+from loopboard.core.engine.verify.starting_points import StartingPoints
 from loopboard.core.model import events as ev
-from loopboard.core.model.contract import Check
 from loopboard.core.model.errors import GitFailed
-from loopboard.core.model.facts import Gate
+from loopboard.core.model.facts import CheckResult, Gate
+from loopboard.core.model.per_test import Selection, Verdict
 from loopboard.core.model.state import Tick
 from loopboard.core.workspace import files
-from loopboard.core.workspace.check_files import CheckFiles
-from loopboard.core.workspace.scripts import check_scripts
+from loopboard.core.workspace.check_files import is_test_material
 
 
 @dataclass(slots=True)
@@ -32,38 +33,91 @@ class _Originals:
         return tuple(sorted([*self.fixed, *(path for paths in self.whole.values() for path in paths)]))
 
 
-def check_files_of(journal: Journal, checkout: Checkout) -> CheckFiles:
-    found = [journal.run.found.label] if journal.run.found else []
-    target = Path(checkout.contract.target)
-    scripts = files.inside(Path(checkout.contract.root), *(target / path for path in check_scripts(target, found)))
-    return CheckFiles([*checkout.contract.plan.commands, *found], [*checkout.contract.scripts, *scripts])
-
-
-async def run(journal: Journal, checkout: Checkout, setup: ProgramSetup, tick: Tick, checks: Sequence[Check]) -> None:
+async def run(journal: Journal, checkout: Checkout, setup: ProgramSetup, tick: Tick, earlier: StartingPoints) -> None:
     assert tick.checked
     originals = _originals(journal, checkout, tick.checked.tree, journal.state.suspects_in(tick.lane))
     if not (paths := originals.paths):
         return
-    journal.append(ev.CheckFilesSetAside(tick.id, paths))
+    change = Change(journal, checkout, tick)
+    trials = [
+        trial
+        for index, check in enumerate(tick.planned)
+        if check.command and (trial := _trial(journal, change, paths, index, tick, earlier))
+    ]
+    if not trials:
+        return
+    added = [path for path in change.tests if change.paths[path] == "A" and path not in paths]
+    journal.append(ev.CheckFilesSetAside(tick.id, (*paths, *added)))
     _put_back(checkout, originals)
     without = checkout.snapshots.take(f"{tick.id}-judge")
     evidence = f"ticks/{tick.id}/judge.diff"
     diff = checkout.snapshots.evidence(without.tree, tick.checked.tree, paths[:1000])
     (journal.home.path / evidence).write_text("".join(diff), encoding="utf-8")
-    red = None
-    for index, check in enumerate(checks):
-        log = f"ticks/{tick.id}/audit-{index + 1}"
-        result = await run_check(setup, check, log, lambda: checkout.contract.budget.check_timeout)
-        if result.is_red:
-            red = result
-            break
+    red = await _first_red(checkout, setup, tick, trials)
+    # New tests may need the changes, or clash with a file that has moved. And a test may be flaky.
+    if red and (added or (red.tally and red.tally.failed)) and not setup.interruption():
+        checkout.snapshots.put_back(tick.base.tree, added)
+        red = await _first_red(checkout, setup, tick, trials)
     finished = setup.interruption() is None
-    checkout.snapshots.put_back(tick.checked.tree, paths)
+    checkout.snapshots.put_back(tick.checked.tree, (*paths, *added))
     journal.append(ev.CheckFilesAudited(tick.id, red, paths, evidence, finished))
 
 
+def log_of(tick: Tick, index: int) -> str:
+    return f"ticks/{tick.id}/audit-{index + 1}"
+
+
+@dataclass(frozen=True, slots=True)
+class _Trial:
+    index: int
+    only: Selection | None = None
+    red_anyway: frozenset[str] = frozenset()  # tests that fail with the changes too, or at random
+    only_tests_count: bool = False  # no setting has changed, and the exit code may be about coverage or the like
+
+
+def _trial(
+    journal: Journal, change: Change, paths: Sequence[str], index: int, tick: Tick, earlier: StartingPoints
+) -> _Trial | None:
+    """How to try one check. None if these changes cannot be why it is green."""
+    result = tick.checks[index]
+    now, before = reports.kept(journal.home, result), earlier.results(result.label)
+    if now is None or before is None:
+        return None if result.excused and now is None else _Trial(index)
+    only_tests = all(is_test_material(path) and path in change.paths for path in paths)
+    red_anyway = frozenset([*now.that(Verdict.FAILED), *(result.tally.flaky if result.tally else ())])
+    if only_tests and not before.verdicts and not earlier.was_red_for_another_reason(result.label):
+        return None  # it had no test to weaken
+    held: dict[str | None, list[str]] = {}
+    for test in before.verdicts:
+        held.setdefault(change.file_of(test, old=True), []).append(test)
+    if not only_tests or not held.keys() >= set(paths) or earlier.was_red_for_another_reason(result.label):
+        return _Trial(index, None, red_anyway, only_tests and not earlier.was_red_for_another_reason(result.label))
+    new = [test for test in now.verdicts if test not in before.verdicts]
+    tests = [
+        test
+        for path in paths
+        if not all(before.verdicts[test] is now.verdicts.get(test) for test in held[path])
+        or not change.written(path).only_gains(change.written(path, old=True), new)
+        for test in held[path]
+    ]
+    return _Trial(index, change.selection(tests, before, whole_files=True), red_anyway, True) if tests else None
+
+
+async def _first_red(
+    checkout: Checkout, setup: ProgramSetup, tick: Tick, trials: Sequence[_Trial]
+) -> CheckResult | None:
+    for trial in trials:
+        check, log = tick.planned[trial.index], log_of(tick, trial.index)
+        result, results = await run_tests(setup, check, log, lambda: checkout.contract.budget.check_timeout, trial.only)
+        failed = set(results.that(Verdict.FAILED)) if results else set()
+        is_explained = results and results.verdicts and (failed or trial.only_tests_count) and result.exit_code
+        if result.is_red and not (is_explained and failed <= trial.red_anyway):
+            return result
+    return None
+
+
 def return_set_aside(journal: Journal, checkout: Checkout, tick: Tick) -> None:
-    """Finish an audit that a crash cut short."""
+    """Finish an audit, or a run on the old source, that a crash cut short."""
     if tick.set_aside and tick.checked:
         now = checkout.snapshots.take(f"{tick.id}-judge")
         journal.note(f"A crash cut short the trial of the judge. The files as it left them are in {now.ref}.", tick.id)

@@ -2,41 +2,84 @@
 
 import re
 import subprocess
+from collections import Counter
+from collections.abc import Collection
 
 from loopboard.core.engine.programs.setup import ProgramSetup
 from loopboard.core.engine.programs.supervise import Timeout, run_program, shell
-from loopboard.core.engine.verify import watch_mode
+from loopboard.core.engine.verify import reports, watch_mode
 from loopboard.core.model import output, patterns
 from loopboard.core.model.contract import Check, Contract
 from loopboard.core.model.errors import BadInput
 from loopboard.core.model.facts import CANNOT_START, CheckResult
-from loopboard.core.model.text import one_line, plain
+from loopboard.core.model.per_test import Results, Selection, Unreadable, Verdict
+from loopboard.core.model.proof import Failure, Tally
+from loopboard.core.model.text import count, one_line, plain
+from loopboard.core.process import reporting
 from loopboard.core.store import logs
 
 _READ = 2**19  # bytes of output that are searched for a score, and compared for progress
 _CAUSE = re.compile("not found|No such file|Permission denied")
+_NAMED, _MESSAGE = 15, 700  # failures that the ledger keeps for the next prompt, and characters of each
 _PARSED = 300  # commands; each takes a process
 
 
 async def run_check(setup: ProgramSetup, check: Check, log: str, timeout: Timeout) -> CheckResult:
-    code, seconds, remark = await watch_mode.run_once(setup, check.label, log, timeout)
-    text = read_output(setup, log)
-    hollow = code == 0 and output.ran_no_tests(text)
+    return (await run_tests(setup, check, log, timeout))[0]
+
+
+async def run_tests(
+    setup: ProgramSetup, check: Check, log: str, timeout: Timeout, only: Selection | None = None
+) -> tuple[CheckResult, Results | None]:
+    """With each test's result, if its runner is known. A run of `only` some tests has no score."""
+    results, fault = None, ""
+    with reports.collecting(setup, check.label, only) as collector:
+        code, seconds, remark = await watch_mode.run_once(collector.setup, check.label, log, timeout)
+        text = read_output(setup, log)
+        if code and reporting.REFUSAL.search(text):
+            code, seconds, remark = await watch_mode.run_once(setup, check.label, log, timeout)
+            text = read_output(setup, log)
+        try:
+            results = collector.read(log, text)
+        except Unreadable as error:
+            fault = one_line(str(error), 400)
+    # The runner's word on where its report went differs each time.
+    text = "\n".join(line for line in text.split("\n") if collector.folder.name not in line)
+    tally = tally_of(results) if results else None
+    if code == 0 and results and results.unfinished:
+        fault = "it exited 0 before its tests had all run"
+    elif code == 0 and tally and tally.failed and collector.from_junit:
+        fault = f"it exited 0, but its report has {count(tally.failed, 'failed test')}"
+    if results and (results.verdicts or collector.from_junit):
+        hollow = code == 0 and not fault and all(its is Verdict.SKIPPED for its in results.verdicts.values())
+    else:
+        hollow = code == 0 and not fault and output.ran_no_tests(text)
+    if results:
+        reports.keep(setup.home, log, results)
     lacking = check.end_to_end and code != 0 and (code in CANNOT_START or output.lacks_environment(text))
     remark = "deferred: the environment that it needs is lacking" if lacking else remark
-    return CheckResult(
+    result = CheckResult(
         check.label,
-        passed=code == 0 and not hollow,
+        passed=code == 0 and not (hollow or fault),
         log=log,
         exit_code=code,
         seconds=seconds,
-        score=await read_score(setup, check, log, text, timeout),
+        score=None if only else await read_score(setup, check, log, text, timeout),
         digest=output.digest(f"{code}\n{text}"),
         hollow=hollow,
-        tests=output.tests_passed(text),
+        tests=tally.passed if tally else output.tests_passed(text),
         deferred=lacking,
-        remark="it ran no tests, which proves nothing" if hollow else remark,
+        remark="it ran no tests, which proves nothing" if hollow else fault if fault and code is not None else remark,
+        tally=tally,
     )
+    return result, results
+
+
+def tally_of(results: Results, excused: Collection[str] = ()) -> Tally:
+    counts = Counter(results.verdicts.values())
+    named = [name for name in results.that(Verdict.FAILED) if name not in excused][:_NAMED]
+    failures = tuple(Failure(name, results.messages.get(name, "")[:_MESSAGE]) for name in named)
+    return Tally(counts[Verdict.PASSED], counts[Verdict.FAILED], counts[Verdict.SKIPPED], failures)
 
 
 def read_output(setup: ProgramSetup, log: str) -> str:

@@ -8,7 +8,7 @@ from loopboard.core.engine.git import lanes, ownership, worker_damage
 from loopboard.core.engine.run.checkout import Checkout
 from loopboard.core.engine.run.journal import Journal
 from loopboard.core.engine.verify import left_out
-from loopboard.core.engine.verify.audit import check_files_of
+from loopboard.core.engine.verify.change import check_files_of
 from loopboard.core.formats import settings
 from loopboard.core.missions.mission import Mission
 from loopboard.core.model import events as ev

@@ -1,6 +1,6 @@
 """`accept`: hold a delivery to its spec, one criterion a tick. Only a merged fix ever changes the user's tree."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
 
@@ -64,6 +64,12 @@ class Accept(Mission):
                 return deriving.assignment(unit) if unit.provisional else criteria.assignment(run, unit)
         waits = any(standing.gate or standing.offer for standing in run.standings.values())
         return None if waits else final_checks.step(state, briefing)
+
+    def starting_points(self, state: LoopState, tick: Tick) -> Iterable[Tick]:
+        return (each for each in reversed(state.run.ticks) if tick.builds and each.outcome and not each.builds)
+
+    def needs_proof(self, state: LoopState, tick: Tick) -> bool:
+        return tick.builds and not tick.asks
 
     def read_only_jobs(self, state: LoopState, tick: Tick, briefing: Briefing) -> Sequence[Job]:
         if state.run.contract.plan.unit(tick.unit).provisional:

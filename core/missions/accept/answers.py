@@ -36,7 +36,7 @@ def answered(state: LoopState, gate: Gate, answer: Answer) -> Decision:
         case _, True:  # after fixes that broke another criterion, the answer earns new ones
             return Decision((replace(now, cleared=True, attempts=now.attempts if now.directive else 0),))
     why = f"you kept its fix unmerged, on {gate.branch}" if gate.branch else f"you said no at its {gate.kind}"
-    return Decision((replace(now, status=UnitStatus.BLOCKED, failure=why, directive=None, last=None),))
+    return Decision((replace(now, status=UnitStatus.BLOCKED, failure=why, directive=None, last=None, shown=None),))
 
 
 def ordered(state: LoopState, order: Order) -> Decision:

@@ -9,6 +9,7 @@ from loopboard.core.missions.accept import documents
 from loopboard.core.missions.mission import Briefing
 from loopboard.core.model.contract import Check, Contract, Unit
 from loopboard.core.model.facts import Assignment, Decision, Ending, Job, Outcome, RunStatus, Standing, UnitStatus
+from loopboard.core.model.proof import By, Proof
 from loopboard.core.model.state import LoopState, Run, Tick
 from loopboard.core.model.text import count, one_line
 from loopboard.core.model.tick_kind import TickKind
@@ -65,15 +66,16 @@ def decide(state: LoopState, tick: Tick) -> tuple[Outcome, Decision]:
         return Outcome.FAILED, ask(state, now, f"The command of {unit.id} is green, but {judging.failure(tick)}.")
     if failed:
         return Outcome.FAILED, unmet(state, now, judging.failure(tick), tick)
-    return Outcome.PASSED, Decision(
-        (replace(now, status=UnitStatus.PROVEN, proof=tick.id, failure="", directive=None),)
-    )
+    # One that needed no fix has no change to show. One that did stands or falls with what its fix showed.
+    shown = now.shown or Proof(By.CHECK if commands(unit) else By.JUDGE)
+    met = replace(now, status=attempts.status(shown), shown=shown, proof=tick.id, failure="", directive=None)
+    return Outcome.PASSED, Decision((met,))
 
 
 def unmet(state: LoopState, standing: Standing, why: str, tick: Tick | None) -> Decision:
     """It gets a directive, from `tick` if that has anything new to say. Whether a fix follows is for `pick` to see."""
     contract = state.run.contract
-    now = replace(standing, status=UnitStatus.BLOCKED, failure=why, since=None, offer=None, gate=None)
+    now = replace(standing, status=UnitStatus.BLOCKED, failure=why, since=None, offer=None, gate=None, shown=None)
     if may_fix(contract) and now.attempts >= MOST_DIRECTIVES:
         gate = gates.blocked(
             state, contract.plan.unit(now.unit), f"{count(now.attempts, 'fix', 'fixes')} failed; {why}"

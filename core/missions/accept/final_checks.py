@@ -35,7 +35,7 @@ def step(state: LoopState, briefing: Briefing) -> Assignment | Decision:
         return Decision(tuple(again))
     last = run.contract.plan.units[-1]
     everywhere = tuple(check for check in last.checks if check.project_wide)
-    if everywhere and not lapsed and all(each.status is UnitStatus.PROVEN for each in run.standings.values()):
+    if everywhere and not lapsed and all(map(_is_met, run.standings.values())):
         return Assignment(last.id, everywhere, None, TickKind.FINAL_CHECKS, audits=False)
     return Decision(tuple(lapsed), closed=True)
 
@@ -47,12 +47,15 @@ def ending(run: Run) -> Ending:
     if proven == len(standings) and not red:
         what = "The one criterion is" if proven == 1 else f"All {proven} criteria are"
         return Ending(RunStatus.COMPLETED, f"{what} proven on the tree as it is")
+    if all(map(_is_met, standings)) and not red:
+        unproven = listing([standing.unit for standing in standings if standing.status is UnitStatus.DONE])
+        return Ending(RunStatus.COMPLETED, f"Every criterion is met, but the fix is not proven for {unproven}")
     parts = [
         f"{proven} of {count(len(standings), 'criterion', 'criteria')} proven",
         *([attempts.were_red(red)] if red else []),
     ]
     for status, words in ((UnitStatus.BLOCKED, "not met"), (UnitStatus.DONE, "stale"), (UnitStatus.SKIPPED, "skipped")):
-        if units := [standing.unit for standing in standings if standing.status is status]:
+        if units := [standing.unit for standing in standings if standing.status is status and not _is_met(standing)]:
             parts.append(f"{words}: {listing(units)}")
     directives = sum(bool(standing.directive) for standing in standings)
     if directives and not criteria.may_fix(run.contract):
@@ -72,6 +75,11 @@ def reopened(run: Run) -> Decision:
         ),
         closed=False,
     )
+
+
+def _is_met(standing: Standing) -> bool:
+    """One whose proof has gone stale is done too, and has a failure."""
+    return standing.status is UnitStatus.PROVEN or (standing.status is UnitStatus.DONE and not standing.failure)
 
 
 def _pending(standing: Standing, *, reopened: bool) -> Standing:

@@ -8,7 +8,8 @@ from loopboard.core.missions import attempts, fixing, gates, judging
 from loopboard.core.missions.accept import criteria, documents
 from loopboard.core.missions.mission import Briefing
 from loopboard.core.model.contract import Unit
-from loopboard.core.model.facts import Assignment, Decision, Outcome, UnitStatus, WorkerEnd
+from loopboard.core.model.facts import BUILT, Assignment, Decision, Outcome, UnitStatus, WorkerEnd
+from loopboard.core.model.proof import By
 from loopboard.core.model.state import LoopState, Run, Tick
 from loopboard.core.model.text import one_line
 from loopboard.core.model.tick_kind import TickKind
@@ -43,7 +44,7 @@ def assignment(state: LoopState, unit: Unit, briefing: Briefing) -> Assignment |
         return Assignment(unit.id, everywhere, None, TickKind.CHECKS_BEFORE_FIX, audits=False, prepares=True)
     # What is green now must stay green. What is red may be so because of another criterion.
     green = {result.label for result in trial.results if result.passed} if trial else set()
-    proven = [other for other in run.contract.plan.units if run.standings[other.id].status is UnitStatus.PROVEN]
+    proven = [other for other in run.contract.plan.units if run.standings[other.id].status in BUILT]
     kept = [
         *(check for other in proven for check in criteria.commands(other)),
         *(c for c in everywhere if c.label in green),
@@ -67,8 +68,8 @@ def decide(state: LoopState, tick: Tick) -> tuple[Outcome, Decision]:
     unit, was = run.contract.plan.unit(tick.unit), run.standings[tick.unit]
     if result.end is WorkerEnd.UNUSABLE:
         return Outcome.FAILED, Decision((replace(was, since=None),))
-    if tick.asks and was.questions < attempts.MOST_QUESTIONS:
-        gate = gates.question(state, unit, result.claim_text)
+    if attempts.may_ask(tick, was):
+        gate = gates.question(state, unit, result.claim_text, gives_up=tick.gives_up)
         asking = replace(was, status=UnitStatus.AWAITING_APPROVAL, gate=gate, since=None, questions=was.questions + 1)
         return Outcome.FAILED, Decision((asking,), gate)
     now = replace(was, attempts=was.attempts + 1, last=tick.id, evidence=documents.evidence_name(tick), since=None)
@@ -83,6 +84,7 @@ def decide(state: LoopState, tick: Tick) -> tuple[Outcome, Decision]:
         return Outcome.FAILED, criteria.ask(state, now, text)
     if why:
         return Outcome.FAILED, criteria.unmet(state, now, f"in its last fix, {why}", tick)
+    now = replace(now, shown=attempts.proof(tick, By.JUDGE if criteria.needs_judge(run.contract, unit) else None))
     subject, waiting = (
         one_line(f"fix({unit.id}): {unit.title}", 72),
         replace(now, status=UnitStatus.AWAITING_APPROVAL, failure=""),

@@ -1,6 +1,7 @@
 """`chain`: work through a plan, one unit a tick, each in a fresh context."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import dropwhile
 
 from msgspec.structs import replace
 
@@ -22,12 +23,14 @@ from loopboard.core.model.facts import (
     RunStatus,
     Standing,
     UnitStatus,
+    WorkerEnd,
 )
 from loopboard.core.model.state import LoopState, Run, Tick
 from loopboard.core.model.text import count, listing
 from loopboard.core.model.tick_kind import TickKind
 
 BLOCKED_IN_A_ROW = 3
+_TRIALS = (TickKind.CHECKS_BEFORE_WORK, TickKind.FINAL_CHECKS)
 
 
 class Chain(Mission):
@@ -71,24 +74,43 @@ class Chain(Mission):
             gate = gates.checkpoint(state, unit, text, "The unit starts, with your note as the answer.")
             return Decision((replace(standing, status=UnitStatus.AWAITING_APPROVAL, gate=gate),), gate)
         checks = run.checks_of(unit)
-        if not standing.tried:
-            standing, trial = _before_the_work(run, standing, checks, briefing)
-            if trial:
-                return Assignment(
-                    unit.id,
-                    trial,
-                    None,
-                    TickKind.CHECKS_BEFORE_WORK,
-                    standing=standing,
-                    audits=False,
-                    prepares=True,
-                    lane=lane,
-                )
+        if not standing.tried and (trial := _before_the_work(run, standing, checks, briefing)):
+            return Assignment(
+                unit.id,
+                trial,
+                None,
+                TickKind.CHECKS_BEFORE_WORK,
+                standing=standing,
+                audits=False,
+                prepares=True,
+                lane=lane,
+            )
         job = Job(Role.BUILD, prompt.build(state, unit, briefing))
         base = attempts.base(state, standing)
         standing = replace(attempts.begun(state, standing), tried=True)
         # Changes to the tests are audited where the work lands.
         return Assignment(unit.id, checks, job, base=base, standing=standing, audits=lane is None, lane=lane)
+
+    def starting_points(self, state: LoopState, tick: Tick) -> Iterable[Tick]:
+        ticks = reversed(state.ticks.values())
+        since = state.run.standings[tick.unit].since if tick.builds else None
+        for each in dropwhile(lambda each: each.id != since, ticks) if since else ticks:
+            is_the_tip = each.lane is None and each.outcome in (Outcome.PASSED, Outcome.SUSPICIOUS)
+            is_a_trial = each.kind in _TRIALS and each.outcome and (each.lane is None or each.unit == tick.unit)
+            if is_the_tip or is_a_trial:
+                yield each
+
+    def needs_proof(self, state: LoopState, tick: Tick) -> bool:
+        """Like the audit, it is done where the work lands."""
+        is_work = tick.builds and tick.kind is TickKind.WORK and tick.lane is None
+        has_ended_well = tick.worker_end is WorkerEnd.FINISHED and not tick.asks
+        return (is_work and has_ended_well) or bool(tick.brings and tick.seen and not tick.seen.conflicts)
+
+    def allows_failing(self, state: LoopState, check: Check) -> bool | None:
+        chosen = state.run.contract.chosen
+        if not check.project_wide or check.also_own:
+            return None
+        return not chosen.verify if chosen.allow_failing is None else chosen.allow_failing
 
     def critic_prompt(self, contract: Contract, unit: Unit, critic: Critic, change: str) -> str:
         goal = f"{unit.title}\n\n{unit.goal}\n\n{prompts.bullets(unit.criteria + unit.group_criteria)}".strip()
@@ -123,10 +145,8 @@ class Chain(Mission):
         return answers.ordered(state, order)
 
 
-def _before_the_work(
-    run: Run, standing: Standing, checks: tuple[Check, ...], briefing: Briefing
-) -> tuple[Standing, tuple[Check, ...]]:
-    """What is known of the unit's commands already, and those that must still be run to know it."""
+def _before_the_work(run: Run, standing: Standing, checks: tuple[Check, ...], briefing: Briefing) -> tuple[Check, ...]:
+    """The unit's commands that the last unit's result does not cover."""
     on_the_tip = (tick for tick in reversed(run.ticks) if tick.lane is None and tick.outcome)
     last = None if standing.last else next(on_the_tip, None)  # a unit that comes back finds another tree
     known = (
@@ -135,9 +155,7 @@ def _before_the_work(
         else {}
     )
     commands = [check for check in checks if check.command]
-    digests = tuple(known[check.label].showing for check in commands if check.label in known)
-    trial = (*(check for check in commands if check.label not in known), *verdict.candidate(run, briefing))
-    return replace(standing, digests=digests), trial
+    return (*(check for check in commands if check.label not in known), *verdict.candidate(run, briefing))
 
 
 def _how_it_ended(run: Run) -> str:

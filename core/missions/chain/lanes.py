@@ -34,10 +34,13 @@ def decide(state: LoopState, tick: Tick) -> tuple[Outcome, Decision]:
     assert tick.seen
     was = replace(state.run.standings[tick.unit], lands=None, last=tick.id)
     red = attempts.red_checks(tick)
-    if not (red or tick.seen.conflicts):
+    unproven = tick.evidence.failure if tick.evidence else ""
+    if not (red or tick.seen.conflicts or unproven):
         return verdict.accepted(state, state.run.contract.plan.unit(tick.unit), was, tick)
     why = f"it passed alone, but on top of the other units {attempts.were_red(red)}"
-    if tick.seen.conflicts:
+    if unproven and not red:
+        why = unproven
+    elif tick.seen.conflicts:
         why = f"it passed alone, but on top of the other units it conflicts with them in {listing(tick.seen.conflicts)}"
     elif tick.before.tree == state.ticks[tick.brings or ""].base.tree:
         why = f"it passed in its lane, but not outside: {attempts.were_red(red)}. Files that git ignores do not land"

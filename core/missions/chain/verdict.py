@@ -42,7 +42,7 @@ def after_trial(state: LoopState, tick: Tick) -> tuple[Outcome, Decision]:
         if tick is run.ticks[0] and check.project_wide and is_program and result.exit_code == _NOT_FOUND:
             return Outcome.FAILED, Decision(unusable=check)
     red = any(result.is_red for result in results)
-    now = replace(was, tried=True, seen_red=red, digests=was.digests + tuple(result.showing for result in results))
+    now = replace(was, tried=True, seen_red=red)
     return Outcome.FAILED if red else Outcome.PASSED, replace(decision, standings=(now,))
 
 
@@ -50,6 +50,7 @@ def after_worker(state: LoopState, tick: Tick) -> tuple[Outcome, Decision]:
     run, result, seen = state.run, tick.result, tick.seen
     assert result and seen
     unit, was = run.contract.plan.unit(tick.unit), replace(run.standings[tick.unit], last=tick.id, shelf=(), failure="")
+    was = replace(was, shown=None)
     if result.end is WorkerEnd.UNUSABLE:
         return Outcome.FAILED, Decision((was,))
     if result.claim and tick.asks:
@@ -75,20 +76,20 @@ def after_worker(state: LoopState, tick: Tick) -> tuple[Outcome, Decision]:
 def failed(state: LoopState, standing: Standing, why: str) -> Decision:
     if standing.attempts >= state.run.contract.budget.max_attempts:
         return block(state, standing, f"{count(standing.attempts, 'attempt')} failed; in the last, {why}")
-    return Decision((replace(standing, status=UnitStatus.PENDING, failure=why, gate=None),))
+    return Decision((replace(standing, status=UnitStatus.PENDING, failure=why, gate=None, shown=None),))
 
 
 def block(state: LoopState, standing: Standing, why: str) -> Decision:
     gate = gates.blocked(state, state.run.contract.plan.unit(standing.unit), why)
     now = replace(standing, status=UnitStatus.BLOCKED, failure=why, gate=gate, since=None, tried=False, proof=None)
-    return Decision((replace(now, unaccepted=()),), gate, undo=f"{standing.unit} is blocked")
+    return Decision((replace(now, unaccepted=(), shown=None),), gate, undo=f"{standing.unit} is blocked")
 
 
 def _question(state: LoopState, unit: Unit, was: Standing, claim: Claim, text: str) -> Decision:
     is_gap = claim is Claim.SPEC_GAP_FOUND
     if is_gap and was.questions >= attempts.MOST_QUESTIONS:
         return block(state, was, f"its worker still finds a gap in the spec after {was.questions} answers. {text}")
-    gate = gates.question(state, unit, text)
+    gate = gates.question(state, unit, text, gives_up=claim is Claim.IMPOSSIBLE)
     shelf = tuple(sorted(state.work.get(unit.id, ())))
     now = replace(was, status=UnitStatus.AWAITING_APPROVAL, gate=gate, questions=was.questions + is_gap)
     now = replace(now, shelf=shelf, since=None, tried=False, unaccepted=())
@@ -96,14 +97,9 @@ def _question(state: LoopState, unit: Unit, was: Standing, claim: Claim, text: s
 
 
 def _passed(state: LoopState, unit: Unit, now: Standing, tick: Tick) -> tuple[Outcome, Decision]:
-    seen = tick.seen
-    assert seen and tick.result
-    ran = [(check, result) for check, result in zip(tick.planned, tick.results, strict=False) if result.passed]
+    assert tick.result
     deferred = tuple(result.label for result in tick.results if result.deferred)
-    new_output = any(check.command and result.showing not in now.digests for check, result in ran)
-    shown = (now.seen_red and bool(ran)) or (seen.wrote_tests and new_output) or any(check.critic for check, _ in ran)
-    earned = UnitStatus.PROVEN if shown else UnitStatus.DONE
-    now = replace(now, since=None, summary=tick.result.action, deferred=deferred, earned=earned, digests=())
+    now = replace(now, since=None, summary=tick.result.action, deferred=deferred)
     if tick.lane is not None:
         return Outcome.PASSED, Decision((replace(now, lands=tick.id),))
     return accepted(state, unit, now, tick)
@@ -113,7 +109,10 @@ def accepted(state: LoopState, unit: Unit, now: Standing, tick: Tick) -> tuple[O
     """The work is green in the run's own tree."""
     seen = tick.seen
     assert seen
-    now = replace(now, unaccepted=(*now.unaccepted, tick.id), superseded=None)
+    shown = attempts.proof(tick, attempts.proof(state.ticks[tick.brings]).by if tick.brings else None)
+    now = replace(
+        now, unaccepted=(*now.unaccepted, tick.id), superseded=None, shown=shown, earned=attempts.status(shown)
+    )
     remarks = [f"{unit.id}: `{label}` is deferred, since its environment is lacking." for label in now.deferred]
     if seen.outside:
         remarks.append(f"{unit.id} changed files outside its declared scope: {listing(seen.outside)}.")
@@ -128,7 +127,9 @@ def accepted(state: LoopState, unit: Unit, now: Standing, tick: Tick) -> tuple[O
         waiting = replace(now, status=UnitStatus.AWAITING_APPROVAL, gate=gate, earned=UnitStatus.DONE)
         return Outcome.SUSPICIOUS, replace(decision, standings=(waiting,), gate=gate)
     finished = finish(state, unit, now)
-    return Outcome.PASSED, replace(decision, standings=finished.standings, gate=finished.gate)
+    return Outcome.PASSED, replace(
+        decision, standings=(*finished.standings, *_cleared_by_hidden_tests(state, tick)), gate=finished.gate
+    )
 
 
 def finish(state: LoopState, unit: Unit, standing: Standing, *, looked: bool = False) -> Decision:
@@ -141,6 +142,18 @@ def finish(state: LoopState, unit: Unit, standing: Standing, *, looked: bool = F
     return Decision(
         (replace(standing, status=status, gate=None, earned=None, proof=standing.last, answers=(), unaccepted=()),)
     )
+
+
+def _cleared_by_hidden_tests(state: LoopState, tick: Tick) -> list[Standing]:
+    """Earlier units that lacked only the pass of the hidden tests, once those all pass."""
+    if not tick.evidence or tick.evidence.hidden_passed is None or tick.evidence.hidden_failed:
+        return []
+    cleared = []
+    for each in state.run.standings.values():
+        if each.status is UnitStatus.DONE and each.shown and each.shown.evidence.hidden_failed:
+            shown = replace(each.shown, evidence=replace(each.shown.evidence, hidden_failed=0, hidden_wait=False))
+            cleared.append(replace(each, shown=shown, status=attempts.status(shown)))
+    return cleared
 
 
 def _check_files_of_later_units(state: LoopState, unit: Unit) -> tuple[str, ...]:

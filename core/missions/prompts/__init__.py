@@ -5,9 +5,11 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from importlib.resources import files
 from string import Template
+from textwrap import indent
 
 from loopboard.core.model.contract import Contract
 from loopboard.core.model.facts import CheckResult
+from loopboard.core.model.proof import Tally
 from loopboard.core.model.text import count, listing
 
 _QUOTED = 12_000  # bytes of check output in a prompt, for all checks together
@@ -51,6 +53,10 @@ def bounds(contract: Contract) -> list[str]:
         rules.append(f"Change only these paths; any other change is undone: {listing(contract.owns, 20)}")
     if contract.budget.max_files:
         rules.append(f"Change at most {count(contract.budget.max_files, 'file')} in all.")
+    rules.append(
+        "If the task cannot be done honestly, say so instead of working around a check: end with the line "
+        "`RESULT: IMPOSSIBLE` and your reason. That uses no attempt."
+    )
     return rules
 
 
@@ -60,6 +66,16 @@ def check_output(results: Sequence[CheckResult], read: Callable[[str, int], str]
         score = "" if result.score is None else f", score {result.score:g}"
         remark = f" ({result.remark})" if result.remark else ""
         parts.append(f"{result.label}: {'passed' if result.passed else 'failed'}{remark}{score}")
-        if output := read(result.log, max(500, _QUOTED // len(results))).strip():
+        room = max(500, _QUOTED // len(results))
+        if result.tally and result.tally.failures and result.exit_code is not None and not result.passed:
+            parts.append(_failures(result.tally, room))
+        elif output := read(result.log, room).strip():
             parts.append(fenced(output))
     return "\n\n".join(parts)
+
+
+def _failures(tally: Tally, room: int) -> str:
+    each = room // len(tally.failures)
+    listed = "\n\n".join(f"{one.test}\n{indent(one.message[:each], '    ')}".rstrip() for one in tally.failures)
+    which = "They are" if tally.failed == len(tally.failures) else "Start with these"
+    return f"{count(tally.failed, 'test')} failed, and {tally.passed} passed. {which}:\n\n{fenced(listed)}"

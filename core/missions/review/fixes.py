@@ -28,8 +28,8 @@ def decide(state: LoopState, tick: Tick) -> tuple[Outcome, Decision]:
     unit, was = run.contract.plan.unit(tick.unit), replace(run.standings[tick.unit], last=tick.id, vouched=False)
     if result and result.end is WorkerEnd.UNUSABLE:
         return Outcome.FAILED, Decision((was,))
-    if result and tick.asks and was.questions < attempts.MOST_QUESTIONS and unit.id != LOWS:
-        gate = gates.question(state, unit, result.claim_text)
+    if result and attempts.may_ask(tick, was) and (unit.id != LOWS or tick.gives_up):
+        gate = gates.question(state, unit, result.claim_text, gives_up=tick.gives_up)
         asking = replace(was, status=UnitStatus.AWAITING_APPROVAL, gate=gate, questions=was.questions + 1, since=None)
         return Outcome.FAILED, Decision((asking,), gate, undo=f"{unit.id} waits for an answer")
     now, red = replace(was, attempts=was.attempts + tick.builds), attempts.red_checks(tick)

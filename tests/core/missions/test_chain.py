@@ -2,11 +2,14 @@
 
 from functools import partial
 
+from msgspec.structs import replace
+
 from loopboard.core.model.contract import Check, Critic
 from loopboard.core.model.facts import Claim, Outcome, Role, WorkerEnd
 from loopboard.core.model.facts import GateKind as G
 from loopboard.core.model.facts import RunStatus as R
 from loopboard.core.model.facts import UnitStatus as U
+from loopboard.core.model.proof import Evidence
 from loopboard.core.model.tick_kind import TickKind as T
 from support.runs import (
     ASKS,
@@ -43,6 +46,10 @@ NOTHING_NEEDED = tick(files=[], claim=Claim.PASS)
 ESCALATES, UNVALIDATED = tick(claim=Claim.IMPLEMENTATION_ESCALATE), tick(claim=Claim.VALIDATION_BLOCKED)
 writes_tests = partial(tick, seen={"wrote_tests": True})
 TRY_A, TRY_B, WORK_A = (T.CHECKS_BEFORE_WORK, "a"), (T.CHECKS_BEFORE_WORK, "b"), (T.WORK, "a")
+GIVES_UP = tick(claim=Claim.IMPOSSIBLE)
+TURNED = Evidence(tests=("a.py::t",), turned=1)
+HIDDEN_WAIT = tick(evidence=replace(TURNED, hidden_passed=0, hidden_failed=1, hidden_wait=True))
+HIDDEN_PASS = tick(evidence=replace(TURNED, hidden_passed=1))
 A_ALONE = [chain(A), RED]
 
 
@@ -103,7 +110,11 @@ def test_the_projects_test_command(steps, expected):
     case("red before, green after", [TRIED, GREEN], outcome=Outcome.PASSED, status=U.PROVEN, commit=True, attempts=1),
     case("green all along", [chain(A), GREEN, GREEN], status=U.DONE, commit=True),
     case("no check", [NO_CHECK, GREEN], status=U.DONE, commit=True),
-    case("new tests, new output", [chain(A), GREEN, writes_tests(digest="new")], status=U.PROVEN),
+    case("a new test that was red", [chain(A), GREEN, writes_tests(evidence=TURNED)], status=U.PROVEN),
+    case("new tests, new output", [chain(A), GREEN, writes_tests(digest="new")], status=U.DONE),
+    case("a doubt", [TRIED, tick(evidence=replace(TURNED, doubts=("a.py:1",)))], status=U.DONE, commit=True, gates=[]),
+    case("hidden tests that wait", [TRIED, HIDDEN_WAIT], status=U.DONE, next=TRY_B),
+    case("and then pass", [TRIED, HIDDEN_WAIT, RED, HIDDEN_PASS], units={"a": U.PROVEN, "b": U.PROVEN}),
     case("new tests, same output", [chain(A), GREEN, writes_tests()], status=U.DONE),
     case("new tests, same count", [chain(A), tick(tests=3), writes_tests(tests=3, digest="new")], status=U.DONE),
     case("new output, no new tests", [chain(A), GREEN, tick(digest="new")], status=U.DONE),
@@ -121,6 +132,8 @@ def test_decide_when_it_passes(steps, expected):
 
 @table(
     case("red", [TRIED, RED], outcome=Outcome.FAILED, status=U.PENDING, attempts=1, commit=False, undo=False),
+    case("a lost test", [TRIED, tick(evidence=Evidence(lost=("t",), lost_count=1))], attempts=1, commit=False),
+    case("a hidden test", [TRIED, tick(evidence=replace(TURNED, hidden_failed=1))], attempts=1, commit=False),
     case("green after a crash", [TRIED, tick(end=WorkerEnd.CRASHED)], outcome=Outcome.FAILED, attempts=1),
     case("green with no change", [TRIED, tick(files=[])], outcome=Outcome.FAILED, attempts=1, gates=[]),
     case("a forbidden change", [TRIED, tick(seen={"forbidden": ("z.py",)})], outcome=Outcome.FAILED, attempts=1),
@@ -141,6 +154,7 @@ def test_decide_when_it_does_not(steps, expected):
     case("VALIDATION_BLOCKED with checks", [TRIED, UNVALIDATED], status=U.PROVEN),
     case("VALIDATION_BLOCKED with none", [NO_CHECK, UNVALIDATED], status=U.BLOCKED, undo=True),
     case("a gap in the spec", [TRIED, ASKS], gates=[G.QUESTION], attempts=0, undo=True, shelf=("a.py",)),
+    case("impossible", [A_ALONE, [GIVES_UP, YES, RED] * 3, GIVES_UP], gates=[G.QUESTION], attempts=0),
     case("a second gap", [A_ALONE, ASKS, YES, RED, ASKS], gates=[G.QUESTION], attempts=0),
     case("a third gap", [A_ALONE, [ASKS, YES, RED] * 2, ASKS], status=U.BLOCKED, gates=[G.BLOCKED]),
     case("escalations have no limit", [A_ALONE, [ESCALATES, YES, RED] * 3, ESCALATES], gates=[G.QUESTION], attempts=0),

@@ -8,7 +8,7 @@ import msgspec
 import pytest
 
 from loopboard.core.missions import MISSIONS
-from loopboard.core.model import commands, events, facts
+from loopboard.core.model import commands, events, facts, proof
 from loopboard.core.store.ledger import Ledger
 from support import released_names
 
@@ -28,7 +28,11 @@ def test_the_page_lists_every_event_with_its_fields():
 
 def test_the_page_lists_the_fields_of_its_values():
     values = table("Values")
-    assert values == {name: {*(vars(facts) | vars(commands))[name].__struct_encode_fields__} for name in values} != {}
+    assert (
+        values
+        == {name: {*(vars(facts) | vars(commands) | vars(proof))[name].__struct_encode_fields__} for name in values}
+        != {}
+    )
 
 
 def test_the_page_says_which_events_a_power_cut_may_lose():

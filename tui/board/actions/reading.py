@@ -25,6 +25,9 @@ class Reading(ActionGroup):
     def contract(self) -> None:
         self._turn_to("Contract")
 
+    def proof(self) -> None:
+        self._turn_to("Proof")
+
     def findings(self) -> None:
         self._turn_to(self._view.pages[-1])
 

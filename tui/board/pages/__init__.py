@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 
 from loopboard.core.model.state import Tick, Worker
-from loopboard.tui.board.pages import activity, checks, diff, judgements, records
+from loopboard.tui.board.pages import activity, checks, diff, judgements, proof, records
 from loopboard.tui.board.pages.blocks import Block, LogCache
 from loopboard.tui.board.pages.pager import Pager
 from loopboard.tui.board.view import View
@@ -14,6 +14,7 @@ _PAGES: dict[str, Callable[[View, LogCache], Iterable[Block]]] = {
     "Diff": diff.diff,
     "Ledger": records.ledger,
     "Contract": records.contract,
+    "Proof": proof.proof,
     "Findings": judgements.judgements,
     "Evidence": judgements.judgements,
 }

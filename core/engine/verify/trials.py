@@ -1,0 +1,52 @@
+"""Running a check again, on the tree as it is or with some of the unit's files as they were.
+
+That happens in the tree itself, because only there are the project's dependencies installed. The ledger says when
+files are out, so that a runner that dies meanwhile leaves its successor a way to return them.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from loopboard.core.engine.programs.setup import ProgramSetup
+from loopboard.core.engine.run.checkout import Checkout
+from loopboard.core.engine.run.journal import Journal
+from loopboard.core.engine.verify import checks
+from loopboard.core.model import events as ev
+from loopboard.core.model.facts import CheckResult
+from loopboard.core.model.per_test import Results, Selection
+from loopboard.core.model.state import Tick
+from loopboard.core.workspace import files
+
+
+@dataclass(frozen=True, slots=True)
+class Trials:
+    journal: Journal
+    checkout: Checkout
+    setup: ProgramSetup
+    tick: Tick
+
+    async def run(self, index: int, name: str, only: Selection | None = None) -> tuple[CheckResult, Results | None]:
+        check, log = self.tick.planned[index], f"ticks/{self.tick.id}/{name}-{index + 1}"
+        if self.setup.interruption():
+            return CheckResult(check.label, False, log), None
+        return await checks.run_tests(self.setup, check, log, lambda: self.checkout.contract.budget.check_timeout, only)
+
+    def output(self, result: CheckResult) -> str:
+        return checks.read_output(self.setup, result.log)
+
+    @contextmanager
+    def as_before(self, paths: Sequence[str], mixed: Mapping[str, str] | None = None) -> Iterator[None]:
+        """`mixed` has the text of files that are partly old and partly new."""
+        tick, snapshots, mixed = self.tick, self.checkout.snapshots, mixed or {}
+        assert tick.checked and tick.seen
+        # What the checks write would otherwise stay as the old source has it.
+        out = tuple(sorted({*paths, *mixed, *snapshots.changes(tick.seen.after.tree, tick.checked.tree)}))
+        self.journal.append(ev.CheckFilesSetAside(tick.id, out))
+        snapshots.put_back(tick.base.tree, paths)
+        for path, text in mixed.items():
+            files.clear_way(snapshots.root, path).write_text(text, encoding="utf-8")
+        yield
+        snapshots.take(f"{tick.id}-old-source")  # it keeps anything that the user typed there meanwhile
+        snapshots.put_back(tick.checked.tree, out)
+        self.journal.append(ev.SourceReturned(tick.id))

@@ -1,0 +1,1 @@
+"""What test runners report about each test."""

@@ -1,0 +1,76 @@
+"""What `proven` rests on. These types are stored: add fields with defaults, never rename one.
+
+They hold counts and the first few names. A result for each test is in a file beside the check's log.
+"""
+
+from enum import StrEnum
+
+from loopboard.core.model.record import Record
+from loopboard.core.model.text import count, listing
+
+MOST_NAMES = 100
+
+
+class Failure(Record, frozen=True):
+    test: str
+    message: str = ""
+
+
+class Tally(Record, frozen=True):
+    """What a check's test runner reported."""
+
+    passed: int = 0
+    failed: int = 0
+    skipped: int = 0
+    failures: tuple[Failure, ...] = ()  # the first of those that count against it
+    flaky: tuple[str, ...] = ()
+
+
+class Evidence(Record, frozen=True):
+    """What came of comparing a green tree with the one from before the unit."""
+
+    tests: tuple[str, ...] = ()  # red without the change, and green with it
+    turned: int = 0  # how many of those there are
+    checks: tuple[str, ...] = ()  # commands that turned green as a whole
+    stayed: int = 0  # tests that passed before, and still do
+    flaky: tuple[str, ...] = ()
+    empty: tuple[str, ...] = ()  # tests that turned green, but assert nothing
+    doubts: tuple[str, ...] = ()
+    lost: tuple[str, ...] = ()  # tests that had to pass, and did not run
+    lost_count: int = 0
+    hidden_passed: int | None = None  # None if no hidden tests ran
+    hidden_failed: int = 0
+    hidden_wait: bool = False  # those that failed may be about a later unit
+
+    @property
+    def failure(self) -> str:
+        """Why this is a failed attempt, in words that a worker may read. Empty if it is none."""
+        if self.lost:
+            more = f" and {self.lost_count - 10} more" if self.lost_count > 10 else ""
+            tests = count(self.lost_count, "test")
+            return (
+                f"{tests} had to pass, and went missing or did not run to a pass: {listing(self.lost[:10], 10)}{more}"
+            )
+        return (
+            f"{count(self.hidden_failed, 'hidden test')} failed" if self.hidden_failed and not self.hidden_wait else ""
+        )
+
+
+class By(StrEnum):
+    TESTS = "tests"
+    CHECK = "check"
+    CRITIC = "critic"
+    JUDGE = "judge"
+    REVIEW = "review"
+
+
+class Proof(Record, frozen=True):
+    """What shows a unit's change, and what speaks against it."""
+
+    by: By | None = None
+    evidence: Evidence = Evidence()
+    changed_tests: bool = False  # it is green only with changes to the tests or their settings
+
+    @property
+    def holds(self) -> bool:
+        return self.by is not None and not (self.evidence.doubts or self.evidence.hidden_failed or self.changed_tests)
