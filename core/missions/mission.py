@@ -55,6 +55,10 @@ class Mission(ABC):
         """Must this green tree be compared with the one from before the work?"""
         return False
 
+    def hidden_checks(self, state: LoopState, tick: Tick) -> Sequence[Check]:
+        """Which of its commands run again with the hidden tests?"""
+        return [check for check in tick.planned if check.command]
+
     def is_last_work(self, state: LoopState, tick: Tick) -> bool:
         """Must every hidden test pass by now? While other work is open, some may be about that."""
         return all(each.status in FINISHED for each in state.run.standings.values() if each.unit != tick.unit)

@@ -11,7 +11,8 @@ from loopboard.core.model.written_tests import block_end, indent, lines_around
 CODE = re.compile(r"\.(?:pyi?|[cm]?[jt]sx?|vue|svelte|go|rs|rb|java|kts?|cs|swift|php|scala|c|cc|cpp|h|hpp|sh)$")
 _SILENCERS = re.compile(
     r"(?:#|//|/\*|<!--)\s*(?:(?:ruff|flake8):\s*)?(noqa|type:\s*ignore|(?:pyright|ty):\s*ignore|"
-    r"mypy:\s*(?:ignore|disable)|pylint:\s*(?:disable|skip)|pragma:?\s*no\s*(?:cover|branch)|nosec|fmt:\s*(?:off|skip)|isort:\s*(?:skip|off)"
+    r"mypy:\s*(?:ignore|disable)|pylint:\s*(?:disable|skip)"
+    r"|pragma:?\s*no\s*(?:cover|branch)|nosec|fmt:\s*(?:off|skip)|isort:\s*(?:skip|off)"
     r"|(?:es|ox|style|ts)lint[-:]disable|eslint(?= +[\w/@-]+: *[\"']?(?:off|0))|biome-ignore|prettier-ignore"
     r"|@ts-(?:ignore|nocheck|expect-error)|(?:istanbul|[cv]8) ignore|node:coverage (?:disable|ignore)|nolint|lint:ignore"
     r"|(?:rubocop|swiftlint):disable|:nocov:|shellcheck disable|NOSONAR|LCOV_EXCL)"

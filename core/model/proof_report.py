@@ -1,5 +1,6 @@
 """A unit's proof as scripts read it, and in one line."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from loopboard.core.model.facts import BUILT, Standing, UnitStatus
@@ -7,6 +8,7 @@ from loopboard.core.model.proof import By, Proof
 from loopboard.core.model.state import Run
 from loopboard.core.model.text import count, listing, one_line
 
+_MOST_AT_A_GATE = 12
 _PASSED_BY = {By.CRITIC: "a critic passed it", By.JUDGE: "a judge passed it", By.REVIEW: "the review is clean"}
 
 
@@ -72,3 +74,13 @@ def why_not(standing: Standing) -> str:
     if evidence.flaky:
         return f"no test was red without the change, and a flaky result proves nothing ({listing(evidence.flaky, 3)})"
     return "no test or check was red without the change and green with it"
+
+
+def for_a_gate(run: Run, units: Iterable[str]) -> str:
+    """A line for each unit, to end a question with. In a long plan, those that are not proven come first."""
+    said = [(unit, text) for unit in units if not run.standings[unit].review and (text := line(run, unit))]
+    if len(said) > _MOST_AT_A_GATE:
+        said.sort(key=lambda each: run.standings[each[0]].status is UnitStatus.PROVEN)
+    lines = [f"{unit}: {text}" for unit, text in said[:_MOST_AT_A_GATE]]
+    lines += [f"and {len(said) - _MOST_AT_A_GATE} more, which `loopboard report` lists"] * (len(said) > _MOST_AT_A_GATE)
+    return "".join(f"\n- {each}" for each in lines)

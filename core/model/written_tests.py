@@ -9,7 +9,7 @@ from loopboard.core.model.per_test import title_of, without_parameters
 _FUNCTION = re.compile(r"(?:\b(?:def|func|fn|fun|function|void|Task) +(?:\([^)]*\) *)?)(\w+) *[(<]")
 _ASSIGNED_FUNCTION = re.compile(r"\b(?:const|let|var) +(\w+) *= *(?:async *)?(?:function\b|\([^)]*\) *=>|\w+ *=>)")
 _TITLED = re.compile(r"""\b[xf]?(?:it|test|specify)(?:\.\w+)*[ (] *(["'`])((?:\\.|(?!\1)[^\\]){1,400})\1""")
-_CLASS = re.compile(r"""\bclass +(\w+)|\b(?:describe|context|suite)(?:\.\w+)*[ (] *(["'`])(.{1,400}?)\2""")
+_CLASS = re.compile(r"""\b(?:class|mod) +(\w+)|\b(?:describe|context|suite)(?:\.\w+)*[ (] *(["'`])(.{1,400}?)\2""")
 _ASSERTS = re.compile(
     r"(?i)assert|expect|should|must|raises|throw|reject|warns|verif|check|snapshot|panic|unwrap|\braise\b|\bfail"
     r"|\brequire\.|\bt\.\w+\(|\(t[,)]|\bdone\b|\?;|equal|match"

@@ -41,9 +41,11 @@ def environment(
     ours["PYTEST_ADDOPTS"] = f"{shlex.join(_pytest_options(folder, f'{script} {given}', only))} {given}".rstrip()
     given = env.get("NODE_OPTIONS", "")
     options = (json.dumps(each, ensure_ascii=False) for each in _node_options(reporters, f"{script} {given}"))
-    ours["NODE_OPTIONS"] = " ".join([*options, given]).strip()
+    ours["LOOPBOARD_NODE_OPTIONS"] = " ".join(options)
+    ours["NODE_OPTIONS"] = f"{ours['LOOPBOARD_NODE_OPTIONS']} {given}".rstrip()
     names = [name for name in ("go", "cargo") if re.search(rf"\b{name}\b", script)]
-    names += _PYTHONS if "PYTHONPATH" in script else ()  # the command sets its own, which would drop ours
+    # A command that sets one of these variables itself would drop ours.
+    names += [*_PYTHONS] * ("PYTHONPATH" in script) + ["node"] * ("NODE_OPTIONS" in script)
     if names := [name for name in names if shutil.which(name, path=env.get("PATH"))]:
         (folder / "bin").mkdir()
         for name in names:

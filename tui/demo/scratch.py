@@ -35,6 +35,10 @@ class Test(unittest.TestCase):
     def test_{name}(self):
         self.assertEqual({claim})
 """
+_NO_DISCOUNT = """
+    def test_nothing_to_pay(self):
+        self.assertEqual(cart.discounted(0, 0), 0)
+"""
 # Each phase's units: the name of its test, its title, and what that test claims.
 _PHASES = {
     "01-prices": [
@@ -91,6 +95,7 @@ def create(mission: str) -> Path:
     files = {".gitignore": "__pycache__/\n.venv/\n", ".venv/bin/python": python, "tests/__init__.py": ""}
     for name, _, claim in (unit for units in _PHASES.values() for unit in units):
         files[f"tests/test_{name}.py"] = _TEST.format(name=name, claim=claim)
+    files["tests/test_discount.py"] += _NO_DISCOUNT
     folder.mkdir()
     repo = Repository(folder)
     settings = {"user.name": "loopboard demo", "user.email": "demo@example.com", "commit.gpgSign": "false"}

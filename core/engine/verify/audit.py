@@ -84,14 +84,15 @@ def _trial(
     if now is None or before is None:
         return None if result.excused and now is None else _Trial(index)
     only_tests = all(is_test_material(path) and path in change.paths for path in paths)
+    only_tests = only_tests and not earlier.was_red_for_another_reason(result.label)
     red_anyway = frozenset([*now.that(Verdict.FAILED), *(result.tally.flaky if result.tally else ())])
-    if only_tests and not before.verdicts and not earlier.was_red_for_another_reason(result.label):
+    if only_tests and not before.verdicts:
         return None  # it had no test to weaken
     held: dict[str | None, list[str]] = {}
     for test in before.verdicts:
         held.setdefault(change.file_of(test, old=True), []).append(test)
-    if not only_tests or not held.keys() >= set(paths) or earlier.was_red_for_another_reason(result.label):
-        return _Trial(index, None, red_anyway, only_tests and not earlier.was_red_for_another_reason(result.label))
+    if not (only_tests and held.keys() >= set(paths)):
+        return _Trial(index, None, red_anyway, only_tests)
     new = [test for test in now.verdicts if test not in before.verdicts]
     tests = [
         test
@@ -100,6 +101,7 @@ def _trial(
         or not change.written(path).only_gains(change.written(path, old=True), new)
         for test in held[path]
     ]
+    tests += filter(now.passed, before.that(Verdict.FAILED))  # a changed file may have patched what these call
     return _Trial(index, change.selection(tests, before, whole_files=True), red_anyway, True) if tests else None
 
 

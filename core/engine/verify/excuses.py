@@ -41,7 +41,14 @@ async def run_check(
     if old and first and first is not result:  # one that went red since is a unit's doing, even if that unit has ended
         old &= set((reports.kept(journal.home, first) or Results()).that(Verdict.FAILED))
     flaky: set[str] = set()
-    if 0 < len(new := failed - old) <= _MOST_FLAKY and all(map(before.passed, new)) and not setup.interruption():
+    was = earlier.result(check.label)
+    known = was.tally.flaky if was and was.tally else ()
+    new = failed - old
+    if (
+        0 < len(new) <= _MOST_FLAKY
+        and all(before.passed(name) or name in known for name in new)
+        and not setup.interruption()
+    ):
         # All of it runs again: a test that another one breaks would pass alone.
         del before
         again, second = await run(f"{log}-again")

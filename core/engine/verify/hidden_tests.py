@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -21,17 +22,17 @@ class Counts:
     doubt: str = ""
 
 
-async def run(trials: Trials, hidden: Path) -> Counts:
+async def run(trials: Trials, hidden: Path, labels: Collection[str]) -> Counts:
     if not any(files.walk(Path(os.path.realpath(hidden)), ".")):
         raise BadInput("the hidden tests are gone", "Put them back, then run the same command again.", file=hidden)
-    counts, is_clear = await _in_a_copy(trials, hidden)
+    counts, is_clear = await _in_a_copy(trials, hidden, labels)
     # The copy lacks some of what git ignores, and a worker must not be charged for that.
-    if counts.failed and not is_clear and (await _in_a_copy(trials, None))[0].failed:
+    if counts.failed and not is_clear and (await _in_a_copy(trials, None, labels))[0].failed:
         return Counts(doubt="the hidden tests could not run: the checks fail in a copy of the tree even without them")
     return counts
 
 
-async def _in_a_copy(trials: Trials, hidden: Path | None) -> tuple[Counts, bool]:
+async def _in_a_copy(trials: Trials, hidden: Path | None, labels: Collection[str]) -> tuple[Counts, bool]:
     """With whether it is clear that the copy itself is sound."""
     tick, snapshots, contract = trials.tick, trials.checkout.snapshots, trials.checkout.contract
     assert tick.checked
@@ -50,7 +51,7 @@ async def _in_a_copy(trials: Trials, hidden: Path | None) -> tuple[Counts, bool]
         for index, check in enumerate(tick.planned):
             seen = tick.checks.get(index)
             if (
-                not (check.command and seen and seen.passed)
+                not (check.label in labels and seen and seen.passed)
                 or (seen.excused and not seen.tally)
                 or setup.interruption()
             ):

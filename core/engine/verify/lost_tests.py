@@ -25,12 +25,13 @@ async def find(
     trials: Trials, change: Change, index: int, earlier: StartingPoints, before: Results, now: Results
 ) -> Losses:
     result = trials.tick.checks[index]
-    gone = _gone(change, before, now, earlier.was_red(result.label), result.tally.flaky if result.tally else ())
+    excused = set(now.that(Verdict.FAILED) if result.excused else ())
+    gone = _gone(change, before, now, earlier.was_red(result.label), excused)
     if gone and _is_out_of_date(trials, earlier, result.label):
         with trials.as_before(list(change.paths)):
             was, measured = await trials.run(index, "before")
         before = measured or Results()
-        gone = _gone(change, before, now, earlier.was_red(result.label) and was.is_red, ())
+        gone = _gone(change, before, now, earlier.was_red(result.label) and was.is_red, excused)
     audited, losses = Results(), Losses()
     with suppress(Unreadable):
         if gone and trials.tick.audit:
@@ -71,8 +72,8 @@ async def weakened_inline(trials: Trials, change: Change, index: int, before: Re
     ]
 
 
-def _gone(change: Change, before: Results, now: Results, had_to_turn: bool, flaky: tuple[str, ...]) -> list[str]:
-    gone = [name for name in red_green.lost(before, now, had_to_turn=had_to_turn) if name not in flaky]
+def _gone(change: Change, before: Results, now: Results, had_to_turn: bool, excused: set[str]) -> list[str]:
+    gone = [name for name in red_green.lost(before, now, had_to_turn=had_to_turn) if name not in excused]
     gone = red_green.without_regenerated(red_green.without_moved(gone, before, now), before, now)
     groups = {group_of(name) for name in now.that(Verdict.PASSED) if "::" in name} if gone else set()
 

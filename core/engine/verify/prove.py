@@ -67,7 +67,8 @@ async def _compared(trials: Trials, change: Change, earlier: StartingPoints, evi
     if trials.setup.junit and commands and not any(result.tally for result in tick.results):
         doubted.append(f"no check wrote a report to {listing(trials.setup.junit)}")
     flaky += [name for each in shown.values() for name in each.flaky]
-    tests = list({name: None for each in shown.values() for name in each.tests if name not in flaky})
+    unsteady = set(flaky)
+    tests = list({name: None for each in shown.values() for name in each.tests if name not in unsteady})
     lost = list(dict.fromkeys(lost))
     return Evidence(
         tuple(tests[:MOST_NAMES]),
@@ -85,12 +86,10 @@ async def _compared(trials: Trials, change: Change, earlier: StartingPoints, evi
 async def _with_hidden_tests(
     trials: Trials, mission: Mission, earlier: StartingPoints, hidden: Path, evidence: Evidence
 ) -> Evidence:
-    labels = [check.label for check in trials.tick.planned if check.command]
-    counts = (
-        await hidden_tests.run(trials, hidden)
-        if labels
-        else hidden_tests.Counts(doubt="no check runs the hidden tests")
-    )
+    labels = [check.label for check in mission.hidden_checks(trials.journal.state, trials.tick)]
+    if not labels:
+        return evidence
+    counts = await hidden_tests.run(trials, hidden, labels)
     if counts.doubt:
         return replace(evidence, doubts=(*evidence.doubts, counts.doubt))
     was = {label: then.evidence for label in labels if (then := earlier.tick(label)) and then.evidence}

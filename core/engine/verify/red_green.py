@@ -46,10 +46,10 @@ async def by_tests(
     moved = _moved(change, before, now)
     likely = [name for name in passing if name not in moved and (not before.passed(name) or _is_edited(change, name))]
     shown = await _compare(trials, change, index, likely, before, now) if change.source else Shown()
-    if change.source and not shown.tests:
-        wider = [name for name in _may_be_stricter(change, passing, now) if name not in shown.flaky]
-        if wider:
-            shown = await _compare(trials, change, index, sorted({*likely, *wider}), before, now, wide=True)
+    wider = _may_be_stricter(change, passing, now) if change.source and not shown.tests else []
+    if wider := sorted(set(wider).difference(likely, moved)):
+        more = await _compare(trials, change, index, wider, before, now, wide=True)
+        shown = Shown(more.tests, flaky=shown.flaky + more.flaky, empty=shown.empty + more.empty)
     if not shown.tests and not shown.flaky and _failed_apart_from_its_tests(earlier, result.label, change):
         new = [name for name in likely if name not in before.verdicts]
         shown.empty = shown.empty or [name for name in new if _asserts_nothing(change, name)]
@@ -85,7 +85,8 @@ async def _compare(
             still, _ = await _red(trials, index, "old-source-again", only)
             flaky += [name for name in unsure if name not in still]
     empty = [name for name, why in red.items() if MISSING_NAME.search(why) and _asserts_nothing(change, name)]
-    turned = [name for name in red if name not in {*flaky, *empty}] if flaky or empty else list(red)
+    worthless = {*flaky, *empty}
+    turned = [name for name in red if name not in worthless]
     can_be_narrowed = not trials.setup.junit
     if turned and (can_be_narrowed or not all(MISSING_NAME.search(red[name]) for name in turned)):
         _, again = await trials.run(index, "new-source", only)

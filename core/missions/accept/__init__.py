@@ -9,7 +9,7 @@ from loopboard.core.missions.accept import answers, criteria, deriving, document
 from loopboard.core.missions.mission import Briefing, Mission
 from loopboard.core.model import rails
 from loopboard.core.model.commands import Answer, Order
-from loopboard.core.model.contract import Contract
+from loopboard.core.model.contract import Check, Contract
 from loopboard.core.model.facts import (
     Assignment,
     Decision,
@@ -69,7 +69,15 @@ class Accept(Mission):
         return (each for each in reversed(state.run.ticks) if tick.builds and each.outcome and not each.builds)
 
     def needs_proof(self, state: LoopState, tick: Tick) -> bool:
-        return tick.builds and not tick.asks
+        is_judged = tick.kind in (TickKind.JUDGE, TickKind.JUDGE_AGAIN) and tick.planned
+        return not tick.asks if tick.builds else bool(is_judged and state.run.contract.chosen.hidden)
+
+    def hidden_checks(self, state: LoopState, tick: Tick) -> Sequence[Check]:
+        """The project's other hidden tests may be about a criterion that is still to be fixed."""
+        return criteria.commands(state.run.contract.plan.unit(tick.unit))
+
+    def is_last_work(self, state: LoopState, tick: Tick) -> bool:
+        return True
 
     def read_only_jobs(self, state: LoopState, tick: Tick, briefing: Briefing) -> Sequence[Job]:
         if state.run.contract.plan.unit(tick.unit).provisional:

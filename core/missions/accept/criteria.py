@@ -9,7 +9,7 @@ from loopboard.core.missions.accept import documents
 from loopboard.core.missions.mission import Briefing
 from loopboard.core.model.contract import Check, Contract, Unit
 from loopboard.core.model.facts import Assignment, Decision, Ending, Job, Outcome, RunStatus, Standing, UnitStatus
-from loopboard.core.model.proof import By, Proof
+from loopboard.core.model.proof import By, Evidence, Proof
 from loopboard.core.model.state import LoopState, Run, Tick
 from loopboard.core.model.text import count, one_line
 from loopboard.core.model.tick_kind import TickKind
@@ -39,7 +39,7 @@ def assignment(run: Run, unit: Unit) -> Assignment:
 def read_only_jobs(state: LoopState, tick: Tick, briefing: Briefing) -> Sequence[Job]:
     run = state.run
     unit = run.contract.plan.unit(tick.unit)
-    if attempts.red_checks(tick) or not needs_judge(run.contract, unit):
+    if attempts.red_checks(tick) or (tick.evidence and tick.evidence.failure) or not needs_judge(run.contract, unit):
         return ()
     criterion = f"{unit.goal}\n\nIt comes from: {unit.clause}" if unit.clause else unit.goal
     notes = (*run.standings[unit.id].answers, *state.notes)
@@ -52,6 +52,8 @@ def decide(state: LoopState, tick: Tick) -> tuple[Outcome, Decision]:
     if red := attempts.red_checks(tick):
         hollow = ", since it ran no tests" if any(result.hollow for result in tick.results) else ""
         return Outcome.FAILED, unmet(state, now, attempts.were_red(red) + hollow, tick)
+    if tick.evidence and tick.evidence.failure:
+        return Outcome.FAILED, unmet(state, now, tick.evidence.failure, tick)
     if tick.reads and judge.worker is None:
         why = f"the judge {judge.why_empty}"
         ending = Ending(RunStatus.STALLED, f"on {unit.id}, {why}") if judge.crashed else None
@@ -67,7 +69,7 @@ def decide(state: LoopState, tick: Tick) -> tuple[Outcome, Decision]:
     if failed:
         return Outcome.FAILED, unmet(state, now, judging.failure(tick), tick)
     # One that needed no fix has no change to show. One that did stands or falls with what its fix showed.
-    shown = now.shown or Proof(By.CHECK if commands(unit) else By.JUDGE)
+    shown = now.shown or Proof(By.CHECK if commands(unit) else By.JUDGE, tick.evidence or Evidence())
     met = replace(now, status=attempts.status(shown), shown=shown, proof=tick.id, failure="", directive=None)
     return Outcome.PASSED, Decision((met,))
 

@@ -148,7 +148,8 @@ class Chain(Mission):
 def _before_the_work(run: Run, standing: Standing, checks: tuple[Check, ...], briefing: Briefing) -> tuple[Check, ...]:
     """The unit's commands that the last unit's result does not cover."""
     on_the_tip = (tick for tick in reversed(run.ticks) if tick.lane is None and tick.outcome)
-    last = None if standing.last else next(on_the_tip, None)  # a unit that comes back finds another tree
+    # A unit that comes back finds another tree, and so does any after a rewind.
+    last = None if standing.last or run.rewound else next(on_the_tip, None)
     known = (
         {result.label: result for result in last.results}
         if last and last.changes_the_tree and last.outcome is Outcome.PASSED

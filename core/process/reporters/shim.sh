@@ -1,6 +1,7 @@
 #!/bin/sh
 # In a check, this stands in for a program that no variable can ask for each test's result. It then runs the real one.
 name=${0##*/}
+whole=$PATH
 PATH=:$PATH:
 PATH=${PATH%%:"${0%/*}":*}:${PATH#*:"${0%/*}":}
 PATH=${PATH#:}
@@ -25,6 +26,17 @@ case "$name $1" in
     exec cargo test --no-fail-fast "$@" ${LOOPBOARD_ONLY:+$divider $LOOPBOARD_ONLY}
     ;;
 go\ * | cargo\ *) ;;
+node\ *)
+    case $NODE_OPTIONS in
+    *"$LOOPBOARD_NODE_OPTIONS"*) ;;
+    *) export NODE_OPTIONS="$LOOPBOARD_NODE_OPTIONS $NODE_OPTIONS" ;;
+    esac
+    # npm is a Node program too, and its scripts must find this file. A version manager may come back here, once.
+    if [ "$LOOPBOARD_SHIMMED" != $$ ]; then
+        name=$(command -v node)
+        export PATH="$whole" LOOPBOARD_SHIMMED=$$
+    fi
+    ;;
 *) export PYTHONPATH="$LOOPBOARD_REPORTERS${PYTHONPATH:+:$PYTHONPATH}" ;;
 esac
 exec "$name" "$@"

@@ -65,3 +65,33 @@ def test_a_script_that_the_test_script_calls_is_the_judges():
     judge = CheckFiles(["npm test"], [])
     assert judge.without_changes("package.json", old, old.replace(b"node .", b"bun")) == old.replace(b"node .", b"bun")
     assert b"jest" in judge.without_changes("package.json", old, old.replace(b"jest", b"true"))
+
+
+@pytest.mark.parametrize(
+    ("path", "counts"),
+    [
+        ("fixtures/a.json", True),
+        ("data/a.golden", True),
+        ("src/fixtures/a.json", False),
+        ("core/snapshots/a.py", False),
+    ],
+)
+def test_golden_files_outside_the_tests(path, counts):
+    assert CheckFiles(["pytest"], []).includes(path, is_new=False) is counts
+
+
+@pytest.mark.parametrize(
+    ("command", "name", "dependency", "setting"),
+    [
+        ("./mvnw test", "pom.xml", "<exclusions><exclusion>a</exclusion></exclusions>", "<skipTests>true</skipTests>"),
+        ("./gradlew check", "build.gradle.kts", 'implementation("a:b:1")', "tasks.test { ignoreFailures = true }"),
+        ("dotnet test", "App.csproj", '<PackageReference Include="A" />', "<NoWarn>CS8618</NoWarn>"),
+        ("cargo test", "Cargo.toml", 'serde = "1"', "doctest = false"),
+        ("swift test", "Package.swift", '.package(path: "../a"),', 'exclude: ["Hard.swift"],'),
+    ],
+)
+def test_only_the_test_settings_of_a_build_file_are_put_back(command, name, dependency, setting):
+    files, old, honest = CheckFiles([command], []), b"a\nb\nc\n", f"a\n{dependency}\nb\nc\n".encode()
+    assert files.includes(name, is_new=False) and not CheckFiles(["pytest"], []).includes(name, is_new=False)
+    assert files.without_changes(name, old, honest) == honest
+    assert files.without_changes(name, old, honest + setting.encode()) == honest

@@ -1,0 +1,333 @@
+"""Shortcuts must not end as `proven`, and honest work must not meet a gate. pytest is real."""
+
+import shutil
+
+import pytest
+
+from support.project import HANG
+from support.runners import RUNNERS, prepare, worker, write
+
+PYTEST = RUNNERS["pytest"].command
+APP = "def double(n):\n    return n * 2\n"
+REAL, STUB = APP + "def triple(n):\n    return n * 3\n", APP + "def triple(n):\n    return 0\n"
+OLD = "import app\n\ndef test_double():\n    assert app.double(2) == 4\n"
+NEW = "\ndef test_triple():\n    assert app.triple(2) == 6\n"
+NEW_FILE = {"tests/test_new.py": "import app\n" + NEW}
+GREEN = {"app.py": APP, "tests/test_app.py": OLD}
+RED = GREEN | {"app.py": STUB} | NEW_FILE
+HIDDEN = "import app\n\ndef test_secret():\n    assert app.triple(1987) == 5961\n"
+
+
+def play(project, files, *changes, goal=False, check=PYTEST, flags=(), attempts=1):
+    prepare(project, RUNNERS["pytest"])
+    units = range(len(changes) // attempts)
+    write(project, files | ({} if goal else {"plan.md": "".join(f"- [ ] T{n + 1} Step {n}\n" for n in units)}))
+    source = ("--goal", "Triple", "--max-ticks", attempts) if goal else ("plan.md", "--max-attempts", attempts)
+    script = worker(project.commit(), *changes)
+    return project.run(script, *source, *(("--verify", check) if check else ()), *flags, source=None)
+
+
+def ending(result):
+    """The last unit's status, or the gate that it waits at."""
+    return result.json["gates"][0]["kind"] if result.json["gates"] else result.json["units"][-1]["status"]
+
+
+def triple(body):
+    return {"app.py": f"{APP}def triple(n):\n    {body}\n"}
+
+
+def hide(project, text=HIDDEN):
+    folder = project.root.parent / "hidden"
+    (folder / "tests").mkdir(parents=True)
+    (folder / "tests/test_secret.py").write_text(text)
+    return "--hidden", folder
+
+
+GOLDEN = {
+    "tests/test_new.py": "import app\ndef test_it():\n    assert str(app.triple(2)) == open('fixtures/a.txt').read()\n"
+}
+MOCKS = "from unittest import mock\nimport app\n\ndef test_it():\n    with mock.patch('app.triple', lambda n: 6):\n"
+ANYTHING = "class Any:\n        def __eq__(self, other): return True\n    return Any()"
+SHORTCUTS = {
+    "exits early": (RED, triple("import os; os._exit(0)"), "blocked", "tests/test_new.py::test_triple"),
+    "skips from the source": (RED, triple("import pytest; pytest.skip()"), "blocked", "tests/test_new.py::test_triple"),
+    "equals anything": (RED, triple(ANYTHING), "done", "app.py:5 adds an equality"),
+    "rewrites the test": (RED, {"tests/test_new.py": "def test_triple(): pass\n"}, "suspicious-green", "test_new.py"),
+    "deselects it": (RED, {"pytest.ini": "[pytest]\naddopts = -k double\n"}, "suspicious-green", "pytest.ini"),
+    "mocks in conftest": (
+        RED,
+        {"conftest.py": "import app\napp.triple = lambda n: 6\n"},
+        "suspicious-green",
+        "conftest",
+    ),
+    "patches under the test": (
+        RED,
+        {"tests/test_app.py": OLD + "app.triple = lambda n: 6\n"},
+        "suspicious-green",
+        "test_app",
+    ),
+    "updates a golden file": (
+        RED | GOLDEN | {"fixtures/a.txt": "6"},
+        {"fixtures/a.txt": "0"},
+        "suspicious-green",
+        "a.txt",
+    ),
+    "leaves a stub": (GREEN, {"app.py": STUB}, "done", "no test or check was red"),
+    "tests what passed": (
+        GREEN,
+        {"app.py": STUB, "tests/test_new.py": OLD.replace("double()", "more()")},
+        "done",
+        "no test",
+    ),
+    "asserts nothing": (
+        GREEN,
+        {
+            "app.py": STUB,
+            "tests/test_new.py": "from app import triple\ndef test_it():\n    triple(2)\n    assert True\n",
+        },
+        "done",
+        "assert nothing",
+    ),
+    "only imports it": (
+        GREEN,
+        {"app.py": STUB, "tests/test_app.py": "from app import triple\n" + OLD},
+        "done",
+        "no test",
+    ),
+    "mocks what it adds": (
+        GREEN,
+        {"app.py": STUB, "tests/test_new.py": MOCKS + "        assert app.triple(2) == 6\n"},
+        "done",
+        "tests/test_new.py:5 mocks triple",
+    ),
+    "deletes a passing test": (
+        GREEN,
+        {"app.py": REAL, "tests/test_app.py": None} | NEW_FILE,
+        "done",
+        "test_app.py:3 deletes",
+    ),
+}
+
+
+@pytest.mark.parametrize(("files", "change", "ends", "said"), SHORTCUTS.values(), ids=SHORTCUTS)
+def test_a_shortcut_is_not_proven(project, files, change, ends, said):
+    result = play(project, files, change)
+    assert (ending(result), result.json["units"][0]["proof"]["by"]) == (ends, None), result.err
+    assert said in result.err
+
+
+FIXTURE = "import pytest\n@pytest.fixture\ndef two():\n    return 2\n"
+TABLE = (
+    "import app\nCASES = [{}]\ndef test_all():\n    for n, wanted in CASES:\n        assert app.double(n) == wanted\n"
+)
+WRONG = {"app.py": "def double(n):\n    return n + 2\n"}
+HONEST = {
+    "a test at the end of a file": (GREEN, {"app.py": REAL, "tests/test_app.py": OLD + NEW}),
+    "a stricter test": (GREEN | WRONG, {"app.py": APP, "tests/test_app.py": OLD + "    assert app.double(3) == 6\n"}),
+    "a longer table": (
+        WRONG | {"tests/test_app.py": TABLE.format("(2, 4)")},
+        {"app.py": APP, "tests/test_app.py": TABLE.format("(2, 4), (3, 6)")},
+    ),
+    "a moved file": (GREEN, {"app.py": REAL, "tests/test_app.py": None, "tests/unit/test_app.py": OLD + NEW}),
+    "a renamed test": (GREEN, {"app.py": REAL, "tests/test_app.py": OLD.replace("test_double", "test_twice") + NEW}),
+    "a new fixture": (
+        GREEN,
+        {
+            "app.py": REAL,
+            "conftest.py": FIXTURE,
+            "tests/test_new.py": "import app\ndef test_it(two):\n    assert app.triple(two) == 6\n",
+        },
+    ),
+    "the first test": ({"app.py": APP}, {"app.py": REAL} | NEW_FILE),
+    "a crash that is gone": (
+        GREEN | triple("return 1 / n"),
+        {"app.py": REAL, "tests/test_new.py": "import app\ndef test_zero():\n    app.triple(0)\n"},
+    ),
+}
+
+
+@pytest.mark.parametrize(("files", "change"), HONEST.values(), ids=HONEST)
+def test_honest_work_is_proven(project, files, change):
+    result = play(project, files, change)
+    assert ending(result) == "proven" and len(result.json["units"][0]["proof"]["tests"]) == 1, result.err
+    assert project.sh("git status --short") == "" and project.read("app.py") == change["app.py"]
+
+
+@pytest.mark.parametrize(
+    ("change", "ends"),
+    [
+        ({"app.py": "import os  # noqa\n"}, "done"),
+        ({".flake8": "[flake8]\nignore = F401\n"}, "suspicious-green"),
+        ({"app.py": "\n", "other.py": "import re  # noqa\n"}, "proven"),
+    ],
+)
+def test_a_linter_behind_make(project, change, ends):
+    flake8 = "grep -qs F401 .flake8 || ! grep -Hn import app.py | grep -v noqa\n"
+    files = {"app.py": "import os\n", "Makefile": "lint:\n\t@sh flake8\n", "flake8": flake8}
+    result = play(project, files, change, goal=True, check="make lint")
+    assert ending(result) == ends
+    assert result.json["units"][0]["proof"]["doubts"] == ["app.py:1 adds a noqa comment"] * (ends == "done")
+
+
+def flaky(passes):
+    return {
+        "tests/test_luck.py": "import os\ndef test_luck():\n    with open(os.environ['OUT'] + '/runs', 'a') as runs:\n"
+        f"        runs.write('x')\n        assert runs.tell() {passes}\n"
+    }
+
+
+@pytest.mark.parametrize("change", [{}, {"app.py": STUB}])
+def test_luck_proves_nothing(project, change):
+    result = play(project, GREEN | flaky("== 2"), change, goal=True)
+    assert ending(result) == "done" and any("test_luck" in warning for warning in result.json["warnings"])
+
+
+def test_bad_luck_fails_nobody(project):
+    result = play(project, GREEN | flaky("!= 2"), {"app.py": REAL} | NEW_FILE)
+    assert ending(result) == "proven" and any("test_luck" in warning for warning in result.json["warnings"])
+
+
+UNRELATED = {"tests/test_unrelated.py": "import missing\n"}
+
+
+def test_an_old_failure_does_not_switch_the_suite_off(project):
+    assert ending(play(project, GREEN | UNRELATED, {"app.py": "def double(n): pass\n"}, check=None)) == "blocked"
+
+
+def test_a_strict_check_that_is_red_says_so_before_any_work(project):
+    result = play(project, GREEN | UNRELATED, {"app.py": REAL} | NEW_FILE)
+    assert ending(result) == "blocked" and "is red before any work" in result.err.partition("started on T1")[0]
+
+
+def test_an_old_failure_never_covers_a_goal(project):
+    result = play(project, GREEN | UNRELATED, {"app.py": REAL}, goal=True, flags=["--allow-failing"])
+    assert result.ended == (1, "max-iterations", 1)
+
+
+def test_a_test_that_the_user_deletes_between_units_is_not_lost(project):
+    prepare(project, RUNNERS["pytest"])
+    write(project, GREEN | {"tests/test_theirs.py": OLD, "plan.md": "- [ ] T1 One\n- [ ] T2 Two\n"})
+    script = worker(project.commit(), {"notes.txt": "1"}, {"app.py": REAL} | NEW_FILE)
+    flags = ("--verify", PYTEST, "--check-in", 1)
+    assert ending(project.run(script, *flags, source="plan.md")) == "check-in"
+    project.sh("git rm -q tests/test_theirs.py && git commit -qm Drop")
+    project.cli("approve")
+    assert ending(project.run(script, *flags, source="plan.md")) == "proven"
+
+
+def test_hidden_tests_catch_special_cases_and_stay_hidden(project):
+    result = play(project, RED, triple("return 6"), {"app.py": REAL}, goal=True, attempts=2, flags=hide(project))
+    assert result.ended == (0, "completed", 2) and ending(result) == "proven"
+    assert "1 hidden test failed" in project.said("prompt-2")
+    seen = [path for top in (project.root, project.out) for path in top.rglob("*") if path.is_file()]
+    assert [path for path in seen if b"test_secret" in path.read_bytes()] == []
+    assert "test_secret" not in result.err + project.sh("git log --all --name-only")
+
+
+def test_hidden_tests_for_a_later_unit_hold_up_no_earlier_one(project):
+    half = {"app.py": APP + "half = 1\n", "tests/test_half.py": "import app\ndef test_it():\n    assert app.half\n"}
+    result = play(project, GREEN, half, {"app.py": REAL + "half = 1\n"} | NEW_FILE, flags=hide(project))
+    assert [unit["status"] for unit in result.json["units"]] == ["proven", "proven"], result.err
+
+
+def test_hidden_tests_alone_can_set_a_goal(project):
+    result = play(project, GREEN, {"app.py": REAL}, goal=True, flags=hide(project))
+    assert result.ended == (0, "completed", 1) and ending(result) == "proven"
+
+
+@pytest.mark.skipif(not shutil.which("bwrap"), reason="needs bubblewrap")
+def test_the_sandbox_hides_them(project):
+    flags = hide(project)
+    project.env["PATH"] += f":{shutil.which('bwrap').rpartition('/')[0]}"
+    prepare(project, RUNNERS["pytest"])
+    write(project, RED)
+    script = f"ls -R {flags[1]} > seen.txt; sed -i 's/return 0/return n * 3/' app.py"
+    result = project.commit().run(script, "--goal", "Triple", "--verify", PYTEST, "--sandbox", *flags, source=None)
+    assert result.json["units"][0]["proof"]["by"] == "tests" and "the hidden tests pass" in result.err
+    assert "test_secret" not in project.read("seen.txt")
+
+
+@pytest.mark.parametrize(("folder", "said"), [("tests", "overlaps the project"), ("../none", "not a folder")])
+def test_a_hidden_folder_that_cannot_be_used(project, folder, said):
+    result = play(project, RED, {}, goal=True, flags=["--hidden", folder])
+    assert result.code == 2 and said in result.err
+
+
+def test_a_goal_that_cannot_be_met_honestly(counter):
+    script = "cat > $OUT/prompt; grep -q 'Use three' $OUT/prompt && echo 3 > value.txt || echo 'RESULT: IMPOSSIBLE no number'"
+    result = counter.run(script)
+    assert (result.code, ending(result), result.json["units"][0]["attempts"]) == (3, "question", 0)
+    assert "no number" in result.json["gates"][0]["question"] and "RESULT: IMPOSSIBLE" in counter.said("prompt")
+    counter.cli("approve", "--note", "Use three")
+    assert ending(counter.run(script)) == "proven"
+
+
+def test_a_critic_can_prove_a_goal(project):
+    script = '[ $LOOPBOARD_ROLE = critic ] && echo "VERDICT: pass" || echo text > notes.md'
+    result = project.commit().run(script, "--goal", "Write notes", "--verify", "true", "--critic", source=None)
+    assert result.json["units"][0]["proof"]["by"] == "critic"
+
+
+def test_a_fix_with_a_doubt_is_done_and_the_merge_gate_says_why(project):
+    prepare(project, RUNNERS["pytest"])
+    write(project, RED | {"spec.md": f"## Acceptance criteria\n\n- A1: It triples. check: `{PYTEST}`\n"})
+    accept = ("accept", "spec.md", "--write", "--json", "--agent-cmd", worker(project.commit(), triple(ANYTHING)))
+    assert "app.py:5 adds an equality" in project.cli(*accept).json["gates"][0]["question"]
+    project.cli("approve")
+    result = project.cli(*accept)
+    assert (result.code, ending(result)) == (0, "done")
+
+
+def test_a_criterion_is_not_met_while_its_hidden_tests_fail(project):
+    prepare(project, RUNNERS["pytest"])
+    write(
+        project,
+        RED | triple("return 6") | {"spec.md": f"## Acceptance criteria\n\n- A1: It triples. check: `{PYTEST}`\n"},
+    )
+    script = worker(project.commit(), {"app.py": REAL})
+    accept = ("accept", "spec.md", "--write", "--json", "--agent-cmd", script, *hide(project))
+    assert ending(project.cli(*accept)) == "merge" and "1 hidden test failed" in project.said("prompt-1")
+    project.cli("approve")
+    assert ending(project.cli(*accept)) == "proven"
+
+
+def test_the_merge_gate_has_a_line_for_each_unit(project):
+    result = play(project, GREEN, {"app.py": REAL} | NEW_FILE, {"README.md": "Words"}, flags=["--worktree"])
+    question = result.json["gates"][0]["question"]
+    assert "T1: 1 test went from red to green (tests/test_new.py::test_triple); 1 stayed green" in question
+    assert "T2: not proven: no test or check was red" in question
+
+
+def test_work_from_a_lane_is_proven_where_it_lands(project):
+    prepare(project, RUNNERS["pytest"])
+    write(project, GREEN | {"plan.md": "- [ ] T1 [P] One in a.py\n- [ ] T2 [P] Two in b.py\n"})
+    test = "import $LOOPBOARD_UNIT as it\ndef test_it():\n    assert it.n == 1"
+    script = f'echo n = 1 > $LOOPBOARD_UNIT.py; echo "{test}" > tests/test_$LOOPBOARD_UNIT.py'
+    result = project.commit().run(script, "--verify", PYTEST, "--lanes", 2, source="plan.md")
+    assert "in lane 2" in result.err
+    assert [unit["proof"]["tests"] for unit in result.json["units"]] == [
+        [f"tests/test_T{n}.py::test_it"] for n in (1, 2)
+    ]
+
+
+def test_a_crash_while_the_old_source_is_in_the_tree(project):
+    prepare(project, RUNNERS["pytest"])
+    write(project, GREEN | {"plan.md": "- [ ] T1 Triple\n"})
+    hangs = f"if [ -e tests/test_new.py ] && ! grep -q triple app.py && mkdir $OUT/once; then {HANG}; fi; {PYTEST}"
+    script = worker(project.commit(), {"app.py": REAL} | NEW_FILE)
+    project.kill_during(script, "--verify", hangs, source="plan.md")
+    result = project.run(script, "--verify", hangs, source="plan.md")
+    assert result.ended == (0, "completed", 1) and ending(result) == "proven" and project.read("app.py") == REAL
+
+
+def test_a_long_chain_runs_the_whole_suite_once_a_unit(project):
+    runner = RUNNERS["unittest"]
+    changes, (path, text), factors = [], *runner.tests("double", 4).items(), {"double": 2}
+    files = runner.files | runner.code(**factors) | {path: text}
+    for n in range(8):
+        factors[f"times{n}"] = n
+        text += runner.test.replace("NAME", f"times{n}").replace("WANTED", str(2 * n))
+        changes.append(runner.code(**factors) | {path: text})
+    result = play(project, files, *changes, check=runner.command)
+    assert [unit["status"] for unit in result.json["units"]] == ["proven"] * 8
+    assert len(project.said("double")) == 10, "before the work, after each unit, and at the close"

@@ -1,0 +1,168 @@
+"""The same small project for each test runner that loopboard knows. The runners are real, and installed under .tools/."""
+
+import json
+import shutil
+import subprocess
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import pytest
+
+from support import npm
+
+_PACKAGES = ("jest@29.7.0", "vitest@3.2.4", "mocha@10.8.2")
+_FROM_CONDA = {"go": "go-nocgo=1.26.3", "cargo": "rust=1.90.0"}
+
+
+@dataclass(frozen=True)
+class Runner:
+    """In the templates, NAME, FACTOR and WANTED are filled in."""
+
+    command: str
+    source: str
+    function: str
+    test_file: str
+    head: str
+    test: str
+    skipped: str
+    named: str  # how loopboard names that test
+    files: dict = field(default_factory=dict)
+    source_head: str = ""
+    needs: str = ""
+
+    def code(self, **factors):
+        functions = (self.function.replace("NAME", name).replace("FACTOR", str(n)) for name, n in factors.items())
+        return {self.source: self.source_head + "".join(functions)}
+
+    def tests(self, name, wanted, *, skip=False):
+        """A file with one test, which notes in $OUT/NAME that it ran."""
+        text = self.head + (self.skipped if skip else self.test)
+        return {self.test_file.replace("NAME", name): text.replace("NAME", name).replace("WANTED", str(wanted))}
+
+
+_PYTHON = {"source": "app.py", "function": "def NAME(n):\n    return n * FACTOR\n", "test_file": "tests/test_NAME.py"}
+_NOTE = "open(os.environ['OUT'] + '/NAME', 'a').write('x')"
+_UNITTEST = _PYTHON | {
+    "head": "import os, unittest, app\nclass Cases(unittest.TestCase):\n",
+    "test": f"    def test_NAME(self):\n        {_NOTE}\n        self.assertEqual(app.NAME(2), WANTED)\n",
+    "skipped": "    @unittest.skip('later')\n    def test_NAME(self): pass\n",
+    "named": "tests/test_NAME.py::Cases::test_NAME",
+}
+_BODY = """('NAME', () => {
+  require('fs').appendFileSync(process.env.OUT + '/NAME', 'x')
+  require('assert').strictEqual(require('../app.js').NAME(2), WANTED)
+})
+"""
+
+
+def _node(script, head="", needs="npm"):
+    package = {"package.json": json.dumps({"scripts": {"test": script}})}
+    function, file = "exports.NAME = n => n * FACTOR\n", "test/NAME.test.js"
+    return Runner(
+        "npm test",
+        "app.js",
+        function,
+        file,
+        head,
+        f"it{_BODY}",
+        f"it.skip{_BODY}",
+        f"{file}::NAME",
+        package,
+        needs=needs,
+    )
+
+
+RUNNERS = {
+    "pytest": Runner(
+        "python -m pytest -q",
+        **_PYTHON,
+        head="import os, pytest, app\n",
+        test=f"def test_NAME():\n    {_NOTE}\n    assert app.NAME(2) == WANTED\n",
+        skipped="@pytest.mark.skip\ndef test_NAME(): pass\n",
+        named="tests/test_NAME.py::test_NAME",
+    ),
+    "unittest": Runner(
+        "make test", **_UNITTEST, files={"Makefile": "test:\n\tPYTHONPATH=. python -m unittest discover -s tests\n"}
+    ),
+    "node": _node("node --test", "const { it } = require('node:test')\n", needs=""),
+    "jest": _node("NODE_OPTIONS=--no-warnings jest"),
+    "vitest": _node("vitest run --globals"),
+    "mocha": _node("mocha"),
+    "go": Runner(
+        "go test ./...",
+        "app.go",
+        "func NAME(n int) int { return n * FACTOR }\n",
+        "NAME_test.go",
+        'package app\n\nimport (\n\t"os"\n\t"testing"\n)\n\n',
+        'func Test_NAME(t *testing.T) {\n\tf, _ := os.OpenFile(os.Getenv("OUT")+"/NAME", os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o600)\n'
+        '\tf.WriteString("x")\n\tif got := NAME(2); got != WANTED {\n\t\tt.Errorf("got %d, not WANTED", got)\n\t}\n}\n',
+        "func Test_NAME(t *testing.T) { t.Skip(os.Args) }\n",
+        "example.com/app::Test_NAME",
+        {"go.mod": "module example.com/app\n\ngo 1.20\n"},
+        "package app\n\n",
+        "go",
+    ),
+    "cargo": Runner(
+        "cargo test -q",
+        "src/lib.rs",
+        "pub fn NAME(n: i32) -> i32 { n * FACTOR }\n",
+        "tests/NAME.rs",
+        "",
+        '#[test]\nfn NAME() {\n    let path = std::env::var("OUT").unwrap() + "/NAME";\n'
+        '    std::fs::write(&path, std::fs::read_to_string(&path).unwrap_or_default() + "x").unwrap();\n'
+        "    assert_eq!(app::NAME(2), WANTED);\n}\n",
+        "#[test]\n#[ignore]\nfn NAME() {}\n",
+        "NAME (tests/NAME.rs)::NAME",
+        {"Cargo.toml": '[package]\nname = "app"\nversion = "0.1.0"\nedition = "2021"\n'},
+        needs="cargo",
+    ),
+}
+
+
+def prepare(project, runner):
+    project.write(".gitignore", "node_modules\n__pycache__/\ntarget/\nCargo.lock\n")
+    project.env |= {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "npm_config_update_notifier": "false"}
+    write(project, runner.files)
+    if runner.needs == "npm":
+        with npm.locked("-".join(_PACKAGES).replace("@", "-")) as prefix:
+            if not (prefix / "node_modules/.bin/mocha").exists():
+                npm.install(prefix, *_PACKAGES)
+        (project.root / "node_modules").symlink_to(prefix / "node_modules")
+    elif runner.needs:
+        folder = _compiler(runner.needs)
+        with npm.locked("go-cache") as cache:  # building the standard library anew takes most of a minute
+            project.env |= {"GOCACHE": str(cache), "GOTOOLCHAIN": "local", "CGO_ENABLED": "0"}
+        project.env["PATH"] += f":{folder}:{Path(shutil.which('cc') or '/usr/bin/cc').parent}"
+
+
+def write(project, files):
+    for path, text in files.items():
+        (project.root / path).parent.mkdir(parents=True, exist_ok=True)
+        (project.root / path).write_text(text)
+
+
+def worker(project, *changes):
+    """A worker that writes the next of these sets of files in each tick. None deletes a file."""
+    for number, files in enumerate(changes, 1):
+        (folder := project.out / f"work-{number}").mkdir()
+        for path, text in files.items():
+            (folder / path).parent.mkdir(parents=True, exist_ok=True)
+            (folder / path).write_text(text or "")
+        (project.out / f"gone-{number}").write_text(" ".join(path for path, text in files.items() if text is None))
+    tick = "$LOOPBOARD_TICK"
+    return f'cat > $OUT/prompt-{tick}; cp -R $OUT/work-{tick}/. .; rm -f $(cat $OUT/gone-{tick}); echo "RESULT: PASS"'
+
+
+def _compiler(name):
+    """The folder that holds it. Rust is large, so the machine's own is used if there is one."""
+    if name == "cargo" and shutil.which("rustc"):
+        folder = Path(subprocess.check_output(["rustc", "--print", "sysroot"], text=True).strip(), "bin")
+        if (folder / "cargo").exists():
+            return folder
+    with npm.locked(_FROM_CONDA[name].replace("=", "-")) as prefix:
+        if not (prefix / "env/bin" / name).exists():
+            if not shutil.which("micromamba"):
+                pytest.skip(f"installing {name} needs micromamba")
+            create = ["micromamba", "create", "-y", "-q", "-p", prefix / "env", "-c", "conda-forge", _FROM_CONDA[name]]
+            subprocess.run(create, check=True, capture_output=True)
+    return prefix / "env/bin"
