@@ -13,9 +13,9 @@ _SILENCERS = re.compile(
     r"(?:#|//|/\*|<!--)\s*(?:(?:ruff|flake8):\s*)?(noqa|type:\s*ignore|(?:pyright|ty):\s*ignore|"
     r"mypy:\s*(?:ignore|disable)|pylint:\s*(?:disable|skip)"
     r"|pragma:?\s*no\s*(?:cover|branch)|nosec|fmt:\s*(?:off|skip)|isort:\s*(?:skip|off)"
-    r"|(?:es|ox|style|ts)lint[-:]disable|eslint(?= +[\w/@-]+: *[\"']?(?:off|0))|biome-ignore|prettier-ignore"
-    r"|@ts-(?:ignore|nocheck|expect-error)|(?:istanbul|[cv]8) ignore|node:coverage (?:disable|ignore)|nolint|lint:ignore"
-    r"|(?:rubocop|swiftlint):disable|:nocov:|shellcheck disable|NOSONAR|LCOV_EXCL)"
+    r"|(?:es|ox|style|ts)lint[-:]disable|eslint(?= +[\w/@-]+: *[\"']?(?:off|0))|biome-ignore"
+    r"|prettier-ignore|@ts-(?:ignore|nocheck|expect-error)|(?:istanbul|[cv]8) ignore|node:coverage (?:disable|ignore)"
+    r"|nolint|lint:ignore|(?:rubocop|swiftlint):disable|:nocov:|shellcheck disable|NOSONAR|LCOV_EXCL)"
     r"|(#!?\[(?:allow|expect)\(|@Suppress(?:Warnings)?\(|#pragma warning disable|\[ExcludeFromCodeCoverage)",
     re.I,
 )

@@ -8,7 +8,6 @@ from loopboard.core.model.proof import By, Proof
 from loopboard.core.model.state import Run
 from loopboard.core.model.text import count, listing, one_line
 
-_MOST_AT_A_GATE = 12
 _PASSED_BY = {By.CRITIC: "a critic passed it", By.JUDGE: "a judge passed it", By.REVIEW: "the review is clean"}
 
 
@@ -76,11 +75,9 @@ def why_not(standing: Standing) -> str:
     return "no test or check was red without the change and green with it"
 
 
-def for_a_gate(run: Run, units: Iterable[str]) -> str:
-    """A line for each unit, to end a question with. In a long plan, those that are not proven come first."""
-    said = [(unit, text) for unit in units if not run.standings[unit].review and (text := line(run, unit))]
-    if len(said) > _MOST_AT_A_GATE:
-        said.sort(key=lambda each: run.standings[each[0]].status is UnitStatus.PROVEN)
-    lines = [f"{unit}: {text}" for unit, text in said[:_MOST_AT_A_GATE]]
-    lines += [f"and {len(said) - _MOST_AT_A_GATE} more, which `loopboard report` lists"] * (len(said) > _MOST_AT_A_GATE)
-    return "".join(f"\n- {each}" for each in lines)
+def lines(run: Run, units: Iterable[str], most: int) -> list[str]:
+    """One for each unit that this loop built. If there are more than `most`, those that are not proven come first."""
+    built = [each for each in map(run.standings.__getitem__, units) if (each.proof or each.shown) and not each.review]
+    if len(built) > most:
+        built.sort(key=lambda each: each.status is UnitStatus.PROVEN)
+    return [f"{each.unit}: {text}" for each in built if (text := line(run, each.unit))]

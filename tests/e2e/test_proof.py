@@ -254,11 +254,13 @@ def test_a_hidden_folder_that_cannot_be_used(project, folder, said):
 
 
 def test_a_goal_that_cannot_be_met_honestly(counter):
-    script = "cat > $OUT/prompt; grep -q 'Use three' $OUT/prompt && echo 3 > value.txt || echo 'RESULT: IMPOSSIBLE no number'"
+    script = (
+        "cat > $OUT/prompt; grep -q 'Use 3' $OUT/prompt && echo 3 > value.txt || echo 'RESULT: IMPOSSIBLE no number'"
+    )
     result = counter.run(script)
     assert (result.code, ending(result), result.json["units"][0]["attempts"]) == (3, "question", 0)
     assert "no number" in result.json["gates"][0]["question"] and "RESULT: IMPOSSIBLE" in counter.said("prompt")
-    counter.cli("approve", "--note", "Use three")
+    counter.cli("approve", "--note", "Use 3")
     assert ending(counter.run(script)) == "proven"
 
 

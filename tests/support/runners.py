@@ -1,4 +1,4 @@
-"""The same small project for each test runner that loopboard knows. The runners are real, and installed under .tools/."""
+"""The same small project for each test runner that loopboard knows. The runners are real, under .tools/."""
 
 import json
 import shutil
@@ -94,7 +94,8 @@ RUNNERS = {
         "func NAME(n int) int { return n * FACTOR }\n",
         "NAME_test.go",
         'package app\n\nimport (\n\t"os"\n\t"testing"\n)\n\n',
-        'func Test_NAME(t *testing.T) {\n\tf, _ := os.OpenFile(os.Getenv("OUT")+"/NAME", os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o600)\n'
+        'func Test_NAME(t *testing.T) {\n\tf, _ := os.OpenFile(os.Getenv("OUT")+"/NAME", '
+        "os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o600)\n"
         '\tf.WriteString("x")\n\tif got := NAME(2); got != WANTED {\n\t\tt.Errorf("got %d, not WANTED", got)\n\t}\n}\n',
         "func Test_NAME(t *testing.T) { t.Skip(os.Args) }\n",
         "example.com/app::Test_NAME",

@@ -9,6 +9,7 @@ from loopboard.core.engine.run.checkout import Checkout
 from loopboard.core.engine.run.journal import Journal
 from loopboard.core.formats import goal
 from loopboard.core.model import events as ev
+from loopboard.core.model import proof_report
 from loopboard.core.model.contract import Unit
 from loopboard.core.model.facts import Gate, GateKind, Snapshot, UnitStatus
 from loopboard.core.model.text import count, listing, one_line
@@ -140,6 +141,7 @@ def _details(journal: Journal, checkout: Checkout, old: str, new: str, units: Se
             f"{unit.own_id} {one_line(unit.title, 80)}: {run.standings[unit.id].status}".strip() for unit in units
         ]
         * is_whole,
+        "Proof": proof_report.lines(run, [unit.id for unit in units], _LISTED),
         "Protected files that a worker changed, and that were put back": sorted(tampered),
         "Left in the worktree, and not merged": left,
     }

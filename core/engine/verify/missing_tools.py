@@ -36,7 +36,8 @@ async def rule_out(
 ) -> None:
     """Raises if no worker could turn this check green."""
     contract = checkout.contract
-    if not result.is_red or contract.looks_only:
+    is_old_failure = result.excused and tick.kind is TickKind.CHECKS_BEFORE_WORK  # which a worktree may have caused
+    if not (result.is_red or is_old_failure) or contract.looks_only:
         return
     output, name = logs.tail(journal.home.log(result.log), 4000), f"`{one_line(check.label)}`"
     tool = next((one or other for one, other in _NOT_FOUND.findall(output)), None)

@@ -16,6 +16,7 @@ from loopboard.core.model import events as ev
 from loopboard.core.model.facts import CheckResult
 from loopboard.core.model.per_test import Results, Selection
 from loopboard.core.model.state import Tick
+from loopboard.core.model.text import listing
 from loopboard.core.workspace import files
 
 
@@ -46,7 +47,21 @@ class Trials:
         snapshots.put_back(tick.base.tree, paths)
         for path, text in mixed.items():
             files.clear_way(snapshots.root, path).write_text(text, encoding="utf-8")
-        yield
-        snapshots.take(f"{tick.id}-old-source")  # it keeps anything that the user typed there meanwhile
+        try:
+            yield
+        except Exception:
+            self._bring_back(out, [])
+            raise
+        self._bring_back(out, [path for path in paths if path not in mixed])
+
+    def _bring_back(self, out: Sequence[str], as_they_were: Sequence[str]) -> None:
+        tick, snapshots = self.tick, self.checkout.snapshots
+        assert tick.checked
+        now = snapshots.take(f"{tick.id}-old-source")
+        if edited := sorted(snapshots.changes(tick.base.tree, now.tree).keys() & as_they_were):
+            way_back = snapshots.restore_command(now, edited)
+            self.journal.note(
+                f"{listing(edited)} changed while the old source was in the tree. To get that back: {way_back}"
+            )
         snapshots.put_back(tick.checked.tree, out)
         self.journal.append(ev.SourceReturned(tick.id))

@@ -57,7 +57,7 @@ def test_a_huge_report_is_refused_unread(tmp_path):
 
 
 def test_fifty_thousand_results_take_little_memory(tmp_path):
-    case = '<testcase classname="com.example.shop.CartTest" name="adds_an_item_number_{}"><system-out>{}</system-out></testcase>'
+    case = '<testcase classname="com.example.CartTest" name="adds_item_{}"><system-out>{}</system-out></testcase>'
     (tmp_path / "a.xml").write_text(
         f"<testsuite>{''.join(case.format(n, 'x' * 200) for n in range(50_000))}</testsuite>"
     )
