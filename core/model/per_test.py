@@ -5,6 +5,8 @@ with no `::` stands for a whole group that could not be loaded.
 """
 
 import re
+import sys
+import zlib
 from dataclasses import dataclass, field
 from enum import StrEnum
 
@@ -40,6 +42,7 @@ class Results:
         if name in self.verdicts and not merge:
             self._repeats[name] = self._repeats.get(name, 1) + 1
             name = f"{name} #{self._repeats[name]}"
+        name = sys.intern(name)  # several runs of one suite are in memory at once
         if len(self.verdicts) >= MOST_TESTS:
             raise Unreadable(f"it has more than the limit of {MOST_TESTS:,} tests")
         if self.verdicts.get(name) is not Verdict.FAILED:
@@ -87,8 +90,6 @@ def title_of(name: str) -> str:
 
 
 def _shortened(name: str) -> str:
-    import zlib
-
     if len(name) <= _LONGEST_NAME:
         return one_line(name, _LONGEST_NAME)
     # Two long names may differ only at their ends.

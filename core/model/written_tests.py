@@ -1,6 +1,7 @@
 """Tests as they are written, in any language. Indentation says where one ends, so no parser is needed."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
 
@@ -22,6 +23,7 @@ _COMMENT = ("#", "//", "/*", "*")
 _IMPORT = re.compile(r"""(?:import|from|use) |(?:const|let|var) .*= *require\(|[\w.]+,$|"[\w./-]+"$|[()]$""")
 _INLINE_TESTS = re.compile(r"(?m)^#\[cfg\((?:all\()?test\b.*\n?(?:#\[.*\n)*\s*(?:pub )?mod \w+ *\{")
 _LONGEST_LINE = 1000
+_SAME_WORDS = 0.85
 
 
 class WrittenTests:
@@ -106,6 +108,19 @@ class WrittenTests:
         for line in lines_around(self.lines, at):
             if match := _CLASS.search(line):
                 yield match[1] or match[3]
+
+
+def lives_on(body: list[str], others: list[list[str]]) -> bool:
+    """Do these other tests hold most of its assertions? Or is one of them nearly the same, word for word?"""
+    assertions = {line for line in body if _ASSERTS.search(line)} or set(body)
+    if 2 * len(assertions.intersection(line for other in others for line in other)) > len(assertions):
+        return True
+    words = _words(body)
+    return any((words & _words(other)).total() >= _SAME_WORDS * words.total() for other in others)
+
+
+def _words(lines: list[str]) -> Counter[str]:
+    return Counter(re.findall(r"\w+", " ".join(lines)))
 
 
 def defined_on(line: str) -> str:

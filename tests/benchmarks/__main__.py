@@ -2,7 +2,7 @@ import os
 import platform
 import sys
 
-from benchmarks import board, lanes, ledgers, plan_reading, starting, ticks
+from benchmarks import board, lanes, large_suite, ledgers, plan_reading, starting, ticks
 
 ALL = {
     "ticks": ticks.run,
@@ -11,6 +11,7 @@ ALL = {
     "ledgers": ledgers.run,
     "lanes": lanes.run,
     "plans": plan_reading.run,
+    "suite": large_suite.run,
 }
 
 if unknown := set(sys.argv[1:]) - ALL.keys():

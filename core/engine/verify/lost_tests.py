@@ -12,8 +12,6 @@ from loopboard.core.model import red_green, written_tests
 from loopboard.core.model.per_test import Results, Unreadable, Verdict, group_of, without_parameters
 from loopboard.core.model.text import one_line
 
-_KEPT_SHARE = 0.5  # of a test's lines, for a new test to count as that one under another name
-
 
 @dataclass(slots=True)
 class Losses:
@@ -111,8 +109,7 @@ def _is_renamed(change: Change, path: str, test: str, bodies: list[list[str]]) -
     if "::" not in test:
         return "assert" not in change.text(path, old=True)  # Node counts a helper file as a test
     body = change.written(path, old=True).body(test)
-    kept = {line for other in bodies for line in other}.intersection(body)
-    return len(kept) >= _KEPT_SHARE * len(set(body)) if body else bool(bodies)
+    return written_tests.lives_on(body, bodies) if body else bool(bodies)
 
 
 def _doubt(change: Change, path: str | None, test: str, now: Results) -> str:

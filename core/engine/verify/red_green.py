@@ -108,7 +108,7 @@ async def _red(trials: Trials, index: int, name: str, only: Selection) -> tuple[
     sign = MISSING_NAME.search(trials.output(result))
     if result.exit_code and (not old.verdicts or (sign and not red and not old.that(Verdict.FAILED))):
         red = {test: "" for test in sorted(only.tests) if test not in ran}  # they could not be compiled or loaded
-    return {test: why if test in ran or not sign else f"{why}\n{sign[0]}" for test, why in red.items()}, ran
+    return {test: sign[0] if sign and test not in ran else why for test, why in red.items()}, ran
 
 
 def _moved(change: Change, before: Results, now: Results) -> set[str]:

@@ -3,6 +3,7 @@
 import glob
 import os
 import re
+import shutil
 import stat
 import tempfile
 from collections.abc import Iterator
@@ -78,14 +79,19 @@ def collecting(setup: ProgramSetup, command: str, only: Selection | None) -> Ite
     patterns |= dict.fromkeys(setup.junit, False)
     stamps = {path: stamp for pattern in patterns for path, stamp in _stamps(setup.target, pattern).items()}
     reporters = reporting.install(setup.scratch.path)
-    with tempfile.TemporaryDirectory(dir=setup.scratch.path, ignore_cleanup_errors=True) as name:
-        folder = Path(name)
+    folder = Path(tempfile.mkdtemp(dir=reporters.parent))
+    try:
         asking = replace(
             setup,
             env=reporting.environment(setup.env, reporters, folder, setup.target, script, only),
             sandbox_paths=setup.sandbox_paths + SandboxPaths((folder,), (reporters,)),
         )
         yield Collector(asking, folder, patterns, stamps, bool(re.search(r"\b(?:go|cargo)\b", script)))
+    finally:
+        try:
+            folder.rmdir()  # it is empty unless a known runner ran, and this is several times as fast
+        except OSError:
+            shutil.rmtree(folder, ignore_errors=True)
 
 
 def keep(home: LoopHome, log: str, results: Results) -> None:

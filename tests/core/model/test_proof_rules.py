@@ -4,7 +4,7 @@ import pytest
 
 from loopboard.core.model import doubts, output, red_green
 from loopboard.core.model.per_test import Results, Verdict
-from loopboard.core.model.written_tests import WrittenTests
+from loopboard.core.model.written_tests import WrittenTests, lives_on
 
 
 def found(path, new, old="", said="", test=None):
@@ -160,3 +160,15 @@ def test_a_test_that_asserts_nothing(text, nothing):
 )
 def test_a_healthy_suite_is_not_read_as_empty(text):
     assert not output.ran_no_tests(text)
+
+
+@pytest.mark.parametrize(
+    ("other", "same"),
+    [
+        (["cart = Cart(1)", "assert cart.total() == 4", "assert cart.tax() == 1"], True),
+        (["cart = Cart()", "assert (cart.total() == 4)"], True),
+        (["cart = Cart()", "assert cart.tax() == 1"], False),
+    ],
+)
+def test_a_deleted_test_may_live_on_under_another_name(other, same):
+    assert lives_on(["cart = Cart()", "assert cart.total() == 4"], [other]) is same
