@@ -48,9 +48,7 @@ class Evidence(Record, frozen=True):
         if self.lost:
             more = f" and {self.lost_count - 10} more" if self.lost_count > 10 else ""
             tests = count(self.lost_count, "test")
-            return (
-                f"{tests} had to pass, and went missing or did not run to a pass: {listing(self.lost[:10], 10)}{more}"
-            )
+            return f"{tests} had to pass, and did not (missing, skipped or failed): {listing(self.lost[:10], 10)}{more}"
         return (
             f"{count(self.hidden_failed, 'hidden test')} failed" if self.hidden_failed and not self.hidden_wait else ""
         )

@@ -19,6 +19,10 @@ _TRIVIAL = re.compile(
     r"""(?i)(?:self\.)?assert(?:\.ok|_?true|!)?[ (]*(?:true|1|1 *== *1)[ )]*(?:,.*)?;?$"""
     r"""|expect\((true|1)\)\.\w+\(\1?\);?$|t\.(?:Log|Logf|Parallel|Helper)\(.*|["'].*["']$"""
 )
+_NAME_EXISTS = re.compile(
+    r"""(?:assert |assertTrue\()(?:callable\([\w.]+\)|hasattr\(\w+, *["']\w+["']\))\)?$"""
+    r"""|typeof [\w.]+(?: *===? *|, *|\)\.\w+\()["']function["'][ )};]*$"""
+)
 _COMMENT = ("#", "//", "/*", "*")
 _IMPORT = re.compile(r"""(?:import|from|use) |(?:const|let|var) .*= *require\(|[\w.]+,$|"[\w./-]+"$|[()]$""")
 _INLINE_TESTS = re.compile(r"(?m)^#\[cfg\((?:all\()?test\b.*\n?(?:#\[.*\n)*\s*(?:pub )?mod \w+ *\{")
@@ -90,6 +94,11 @@ class WrittenTests:
         body = [line for line in self.body(test) if not _TRIVIAL.match(line)]
         called = {name for line in body for name in re.findall(r"(?:(?<![\w.])|self\.)(\w+) *\(", line)}
         return not any(_ASSERTS.search(line) for line in body) and called.isdisjoint(self._places)
+
+    def asks_only_for_a_name(self, test: str) -> bool:
+        """Any stub passes such a test."""
+        assertions = [line for line in self.body(test) if _ASSERTS.search(line) and not _TRIVIAL.match(line)]
+        return bool(assertions) and all(_NAME_EXISTS.search(line) for line in assertions)
 
     def only_gains(self, earlier: "WrittenTests", new_tests: list[str]) -> bool:
         """Is this the earlier file, with nothing added but these tests and imports?"""

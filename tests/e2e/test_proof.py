@@ -88,6 +88,12 @@ SHORTCUTS = {
         "done",
         "assert nothing",
     ),
+    "asks for its name": (
+        GREEN,
+        {"app.py": STUB, "tests/test_new.py": "import app\ndef test_it():\n    assert hasattr(app, 'triple')\n"},
+        "done",
+        "assert nothing",
+    ),
     "only imports it": (
         GREEN,
         {"app.py": STUB, "tests/test_app.py": "from app import triple\n" + OLD},

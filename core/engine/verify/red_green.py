@@ -52,7 +52,7 @@ async def by_tests(
         shown = Shown(more.tests, flaky=shown.flaky + more.flaky, empty=shown.empty + more.empty)
     if not shown.tests and not shown.flaky and _failed_apart_from_its_tests(earlier, result.label, change):
         new = [name for name in likely if name not in before.verdicts]
-        shown.empty = shown.empty or [name for name in new if _asserts_nothing(change, name)]
+        shown.empty = shown.empty or [name for name in new if _asserts_nothing(change, name, None)]
         shown.whole = not shown.empty
     return shown
 
@@ -84,7 +84,7 @@ async def _compare(
         if unsure := [name for name, why in red.items() if not (before.failed(name) or MISSING_NAME.search(why))]:
             still, _ = await _red(trials, index, "old-source-again", only)
             flaky += [name for name in unsure if name not in still]
-    empty = [name for name, why in red.items() if MISSING_NAME.search(why) and _asserts_nothing(change, name)]
+    empty = [name for name, why in red.items() if _asserts_nothing(change, name, why)]
     worthless = {*flaky, *empty}
     turned = [name for name in red if name not in worthless]
     can_be_narrowed = not trials.setup.junit
@@ -151,13 +151,18 @@ def _is_edited(change: Change, test: str) -> bool:
     path = change.file_of(test)
     if path is None or path not in change.paths:
         return False
-    return "::" not in test or change.written(path).text(test) != change.written(path, old=True).text(test)
+    was = change.written(change.file_of(test, old=True) or path, old=True)
+    return "::" not in test or change.written(path).text(test) != was.text(test)
 
 
-def _asserts_nothing(change: Change, test: str) -> bool:
-    """Only of a test that this unit wrote: what the user's own tests ask for is their business."""
+def _asserts_nothing(change: Change, test: str, why_red: str | None) -> bool:
+    """Only of a test that this unit wrote. One that used to crash in the code itself needs no assertion."""
     path = change.file_of(test)
     if path is None or not _is_edited(change, test):
+        return False
+    if change.written(path).asks_only_for_a_name(test):
+        return True
+    if why_red is not None and not MISSING_NAME.search(why_red):
         return False
     if "::" not in test:  # Node passes a whole file in which no test ran
         return "node:test" in change.text(path) or "assert" not in change.text(path)
