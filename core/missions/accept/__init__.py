@@ -1,6 +1,6 @@
 """`accept`: hold a delivery to its spec, one criterion a tick. Only a merged fix ever changes the user's tree."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
 
@@ -9,7 +9,7 @@ from loopboard.core.missions.accept import answers, criteria, deriving, document
 from loopboard.core.missions.mission import Briefing, Mission
 from loopboard.core.model import rails
 from loopboard.core.model.commands import Answer, Order
-from loopboard.core.model.contract import Contract
+from loopboard.core.model.contract import Check, Contract
 from loopboard.core.model.facts import (
     Assignment,
     Decision,
@@ -64,6 +64,20 @@ class Accept(Mission):
                 return deriving.assignment(unit) if unit.provisional else criteria.assignment(run, unit)
         waits = any(standing.gate or standing.offer for standing in run.standings.values())
         return None if waits else final_checks.step(state, briefing)
+
+    def starting_points(self, state: LoopState, tick: Tick) -> Iterable[Tick]:
+        return (each for each in reversed(state.run.ticks) if tick.builds and each.outcome and not each.builds)
+
+    def needs_proof(self, state: LoopState, tick: Tick) -> bool:
+        is_judged = tick.kind in (TickKind.JUDGE, TickKind.JUDGE_AGAIN) and tick.planned
+        return not tick.asks if tick.builds else bool(is_judged and state.run.contract.chosen.hidden)
+
+    def hidden_checks(self, state: LoopState, tick: Tick) -> Sequence[Check]:
+        """The project's other hidden tests may be about a criterion that is still to be fixed."""
+        return criteria.commands(state.run.contract.plan.unit(tick.unit))
+
+    def is_last_work(self, state: LoopState, tick: Tick) -> bool:
+        return True
 
     def read_only_jobs(self, state: LoopState, tick: Tick, briefing: Briefing) -> Sequence[Job]:
         if state.run.contract.plan.unit(tick.unit).provisional:
