@@ -27,7 +27,7 @@ def goes_on(project, *flags):
     project.cli("approve")
     result = project.run(COUNTED, *flags, **PRD)
     assert (result.code, attempts(result), calls(project), passes(project)) == (0, [1], ["A"], [True]), result.err
-    assert project.sh("git status --porcelain") == ""
+    assert project.sh("git status --porcelain") == "" and "taken back" not in result.err
 
 
 def test_a_locked_key_is_found_before_the_first_worker_and_by_every_command_that_only_looks(shop):
@@ -107,9 +107,17 @@ def test_a_bad_template_is_refused(shop):
     assert result.code == 2 and "{ticket}" in result.err
 
 
-def test_a_hook_whose_tool_is_missing_is_no_failed_check(shop):
-    hook(shop, "pre-commit", "linter")
-    assert "linter: command not found" in asked(shop.run(COUNTED, **PRD))
+@pytest.mark.parametrize(
+    ("command", "words"),
+    [
+        ("linter", "linter: command not found"),
+        ("printf 'Could not resolve host\\nCheck the log at /cache/pre-commit.log\\n'; exit 3", "resolve host"),
+        ("echo '[ERROR] Your pre-commit configuration is unstaged.'; exit 1", "is unstaged"),
+    ],
+)
+def test_a_hook_that_cannot_run_is_no_failed_check(shop, command, words):
+    hook(shop, "pre-commit", command)
+    assert words in asked(shop.run(COUNTED, **PRD))
     hook(shop, "pre-commit", "true")
     goes_on(shop)
 

@@ -91,3 +91,9 @@ def test_a_project_that_is_moved_while_its_gate_waits_says_so(waiting):
     assert "moved" in waiting.finish(runner).err
     refused = waiting.cli("approve")
     assert refused.code == 2 and "has been moved" in refused.err
+
+
+def test_the_gate_promises_no_check_where_there_is_none(project):
+    project.write("TODO.md", "- [ ] Add a cart\n")
+    worker = f"touch cart; git -C {project.commit().root} commit -qm moved --allow-empty"
+    assert "there is no check to run" in asked(project.run(worker, "--worktree", source="TODO.md"), "merge")

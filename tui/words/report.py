@@ -4,6 +4,7 @@ import shlex
 import time
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import filterfalse, takewhile
 
 from loopboard.core.model import events as ev
 from loopboard.core.model import spending
@@ -25,6 +26,17 @@ _BUDGET_FLAGS = {
     RunStatus.MAX_ITERATIONS: "--max-ticks",
     RunStatus.MAX_DURATION: "--max-duration",
 }
+
+
+def _changed_by(run: Run, reader: SnapshotReader) -> list[str]:
+    """Without the files that only the user changed meanwhile."""
+    changed = list(reader.changes(run.base.tree, last_tree(run)))
+    others = set() if run.contract.worktree or run.rewound else {*filterfalse(run.contract.is_bookkeeping, changed)}
+    for tick in takewhile(lambda _: others, run.ticks):
+        others.difference_update(
+            tick.seen.paths if tick.seen else reader.changes(tick.before.tree, (tick.left or tick.before).tree)
+        )
+    return [path for path in changed if path not in others]
 
 
 def last_tree(run: Run) -> str:
@@ -56,7 +68,7 @@ def run_report(loop: Loop, stale: list[str]) -> Iterator[Line]:
     )
     yield from _spending(run)
     with suppress(BadInput):
-        changed = list(SnapshotReader(run.contract, loop.home.path).changes(run.base.tree, last_tree(run)))
+        changed = _changed_by(run, SnapshotReader(run.contract, loop.home.path))
         yield _row("changed", f"{count(len(changed), 'file')}: {listing(changed, 8)}" if changed else "nothing")
     if commits := [tick.commit[:7] for tick in run.ticks if tick.commit and not run.rewound]:
         yield _row("commits", listing(commits, 8))

@@ -24,8 +24,13 @@ from loopboard.core.workspace.repository import Repository
 LOCK_PATIENCE = 10.0  # seconds
 _RACES = 3  # with another git command, which may take the lock or move HEAD just as ours starts
 _MESSAGE_HOOKS = ("commit-msg", "prepare-commit-msg")
-# How shells and the usual hook managers say that a tool is not installed.
-_MISSING_TOOL = re.compile(r"command not found|^\S*sh: \d+: .*: not found|` not found|Task failed to spawn", re.M)
+# How shells and the usual hook managers say that they could not judge the files at all.
+_CANNOT_RUN = re.compile(
+    r"command not found|^\S*sh: \d+: .*: not found|` not found|Task failed to spawn"
+    r"|^Check the log at .*pre-commit\.log|Your pre-commit configuration is unstaged|^No \S+ file was found"
+    r"|No valid configuration found|lint-staged failed due to a git error",
+    re.M,
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,9 +57,9 @@ async def run(checkout: Checkout, setup: ProgramSetup, request: Request) -> Chec
         )
         if setup.interruption():
             return refusal
-        if hook and (hook[1] in CANNOT_START or _MISSING_TOOL.search(output)):
+        if hook and (hook[1] in CANNOT_START or _CANNOT_RUN.search(output)):
             raise EnvironmentProblem(
-                f"Your {hook[0]} hook cannot run: {quoted(output)}", "Install what it needs, then approve."
+                f"Your {hook[0]} hook cannot run: {quoted(output)}", "Install or fix what it needs, then approve."
             )
         if hook and hook[0] == "pre-commit":
             return refusal

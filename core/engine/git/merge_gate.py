@@ -10,7 +10,8 @@ from loopboard.core.engine.run.journal import Journal
 from loopboard.core.formats import goal
 from loopboard.core.model import events as ev
 from loopboard.core.model.contract import Unit
-from loopboard.core.model.facts import Gate, GateKind, Snapshot, UnitStatus
+from loopboard.core.model.facts import Gate, GateKind, Outcome, Snapshot, UnitStatus
+from loopboard.core.model.state import Tick
 from loopboard.core.model.text import count, listing, one_line
 from loopboard.core.workspace.history import MergeResult
 from loopboard.core.workspace.repository import Repository
@@ -37,7 +38,8 @@ def at_the_end(journal: Journal, checkout: Checkout) -> Gate | None:
     statuses = [standing.status for standing in journal.run.standings.values()]
     caveats = [f"{count(statuses.count(UnitStatus.SKIPPED), 'unit')} skipped"] * (UnitStatus.SKIPPED in statuses)
     together = "have not seen the two together" if settings.pull_requests else "run on the merged result first"
-    caveats += [f"{settings.base} has moved since, and the checks {together}"] * has_moved
+    together = f"the checks {together}" if last_green(journal) else "there is no check to run on the two together"
+    caveats += [f"{settings.base} has moved since, and {together}"] * has_moved
     if settings.pull_requests:
         asks = f"Push {names}, and open {count(len(branches), 'pull request')} towards {settings.base}?"
         does = "Each branch will be pushed to origin, with a pull request against the one before. Nothing is merged."
@@ -107,6 +109,12 @@ def shows(checkout: Checkout, gate: Gate, base: str, merged: str) -> bool:
         return history.changed_lines(old, snapshots.overlay(new, dict.fromkeys(own, old)))
 
     return work(gate.base or history.merge_base(base, tip) or base, gate.shown or tip) == work(base, merged)
+
+
+def last_green(journal: Journal) -> Tick | None:
+    """The tick whose checks a merged result must pass. It may be of an earlier run, whose work is offered again."""
+    ticks = (tick for tick in reversed(journal.state.ticks.values()) if tick.lane is None)
+    return next((tick for tick in ticks if tick.outcome is Outcome.PASSED and tick.green_commands), None)
 
 
 def _what_to_show(journal: Journal, checkout: Checkout, base: str, tip: str, *, merges: bool) -> tuple[str, str, bool]:

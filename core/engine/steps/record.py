@@ -52,7 +52,7 @@ async def commit_work(context: Context, tick: Tick, decision: Decision, *, bound
         marked = mark(context, tick, decision)
         return await commit.commit_tick(context.journal, context.checkout, setup, tick, decision.commit, marked)
     except EnvironmentProblem:
-        mark(context, tick, Decision())  # no mark stands while the gate waits
+        mark(context, tick, Decision(standings=(context.run.standings[tick.unit],)))  # none stands while the gate waits
         raise
 
 

@@ -8,6 +8,7 @@ from contextlib import suppress
 
 import msgspec
 
+from loopboard.core.engine.git import merge_gate
 from loopboard.core.engine.programs.setup import Supervisor
 from loopboard.core.engine.programs.supervise import run_program, shell
 from loopboard.core.engine.run.checkout import Checkout, Checkouts
@@ -15,8 +16,7 @@ from loopboard.core.engine.run.environment import quoted
 from loopboard.core.engine.run.journal import Journal
 from loopboard.core.engine.verify.checks import run_check
 from loopboard.core.model import events as ev
-from loopboard.core.model.facts import Gate, Outcome
-from loopboard.core.model.state import Tick
+from loopboard.core.model.facts import Gate
 from loopboard.core.model.text import one_line
 from loopboard.core.store import logs
 from loopboard.core.workspace import project_setup
@@ -26,7 +26,7 @@ _TRIAL = "merge-trial"
 
 async def why_red(journal: Journal, checkouts: Checkouts, supervisor: Supervisor, gate: Gate, merged: str) -> str:
     """As the end of a sentence, or empty if they are green."""
-    tick = journal.state.ticks.get(gate.tick or "") or _last_green(journal)
+    tick = journal.state.ticks.get(gate.tick or "") or merge_gate.last_green(journal)
     checks = tick.green_commands if tick else []
     if not (tick and tick.seen and checks):
         return ""
@@ -60,9 +60,3 @@ def take_out(checkout: Checkout) -> None:
         tree, paths = msgspec.json.decode((checkout.folder / _TRIAL).read_bytes(), type=tuple[str, list[str]])
         checkout.snapshots.put_back(tree, paths)
         (checkout.folder / _TRIAL).unlink()
-
-
-def _last_green(journal: Journal) -> Tick | None:
-    """Also of an earlier run, whose work this one only offers again."""
-    ticks = (tick for tick in reversed(journal.state.ticks.values()) if tick.lane is None)
-    return next((tick for tick in ticks if tick.outcome is Outcome.PASSED and tick.green_commands), None)
