@@ -12,6 +12,7 @@ from pkgutil import resolve_name
 from typing import Any
 
 from loopboard.core.formats.source import Format
+from loopboard.core.model.contract import Plan
 from loopboard.core.model.options import Options
 
 SPEC, CHANGE, GOAL = "spec", "change", "goal"
@@ -43,8 +44,14 @@ _KINDS = (
     SourceKind("loop", "run", _file("loop_md:LoopMd")),
     SourceKind("gsd", "run", _plan("gsd:Gsd")),
     SourceKind("dcness", "run", _plan("dcness:Dcness", keeps_marks=False, stacked=True)),
+    SourceKind("gsd2", "run", _plan("gsd2:Gsd2")),
+    SourceKind("taskmaster", "run", _plan("taskmaster:TaskMaster")),
+    SourceKind("beads", "run", _plan("beads:Beads")),
+    SourceKind("backlog", "run", _plan("backlog:Backlog")),
+    SourceKind("bmad", "run", _plan("bmad:Bmad")),
     SourceKind("prd", "run", _plan("prd:Prd")),
     SourceKind("ralphex", "run", _plan("ralphex:Ralphex")),
+    SourceKind("tasks", "run", _plan("tasks:Tasks")),
     SourceKind("checklist", "run", _plan("checklist:Checklist")),
     SourceKind(SPEC, "accept", _file("spec:Spec"), auto_detect=False),  # any Markdown file could be one
     SourceKind(CHANGE, "review", _file("change:Change"), auto_detect=False),
@@ -53,9 +60,10 @@ _KINDS = (
 SOURCE_KINDS = {kind.name: kind for kind in _KINDS}
 
 
-def reader(name: str) -> Format:
-    """Of a kind that has files."""
-    return SOURCE_KINDS[name].load(Options())
+def reader(name: str, plan: Plan | None = None) -> Format:
+    """Of a kind that has files. A run that has begun gives its plan, so that the files are read as they were for it."""
+    found = SOURCE_KINDS[name].load(Options())
+    return found.as_read_for(plan) if plan else found
 
 
 def found_in(project: Path) -> list[str]:

@@ -66,7 +66,7 @@ class LoopMd(Format):
         limits, stop = _stop(top["stop"])
         if "budget" in top and not top["budget"].is_null:
             limits = _budget(top["budget"], limits)
-        checks, assets = _verify(top["verify"], path.parent)
+        checks, assets = _verify(top["verify"], path.parent, warnings)
         playbook = path.parent / "playbook"
         plan = Plan(
             (Unit(name, one_line(goal), goal, checks, body),),
@@ -168,19 +168,24 @@ def _budget(field: Field, limits: Limits) -> Limits:
     )
 
 
-def _verify(field: Field, folder: Path) -> tuple[tuple[Check, ...], dict[str, int]]:
+def _verify(field: Field, folder: Path, warnings: list[str]) -> tuple[tuple[Check, ...], dict[str, int]]:
     items = field.each()
     if not items:
         raise field.error("`verify` holds no check", "Give the command that decides, such as `verify: npm test`.")
     if len(items) > MOST_CHECKS:
         raise field.error(f"`verify` has more than {MOST_CHECKS} checks", "Join them in a script.")
-    checks = []
+    checks: list[Check] = []
+    measures: list[Field] = []
     assets: dict[str, int] = {}
     for item in items:
         if not item.is_map:
             checks.append(Check(item.command(), line=item.line))
             continue
         keys = item.only(("run", "agent", "assets", "score", "n", "consensus"))
+        if "score" in keys and keys.keys() <= {"score", "assets"}:
+            measures.append(keys["score"])
+            assets.update((asset.text(), asset.line) for asset in (keys["assets"].each() if "assets" in keys else ()))
+            continue
         if ("run" in keys) == ("agent" in keys):
             cause = "a check has both `run` and `agent`" if "run" in keys else "a check needs `run` or `agent`"
             raise item.error(
@@ -195,7 +200,24 @@ def _verify(field: Field, folder: Path) -> tuple[tuple[Check, ...], dict[str, in
             raise stray.error(f"`{stray.name}` applies to a critic, not to a command", "Remove it, or use `agent`.")
         else:
             checks.append(Check(keys["run"].command(), score=score, line=keys["run"].line))
+    for measure in measures:
+        _add_measure(checks, measure, warnings)
     return tuple(checks), assets
+
+
+def _add_measure(checks: list[Check], measure: Field, warnings: list[str]) -> None:
+    """A score that stands alone neither passes nor fails, so it is measured beside a check that does."""
+    score = _score(measure)
+    if score.command is None:
+        remedy = "Give it a `command`, or put it beside the `run` whose output holds the number."
+        raise measure.error("a `score` that stands alone has no output for its `pattern`", remedy)
+    if not checks:
+        raise measure.error("`verify` has only a score, which cannot pass", "Add a check with `run` or `agent`.")
+    if any(check.score for check in checks):
+        warnings.append(f"{measure.file.name}:{measure.line}: a loop follows one score, so this one is not used.")
+        return
+    place = next((place for place, check in enumerate(checks) if check.command), 0)  # a critic is not always asked
+    checks[place] = structs.replace(checks[place], score=score)
 
 
 def _critic(keys: dict[str, Field], folder: Path) -> Critic:

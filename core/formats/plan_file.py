@@ -3,16 +3,16 @@
 import gc
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from msgspec import structs
 
 from loopboard.core.formats import goal
 from loopboard.core.formats.plans import limits
-from loopboard.core.formats.plans.plan import PlanFormat
+from loopboard.core.formats.plans.plan import PlanFormat, Varying
 from loopboard.core.formats.source import Format, Source
-from loopboard.core.model.contract import Plan, Unit
+from loopboard.core.model.contract import EDITION, Plan, Unit
 from loopboard.core.model.options import Options
 
 # Parts of a path that every plan of a kind has, and that so tell no two apart.
@@ -24,6 +24,11 @@ class PlanFile(Format):
     reader: PlanFormat
     keeps_marks: bool = True
     stacked: bool = False  # it works in a worktree, with a branch for each story
+    edition: int = EDITION
+
+    def as_read_for(self, plan: Plan) -> Format:
+        reader = self.reader.as_read_for(plan) if isinstance(self.reader, Varying) else self.reader
+        return replace(self, reader=reader, edition=plan.edition)
 
     def recognise(self, paths: Sequence[Path]) -> tuple[Path, ...] | None:
         return self.reader.recognise(paths)
@@ -56,7 +61,12 @@ class PlanFile(Format):
         units = tuple(structs.replace(unit, file=names[unit.file]) for unit in reading.units)
         return Source(
             "chain",
-            Plan(units, gene=goal.gene(repr([unit.terms for unit in reading.units]))),
+            Plan(
+                units,
+                gene=goal.gene(repr([unit.terms for unit in reading.units])),
+                edition=self.edition,
+                part=reading.part,
+            ),
             default_ticks=3 * len(reading.units) + 10,
             path=paths[0],
             folder=reading.folder,

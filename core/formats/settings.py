@@ -18,6 +18,8 @@ from loopboard.core.model.record import Record
 from loopboard.core.model.text import one_line, suggestion
 
 NAME = "loopboard.yaml"
+# In the indentation, after a dash, or beside the colon of a key.
+_NO_BREAK_SPACE = re.compile(r" *+(?:- ++)*+(?:-|[\w-]++ *+:?)?[\xa0\u202f\u2007](?:(?<![\w].)|\s*:)")
 
 
 def _commands(setting: Field) -> tuple[str, ...]:
@@ -98,7 +100,9 @@ def read_settings(project: Path) -> Settings:
 
 
 def _read(path: Path, project: Path, settings: Settings) -> None:
-    document = fields.parse("settings", textfile.decode(textfile.read_bytes(path), path), path)
+    text = textfile.decode(textfile.read_bytes(path), path)
+    _refuse_pasted(text, path)
+    document = fields.parse("settings", text, path)
     values: dict[str, Any] = {}
     for key, setting in document.keys().items():
         if key in _FLAGS_ONLY:
@@ -123,6 +127,21 @@ def _read(path: Path, project: Path, settings: Settings) -> None:
     stated = Options(**{key.replace("-", "_"): values[key] for key in values.keys() & _OPTIONS.keys()}, limits=limits)
     settings.options = stated.over(settings.options)
     settings.modes.update((key, values[key]) for key in values.keys() & set(_MODES))
+
+
+def _refuse_pasted(text: str, path: Path) -> None:
+    """What a web page or a chat brings along. YAML's own errors would not name it, and some of it would be misread."""
+    block: int | None = None  # the indentation of the key whose `|` or `>` text this is, where anything may stand
+    for number, line in enumerate(text.split("\n"), 1):
+        indent = len(line) - len(line.lstrip(" "))
+        if block is not None and (indent > block or not line.strip(" ")):
+            continue
+        block = indent if re.search(r"(?:^|[:-] +)[|>][-+0-9]*(?: +#.*| *)$", line[-200:]) else None
+        if line.lstrip(" ").startswith(("```", "~~~")):
+            raise BadInput("this line is a Markdown fence", "Remove both lines of the fence.", file=path, line=number)
+        if _NO_BREAK_SPACE.match(line):
+            cause = "this line has a no-break space where YAML needs a plain one"
+            raise BadInput(cause, "Type its spaces again.", file=path, line=number)
 
 
 def _located(path: str, project: Path) -> str:

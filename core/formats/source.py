@@ -57,6 +57,10 @@ class Format(ABC):
     @abstractmethod
     def read(self, paths: Sequence[Path], target: Path) -> Source: ...
 
+    def as_read_for(self, plan: Plan) -> "Format":
+        """For a run that has begun: the reader that finds this plan's units again."""
+        return self
+
     def write_back(self, ledger: Path) -> WriteBack | None:
         return None
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from loopboard.core.formats import spec_scenarios
 from loopboard.core.formats.plans import failing, frontmatter, limits, markdown, naming, shell
 from loopboard.core.formats.plans.markdown import Item, Outline
 from loopboard.core.model.contract import Check, Unit
@@ -24,6 +25,10 @@ _CHECK = re.compile(r"[\s(—–|,;.*_-]{0,12}\b(?:check|검증|확인)[*_]{0,2}
 _OWN_ID = re.compile(
     r"[*_`\[]{0,3}([A-Z]{1,6}[-_]?\d{1,5}(?:[.-]\d{1,3})*[a-z]?)(?:[*_`\]]{1,3}[:.)]?|[:.)][*_]*| [—–-])\s+"
 )
+_REQUIREMENT = re.compile(
+    r"(?:\[.\]\s+)?[*_`]{0,2}N?FR-\d{1,5}(?:[.-]\d{1,3})*[a-z]?[*_`]{0,2}(?: \([^()]*\))?[*_]{0,2}:"
+)
+_REQUIREMENT_ID = re.compile(r"[*_`]{0,2}(N?FR-[\w.-]+)[*_`]{0,2} (?=\()")
 _BULLET = re.compile(r"^\s*(?:[-*+]|\d{1,9}[.)])\s+(?:\[[ xX-]\]\s+)?")
 
 
@@ -32,6 +37,7 @@ class _Found(NamedTuple):
     label: str
     text: str
     command: str | None
+    title: str = ""  # where that is not its whole text
 
 
 def criteria(text: str, path: Path, file: str, warnings: list[str]) -> tuple[Unit, ...]:
@@ -43,12 +49,21 @@ def criteria(text: str, path: Path, file: str, warnings: list[str]) -> tuple[Uni
     inner = [each for each in outline.headings if _TITLE.search(each.text)]
     if len(inner) > 1 and inner[0].level == 1:
         within &= {line for each in inner[1:] for line in range(each.start, each.end)}
-    found = sorted([*_rows(outline, within), *_items(outline, within | _under_labels(outline))])
+    scenarios = [
+        *spec_scenarios.sections(outline),
+        *spec_scenarios.paragraphs(outline, within | _after_labels(outline)),
+    ]
+    removed = spec_scenarios.removed(outline)
+    taken = removed | {line for each in scenarios for line in each.lines}
+    found = [*_rows(outline, within - taken), *_items(outline, (within | _under_labels(outline)) - taken, taken)]
+    found = [each for each in found if each.line not in taken]
+    found += [_parted(s.lines.start, s.text)._replace(title=s.title) for s in scenarios if s.lines.start not in removed]
+    found.sort(key=lambda each: each.line)
     found = list(
         {(each.text, each.command): each for each in found if not re.fullmatch(r"<.*>|\W*", each.text)}.values()
     )
     limits.at_most(limits.MOST_UNITS, len(found), "criteria", path)
-    labels = [naming.own_id(each.label) if each.label else naming.from_text(each.text) for each in found]
+    labels = [naming.own_id(each.label) if each.label else naming.from_text(each.title or each.text) for each in found]
     headings = {heading.start: heading.text for heading in outline.headings}
     units, section, at = [], "", 0
     for name, each in zip(naming.unique(labels, [each.text for each in found]), found, strict=True):
@@ -60,7 +75,12 @@ def criteria(text: str, path: Path, file: str, warnings: list[str]) -> tuple[Uni
         checks = _checks(each, path, warnings)
         units.append(
             Unit(
-                name, one_line(each.text), each.text, checks, file=file, clause=f"{clause}: {one_line(each.text, 400)}"
+                name,
+                one_line(each.title or each.text),
+                each.text,
+                checks,
+                file=file,
+                clause=f"{clause}: {one_line(each.text, 400)}",
             )
         )
     return tuple(units)
@@ -89,11 +109,20 @@ def _rows(outline: Outline, within: set[int]) -> Iterator[_Found]:
             yield found._replace(label=cell.get("id", "").strip("*_`#. ") or found.label, command=command)
 
 
-def _items(outline: Outline, within: set[int]) -> Iterator[_Found]:
+def _items(outline: Outline, within: set[int], taken: set[int]) -> Iterator[_Found]:
     children: dict[int, list[Item]] = {}
     for item in outline.items:
         children.setdefault(id(item.parent), []).append(item)
     pending = [item for item in children.get(id(None), []) if item.start in within]
+    # spec-kit's requirements count under any heading.
+    skipped = taken | within | outline.lines_of(_ASIDE)
+    requirements = (item for item in outline.items if item.start not in skipped and _REQUIREMENT.match(item.text))
+    end = 0
+    listed = {line for item in pending for line in range(item.start, item.end)}
+    for item in requirements:
+        if item.start >= end and item.start not in listed:
+            pending.append(item)
+            end = item.end
     while pending:
         item = pending.pop()
         below = children.get(id(item), [])
@@ -120,7 +149,7 @@ def _parted(line: int, text: str) -> _Found:
             start = text[: len(text) - len(mark.string) + mark.start()]
             text, command = f"{start} {code[1].lstrip(' .)*_')}", code[0]
             break
-    own = _OWN_ID.match(text)
+    own = _OWN_ID.match(text) or _REQUIREMENT_ID.match(text)
     return _Found(line, own[1] if own else "", text[own.end() if own else 0 :].strip(), command)
 
 
@@ -137,6 +166,15 @@ def _under_labels(outline: Outline) -> set[int]:
             continue
         follows = bool(_LABEL_LINE.fullmatch(line[:100])) or (follows and not line)
         at += 1
+    return found
+
+
+def _after_labels(outline: Outline) -> set[int]:
+    """From such a line up to the next heading."""
+    headings, found, follows = {heading.start for heading in outline.headings}, set(), False
+    for at, line in enumerate(outline.lines):
+        follows = bool(_LABEL_LINE.fullmatch(line.strip()[:100])) or (follows and at not in headings)
+        found |= {at} if follows else set()
     return found
 
 

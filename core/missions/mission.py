@@ -25,6 +25,7 @@ class Briefing:
     change: Callable[[str, str], str]  # between two trees, as a prompt holds it
     changed: Callable[[str], Changes]  # the paths that are no longer as that tree has them
     patch: Callable[[str, str], str] = lambda old, new: ""  # or its start, for a worker that has git for the rest
+    playbook: Callable[[], str] = lambda: ""  # its text as it is now, within a limit
 
 
 class Mission(ABC):

@@ -21,7 +21,7 @@ def build(state: LoopState, briefing: Briefing) -> str:
         tick=str(state.last_number + 1),
         loop=run.contract.loop,
         goal=unit.goal.strip(),
-        guidance=prompts.section("Guidance", unit.guidance),
+        guidance=prompts.section("Guidance", unit.guidance) + prompts.section("Playbook", briefing.playbook()),
         checks="\n\n".join(dict.fromkeys(checks)),
         history=prompts.section("The last tick", _last_tick(run))
         + prompts.section("What the checks said last", prompts.check_output(_last_results(run), briefing.output)),

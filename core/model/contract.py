@@ -11,6 +11,9 @@ from loopboard.core.model.options import Declaration, Limits, Options
 from loopboard.core.model.paths import is_under
 from loopboard.core.model.record import Record
 
+# Editions of the rules by which plans are read. A run keeps its own, so that an upgrade changes none of its units.
+FIRST_EDITION, EDITION = 1, 2
+
 
 class Score(Record, frozen=True):
     """How to read a number from a check: by a pattern in its output, or from a command's last line."""
@@ -37,6 +40,7 @@ class Check(Record, frozen=True):
     end_to_end: bool = False  # it needs an environment, such as a browser or a database, that may be lacking
     project_wide: bool = False  # it judges every unit
     only_if_green: bool = False  # a critic that is not worth paying while a command is red
+    at_close: bool = False  # it tries the finished whole, so it does not judge its unit's own tick
 
     @property
     def label(self) -> str:
@@ -68,6 +72,10 @@ class Unit(Record, frozen=True):
     files: tuple[str, ...] = ()  # that it names, where those are not its scope
     after: tuple[str, ...] = ()  # earlier units that its text says it depends on
     wave: int | None = None  # its stage when there are lanes, if that differs
+    statuses: tuple[str, ...] = ()  # the words in its file that a mark replaces, so that they can be put back
+
+    def stage_with(self, lanes: bool) -> int:
+        return self.wave if lanes and self.wave is not None else self.stage
 
     @property
     def own_id(self) -> str:
@@ -92,6 +100,8 @@ class Plan(Record, frozen=True):
     document: str = ""  # the spec or plan that the work is judged by
     derived: bool = False  # a worker proposed its units from that document, and the user approved them
     listed: bool = False  # its units have ids of their own, although no file lists them
+    edition: int = FIRST_EDITION
+    part: str = ""  # which list it is, in a file that holds several: a Task Master tag
 
     @property
     def is_chain(self) -> bool:

@@ -122,6 +122,7 @@ class Claim(StrEnum):
     VALIDATION_BLOCKED = "VALIDATION_BLOCKED"
     SPEC_GAP_FOUND = "SPEC_GAP_FOUND"
     IMPLEMENTATION_ESCALATE = "IMPLEMENTATION_ESCALATE"
+    NEEDS = "NEEDS"
 
 
 class Omission(StrEnum):
@@ -332,6 +333,8 @@ class Standing(Record, frozen=True):
     review: Review | None = None
     lands: str | None = None  # the tick whose work has passed in its lane, and waits to be put on the tip
     superseded: str | None = None  # the tick whose work could not be
+    waits_for: tuple[str, ...] = ()  # the units that its worker said it needs first
+    skipped_by_user: bool = False  # and not merely for being optional
 
 
 class Ending(Record, frozen=True):

@@ -141,6 +141,11 @@ class Tick(_Archivable):
         return self.result is not None and self.result.end is WorkerEnd.FINISHED and self.result.claim in _QUESTIONS
 
     @property
+    def needs_another(self) -> bool:
+        """Did its builder say that another unit has to come first?"""
+        return self.result is not None and self.result.end is WorkerEnd.FINISHED and self.result.claim is Claim.NEEDS
+
+    @property
     def results(self) -> list[CheckResult]:
         return [self.checks[index] for index in sorted(self.checks)]
 
@@ -244,6 +249,11 @@ class Run:
     @property
     def finished_units(self) -> int:
         return sum(standing.status in FINISHED for standing in self.standings.values())
+
+    def checks_for_building(self, unit: Unit) -> tuple[Check, ...]:
+        """A check of the close joins them only once the close has opened the unit again."""
+        reopened = self.standings[unit.id].reopened
+        return tuple(check for check in self.checks_of(unit) if reopened or not check.at_close)
 
     def checks_of(self, unit: Unit) -> tuple[Check, ...]:
         has_it = self.found is None or any(check.command == self.found.command for check in unit.checks)

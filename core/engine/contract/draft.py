@@ -102,7 +102,7 @@ def _completed(contract: Contract, state: LoopState, project: Path) -> Contract:
         contract = structs.replace(contract, chosen=structs.replace(contract.chosen, write=True))
     earlier = (run.contract.plan for run in reversed(state.runs) if run.contract.plan.derived)
     if approved := next((plan for plan in earlier if plan.gene == contract.plan.gene), None):
-        added = contract.plan.units[0].checks
+        added = [check for check in contract.plan.units[0].checks if check.project_wide]
         units = [
             structs.replace(u, checks=(*(c for c in u.checks if not c.project_wide), *added)) for u in approved.units
         ]

@@ -127,7 +127,7 @@ def _with_plan_there(contract: Contract, *, read: bool) -> Contract:
     if not (read and contract.keeps_marks and contract.format):
         return moved
     source = sources.read_source(
-        contract.options, sources.Located(contract.format, paths), Path(contract.origin_target)
+        contract.options, sources.Located(contract.format, paths), Path(contract.origin_target), contract.plan
     )
     return structs.replace(moved, plan=sources.with_options(source, contract.chosen).plan)
 

@@ -14,7 +14,7 @@ from loopboard.core.engine.lifecycle import recovery
 from loopboard.core.engine.lifecycle.locks import open_ledger, own_paths, own_tree
 from loopboard.core.engine.lifecycle.machine import MACHINE
 from loopboard.core.engine.lifecycle.prune import prune
-from loopboard.core.engine.plan import sources
+from loopboard.core.engine.plan import reload, sources
 from loopboard.core.engine.programs import isolation, notifications
 from loopboard.core.engine.steps.context import Context, open_context
 from loopboard.core.engine.verify import checks
@@ -190,6 +190,7 @@ def _resume(context: Context, options: Options | None, locks: ExitStack) -> Cont
         context.journal.append(ev.ContractAmended(amended, f"flags changed its {' and '.join(what) or 'options'}"))
         if context.run.wait and "agent" in what:
             context.journal.append(ev.WaitEnded())
+    reload.drop_refused_checks(context.journal)
     recovery.recover(context)
     return context
 

@@ -30,7 +30,7 @@ def settle(
     contract = journal.run.contract
     if not (contract.keeps_marks and contract.format and (source := reread(journal, plan_cache))):
         return []
-    kind, paths = formats.reader(contract.format), [Path(path) for path in contract.sources]
+    kind, paths = formats.reader(contract.format, contract.plan), [Path(path) for path in contract.sources]
     decided = {standing.unit: standing for standing in deciding}
     standings, trusted = journal.run.standings | decided, plan_cache.trusted
     frozen = contract.plan.by_id
@@ -96,7 +96,7 @@ def carry_over(journal: Journal) -> None:
     contract = journal.run.contract
     if not (contract.worktree and contract.worktree.copies_plan and contract.keeps_marks and contract.format):
         return
-    root, origin, kind = Path(contract.root), Path(contract.origin), formats.reader(contract.format)
+    root, origin, kind = Path(contract.root), Path(contract.origin), formats.reader(contract.format, contract.plan)
     paths = [origin / Path(path).relative_to(root) for path in contract.sources]
     try:
         # A worker's own summary is kept.

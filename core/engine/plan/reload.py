@@ -8,7 +8,7 @@ from pathlib import Path
 
 from msgspec import structs
 
-from loopboard.core.engine.plan import asset_selection, sources, users_plan
+from loopboard.core.engine.plan import asset_selection, refused_checks, sources, users_plan
 from loopboard.core.engine.run.checkout import Checkout
 from loopboard.core.engine.run.journal import Journal
 from loopboard.core.engine.run.plan_cache import PlanCache
@@ -48,7 +48,7 @@ def ask_about_changes(journal: Journal, plan_cache: PlanCache) -> None:
     name, terms = os.path.basename(contract.source or ""), source.plan.terms
     if source.limits != contract.source_limits:
         journal.note(f"The limits in {name} changed. This run keeps its own; `loopboard extend` raises them.")
-    if contract.plan.derived and contract.plan.gene == source.plan.gene:
+    if contract.plan.document and contract.plan.gene == source.plan.gene:  # the same spec, whatever is now read from it
         terms = contract.plan.terms
     plan, edited = source.plan, _edited_in_checkout(journal, plan_cache) if terms == contract.plan.terms else None
     if edited:
@@ -101,9 +101,19 @@ def _edited_in_checkout(journal: Journal, plan_cache: PlanCache) -> Plan | None:
 def _read(contract: Contract, paths: tuple[Path, ...]) -> Source:
     assert contract.format
     source = sources.read_source(
-        contract.options, sources.Located(contract.format, paths), Path(contract.origin_target)
+        contract.options, sources.Located(contract.format, paths), Path(contract.origin_target), contract.plan
     )
     return sources.with_options(source, contract.chosen)
+
+
+def drop_refused_checks(journal: Journal) -> None:
+    """On a resume: an earlier version adopted harmful commands, and `--hold` may name more than it did."""
+    contract = journal.run.contract
+    plan, warnings = refused_checks.without(contract.plan, contract.chosen)
+    for warning in warnings:
+        journal.note(warning)
+    if warnings:
+        journal.append(ev.ContractAmended(structs.replace(contract, plan=plan), "it drops checks that must not run"))
 
 
 def with_plan(contract: Contract, plan: Plan) -> Contract:

@@ -8,9 +8,10 @@ from pathlib import Path
 
 from msgspec import structs
 
+from loopboard.core.engine.plan import refused_checks
 from loopboard.core.formats import GOAL, SOURCE_KINDS, found_in
 from loopboard.core.formats.source import Source
-from loopboard.core.model.contract import Check, Critic
+from loopboard.core.model.contract import Check, Critic, Plan
 from loopboard.core.model.errors import BadInput
 from loopboard.core.model.options import Options
 from loopboard.core.model.text import listing, one_line
@@ -61,8 +62,10 @@ def loop_name(options: Options, located: Located) -> str:
     return SOURCE_KINDS[located.format].load(options).name(located.paths, find_project(located.folder).root)
 
 
-def read_source(options: Options, located: Located, target: Path) -> Source:
-    return SOURCE_KINDS[located.format].load(options).read(located.paths, target)
+def read_source(options: Options, located: Located, target: Path, earlier: Plan | None = None) -> Source:
+    """With `earlier`, it is read in the way that gave that plan."""
+    kind = SOURCE_KINDS[located.format].load(options)
+    return (kind.as_read_for(earlier) if earlier else kind).read(located.paths, target)
 
 
 def with_options(source: Source, chosen: Options) -> Source:
@@ -72,6 +75,7 @@ def with_options(source: Source, chosen: Options) -> Source:
         raise BadInput("--assets and --no-assets contradict each other", "Give one.")
     if chosen.goal is not None and not chosen.verify:
         raise BadInput("--goal needs --verify", "Say which command decides: --goal 'Tests pass' --verify 'npm test'.")
+    plan, refused = refused_checks.without(source.plan, chosen)
     added = [Check(command, project_wide=True) for command in dict.fromkeys(chosen.verify)]
     added += [_CRITERIA] if chosen.critic else []
     units = tuple(
@@ -82,10 +86,11 @@ def with_options(source: Source, chosen: Options) -> Source:
                 *added,
             ),
         )
-        for unit in source.plan.units
+        for unit in plan.units
     )
     declared = tuple(dict.fromkeys(source.plan.assets + chosen.assets))
-    return replace(source, plan=structs.replace(source.plan, units=units, assets=declared))
+    plan = structs.replace(plan, units=units, assets=declared)
+    return replace(source, plan=plan, warnings=(*source.warnings, *refused))
 
 
 def _expand(path: Path, kind: str | None) -> list[Path]:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from loopboard.core.engine.programs import read_only_workers, workers
 from loopboard.core.engine.steps.context import Context
+from loopboard.core.formats import playbook
 from loopboard.core.missions.mission import Briefing
 from loopboard.core.model.text import plain
 from loopboard.core.store import logs
@@ -30,4 +31,5 @@ def briefing(context: Context) -> Briefing:
         change=lambda old, new: read_only_workers.change(context.checkout, old, new),
         changed=lambda tree: context.checkout.snapshots.changes(tree, now()),
         patch=lambda old, new: "".join(context.checkout.snapshots.evidence(old, new, most=_DOCUMENT)),
+        playbook=lambda: playbook.text(Path(folder)) if (folder := context.contract.plan.playbook) else "",
     )

@@ -15,6 +15,7 @@ _BRACKETS = re.compile(r"\[([ \t\xa0xX~/-]?)\]")
 _BOX = re.compile(_BRACKETS.pattern + r"(\\?\*(?=\s))?(?![(\[])[:\s]*")
 # The rest of a wrapped sentence, as opposed to a note that someone added below it.
 _WRAPPED = re.compile(r"(?![\w ]{1,20}:)[a-z`(]")
+WRAPPED_AT = 70  # a shorter line ended because its writer ended it
 _QUOTED = re.compile(r"^ *- \[ \] (.*)", re.M)
 
 
@@ -40,7 +41,7 @@ class Box:
         return Edit(self.offset, self.offset + len(self.state), state)
 
 
-def find(document: Document, outline: Outline) -> list[Box]:
+def find(document: Document, outline: Outline, wrapped_at: int = WRAPPED_AT) -> list[Box]:
     found = []
     depths: dict[int, int] = {}
     for item in outline.items:
@@ -53,8 +54,10 @@ def find(document: Document, outline: Outline) -> list[Box]:
         if not (brackets := _BRACKETS.search(document.lines[item.start])):
             continue
         depths[id(item)] += 1
-        for line in rest:
-            if words[-1].rstrip().endswith(".") or not _WRAPPED.match(line.strip()):
+        for above, line in enumerate(rest, item.start):
+            # A tick makes `[]` one longer, and must not change a title.
+            length = len(document.lines[above].rstrip()) + (above == item.start and not brackets[1])
+            if length < wrapped_at or words[-1].rstrip().endswith(".") or not _WRAPPED.match(line.strip()):
                 break
             words.append(line)
         offset = document.starts[item.start] + brackets.start(1)
@@ -68,9 +71,10 @@ def quoted(boxes: Iterable[Box]) -> str:
     return "\n".join(f"{'  ' * box.depth}- [ ] {_label(box)}" for box in boxes)
 
 
-def detail(outline: Outline, start: int, end: int, boxes: Sequence[Box]) -> str:
+def detail(outline: Outline, spans: Sequence[range], boxes: Sequence[Box]) -> str:
     """What stands around the boxes. A nested box is repeated where detail hangs from it."""
-    lines: dict[int, str] = {number: outline.lines[number] for number in range(start, min(end, len(outline.lines)))}
+    start = spans[0].start
+    lines = {number: outline.lines[number] for span in spans for number in span if number < len(outline.lines)}
     for box in boxes:
         own = range(box.item.start, box.item.start + box.length)
         for number in own:

@@ -4,27 +4,27 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from loopboard.core.formats.plans import boxes, folders, limits, listfile
+from loopboard.core.formats.plans import boxes, folders, headings, limits, listfile
 from loopboard.core.formats.plans.boxes import Box
 from loopboard.core.formats.plans.document import Document
 from loopboard.core.formats.plans.listfile import ListFile, Task
 from loopboard.core.formats.plans.markdown import Outline
 from loopboard.core.model.errors import BadInput
 
-NAMES = ("tasks.md", "fix_plan.md", "@fix_plan.md", ".ralph/fix_plan.md", "IMPLEMENTATION_PLAN.md")
-_PLACES = ("specs/*/tasks.md", ".kiro/specs/*/tasks.md", "openspec/changes/*/tasks.md", *NAMES)
+_PLACES = ("specs/*/tasks.md", ".kiro/specs/*/tasks.md", "openspec/changes/*/tasks.md", *folders.LIST_NAMES)
 _MAYBE = ("PLAN.md", "TODO.md")  # often prose
 _LABEL = re.compile(
     r"(?P<bold>\*\*)?\[?(?P<label>T-?\d+(?:\.\d+)*[a-z]?|[A-Z]{2,6}-\d+(?=\**:)|CHK\d+|\d+(?:\.\d+)+[a-z]?|\d+(?=\.))"
     r"\]?[.:]?(?P<end>\*\*)?:?\s+(?:[-–—]\s+)?(?=\S)"
 )
 _TAGS = re.compile(r"(?:\[(?:P|US\d+)\]\s+)*")
+_CRITERIA = re.compile(r"criteria|definition of done", re.I)
 _UNINDENTED = re.compile(r"^[-*+] \[[ xX]\]", re.M)
 
 
 class Checklist(ListFile):
     def recognise(self, paths: Sequence[Path]) -> tuple[Path, ...] | None:
-        path = folders.one_file(paths, NAMES)
+        path = folders.one_file(paths, folders.LIST_NAMES)
         return (path,) if path and path.suffix.lower() in listfile.SUFFIXES else None
 
     def find(self, project: Path) -> list[Path]:
@@ -36,14 +36,18 @@ class Checklist(ListFile):
         limits.at_most(limits.MOST_UNITS, len(_UNINDENTED.findall(document.text)), "units", document.path)
         outline = listfile.outline_of(document)
         families: list[list[Box]] = []
-        for box in boxes.find(document, outline):
+        for box in boxes.find(document, outline, 0 if self.first_edition else boxes.WRAPPED_AT):
             if box.depth:
                 families[-1].append(box)
             else:
                 families.append([box])
         # Indented boxes outside any list are an example in a code block, unless there are no others.
         listed = [family for family in families if not _is_indented_code(family[0], document)]
-        return outline, [_task(family) for family in listed or families]
+        listed = listed or families
+        if not self.first_edition:
+            are_criteria = headings.directly_under(outline, _CRITERIA, [family[0].item.start for family in listed])
+            listed = [family for family, skip in zip(listed, are_criteria, strict=True) if not skip] or listed
+        return outline, [_task(family) for family in listed]
 
 
 def _is_indented_code(box: Box, document: Document) -> bool:
@@ -64,8 +68,7 @@ def _task(family: list[Box]) -> Task:
         label,
         title,
         boxes.quoted(family),
-        own.item.start,
-        own.item.end,
+        (range(own.item.start, own.item.end),),
         family,
         required,
         own.ticked,

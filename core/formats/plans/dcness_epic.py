@@ -13,7 +13,7 @@ from loopboard.core.model.text import one_line, plain
 
 WORK = ".dcness-work"
 _STORY = re.compile(r"^\W*(?:story|스토리)\s*#?0*([0-9]+)", re.I)
-_NUMBER = re.compile(r"(?:story|스토리)?[\s#-]*0*([0-9]+)(?![0-9.])", re.I)
+_NUMBER = re.compile(r"(?:story|스토리)?[\s#-]*0*([0-9]+)", re.I)
 _CRITERIA = re.compile(r"[\s#*_]*(?:acceptance criteria|(?:수용|완료) ?기준|AC\b(?!-))", re.I)
 _LABEL = re.compile(r"#|\*\*[^*]*\*\*")
 _CRITERION = re.compile(r"\W*AC-?[0-9]")
@@ -26,7 +26,8 @@ class Story:
 
 
 def story_key(written: str) -> str:
-    return match[1] if (match := _NUMBER.match(written)) else written
+    """It is free text, so `1, 2` is neither story 1 nor story 2."""
+    return match[1] if (match := _NUMBER.fullmatch(written)) else written
 
 
 def stories(epic: Path, warnings: list[str]) -> dict[str, Story]:

@@ -4,12 +4,14 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from msgspec import structs
+
 from loopboard.core.formats.plans import frontmatter, markdown, naming, notes, scope
 from loopboard.core.formats.plans.document import Document
 from loopboard.core.formats.plans.markdown import Outline
 from loopboard.core.formats.plans.ordering import Entry
 from loopboard.core.formats.plans.vetting import Candidate, Vetting
-from loopboard.core.model.contract import Unit
+from loopboard.core.model.contract import Check, Critic, Unit
 from loopboard.core.model.errors import BadInput
 from loopboard.core.model.text import one_line, plain
 
@@ -20,10 +22,11 @@ _FORBIDDEN = re.compile(r"수정 ?금지|^\W*(?:forbidden|do not (?:touch|modify
 _DESIGN = re.compile(r"디자인|^\W*design", re.I)
 _MOCKUP = re.compile(r"[\w/-]\.(?:html|png|svg|fig|pen)\b|figma\.com|docs/design\.md")
 _COMMAND_COLUMN = re.compile(r"명령|command", re.I)
-_TEST = "(TEST)"
+_TEST, _READ, _JOURNEY = "(TEST)", "(AGENT READ)", "(JOURNEY)"
+_FLOW = re.compile(r"(?!\./\S*\.sh$)[^\s`]*(?:/|\.\w)[^\s`]*")
 
 
-def read(path: Path, target: Path, warnings: list[str]) -> Entry:
+def read(path: Path, target: Path, warnings: list[str], *, only_tests: bool = False) -> Entry:
     """Its group is its `story`, and its needs are as written."""
     lines = Document(path).lines
     head = frontmatter.read(lines, path, warnings)
@@ -36,14 +39,19 @@ def read(path: Path, target: Path, warnings: list[str]) -> Entry:
     title = head.text("title") or (heading if heading != path.stem else re.sub(r"^\d+[a-z]?-", "", path.stem))
     allowed, forbidden = _scope(outline)
     acceptance = outline.lines_of(_ACCEPTANCE)
+    vetting = Vetting(path, target, warnings, allowed)
+    checks = vetting.checks(_commands(outline, acceptance))
+    if not only_tests:
+        journeys = (check for check in _journeys(outline, acceptance, vetting) if check.label not in _labels(checks))
+        checks = (*checks, *journeys, *_critic(outline, acceptance))
     unit = Unit(
         naming.own_id(path.stem),
         one_line(title),
         goal,
-        Vetting(path, target, warnings, allowed).checks(_commands(outline, acceptance)),
+        checks,
         guidance=guidance,
         criteria=tuple(_criteria(outline, acceptance)),
-        group=one_line(head.text("story")),
+        group=one_line(", ".join(head.texts("story"))),
         needs=tuple(head.texts("depends_on")),
         asks_before=_design_choice(outline) if head.text("design").lower() == "required" else (),
         scope=allowed,
@@ -92,11 +100,46 @@ def _commands(outline: Outline, inside: set[int]) -> Iterator[Candidate]:
             columns = [index for index, cell in enumerate(cells) if _COMMAND_COLUMN.search(cell)]
         elif line in inside:
             for index, cell in enumerate(cells):
-                if _TEST in cell or (index in columns and not re.search(r"\((?:MANUAL|AGENT)", cell)):
+                if _TEST in cell or (index in columns and not re.search(r"\((?:MANUAL|AGENT|JOURNEY)", cell)):
                     yield from _in_cell(cell, line + 1)
     for item in outline.items:
         if item.start in inside and _TEST in item.text:
             yield from _in_cell(item.text, item.start + 1)
+
+
+def _labels(checks: tuple[Check, ...]) -> set[str]:
+    return {check.label for check in checks}
+
+
+def _tagged(outline: Outline, inside: set[int], tag: str) -> list[tuple[int, list[str]]]:
+    """The rows and bullets that have this tag, each as its cells."""
+    rows = [(line, cells) for line, cells in outline.rows if line not in outline.header_rows]
+    rows += [(item.start, [item.text]) for item in outline.items]
+    return sorted((line, cells) for line, cells in rows if line in inside and any(tag in cell for cell in cells))
+
+
+def _critic(outline: Outline, inside: set[int]) -> Iterator[Check]:
+    if rows := _tagged(outline, inside, _READ):
+        listed = "\n".join(f"- {plain(' | '.join(filter(None, cells)))}" for _, cells in rows)
+        instructions = f"No command can decide these criteria. Read the files, and judge each of them:\n\n{listed}"
+        yield Check(critic=Critic("its AGENT READ criteria", instructions), line=rows[0][0] + 1, only_if_green=True)
+
+
+def _journeys(outline: Outline, inside: set[int], vetting: Vetting) -> Iterator[Check]:
+    candidates = []
+    for line, cells in _tagged(outline, inside, _JOURNEY):
+        cell = next(cell for cell in cells if _JOURNEY in cell)
+        spans = [span.removeprefix(_JOURNEY).strip() for span in markdown.code_spans(cell) if span.startswith(_JOURNEY)]
+        after = cell.replace(f"`{_JOURNEY}`", _JOURNEY).partition(_JOURNEY)[2].strip("*: ")
+        for text in list(filter(None, spans)) or [(markdown.leading_code(after) or (after,))[0]]:
+            if text and not _FLOW.fullmatch(text):
+                candidates.append(Candidate(text, line + 1))
+            else:
+                remedy = "Put the command that runs the flow after the tag."
+                vetting.warnings.append(
+                    f"{vetting.file.name}:{line + 1}: this JOURNEY has no command, so it is not run. {remedy}"
+                )
+    return (structs.replace(check, end_to_end=True, at_close=True) for check in vetting.checks(candidates))
 
 
 def _in_cell(cell: str, line: int) -> Iterator[Candidate]:

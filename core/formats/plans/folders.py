@@ -5,6 +5,9 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
+PRD_NAMES = ("prd.json", "tasks/prd.json", "scripts/ralph/prd.json", "ralph/prd.json", ".ralph/prd.json")
+LIST_NAMES = ("tasks.md", "fix_plan.md", "@fix_plan.md", ".ralph/fix_plan.md", "IMPLEMENTATION_PLAN.md")
+
 
 def children(folder: Path) -> list[Path]:
     try:
@@ -21,6 +24,25 @@ def natural(name: str) -> list[tuple[int, str]]:
 
 def matching(project: Path, patterns: Iterable[str]) -> list[Path]:
     return [path for pattern in patterns for path in sorted(project.glob(pattern))]
+
+
+def below(paths: Iterable[Path], places: Iterable[str]) -> Path | None:
+    """What lies at one of these places in a project, given any one folder on the way down to it."""
+    named = set(paths)
+    if len(named) != 1 or not os.path.isdir(folder := named.pop()) or has_own_plan(folder):
+        return None
+    for parts in (place.split("/") for place in places):
+        for depth in range(len(parts) + 1):
+            if list(folder.parts[len(folder.parts) - depth :]) == parts[:depth] and os.path.exists(
+                found := folder.joinpath(*parts[depth:])
+            ):
+                return found
+    return None
+
+
+def has_own_plan(folder: Path) -> bool:
+    """A folder with a prd.json or a task list stands for that, even if it holds a tracker too."""
+    return any(os.path.isfile(folder / name) for name in (*PRD_NAMES, *LIST_NAMES))
 
 
 def one_file(paths: Iterable[Path], names: Iterable[str]) -> Path | None:

@@ -56,10 +56,15 @@ class Node:
 
 def parse(document: Document) -> Node:
     _validate(document)
+    return tree(document, 0, len(document.text))
+
+
+def tree(document: Document, start: int, end: int) -> Node:
+    """Of a part of the text that is known to be valid JSON."""
     top = Node([], 0, 0, 0)
     stack = [top]
     key: tuple[str, int] | None = None
-    for match in _TOKEN.finditer(document.text):
+    for match in _TOKEN.finditer(document.text, start, end):
         token, holder = match[0], stack[-1].value
         if token in ("}", "]"):
             stack.pop().end = match.end()
@@ -90,6 +95,16 @@ def appended(document: Document, holder: Node, source: str) -> Edit:
     last = max(siblings, key=lambda node: node.end)
     before = document.text[max(holder.start, last.lead - 200) : last.lead]
     return Edit(last.end, last.end, f",{before[len(before.rstrip()) :]}{source}")
+
+
+def assigned(document: Document, holder: Node, key: str, value: str | None) -> Edit:
+    """Sets a member of an object, adding it if need be. None takes it out."""
+    if member := holder.first(key):
+        return removed(holder, member) if value is None else member.set(value)
+    if value is None:
+        return Edit(holder.start, holder.start, "")
+    is_compact = any(document.text[node.start - 1] == ":" for node in holder.members.values())
+    return appended(document, holder, f"{json.dumps(key)}:{'' if is_compact else ' '}{json.dumps(value)}")
 
 
 def removed(holder: Node, member: Node) -> Edit:

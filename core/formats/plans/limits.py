@@ -9,6 +9,7 @@ MOST_LINES = 250_000
 LONGEST_LINE = 2**20  # of Markdown; JSON may well be on one line
 MOST_UNITS = 20_000
 MOST_CHECKS = 200
+MOST_NEEDS = 500_000  # of all units; to depend on a group is to depend on each unit in it
 DEEPEST = 32
 LONGEST_COMMAND = 20_000
 LONGEST_CONTEXT = 800  # every unit carries a copy

@@ -1,21 +1,36 @@
-"""What ralphex plans and checklists share: one Markdown file, whose units are marked by their boxes."""
+"""What checklists and plans with task headings share: one Markdown file, whose units are marked in place."""
 
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
+from typing import Self
 
-from loopboard.core.formats.plans import boxes, frontmatter, limits, markdown, naming, scope
+from msgspec import structs
+
+from loopboard.core.formats.plans import (
+    boxes,
+    depends,
+    frontmatter,
+    labels,
+    limits,
+    markdown,
+    naming,
+    ordering,
+    scope,
+    unread,
+)
 from loopboard.core.formats.plans.boxes import Box
-from loopboard.core.formats.plans.document import Document
+from loopboard.core.formats.plans.document import Document, Edit
+from loopboard.core.formats.plans.heading_marks import HeadingMark
 from loopboard.core.formats.plans.markdown import Heading, Outline
 from loopboard.core.formats.plans.plan import Reading
 from loopboard.core.formats.plans.vetting import Candidate, Vetting
-from loopboard.core.model.contract import Unit
+from loopboard.core.model.contract import FIRST_EDITION, Plan, Unit
 from loopboard.core.model.errors import BadInput
-from loopboard.core.model.text import listing, one_line, plain
+from loopboard.core.model.text import one_line, plain
 
 SUFFIXES = (".md", ".markdown", ".mdx", ".txt", "")
 _PHASE = re.compile(
@@ -23,6 +38,7 @@ _PHASE = re.compile(
 )
 _VALIDATION = re.compile(r"^\W*validation commands?\b", re.I)
 _OVERVIEW = re.compile(r"^\W*(?:overview|goal|summary|objective)\W*$", re.I)
+_SHARED_LINES, _SHARED_CHARACTERS = 80, 4000  # of the text of a group, which each of its units carries
 _PROGRESS = re.compile(r"[\W_]+|\b(?:done|completed?|partial|in progress)\b", re.I)
 
 
@@ -31,13 +47,19 @@ class Task:
     label: str  # the plan's own id, if it has one
     title: str
     goal: str
-    start: int
-    end: int
+    spans: tuple[range, ...]  # its own lines, without those of the units in it
     boxes: Sequence[Box]
     required: Sequence[Box]  # those that a mark ticks
     marked: bool
     optional: bool = False
     parallel: bool = False
+    heading: HeadingMark | None = None  # where the mark goes, if it has no boxes
+    remarks: str = ""  # its notes, where the rest of its text is its goal
+    above: tuple[range, ...] = ()  # the opening lines of the task headings that are only its groups
+
+    @property
+    def start(self) -> int:
+        return self.spans[0].start
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,7 +73,13 @@ def outline_of(document: Document) -> Outline:
     return markdown.outline(document.lines, document.path, frontmatter.span(document.lines).stop)
 
 
+@dataclass(frozen=True)
 class ListFile(ABC):
+    first_edition: bool = False
+
+    def as_read_for(self, plan: Plan) -> Self:
+        return replace(self, first_edition=plan.edition == FIRST_EDITION)
+
     @abstractmethod
     def tasks(self, document: Document) -> tuple[Outline, list[Task]]: ...
 
@@ -64,6 +92,8 @@ class ListFile(ABC):
             raise BadInput("it holds no tasks", remedy, file=path, line=(outline.unclosed or 0) + 1)
         limits.at_most(limits.MOST_UNITS, len(tasks), "units", path)
         warnings = list(_doubts(path, outline, tasks))
+        spans = sorted((span for task in tasks for span in task.spans if span), key=lambda span: span.start)
+        warnings += unread.warnings(path, outline, spans, [task.label for task in tasks])
         checks = Vetting(path, target, warnings).checks(_validation(outline))
         context = _context(outline, tasks[0].start)
         starts = {task.label: task.start for task in tasks if task.label}
@@ -78,7 +108,8 @@ class ListFile(ABC):
                 group=group,
                 stage=place.stage,
                 marked=task.marked,
-                marks=boxes.marks(task.boxes),
+                marks=(task.marked,) if task.heading else boxes.marks(task.boxes),
+                statuses=(task.heading.status.value,) if task.heading and task.heading.status else (),
                 optional=task.optional,
                 independent=task.parallel,
                 files=scope.mentioned(task.goal) if task.parallel else (),
@@ -87,20 +118,23 @@ class ListFile(ABC):
             )
             for name, task, place, group in zip(ids, tasks, places, groups, strict=True)
         )
-        return Reading(units, path.parent, (path,), tuple(warnings))
+        if not self.first_edition:
+            units = _with_labels(units, outline, tasks, Vetting(path, target, warnings))
+        return Reading(units, path.parent, (path,), tuple(dict.fromkeys(warnings)))
 
     def mark(self, paths: Sequence[Path], unit: Unit, summary: str) -> list[Path]:
         document = Document(paths[0])
         if not (task := self._by_id(document).get(unit.id)):
             raise BadInput(f"{unit.id} is no longer in it", "Put the task back, or tick it yourself.", file=paths[0])
-        document.save(box.set("x") for box in task.required if not box.ticked)
-        return [document.path] if task.boxes else []
+        ticks = (box.set("x") for box in task.required if not box.ticked)
+        document.save(task.heading.marked(document) if task.heading else ticks)
+        return [document.path] if task.boxes or task.heading else []
 
     def unmark(self, paths: Sequence[Path], units: Sequence[Unit]) -> list[Path]:
         document = Document(paths[0])
         tasks = self._by_id(document)
         present = {unit.id: unit for unit in units if unit.id in tasks}.values()
-        return document.save(edit for unit in present for edit in boxes.restored(tasks[unit.id].boxes, unit))
+        return document.save(edit for unit in present for edit in _restored(document, tasks[unit.id], unit))
 
     def _by_id(self, document: Document) -> dict[str, Task]:
         _, tasks, _, ids = _survey(self, document)
@@ -112,6 +146,39 @@ def _survey(kind: ListFile, document: Document) -> tuple[Outline, list[Task], li
     outline, tasks = kind.tasks(document)
     places = _places(outline, tasks)
     return outline, tasks, places, _ids(tasks, places)
+
+
+def _restored(document: Document, task: Task, unit: Unit) -> Iterator[Edit]:
+    if not task.heading:
+        return boxes.restored(task.boxes, unit)
+    if unit.marked:
+        return task.heading.marked(document)
+    return task.heading.opened(document, unit.statuses[0] if unit.marks and unit.statuses else None)
+
+
+def _with_labels(units: Sequence[Unit], outline: Outline, tasks: Sequence[Task], vetting: Vetting) -> tuple[Unit, ...]:
+    """With what their `Verify:`, `Depends:` and `Files:` lines say, and in the order that follows from it."""
+    reader = labels.Reader(outline)
+    groups = {span: reader.read(span) for span in {span for task in tasks for span in task.above}}
+    last_in = {span: task for task in tasks for span in task.above}
+    names = depends.Names(outline, [t.start for t in tasks], [t.label for t in tasks], [unit.id for unit in units])
+    entries, total = [], 0
+    for place, (unit, task) in enumerate(zip(units, tasks, strict=True)):
+        own = reader.read(line for span in task.spans for line in span)
+        every = [*(groups[span] for span in task.above), own]
+        files = own.files or next((each.files for each in reversed(every) if each.files), ())
+        # A group's check can pass only once all of the group is built.
+        commands = own.commands + [
+            each for span in task.above if last_in[span] is task for each in groups[span].commands
+        ]
+        checks = {check.command: check for check in (*unit.checks, *replace(vetting, scope=files).checks(commands))}
+        limits.at_most(limits.MOST_CHECKS, len(checks), "checks for one unit", vetting.file, task.start + 1)
+        needs = names.needs(place, [value for each in every for value in each.depends])
+        limits.at_most(limits.MOST_NEEDS, total := total + len(needs), "dependencies", vetting.file)
+        independent = unit.independent or bool(own.depends_line)
+        unit = structs.replace(unit, checks=tuple(checks.values()), needs=needs, scope=files, independent=independent)
+        entries.append(ordering.Entry(unit, vetting.file, own.depends_line or task.start + 1, unit.stage))
+    return ordering.arrange(entries, vetting.warnings) if total else tuple(entry.unit for entry in entries)
 
 
 def _named_before(task: Task, starts: dict[str, int]) -> tuple[str, ...]:
@@ -149,15 +216,17 @@ def _places(outline: Outline, tasks: Sequence[Task]) -> list[_Place]:
         groups = [
             title
             for heading, title in phases or above
-            if heading.level > 1 or heading is not outline.headings[0] or phases
+            if (heading.level > 1 or heading is not outline.headings[0] or phases) and not _VALIDATION.search(title)
         ]
         places.append(_Place(groups[0] if groups else "", stage, above[-1][1] if above else ""))
     return places
 
 
 def _guidance(outline: Outline, task: Task, place: _Place, context: str) -> str:
-    section = f"Section: {place.heading}" if place.heading else ""
-    return "\n\n".join(filter(None, (boxes.detail(outline, task.start, task.end, task.boxes), section, context)))
+    section = f"Section: {place.heading}" if place.heading and not _VALIDATION.search(place.heading) else ""
+    detail = task.remarks if task.heading else boxes.detail(outline, task.spans, task.boxes)
+    shared = [plain(outline.text(span.start + 1, min(span.stop, span.start + _SHARED_LINES))) for span in task.above]
+    return "\n\n".join(filter(None, (detail, section, *(text[:_SHARED_CHARACTERS] for text in shared), context)))
 
 
 def _context(outline: Outline, first_task: int) -> str:
@@ -187,6 +256,3 @@ def _validation(outline: Outline) -> Iterator[Candidate]:
 def _doubts(path: Path, outline: Outline, tasks: Sequence[Task]) -> Iterator[str]:
     if outline.unclosed is not None:
         yield f"{path.name}:{outline.unclosed + 1}: this fence or comment never closes, so nothing below it is read."
-    if bare := [task for task in tasks if not task.boxes]:
-        names = listing([task.label for task in bare])
-        yield f"{path.name}:{bare[0].start + 1}: a task with no box cannot be marked done in the file: {names}."

@@ -49,6 +49,10 @@ class Outline:
     def text(self, start: int, end: int) -> str:
         return "\n".join(self.lines[start:end]).strip("\n").rstrip()
 
+    def hidden(self) -> set[int]:
+        """The lines of fences and comments."""
+        return {line for block in (*self.fences, *self.comments) for line in block}
+
     def sections(self, title: re.Pattern[str]) -> Iterator[Heading]:
         """Those whose heading matches, less any that lies within another."""
         end = 0

@@ -12,7 +12,7 @@ _NOTES = re.compile(rf"^\W*(?:{_WORDS})(?: log| notes)?\W*$", re.I)
 
 def part(outline: Outline, start: int) -> tuple[str, str]:
     """The terms from this line on, and the notes among them."""
-    aside = outline.lines_of(_NOTES)
+    aside = sections(outline)
     code = {line for fence in outline.fences for line in fence}
     terms: list[str] = []
     notes: list[str] = []
@@ -22,6 +22,11 @@ def part(outline: Outline, start: int) -> tuple[str, str]:
         elif number in code or line.strip() or (terms and terms[-1]):
             terms.append(line.rstrip())
     return unticked(plain("\n".join(terms))).strip(), plain("\n".join(notes)).strip()
+
+
+def sections(outline: Outline) -> set[int]:
+    """The lines under headings such as "Notes" or "Progress"."""
+    return outline.lines_of(_NOTES)
 
 
 def is_note(text: str) -> bool:

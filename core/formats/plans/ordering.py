@@ -2,7 +2,7 @@
 
 import heapq
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from msgspec import structs
@@ -55,6 +55,22 @@ def arrange(entries: Sequence[Entry], warnings: list[str]) -> tuple[Unit, ...]:
         structs.replace(entries[p].unit, stage=numbers[stages[p]], needs=tuple(entries[n].unit.id for n in needs[p]))
         for p in order
     )
+
+
+def without_finished_cycles(entries: Sequence[Entry]) -> list[Entry]:
+    """A tracker keeps its history, and a cycle that runs through finished work holds nothing up."""
+    places = {entry.unit.id: place for place, entry in enumerate(entries)}
+    needs = [[places[name] for name in entry.unit.needs if name in places] for entry in entries]
+    dependants: list[list[int]] = [[] for _ in entries]
+    for place, own in enumerate(needs):
+        for need in own:
+            dependants[need].append(place)
+    keys = [(place,) for place in range(len(entries))]
+    free = {*_sort(needs, keys), *_sort(dependants, keys)}
+    return [
+        replace(entry, unit=structs.replace(entry.unit, needs=())) if entry.unit.marked and place not in free else entry
+        for place, entry in enumerate(entries)
+    ]
 
 
 def _needs(entry: Entry, entries: Sequence[Entry], places: dict[str, int], warnings: list[str]) -> list[int]:

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
-from loopboard.core.model.contract import Unit
+from loopboard.core.model.contract import Plan, Unit
 
 
 @dataclass(frozen=True, slots=True)
@@ -14,6 +14,7 @@ class Reading:
     folder: Path  # the one that holds the plan, or that holds `.planning/`
     own: tuple[Path, ...]  # the plan's own files and folders: a change there is not work
     warnings: tuple[str, ...] = ()
+    part: str = ""  # which list was read, where the file holds several
 
 
 class PlanFormat(Protocol):
@@ -34,3 +35,11 @@ class PlanFormat(Protocol):
 
         A unit with no `marks` is simply opened.
         """
+
+
+@runtime_checkable
+class Varying(Protocol):
+    """A format whose files can be read in more than one way."""
+
+    def as_read_for(self, plan: Plan) -> PlanFormat:
+        """The reader that reads and marks them in the way that gave this plan."""

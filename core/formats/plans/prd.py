@@ -16,7 +16,7 @@ from loopboard.core.model.contract import Unit
 from loopboard.core.model.errors import BadInput
 from loopboard.core.model.text import one_line
 
-_PLACES = ("prd.json", "tasks/prd.json", "scripts/ralph/prd.json", "ralph/prd.json", ".ralph/prd.json")
+_OTHER_PLACES = ("feature_list.json", ".taskmaster/tasks/tasks.json")  # the second, if it has no tags
 _LISTS = ("userStories", "user_stories", "stories", "tasks", "features", "items")
 _PHASES = ("phases", "epics", "milestones")
 _TITLES = ("title", "name")
@@ -25,7 +25,7 @@ _NEEDS = ("dependsOn", "depends_on", "dependencies", "blockedBy", "blocked_by")
 _FILES = ("files", "files_modified", "filesModified")
 _COMMANDS = ("testCommand", "test_command", "verifyCommand", "suggested_tests")
 _MAYBE_COMMANDS = ("verify", "verification", "verificationCommands", "validation")
-_BOOKKEEPING = {"id", "priority", "status", "started", "labels", *prd_marks.FLAGS, *prd_marks.CRITERIA}
+_BOOKKEEPING = {"id", "priority", "status", "started", "labels", "implemented", *prd_marks.FLAGS, *prd_marks.CRITERIA}
 _READ = {*_BOOKKEEPING, *_TITLES, *_TEXTS, *_NEEDS, *_COMMANDS}
 _RANKS = {"critical": 0, "highest": 0, "must": 1, "high": 1, "should": 2, "medium": 2, "could": 3, "low": 3}
 _NUMBER = re.compile(r"p?(-?[0-9]{1,15}(?:\.[0-9]{1,15})?)")
@@ -44,7 +44,7 @@ class _Story:
 
 class Prd:
     def recognise(self, paths: Sequence[Path]) -> tuple[Path, ...] | None:
-        if not (path := folders.one_file(paths, _PLACES)):
+        if not (path := folders.one_file(paths, folders.PRD_NAMES) or folders.below(paths, _OTHER_PLACES)):
             return None
         try:
             return (path,) if path.suffix.lower() == ".json" or _is_json(Document(path).text) else None
@@ -52,7 +52,7 @@ class Prd:
             return None
 
     def find(self, project: Path) -> list[Path]:
-        return folders.matching(project, _PLACES)
+        return folders.matching(project, (*folders.PRD_NAMES, *_OTHER_PLACES))
 
     def read(self, paths: Sequence[Path], target: Path) -> Reading:
         document = Document(path := paths[0])
@@ -90,9 +90,9 @@ class Prd:
 
     def unmark(self, paths: Sequence[Path], units: Sequence[Unit]) -> list[Path]:
         document = Document(paths[0])
-        before = {unit.id: unit.marks for unit in units}
+        before = {unit.id: (unit.marks, unit.statuses) for unit in units}
         stories = [story for story in _survey(document)[1] if story.id in before]
-        return document.save(edit for story in stories for edit in prd_marks.restored(story.node, before[story.id]))
+        return document.save(edit for story in stories for edit in prd_marks.restored(story.node, *before[story.id]))
 
 
 def _is_json(text: str) -> bool:
@@ -176,6 +176,7 @@ def _unit(document: Document, story: _Story, vetting: Vetting, names: dict[str, 
         files=scope.paths(item.text for item in node.items_of(*_FILES)),
         marked=prd_marks.is_done(node),
         marks=prd_marks.marks(node),
+        statuses=prd_marks.statuses(node),
         file=document.path.name,
     )
 

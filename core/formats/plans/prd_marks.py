@@ -7,7 +7,7 @@ from loopboard.core.formats.plans.document import Document, Edit
 from loopboard.core.formats.plans.jsontree import Node
 
 CRITERIA = ("acceptanceCriteria", "acceptance_criteria", "acceptance", "criteria", "steps")
-FLAGS = ("passes", "complete", "completed", "done", "passed")
+FLAGS = ("passes", "complete", "completed", "done", "passed", "tested")
 _DONE = ("completed", "complete", "done", "passed", "passing", "finished", "closed")
 _OPEN = ("pending", "todo", "open", "in_progress", "in-progress", "in progress", "not_started", "not-started")
 _HELD = ("not started", "blocked", "failed", "failing", "ready", "backlog", "planned", "skipped", "deferred", "review")
@@ -34,10 +34,17 @@ def marks(story: Node) -> tuple[bool, ...]:
     return bool(flag and _is_true(flag)), flag is not None, *bits, *map(_is_true, _criteria_flags(story))
 
 
+def statuses(story: Node) -> tuple[str, ...]:
+    """Whether it is `implemented`, if it says. That does not make it done, but a mark sets it too."""
+    return (str(_is_true(flag)).lower(),) if (flag := _implemented(story)) else ()
+
+
 def marked(document: Document, story: Node, stories: Sequence[Node]) -> Iterator[Edit]:
     flag, status = _flag(story), _status(story)
     if flag and not _is_true(flag):
         yield _set(flag, True)
+    if (implemented := _implemented(story)) and not _is_true(implemented):
+        yield _set(implemented, True)
     if status and status.text.lower() not in _DONE:
         used = (word for other in stories if (word := other.text_of("status").lower()) in _DONE)
         yield _reworded(status, next(used, "done" if status.text.lower() in ("todo", "open") else "completed"))
@@ -50,7 +57,9 @@ def marked(document: Document, story: Node, stories: Sequence[Node]) -> Iterator
         yield jsontree.appended(document, story, f'"{key}": true')
 
 
-def restored(story: Node, before: Sequence[bool]) -> Iterator[Edit]:
+def restored(story: Node, before: Sequence[bool], words: Sequence[str]) -> Iterator[Edit]:
+    if (implemented := _implemented(story)) and _is_true(implemented) and "false" in words:
+        yield _set(implemented, False)
     now = marks(story)
     flag, status = _flag(story), _status(story)
     if not before:  # it was never seen open, so it keeps its keys and takes the plainest words
@@ -76,6 +85,10 @@ def _is_flag(node: Node | None) -> bool:
 
 def _flag(story: Node) -> Node | None:
     return next((node for key in FLAGS if _is_flag(node := story.first(key))), None)
+
+
+def _implemented(story: Node) -> Node | None:
+    return node if _is_flag(node := story.first("implemented")) else None
 
 
 def _status(story: Node) -> Node | None:

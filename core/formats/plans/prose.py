@@ -11,6 +11,17 @@ _TOOLS = re.compile(
     r"|bundle|rake|rspec|ruby|php|composer|bash|sh|shellcheck|bats|test|\[\[?|grep|rg|jq|diff|cmp|ls|cat|git|cd|env"
     r"|curl|docker|timeout|\.{1,2}/\S+|[\w./-]+\.sh|\S*bin/\S+"
 )
+_MORE_TOOLS = re.compile(
+    r"terraform|tofu|pulumi|kubectl|helm|supabase|prisma|rails|pip3?|pdm|hatch|nox|pyright|flake8|pylint|prettier|biome"
+    r"|turbo|nx|vite|mocha|cypress|phpunit|gradlew|sbt|cabal|rustc|gcc|javac?|ninja|psql|sqlite3|wget|tail|false|true"
+)
+# Programs whose names also open a sentence, each with what follows it in a command.
+_ALSO_VERBS = {
+    "test": r"[-!\"'$]|\S+ (?:!?=|-\w\w) ",
+    "go": r"(?:test|vet|build|run|fmt|mod|generate|tool|list|install)\b",
+    "make": r"(?!sure\b|certain\b|a\b|an\b|it\b)",
+    "just": r"(?!look\b|see\b|read\b|try\b|open\b|eyeball\b)",
+}
 _PROGRAM = re.compile(r"[a-z_./~$\"'({\[!:][!-~]*|[A-Za-z_]\w*=.*|[A-Z]:[\\/].*")
 _NOT_PROGRAMS = re.compile(
     r"(?:run|check|verify|ensure|confirm|open|visit|see|manual|manually|visual|none|n/a|all|the|a|no|tbd|todo|tests)"
@@ -51,3 +62,20 @@ def _is_sentence(step: Step) -> bool:
     return bool(_REMARK.search(bare)) or any(
         _SENTENCE.fullmatch(word) and before not in _BEFORE_PATTERN for before, word in pairs
     )
+
+
+def opens_a_command(text: str, *, quoted: bool, alone: bool) -> bool:
+    """For the value of a label, where prose is as usual as a command. Backticks hold names of files and code too."""
+    words = [word for word in text.split() if word != "!" and not re.match(r"\w+=", word)]
+    if not words:
+        return False
+    program, rest = words[0].lstrip("("), " ".join(words[1:])
+    if not quoted and (text.count("`") or (program in _ALSO_VERBS and not re.match(_ALSO_VERBS[program], rest))):
+        return False
+    if _TOOLS.fullmatch(program) or _MORE_TOOLS.fullmatch(program):
+        return bool(rest) or alone or not re.search(r"[./]", program)
+    if not re.fullmatch(r"[a-z][a-z0-9_-]*|[\w.-]+(?:/[\w.-]+)+", program) or _NOT_PROGRAMS.fullmatch(program):
+        return False
+    if quoted:
+        return not re.match(r"[=:({]", rest) and (bool(rest) or (alone and not re.search(r"[._]", program)))
+    return bool(re.search(r"(?:^| )--?[a-zA-Z]", rest)) and not is_sentence([Step("", text)])

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from loopboard.core.missions import attempts, gates, prompts
-from loopboard.core.missions.chain import answers, final_checks, final_review, lanes, order, prompt, verdict
+from loopboard.core.missions.chain import answers, final_checks, final_review, lanes, needs, order, prompt, verdict
 from loopboard.core.missions.mission import Briefing, Mission
 from loopboard.core.model import rails
 from loopboard.core.model.commands import Answer, Order
@@ -70,7 +70,7 @@ class Chain(Mission):
             text = f"Before {unit.id}: {' '.join(unit.asks_before)}"
             gate = gates.checkpoint(state, unit, text, "The unit starts, with your note as the answer.")
             return Decision((replace(standing, status=UnitStatus.AWAITING_APPROVAL, gate=gate),), gate)
-        checks = run.checks_of(unit)
+        checks = run.checks_for_building(unit)
         if not standing.tried:
             standing, trial = _before_the_work(run, standing, checks, briefing)
             if trial:
@@ -92,7 +92,7 @@ class Chain(Mission):
 
     def critic_prompt(self, contract: Contract, unit: Unit, critic: Critic, change: str) -> str:
         goal = f"{unit.title}\n\n{unit.goal}\n\n{prompts.bullets(unit.criteria + unit.group_criteria)}".strip()
-        instructions = prompts.render(contract, "criteria").strip()
+        instructions = critic.instructions or prompts.render(contract, "criteria").strip()
         return prompts.render(contract, "critic", goal=goal, instructions=instructions, change=change)
 
     def read_only_jobs(self, state: LoopState, tick: Tick, briefing: Briefing) -> Sequence[Job]:
@@ -103,6 +103,8 @@ class Chain(Mission):
             return final_review.decide(state, tick)
         if tick.brings:
             return lanes.decide(state, tick)
+        if tick.needs_another:
+            return Outcome.FAILED, needs.decide(state, tick)
         if tick.number:
             return verdict.after_worker(state, tick)
         return (

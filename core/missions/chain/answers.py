@@ -52,7 +52,7 @@ def ordered(state: LoopState, order: Order) -> Decision:
         return Decision((_afresh(was),))
     if was.status in FINISHED:
         return Decision()
-    skipped = Standing(was.unit, UnitStatus.SKIPPED, was.attempts)
+    skipped = Standing(was.unit, UnitStatus.SKIPPED, was.attempts, skipped_by_user=True)
     return Decision((skipped,), undo=f"{was.unit} was skipped")
 
 
@@ -69,6 +69,8 @@ def _afresh(was: Standing) -> Standing:
         proof=None,
         lands=None,
         reopened=False,
+        waits_for=(),
+        skipped_by_user=False,
     )
 
 
@@ -81,5 +83,7 @@ def _new_plan(state: LoopState, gate: Gate) -> Decision:
         if unit.id not in frozen and unit.optional and not run.contract.chosen.optional:
             standings.append(Standing(unit.id, UnitStatus.SKIPPED))
         elif unit.id in frozen and frozen[unit.id] != unit.terms and not run.standings[unit.id].since:
-            standings.append(replace(run.standings[unit.id], tried=False))
+            standings.append(replace(run.standings[unit.id], tried=False, waits_for=()))
+        elif unit.id in frozen and run.standings[unit.id].waits_for:  # in the new plan that may be a cycle
+            standings.append(replace(run.standings[unit.id], waits_for=()))
     return Decision(tuple(standings), closed=False)

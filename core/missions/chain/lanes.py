@@ -24,7 +24,7 @@ def landing(state: LoopState) -> Assignment | None:
     units = {built.unit, *_landed_since(state, built)}
     theirs = [unit for unit in run.contract.plan.units if unit.id in units]
     theirs.sort(key=lambda unit: unit.id != built.unit)
-    checks = {check.label: check for unit in theirs for check in run.checks_of(unit) if check.command}
+    checks = {check.label: check for unit in theirs for check in run.checks_for_building(unit) if check.command}
     lanes, changed = run.contract.lanes, set(built.seen.work if built.seen else ())
     setup = map(Check, lanes.setup) if lanes and not changed.isdisjoint(lanes.lockfiles) else ()
     return Assignment(built.unit, (*setup, *checks.values()), None, TickKind.LANDING, brings=built.id)

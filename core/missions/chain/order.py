@@ -18,14 +18,16 @@ def next_unit(run: Run) -> Unit | None:
 
 def ready(run: Run) -> Iterator[Unit]:
     units, standings, has_lanes = run.contract.plan.units, run.standings, run.contract.lanes is not None
-    holding = {
-        unit.id: unit.wave if has_lanes and unit.wave is not None else unit.stage
-        for unit in units
-        if _holds_up_others(standings[unit.id])
-    }
+    holding = {unit.id: unit.stage_with(has_lanes) for unit in units if _holds_up_others(standings[unit.id])}
     stage = min(holding.values(), default=0)
-    pending = (unit for unit in units if standings[unit.id].status is UnitStatus.PENDING)
+    pending = (unit for unit in units if standings[unit.id].status is UnitStatus.PENDING and not _waits(run, unit))
     return (unit for unit in pending if holding[unit.id] <= stage and holding.keys().isdisjoint(unit.needs))
+
+
+def _waits(run: Run, unit: Unit) -> bool:
+    """For a unit that its worker said it needs."""
+    names = run.standings[unit.id].waits_for
+    return any(name in run.standings and run.standings[name].status not in FINISHED for name in names)
 
 
 def _holds_up_others(standing: Standing) -> bool:
@@ -40,7 +42,8 @@ def opening(state: LoopState, contract: Contract) -> tuple[Standing, ...]:
 
 
 def _carried(state: LoopState, contract: Contract, unit: Unit, run: Run | None) -> Standing:
-    was = run.standings[unit.id] if run else Standing(unit.id)
+    # What a worker said that it needs may be a cycle in the plan as it now is.
+    was = replace(run.standings[unit.id], waits_for=()) if run else Standing(unit.id)
     starts_over = contract.worktree is not None and contract.worktree.starts_over
     same_tree = run is not None and run.contract.root == contract.root and not starts_over
     built = was.status in BUILT
@@ -51,7 +54,12 @@ def _carried(state: LoopState, contract: Contract, unit: Unit, run: Run | None) 
         proof = was.proof if built and same_tree and not closed else None  # the close still has it to check
         return Standing(unit.id, UnitStatus.DONE, was.attempts, proof=proof, summary=was.summary, reopened=was.reopened)
     if unit.optional and not (was.attempts or was.since or was.gate):
-        return Standing(unit.id, UnitStatus.PENDING if contract.chosen.optional else UnitStatus.SKIPPED)
+        # Under --optional only the user can have skipped it, which is how an older ledger says so.
+        declined = was.skipped_by_user or bool(
+            run and run.contract.chosen.optional and was.status is UnitStatus.SKIPPED
+        )
+        status = UnitStatus.PENDING if contract.chosen.optional and not declined else UnitStatus.SKIPPED
+        return Standing(unit.id, status, skipped_by_user=declined)
     if built:  # the user has taken its mark away, or its work is elsewhere
         return Standing(unit.id)
     if was.status is UnitStatus.BLOCKED:

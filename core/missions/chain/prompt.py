@@ -1,6 +1,7 @@
 """What a builder in a chain is told. It is slim, and prescribes no solution."""
 
 from loopboard.core.missions import prompts
+from loopboard.core.missions.chain import needs
 from loopboard.core.missions.mission import Briefing
 from loopboard.core.model.contract import Unit
 from loopboard.core.model.durations import format_duration
@@ -16,7 +17,7 @@ def build(state: LoopState, unit: Unit, briefing: Briefing) -> str:
     standing, budget = run.standings[unit.id], run.contract.budget
     checks = [
         prompts.fenced(check.command, "sh") if check.command else "An independent critic also judges the criteria."
-        for check in run.checks_of(unit)
+        for check in run.checks_for_building(unit)
     ]
     return prompts.render(
         run.contract,
@@ -29,6 +30,7 @@ def build(state: LoopState, unit: Unit, briefing: Briefing) -> str:
         + prompts.section("Its story ends here, so these must hold too", prompts.bullets(unit.group_criteria)),
         checks="\n\n".join(checks) or "It has none yet, so give the project tests that show your work.",
         history=prompts.section("Finished before this unit", _earlier(run))
+        + prompts.section("Earlier units that are not built", needs.not_built(run, unit))
         + prompts.section("The last attempt", _last_attempt(state, unit, briefing)),
         notes=prompts.section("From the person", prompts.bullets((*standing.answers, *state.notes))),
         rules=_rules(run, unit),

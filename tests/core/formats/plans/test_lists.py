@@ -74,9 +74,8 @@ def test_a_ralphex_task_is_a_section(desk):
     units = desk.load("plan.md", RALPHEX)
     assert (desk.kind, [(u.id, u.marked) for u in units]) == ("ralphex", [("1", False), ("4a", True), ("5", False)])
     assert [check.command for check in units[0].checks] == ["make test"]
-    assert "no box" in desk.warnings and desk.mark(units[2]) == []
-    desk.mark(units[0])
-    assert desk.text("plan.md") == RALPHEX.replace("[ ] two", "[x] two")
+    assert desk.mark(units[2]) == desk.mark(units[0]) == [desk.root / "plan.md"]
+    assert desk.text("plan.md") == RALPHEX.replace("[ ] two", "[x] two").replace("Third", "Third (done)")
 
 
 def test_pasted_text_loses_no_task(desk):
