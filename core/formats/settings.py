@@ -13,11 +13,12 @@ from platformdirs import user_config_path
 from loopboard.core.formats import crew_settings, fields, textfile
 from loopboard.core.formats.fields import Field
 from loopboard.core.model.errors import BadInput
-from loopboard.core.model.options import MOST_LANES, Limits, Options
+from loopboard.core.model.options import MOST_LANES, Limits, Options, Service
 from loopboard.core.model.record import Record
 from loopboard.core.model.text import one_line, suggestion
 
 NAME = "loopboard.yaml"
+MOST_SERVICES = 16
 # In the indentation, after a dash, or beside the colon of a key.
 _NO_BREAK_SPACE = re.compile(r" *+(?:- ++)*+(?:-|[\w-]++ *+:?)?[\xa0\u202f\u2007](?:(?<![\w].)|\s*:)")
 
@@ -28,6 +29,18 @@ def _commands(setting: Field) -> tuple[str, ...]:
 
 def _paths(setting: Field) -> tuple[str, ...]:
     return tuple(item.text() for item in setting.each())
+
+
+def _services(setting: Field) -> tuple[Service, ...]:
+    if len(items := setting.each()) > MOST_SERVICES:
+        raise setting.error(f"there are more than the limit of {MOST_SERVICES} services", "Start some from one script.")
+    found = []
+    for item in items:
+        keys = item.only(("run", "ready")) if item.is_map else {"run": item}
+        if "run" not in keys:
+            raise item.error("a service needs `run`", "Write it as `- run: npm run dev`, with `ready:` under that.")
+        found.append(Service(keys["run"].command(), keys["ready"].command() if "ready" in keys else None))
+    return tuple(found)
 
 
 _LIMITS: dict[str, Callable[[Field], Any]] = {
@@ -43,6 +56,7 @@ _OPTIONS: dict[str, Callable[[Field], Any]] = {
     **dict.fromkeys(("verify", "setup", "hold"), _commands),
     **dict.fromkeys(("assets", "copy", "owns", "writable"), _paths),
     **dict.fromkeys(("agent-cmd", "targeted", "wrap"), Field.command),
+    "services": _services,
     "every": Field.duration,
     "lanes": lambda setting: setting.integer(MOST_LANES),
     "roles": crew_settings.roles,
@@ -61,7 +75,7 @@ _OPPOSITES = {
     "report-only": "write",
     "no-sandbox": "sandbox",
 }
-_NO_FLAG = ("setup", "copy", "roles", "units", "agents", "prices", "prompts", "writable", "notify")
+_NO_FLAG = ("setup", "copy", "roles", "units", "agents", "prices", "prompts", "writable", "notify", "services")
 _FLAGS_ONLY = ("goal", "name", "fresh", "dry-run")
 KEYS = (*_LIMITS, *_OPTIONS, *_MODES, *_OPPOSITES, "notify")
 

@@ -56,12 +56,11 @@ def criteria(text: str, path: Path, file: str, warnings: list[str]) -> tuple[Uni
     removed = spec_scenarios.removed(outline)
     taken = removed | {line for each in scenarios for line in each.lines}
     found = [*_rows(outline, within - taken), *_items(outline, (within | _under_labels(outline)) - taken, taken)]
-    found = [each for each in found if each.line not in taken]
+    found = [each for each in sorted(found) if each.line not in taken and not re.fullmatch(r"<.*>|\W*", each.text)]
+    found = list({(each.text, each.command): each for each in found}.values())
+    # Two stories may well have the same scenario, and each must meet it.
     found += [_parted(s.lines.start, s.text)._replace(title=s.title) for s in scenarios if s.lines.start not in removed]
     found.sort(key=lambda each: each.line)
-    found = list(
-        {(each.text, each.command): each for each in found if not re.fullmatch(r"<.*>|\W*", each.text)}.values()
-    )
     limits.at_most(limits.MOST_UNITS, len(found), "criteria", path)
     labels = [naming.own_id(each.label) if each.label else naming.from_text(each.title or each.text) for each in found]
     headings = {heading.start: heading.text for heading in outline.headings}

@@ -58,6 +58,13 @@ class CrewOptions(Record, frozen=True):
     retry_model: str | None = None
 
 
+class Service(Record, frozen=True):
+    """A program that runs beside the checks, such as a dev server."""
+
+    run: str
+    ready: str | None = None  # a command that exits 0 once it can be used
+
+
 class Options(Record, frozen=True):
     """What the user typed. It is kept so that a resume can tell what they changed."""
 
@@ -104,6 +111,7 @@ class Options(Record, frozen=True):
     sandbox: bool | None = None
     writable: tuple[str, ...] = ()
     wrap: str | None = None
+    services: tuple[Service, ...] = ()
     commit_subject: str | None = None
 
     def over(self, lower: "Options") -> "Options":

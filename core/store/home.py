@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
+SERVICES = "services"  # in a loop's folder: the logs of its services
 PRIVATE = 0o700
 
 
@@ -93,3 +94,8 @@ def _common_dir(folder: Path) -> Path | None:
 def has_moved(home: LoopHome, origin: str) -> bool:
     """A copy of a project carries a ledger that names the original's files, which are not ours to touch."""
     return find_project(Path(origin)).state != home.path.parent
+
+
+def service_log(lane: int, number: int) -> str:
+    """Lane 0 is the run's own tree, and services count from 1."""
+    return f"{SERVICES}/lane-{lane}-{number}"

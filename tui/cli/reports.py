@@ -9,12 +9,13 @@ import click
 from loopboard.core.model.activity import Activity, Verb
 from loopboard.core.model.errors import BadInput
 from loopboard.core.model.state import Run, Tick
-from loopboard.core.model.text import listing
+from loopboard.core.model.text import listing, one_line
 from loopboard.core.store import logs
 from loopboard.core.store.loop import Loop
 from loopboard.core.watch import loops
 from loopboard.core.watch.activity import ActivityFeed
 from loopboard.core.watch.proof import changed_since_proof
+from loopboard.core.watch.services import service_logs
 from loopboard.core.workspace.snapshot_reader import SnapshotReader
 from loopboard.tui.cli.output import say, say_all, say_json
 from loopboard.tui.cli.project import current_project, loop_argument
@@ -25,7 +26,7 @@ from loopboard.tui.words.report import last_tree, run_report, tick_report
 _tick_option = click.option(
     "--tick", "number", type=click.IntRange(0), metavar="N", help="Which tick. 0 is the checks before the last run."
 )
-_CHECK_OUTPUT = 20_000
+_CHECK_OUTPUT, _SERVICE_OUTPUT = 20_000, 4000
 
 
 @click.command()
@@ -36,7 +37,7 @@ _CHECK_OUTPUT = 20_000
 def log(name: str | None, number: int | None, follow: bool, prompt: bool) -> None:
     """Print a worker's activity, and what the checks said.
 
-    Without --tick it is the latest tick.
+    Without --tick it is the latest tick, and the end of each service's log follows.
     """
     loop = _loop(name)
     tick = _tick(loop, number)
@@ -63,6 +64,9 @@ def log(name: str | None, number: int | None, follow: bool, prompt: bool) -> Non
         line = progress.check_line(result)
         say(f"-- {line.text}", line.tone)
         say(logs.excerpt(loop.home.log(result.log), _CHECK_OUTPUT).rstrip())
+    for lane, service, path in () if prompt or number is not None else service_logs(loop):
+        say(f"-- service `{one_line(service.run)}`{f' in lane {lane}' * bool(lane)} ({path})", Tone.ACCENT)
+        say(logs.tail(path, _SERVICE_OUTPUT).rstrip())
 
 
 @click.command()

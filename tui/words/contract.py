@@ -40,6 +40,7 @@ def contract_rows(contract: Contract) -> list[tuple[str, str]]:
         "pace": _pace(contract),
     }
     rows += [(label, text) for label, text in (_places(contract) | given).items() if text]
+    rows += [("service", s.run + (f", ready when: {s.ready}" if s.ready else "")) for s in contract.chosen.services]
     rows += _crew(contract)
     rows += [
         ("budget", budget_in_words(contract.budget)),

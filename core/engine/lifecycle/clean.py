@@ -10,7 +10,7 @@ from loopboard.core.engine.git import worktrees
 from loopboard.core.engine.lifecycle.locks import open_ledger
 from loopboard.core.model.contract import Contract
 from loopboard.core.model.text import listing
-from loopboard.core.store.home import LoopHome
+from loopboard.core.store.home import SERVICES, LoopHome
 from loopboard.core.workspace.repository import Repository
 from loopboard.core.workspace.snapshots import Snapshots
 from loopboard.core.workspace.worktrees import Worktrees
@@ -30,7 +30,7 @@ def clean_loop(home: LoopHome, may_remove: MayRemove) -> Iterator[str]:
         lanes = {run.contract.lanes.folder: run.contract for run in state.runs if run.contract.lanes}
         for name, contract in lanes.items():
             yield from _remove_lanes(home, Path(name), contract, may_remove)
-        logs = [home.path / name for name in ("ticks", "setup", "landing") if (home.path / name).exists()]
+        logs = [home.path / name for name in ("ticks", "setup", "landing", SERVICES) if (home.path / name).exists()]
         for folder in logs:
             shutil.rmtree(folder)
         if logs:

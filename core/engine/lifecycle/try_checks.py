@@ -11,7 +11,7 @@ from msgspec import structs
 from loopboard.core.engine.lifecycle.machine import MACHINE
 from loopboard.core.engine.programs import isolation
 from loopboard.core.engine.run.environment import EnvironmentProblem
-from loopboard.core.engine.steps.context import open_context
+from loopboard.core.engine.steps.context import Context, open_context
 from loopboard.core.engine.verify import checks
 from loopboard.core.model.contract import Contract
 from loopboard.core.model.errors import BadInput
@@ -26,7 +26,7 @@ def try_once(contract: Contract) -> list[tuple[CheckResult, str]]:
     """Each command's result and the end of its output, outside any loop. Nothing is recorded."""
     checks.require_valid_shell(contract)
     isolation.require(contract)
-    tried, shared = [], contract.root if contract.chosen.wrap else None
+    shared = contract.root if contract.chosen.wrap else None
     with tempfile.TemporaryDirectory(prefix=".loopboard-", dir=shared) as scratch, ExitStack() as after:
         home, name = LoopHome(Path(scratch)), os.urandom(8).hex()
         home.ledger.touch()
@@ -34,10 +34,16 @@ def try_once(contract: Contract) -> list[tuple[CheckResult, str]]:
         context = open_context(MACHINE, home, Ledger(home.ledger), new=structs.replace(contract, loop=name))
         context.journal.append(RunStarted(FORMAT, name, contract, Snapshot("", ""), "", os.getpid()))
         after.callback(context.supervisor.scratch.clear)
-        setup = context.supervisor.setup(context.checkout, None)
+        return asyncio.run(_try_each(context, contract))
+
+
+async def _try_each(context: Context, contract: Contract) -> list[tuple[CheckResult, str]]:
+    setup, tried = context.supervisor.setup(context.checkout, None), []
+    try:
         for check in checks.open_checks(contract):
+            await context.services.require(context.checkout, setup)
             try:
-                result = asyncio.run(checks.run_check(setup, check, "check", lambda: contract.budget.check_timeout))
+                result = await checks.run_check(setup, check, "check", lambda: contract.budget.check_timeout)
             except EnvironmentProblem as problem:
                 raise BadInput(problem.cause, "A check must end by itself.") from None
             words = logs.tail(setup.home.log(result.log), 2000)
@@ -45,4 +51,8 @@ def try_once(contract: Contract) -> list[tuple[CheckResult, str]]:
             if result.exit_code in CANNOT_START and not contract.plan.is_chain:
                 raise checks.cannot_start(contract, check, words)
             tried.append((result, words))
+    except EnvironmentProblem as problem:
+        raise BadInput(problem.cause, problem.remedy) from None
+    finally:
+        await context.services.close()
     return tried

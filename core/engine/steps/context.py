@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+from loopboard.core.engine.programs.services import Services
 from loopboard.core.engine.programs.setup import Supervisor
 from loopboard.core.engine.run.checkout import Checkout, Checkouts
 from loopboard.core.engine.run.commands import Commands
@@ -23,6 +24,7 @@ class Context:
     journal: Journal
     commands: Commands
     supervisor: Supervisor
+    services: Services
     plan_cache: PlanCache
     checkouts: Checkouts
     checkout: Checkout  # the run's own tree, or the lane of the tick at hand
@@ -56,4 +58,4 @@ def open_context(
     commands, checkouts = Commands(journal, host.inbox), Checkouts(host, home, state, new)
     supervisor = Supervisor(journal, commands, Scratch(home, state), host.start_program)
     plan_cache = PlanCache((new or state.run.contract).plan.by_id)
-    return Context(host, journal, commands, supervisor, plan_cache, checkouts, checkouts.main)
+    return Context(host, journal, commands, supervisor, Services(supervisor), plan_cache, checkouts, checkouts.main)

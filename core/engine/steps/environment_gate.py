@@ -72,3 +72,18 @@ def reread_subject(context: Context) -> None:
             chosen = structs.replace(contract.chosen, commit_subject=template)
             reason = "it takes the commit subject from the settings"
             context.journal.append(ev.ContractAmended(structs.replace(contract, chosen=chosen), reason))
+
+
+def reread_services(context: Context) -> None:
+    """A gate about a service tells the user to fix that setting."""
+    contract = context.run.contract
+    if not contract.chosen.services:
+        return
+    try:
+        services = read_settings(Path(contract.origin)).options.services
+    except BadInput as error:
+        context.journal.note(f"The services stay as they were, because the settings cannot be read: {error}")
+        return
+    if services != contract.chosen.services:
+        amended = structs.replace(contract, chosen=structs.replace(contract.chosen, services=services))
+        context.journal.append(ev.ContractAmended(amended, "it takes the services from the settings"))

@@ -32,6 +32,7 @@ async def drive(context: Context, *, wait: bool) -> None:
                 environment_gate.ask(context, problem)
     finally:
         await ticks.cancel()
+        await context.services.close()
         await sleeper.close()
 
 
@@ -70,6 +71,7 @@ async def _hold(context: Context, gate: Gate, sleeper: pace.Sleeper, ticks: "_Ti
     elif gate.id in run.answers or (run.rewind and not run.live):
         ticks.retry()
         environment_gate.reread_subject(context)
+        environment_gate.reread_services(context)
         context.journal.append(ev.GateClosed(gate.id, Decision()))
         if run.resting:
             context.journal.append(ev.Woke())

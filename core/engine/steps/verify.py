@@ -52,12 +52,16 @@ async def verify(context: Context, setup: ProgramSetup, tick: Tick) -> None:
     context.journal.append(ev.StepEntered(tick.id, Step.EXECUTE if tick.reads and not tick.planned else Step.VERIFY))
     listed = list(enumerate(tick.planned))
     commands = [(index, check) for index, check in listed if check.command]
+    if commands:
+        await context.services.require(context.checkout, setup)
+        stop_if_interrupted(setup)
     if tick.checked is None:
         for index, check in commands:
             log = f"ticks/{tick.id}/check-{index + 1}"
             result = await checks.run_check(setup, check, log, lambda: context.contract.budget.check_timeout)
             stop_if_interrupted(setup)
             ownership.require_free(context.journal, context.checkout)  # else it ran on the user's other branch
+            await context.services.require_alive(context.checkout, suspected=not result.passed)
             await missing_tools.rule_out(context.journal, context.checkout, setup, tick, check, result)
             context.journal.append(ev.CheckEnded(tick.id, index, result))
     green = all(tick.checks[index].looks_green for index, _ in commands)

@@ -16,6 +16,7 @@ class Harm(Enum):
     DESTROYS = "destroys data"
     SHIPS = "deploys, publishes or pushes"
     NEVER_ENDS = "never ends"
+    MOVES_GIT = "changes your commits or your branch"
 
 
 # A program, and how its words begin once the options are taken out.
@@ -50,6 +51,7 @@ _BY_WORDS = {
         r"cypress open|prisma studio|kubectl (?:port-forward|proxy)|supabase functions serve|sleep infinity",
         r"mix phx\.server|jupyter (?:lab|notebook)|firebase (?:serve|emulators:start)|ngrok|playwright show-report",
     ),
+    Harm.MOVES_GIT: (r"git (?:add|commit|rebase|merge|pull|checkout|switch|reset|revert|cherry-pick|am|rm|mv)",),
 }
 # And those that it takes an option or an argument to tell.
 _BY_LINE = {

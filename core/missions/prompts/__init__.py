@@ -51,6 +51,8 @@ def bounds(contract: Contract) -> list[str]:
         rules.append(f"Change only these paths; any other change is undone: {listing(contract.owns, 20)}")
     if contract.budget.max_files:
         rules.append(f"Change at most {count(contract.budget.max_files, 'file')} in all.")
+    if services := [f"`{service.run}`" for service in contract.chosen.services]:
+        rules.append(f"The loop runs these for its checks, so do not start or stop them: {listing(services, 20)}")
     return rules
 
 

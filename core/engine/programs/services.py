@@ -1,0 +1,122 @@
+"""`services:` are programs that the checks need, such as a dev server. Each tree with checks has its own set.
+
+They start before the tree's first check and run under keepers until the runner ends. A worker cannot fix one that
+does not start or does not last, so that is an environment problem.
+"""
+
+import asyncio
+from dataclasses import replace
+
+from loopboard.core.engine.programs.setup import ProgramSetup, Stop, Supervisor
+from loopboard.core.engine.programs.supervise import run_program, shell
+from loopboard.core.engine.run.checkout import Checkout
+from loopboard.core.engine.run.environment import EnvironmentProblem, quoted
+from loopboard.core.model.durations import format_duration
+from loopboard.core.model.options import Service
+from loopboard.core.model.text import one_line
+from loopboard.core.store import logs
+from loopboard.core.store.home import service_log
+
+_FIRST_PAUSE, _LONGEST_PAUSE = 0.05, 1.0  # seconds between tries of `ready`
+_TO_FIND_ITS_PORT_TAKEN = 2.0  # seconds
+_TO_BE_REPORTED = 0.5  # seconds
+
+
+class _Running:
+    def __init__(self, service: Service, setup: ProgramSetup, log: str) -> None:
+        self.service, self.log, self._home = service, log, setup.home
+        self.is_ready = False
+        self._stop: Stop | None = None
+        # It lasts through rests and answers, so it leaves the user's commands to the steps.
+        own = replace(setup, interruption=lambda: self._stop)
+        self.task = asyncio.create_task(run_program(own, shell(service.run), log, service.run, lambda: float("inf")))
+
+    async def end(self) -> None:
+        self._stop = Stop(None)
+        await asyncio.wait([self.task])
+
+    def problem(self, what: str, remedy: str) -> EnvironmentProblem:
+        output = quoted(logs.tail(self._home.log(self.log), 2000))
+        return EnvironmentProblem(
+            f"The service `{one_line(self.service.run)}` {what}. Its last output: {output}", remedy
+        )
+
+    def death(self) -> EnvironmentProblem:
+        code, _, remark = self.task.result()
+        what = f"ended{'' if self.is_ready else ' before it was ready'} ({remark or 'exit 0'})"
+        if code == 0:
+            return self.problem(what, "It must stay in the foreground: take out any `&` or `-d` under `services:`.")
+        return self.problem(what, "Fix what stopped it, or `services:` in loopboard.yaml.")
+
+
+class Services:
+    def __init__(self, supervisor: Supervisor) -> None:
+        self._supervisor = supervisor
+        self._sets: dict[int, list[_Running]] = {}  # by lane; 0 is the run's own tree
+
+    async def require(self, checkout: Checkout, checks: ProgramSetup) -> None:
+        """Returns when the tree's services are ready, or when the checks that they are for are interrupted."""
+        wanted, lane = checkout.contract.chosen.services, checkout.lane or 0
+        if tuple(each.service for each in self._sets.get(lane, ()) if each.is_ready) != wanted:
+            await self._end(lane)
+            setup = replace(self._supervisor.setup(checkout, None), interruption=checks.interruption)
+            try:
+                for number, service in enumerate(wanted, 1):  # a later one may need an earlier one
+                    if not setup.interruption():
+                        await self._start(service, setup, lane, number, checkout.contract.budget.check_timeout)
+            except EnvironmentProblem:
+                await self._end(lane)
+                raise
+        await self.require_alive(checkout)
+
+    async def require_alive(self, checkout: Checkout, *, suspected: bool = False) -> None:
+        """A check that lost its service says nothing about the work. The next `require` starts the set again.
+
+        After a red check it is `suspected`: a check can see a server go before its keeper has reported that.
+        """
+        lane = checkout.lane or 0
+        if suspected and (tasks := [each.task for each in self._sets.get(lane, ())]):
+            await asyncio.wait(tasks, timeout=_TO_BE_REPORTED, return_when=asyncio.FIRST_COMPLETED)
+        if dead := next((each for each in self._sets.get(lane, ()) if each.task.done()), None):
+            await self._end(lane)
+            raise dead.death()
+
+    async def close(self) -> None:
+        await asyncio.gather(*map(self._end, list(self._sets)))
+
+    async def _end(self, lane: int) -> None:
+        for each in reversed(self._sets.pop(lane, [])):
+            await each.end()
+
+    async def _start(self, service: Service, setup: ProgramSetup, lane: int, number: int, timeout: float) -> None:
+        log, deadline = service_log(lane, number), setup.clock.monotonic() + timeout
+
+        async def is_ready() -> bool:
+            if service.ready is None:
+                return True
+            left = max(_LONGEST_PAUSE, deadline - setup.clock.monotonic())
+            return (await run_program(setup, shell(service.ready), f"{log}-ready", service.ready, lambda: left))[0] == 0
+
+        is_taken = service.ready is not None and await is_ready()
+        running = _Running(service, setup, log)
+        self._sets.setdefault(lane, []).append(running)
+        await asyncio.wait([running.task], timeout=_TO_FIND_ITS_PORT_TAKEN if is_taken else _FIRST_PAUSE)
+        if is_taken:
+            setup.note(
+                f"`{one_line(service.ready or '')}` passed before its service was started, so the checks may reach "
+                "another program. Stop that one, or give each lane its own port with $LOOPBOARD_LANE."
+            )
+        pause = _FIRST_PAUSE
+        while not (running.task.done() or await is_ready()):
+            if setup.interruption():
+                return
+            if setup.clock.monotonic() >= deadline:
+                said = quoted(logs.tail(setup.home.log(f"{log}-ready"), 2000))
+                what = f"was not ready after {format_duration(timeout)}"
+                remedy = "Fix it or `services:` in loopboard.yaml, or raise --check-timeout."
+                raise running.problem(what, f"`{one_line(service.ready or '')}` kept failing: {said} {remedy}")
+            await asyncio.wait([running.task], timeout=pause)
+            pause = min(_LONGEST_PAUSE, pause * 1.5)
+        if running.task.done():
+            raise running.death()
+        running.is_ready = True
