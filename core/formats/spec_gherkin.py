@@ -64,12 +64,14 @@ def _in_usual_case(lines: Sequence[str]) -> Iterator[str]:
     """The parser takes `scenario:` for a line of description, and that scenario would vanish."""
     quotes = ""
     is_english = not any(re.match(r"\s*#\s*language\s*:(?!\s*en\s*$)", line) for line in lines[:20])
+    # Where `Feature:` is written as it should be, "example:" or "rule:" in another case is a line of description.
+    is_tidy = any(line.lstrip().startswith("Feature:") for line in lines)
     in_scenario = has_steps = False
     for line in lines:
         start = line.lstrip()[:3]
         if start in ('"""', "```") and has_steps and quotes in ("", start):
             quotes = "" if quotes else start
-        elif is_english and not quotes and (keyword := _KEYWORD.match(line)):
+        elif is_english and not quotes and (keyword := _keyword(line, is_tidy and not has_steps)):
             in_scenario, has_steps = keyword[2].lower() not in ("feature", "rule"), False
             line = f"{keyword[1]}{keyword[2].title()}:{line[keyword.end() :]}"
         elif in_scenario and not quotes and (step := _STEP.match(line)):
@@ -79,6 +81,11 @@ def _in_usual_case(lines: Sequence[str]) -> Iterator[str]:
         elif start.startswith("* "):
             has_steps = in_scenario
         yield line
+
+
+def _keyword(line: str, may_describe: bool) -> re.Match[str] | None:
+    found = _KEYWORD.match(line)
+    return None if found and may_describe and found[2].islower() and not found[2].startswith("scenario") else found
 
 
 def _scenarios(holder: _Node, above: list[str], file: str) -> Iterator[Unit]:

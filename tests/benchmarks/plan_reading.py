@@ -8,6 +8,7 @@ from pathlib import Path
 
 from benchmarks.bench import report
 from loopboard.core import formats
+from support import plan_samples as samples
 
 SIZES = (500, 5000)
 ROUNDS = 5
@@ -50,6 +51,43 @@ def checklist(size):
     yield "tasks.md", "".join(f"## Phase {n}\n" * (n % 20 == 0) + f"- [ ] Build {n}\n  - detail\n" for n in range(size))
 
 
+def tasks(size):
+    step = "## Step {0}: Build {0}\n\nWrite it.\n\nVerify: `pytest t{0}.py`\nDepends: {1}\nFiles: `src/{0}.py`\n\n"
+    yield "tasks.md", "".join(step.format(n, n - 1 if n else "none") for n in range(size))
+
+
+def taskmaster(size):
+    yield ".taskmaster/tasks/tasks.json", samples.taskmaster(*(samples.task(n, needs=[n + 1]) for n in range(size)))
+
+
+def beads(size):
+    epics = (samples.bead(f"e-{n}", kind="epic") for n in range(size // 10))
+    issues = (samples.bead(f"b-{n}", parent_child=f"e-{n // 10}", blocks=f"e-{n // 10 + 1}") for n in range(size))
+    yield ".beads/issues.jsonl", "".join([*epics, *issues])
+
+
+def backlog(size):
+    for n in range(size):
+        yield f"backlog/tasks/task-{n} - Build.md", samples.card(f"task-{n}", more=f"dependencies: [task-{n + 1}]")
+
+
+def bmad(size):
+    keys = [f"{n // 10}-{n % 10}-build" for n in range(size)]
+    yield samples.SPRINT, "development_status:\n" + "".join(f"  {key}: backlog\n" for key in keys)
+    for key in keys:
+        yield samples.STORY.replace("1-2-water", key), samples.SAMPLES["bmad"][samples.STORY]
+
+
+def gsd2(size):
+    task = "- [ ] **T{0:02}: Build {0}** `est:1h`\n  - Files: `src/{0}.py`\n  - Verify: pytest t{0}.py\n"
+    line = "- [ ] **S{0:02}: Part** `depends:[S{1:02}]`\n"
+    for milestone in range(size // 50):
+        home = f".gsd/milestones/M{milestone:03}"
+        yield f"{home}/M{milestone:03}-ROADMAP.md", "".join(line.format(n, n + 1) for n in range(5))
+        for n in range(5):
+            yield f"{home}/slices/S{n:02}/S{n:02}-PLAN.md", "".join(map(task.format, range(10)))
+
+
 def seconds(action, *arguments):
     start = time.perf_counter()
     action(*arguments)
@@ -66,6 +104,7 @@ def measure(make, folder):
         named[size] = plans.recognise([root])
         units = plans.read(named[size], root).plan.units
         assert len(units) == size
+    # The two plans take turns, so that neither is read from what the reader remembers.
     rounds = [[seconds(plans.read, named[size], folder) for size in SIZES] for _ in range(ROUNDS)]
     small, large = map(statistics.median, zip(*rounds, strict=True))
     mark = seconds(plans.mark, named[SIZES[-1]], units[-1], "Built.")
@@ -75,8 +114,11 @@ def measure(make, folder):
     return large / small
 
 
+FORMATS = (gsd, dcness, prd, ralphex, checklist, tasks, taskmaster, beads, backlog, bmad, gsd2)
+
+
 def run():
     print(f"{'seconds':10}{SIZES[0]:8}{SIZES[1]:8}{'ratio':>8}{'mark':>8}{'again':>8}{'unmark':>8}")
     with tempfile.TemporaryDirectory() as folder:
-        ratios = [measure(make, Path(folder, make.__name__)) for make in (gsd, dcness, prd, ralphex, checklist)]
+        ratios = [measure(make, Path(folder, make.__name__)) for make in FORMATS]
     report("reading 5,000 units by 500, in the slowest format", max(ratios), TARGET)

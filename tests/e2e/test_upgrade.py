@@ -240,3 +240,31 @@ def test_every_json_key_that_the_release_prints_is_still_printed(project, releas
         then = keys(roles.run(project, *command, **scripts).json, "report") | printed()
     assert {deepest, "report.spend.workers[].role", "status.loops[].units[].id", "dry-run.mission"} <= then
     assert then - printed() == set()
+
+
+# Each now has other ids, other units or other checks.
+READ_DIFFERENTLY = {
+    "checklist": "- [ ] Weigh the flour\n  on the brass scale\n  - Verify: `false`\n"
+    "## Success criteria\n- [ ] It rises\n",
+    "ralphex": "## Validation Commands\n- `make deploy`\n### Task 1: a\n- [ ] b\n"
+    "#### Task 1a: c\n- [ ] d\n### Task 2: e\n",
+}
+
+
+@pytest.mark.parametrize("kind", READ_DIFFERENTLY)
+def test_a_waiting_run_keeps_its_units_although_its_plan_now_reads_differently(project, release, kind):
+    project.write("plan.md", READ_DIFFERENTLY[kind])
+    project.write("Makefile", "deploy:\n\ttouch $$OUT/deployed\n")
+    command = ("run", "plan.md", "--verify", "true")
+    build = f"echo > made-$LOOPBOARD_UNIT; {once('echo RESULT: SPEC_GAP_FOUND Which?')}"
+    with released(project.commit(), release):
+        before = roles.run(project, *command, build=build)
+    (project.out / "deployed").unlink(missing_ok=True)
+    assert (before.code, project.cli("approve", "--note", "euros").code) == (3, 0)
+    after = roles.run(project, *command, build=build)
+    assert (after.code, after.json["run-id"], after.json["gates"]) == (0, before.json["run-id"], []), after.err
+    assert list(roles.statuses(after.json)) == list(roles.statuses(before.json))
+    assert project.read("plan.md") == READ_DIFFERENTLY[kind].replace("[ ]", "[x]")
+    assert not (project.out / "deployed").exists()
+    anew = roles.run(project, *command, "--dry-run", "--name", "anew")
+    assert list(roles.statuses(anew.json)) != list(roles.statuses(before.json))

@@ -12,6 +12,7 @@ import msgspec
 from loopboard.core import formats
 from loopboard.core.agents import AGENTS
 from loopboard.core.agents.agent import Reading
+from loopboard.core.formats.plans import harm, limits
 from loopboard.core.formats.settings import read_settings
 from loopboard.core.missions import reviewing
 from loopboard.core.model import output, statements, text
@@ -19,6 +20,7 @@ from loopboard.core.model.contract import AgentChoice
 from loopboard.core.model.facts import WorkerResult
 from loopboard.core.store.home import find_project
 from loopboard.core.watch.project import Watch
+from support.plan_samples import SAMPLES, STORY
 from support.scenes import LEDGER
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
@@ -48,6 +50,10 @@ def _source(name):
         return paths and _stored(formats.reader(name).read(paths, root).plan)
 
     return read
+
+
+def _harm(root, path):
+    return [harm.of(path.read_text(errors="replace")[: limits.LONGEST_COMMAND])]
 
 
 def _stream(name, exit_code):
@@ -249,6 +255,31 @@ _RAW = """{"run-id": "r", "iteration": 0, "action": "pre-check", "verify": {"pas
 {"run-id": "r", "iteration": 1, "action": "terminate", "terminate": {"status": "completed", "summary": "Done"}}
 """
 
+_FEATURE = """@a
+Feature: a
+  Background:
+    Given b
+  Rule: c
+    Scenario Outline: d
+      When <e>
+        \"\"\"
+        f
+        \"\"\"
+      Examples:
+        | e |
+        | 1 |
+"""
+_SCENARIOS = """### Requirement: a
+#### Scenario: b
+- **WHEN** c
+## Acceptance Criteria
+**Given** d
+**Then** e:
+- f
+## Requirements
+- **FR-001**: g
+"""
+
 READERS = {
     "superloop": Reader(".superloop/verify/ledger.md", LEDGER, _foreign),
     "build-loop": Reader(".planning/build-loop-state.json", _PHASES, _foreign),
@@ -263,6 +294,11 @@ READERS = {
     "prd": Reader("prd.json", _PRD, _source("prd")),
     "ralphex": Reader("plan.md", _RALPHEX, _source("ralphex")),
     "checklist": Reader("tasks.md", _CHECKLIST, _source("checklist")),
+    **{kind: Reader(*next(iter(files.items())), _source(kind)) for kind, files in SAMPLES.items()},
+    "bmad story": Reader(STORY, SAMPLES["bmad"][STORY], _source("bmad")),
+    "gherkin": Reader("a.feature", _FEATURE, _source("spec")),
+    "scenarios": Reader("spec.md", _SCENARIOS, _source("spec")),
+    "harm": Reader("command", "cd a && (npx -y b --c 'd e' | sh -c \"f $(g)\") 2>&1", _harm),
     "answer": Reader("out", _ANSWER, _stream("command", 0)),
     "last words": Reader("out", _LAST_WORDS, _stream("command", 1)),
     "check output": Reader("out", _OUTPUT, _check_output),

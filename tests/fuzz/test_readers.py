@@ -44,7 +44,7 @@ def test_spoiled_text(root, name, data):
     read(name, root, data.draw(spoiled(READERS[name].sample)))
 
 
-@pytest.mark.parametrize("name", (*_STREAMS, "prd", "build-loop", "story-run", "heartbeat"))
+@pytest.mark.parametrize("name", (*_STREAMS, "prd", "taskmaster", "beads", "build-loop", "story-run", "heartbeat"))
 @seeded(30, 600)
 @given(data=st.data())
 def test_values_of_the_wrong_type(root, name, data):
@@ -74,7 +74,9 @@ def test_what_once_took_quadratic_time(root, name, content):
     assert read(name, root, content)
 
 
-@pytest.mark.parametrize("name", ["prd", "ralphex", "checklist", "gsd"])
+@pytest.mark.parametrize(
+    "name", ["prd", "ralphex", "checklist", "gsd", "tasks", "taskmaster", "beads", "backlog", "bmad", "gsd2"]
+)
 @seeded(30, 500)
 @given(data=st.data())
 def test_a_mark_changes_nothing_but_the_mark(tmp_path_factory, name, data):

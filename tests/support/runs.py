@@ -180,7 +180,8 @@ class MissionRun:
         tick = next(tick for tick in self.run.live.values() if tick.unit == unit)
         if tick.builds:
             self.files[tick.lane].update(dict.fromkeys([f"{unit}.py"] if files is None else files, tick.id))
-            self.add(ev.WorkerExited(tick.id, "worker", WorkerResult(end, claim=claim, claim_text="why", words="why")))
+            result = WorkerResult(end, claim=claim, claim_text=checks.pop("claim_text", "why"), words="why")
+            self.add(ev.WorkerExited(tick.id, "worker", result))
         if tick.brings:
             self._bring(tick.brings)
         self._see(tick, seen or {})

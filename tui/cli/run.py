@@ -36,7 +36,8 @@ def run(**given: Any) -> int:
       loopboard run prd.json --verify "npm test" --max-cost 20
       loopboard run --goal "The tests pass" --verify "npm test"
 
-    A plan is GSD phases, dcNess task files, a prd.json, a ralphex plan or a Markdown checklist. In a terminal it
+    A plan is Markdown with task headings or boxes, a prd.json, GSD phases, dcNess task files, or the files of
+    Task Master, Beads, Backlog.md, BMAD or GSD 2. In a terminal it
     detaches and opens the board; closing the board does not stop the loop. The same command resumes a run that
     crashed or left at a gate. A flag beats the file, and loopboard.yaml.
     """

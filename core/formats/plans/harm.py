@@ -13,6 +13,8 @@ from loopboard.core.formats.plans.calls import calls
 
 
 class Harm(Enum):
+    """The worst comes first."""
+
     DESTROYS = "destroys data"
     SHIPS = "deploys, publishes or pushes"
     NEVER_ENDS = "never ends"
@@ -96,7 +98,8 @@ _LOOKED_AT = 500  # characters of one call
 
 @lru_cache(maxsize=256)  # the units of a plan often share their checks
 def of(command: str) -> Harm | None:
-    return next((harm for call in calls(command) for harm in _harms(call)), None)
+    found = {harm for call in calls(command) for harm in _harms(call)}
+    return next((harm for harm in Harm if harm in found), None)
 
 
 def _harms(call: Sequence[str]) -> Iterator[Harm]:

@@ -68,7 +68,7 @@ class Reader:
                 if same_line := _EXPECTED_AFTER.search(value):
                     name, value = "expected", same_line[1]
             if name == "expected":
-                said = (value or self._text(self._next(line))).lower()
+                said = (value or self._below(line)).lower()
                 found.commands += runs if _PASSES.search(said) and "fail" not in said else []
                 runs = []
         found.files = scope.paths(_LINE_NUMBERS.sub("", _ACTION.sub("", entry)) for entry in files)
@@ -81,6 +81,11 @@ class Reader:
     def _next(self, line: int) -> int:
         """The next line that is not blank."""
         return next((at for at in range(line + 1, len(self._lines)) if self._lines[at].strip()), len(self._lines))
+
+    def _below(self, line: int) -> str:
+        """The next line, or the whole of the fence that it opens."""
+        at = self._next(line)
+        return "\n".join(map(self._text, self._fences.get(at, range(at, at + 1))))
 
     def _bullets(self, line: int) -> Iterator[tuple[int, str]]:
         """The list that hangs from this line."""

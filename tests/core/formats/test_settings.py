@@ -41,3 +41,27 @@ def test_what_could_only_fail_later_is_refused_at_once(read, text, message):
     with pytest.raises(BadInput, match=f":1: .*{message}") as refused:
         read(text)
     assert "secret" not in str(refused.value)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause", "line"),
+    [
+        ("model: a\nverify:\xa0make\n", "no-break space", 2),
+        ("verify:\n-\xa0make\n", "no-break space", 2),
+        ("verify:\n\xa0 - make\n", "no-break space", 2),
+        ("\n```yaml\nverify: make\n```\n", "Markdown fence", 2),
+        ("services:\n  - ready: make\n", "needs `run`", 2),
+    ],
+)
+def test_pasted_or_incomplete_settings_are_refused_with_their_line(tmp_path, monkeypatch, text, cause, line):
+    monkeypatch.setenv("LOOPBOARD_HOME", str(tmp_path / "none"))
+    (tmp_path / "loopboard.yaml").write_text(text)
+    with pytest.raises(BadInput, match=cause) as error:
+        read_settings(tmp_path)
+    assert error.value.line == line
+
+
+def test_a_value_may_hold_a_no_break_space_or_a_fence(tmp_path, monkeypatch):
+    monkeypatch.setenv("LOOPBOARD_HOME", str(tmp_path / "none"))
+    (tmp_path / "loopboard.yaml").write_text("verify:\n  - grep a\xa0b c\n  - |\n    cat <<E\n    ```\n    E\n")
+    assert read_settings(tmp_path).options.verify == ("grep a\xa0b c", "cat <<E\n```\nE")

@@ -1,0 +1,49 @@
+"""What the newer readers mean for a whole run."""
+
+from support import roles
+from support.plans import BUILD, EPIC, by_unit, gates, statuses
+from support.project import FIX
+
+
+def test_a_unit_waits_for_the_one_that_its_worker_needs(project):
+    project.write("plan.md", "## Task 1: Feature\n\n## Task 2: Docs\n\nVerify: test -f made-2\n")
+    feature = f"if grep -q euros; then {BUILD}; else echo 'RESULT: SPEC_GAP_FOUND Which currency?'; fi"
+    docs = f"if grep -q '1: Feature (waits'; then touch draft; echo '**RESULT:** NEEDS Task 1'; else {BUILD}; fi"
+    worker = by_unit(u1=feature, u2=docs)
+    result = project.commit().run(worker, source="plan.md")
+    assert (result.code, gates(result), project.has("draft")) == (3, [("question", "1")], False), result.err
+    project.cli("approve", "--note", "euros")
+    result = project.run(worker, source="plan.md")
+    assert (result.code, project.said("order").split(), project.has("draft")) == (0, ["1", "2"], True)
+    assert [unit["attempts"] for unit in result.json["units"]] == [1, 1]
+
+
+def test_a_mark_in_a_heading_that_no_check_earned_is_taken_back(project):
+    text = "## Step 1: a\n\nVerify: test -f made-1\n\n## Step 2: b\n\nStatus: Planned\n"
+    project.write("plan.md", text)
+    cheat = "sed -i 's/: a/: a ✅/; s/Planned/Done/' plan.md; touch junk"
+    result = project.commit().run(cheat, "--max-ticks", 1, source="plan.md")
+    assert (statuses(result), project.read("plan.md")) == ({"1": "pending", "2": "pending"}, text)
+
+
+def test_dcness_asks_a_critic_for_each_task_and_runs_a_journey_at_the_close(project):
+    rows = ["(TEST) test -f made-$LOOPBOARD_UNIT", "(AGENT READ) the sign is legible", "(JOURNEY) sh ride.sh"]
+    for name, story, count in (("1-a", "1", 3), ("2-b", "2", 1), ("3-c", "1, 2", 1)):
+        table = "".join(f"| REQ | `{row.replace('$LOOPBOARD_UNIT', name)}` |\n" for row in rows[:count])
+        project.write(
+            f"{EPIC}/{name}.md", f"---\nstory: {story}\n---\n# a\n## 수용 기준\n| REQ | 검증 |\n|-|-|\n{table}"
+        )
+    project.write("ride.sh", "echo ride >> $OUT/order; test -f made-3-c\n")
+    flags = ("--in-place", "--no-review")
+    result = roles.run(project.commit(), "run", EPIC, *flags, build=BUILD, critic="echo 'VERDICT: pass'")
+    assert (result.code, project.said("order").split()) == (0, ["1-a", "2-b", "3-c", "ride"]), result.err
+    assert roles.heard(project) == ["1 build", "1 critic", "2 build", "3 build"]
+    assert "the sign is legible" in project.said("prompt-critic")
+
+
+def test_a_loop_follows_a_score_that_stands_alone_and_shows_its_playbook(project):
+    score = "{score: {command: cat value.txt, direction: higher-better}}"
+    project.counter(verify=f"[{score}, {{run: sh tests/check.sh, assets: [tests]}}]")
+    project.write("loops/count/playbook/hints.md", "Three is after two.")
+    assert project.commit().run(f"cat > $OUT/prompt; {FIX}").ended == (0, "completed", 1)
+    assert project.log()[-1]["verify"]["score"] == 3 and "Three is after two." in project.said("prompt")
