@@ -46,4 +46,5 @@ def test_a_loop_follows_a_score_that_stands_alone_and_shows_its_playbook(project
     project.counter(verify=f"[{score}, {{run: sh tests/check.sh, assets: [tests]}}]")
     project.write("loops/count/playbook/hints.md", "Three is after two.")
     assert project.commit().run(f"cat > $OUT/prompt; {FIX}").ended == (0, "completed", 1)
-    assert project.log()[-1]["verify"]["score"] == 3 and "Three is after two." in project.said("prompt")
+    assert [line["verify"]["score"] for line in project.log() if line["verify"]] == [0, 3]
+    assert "Three is after two." in project.said("prompt")

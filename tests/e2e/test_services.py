@@ -110,3 +110,11 @@ def test_a_killed_runner_leaves_none(shop):
 def test_the_check_command_starts_them_too(shop):
     result = shop.commit().cli("check", "prd.json")
     assert (result.code, servers(shop)) == (0, ["0"]), result.err
+
+
+def test_they_run_for_the_checks_on_a_merged_result(shop):
+    assert gates(run(shop.commit(), BUILD, "--worktree")) == [("merge", "B")]
+    shop.sh("touch moved && git add moved && git commit -qm 'Move the base'")
+    shop.cli("approve")
+    assert run(shop, BUILD, "--worktree").ended == (0, "completed", 2)
+    assert shop.has("made-B") and servers(shop) == ["0", "0"]

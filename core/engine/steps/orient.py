@@ -50,7 +50,7 @@ async def orient(context: Context) -> bool:
 
 async def _act_on(context: Context, gate: Gate, answer: Answer) -> None:
     if gate.kind is GateKind.MERGE and answer.approved:
-        check = partial(merged_result.why_red, context.journal, context.checkouts, context.supervisor)
+        check = partial(merged_result.why_red, context.journal, context.checkouts, context.supervisor, context.services)
         if not await merge.carry_out(context.journal, context.checkout, context.supervisor, gate, check):
             return
     if gate.kind is GateKind.CONSENT:

@@ -9,6 +9,7 @@ from contextlib import suppress
 import msgspec
 
 from loopboard.core.engine.git import merge_gate
+from loopboard.core.engine.programs.services import Services
 from loopboard.core.engine.programs.setup import Supervisor
 from loopboard.core.engine.programs.supervise import run_program, shell
 from loopboard.core.engine.run.checkout import Checkout, Checkouts
@@ -24,7 +25,9 @@ from loopboard.core.workspace import project_setup
 _TRIAL = "merge-trial"
 
 
-async def why_red(journal: Journal, checkouts: Checkouts, supervisor: Supervisor, gate: Gate, merged: str) -> str:
+async def why_red(
+    journal: Journal, checkouts: Checkouts, supervisor: Supervisor, services: Services, gate: Gate, merged: str
+) -> str:
     """As the end of a sentence, or empty if they are green."""
     tick = journal.state.ticks.get(gate.tick or "") or merge_gate.last_green(journal)
     checks = tick.green_commands if tick else []
@@ -46,8 +49,10 @@ async def why_red(journal: Journal, checkouts: Checkouts, supervisor: Supervisor
         snapshots.put_back(wanted, paths)
         for command in contract.worktree.setup if any(map(project_setup.is_manifest, paths)) else ():
             await run_program(setup, shell(command), "landing/setup", command, lambda: contract.budget.tick_timeout)
+        await services.require(checkout, setup)
         for check in checks:
             if (result := await run_check(setup, check, "landing/check", lambda: timeout)).is_red:
+                await services.require_alive(checkout, suspected=True)
                 return f"`{one_line(check.label)}` is red: {quoted(logs.tail(journal.home.log(result.log), 2000))}"
     finally:
         take_out(checkout)
