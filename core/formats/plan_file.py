@@ -76,6 +76,7 @@ class PlanFile(Format):
             keeps_marks=self.keeps_marks,
             stacked=self.stacked,
             own=reading.own,
+            also_read=reading.also_read,
             warnings=reading.warnings,
         )
 

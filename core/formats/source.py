@@ -32,6 +32,7 @@ class Source:
     lines: dict[str, int] = field(default_factory=dict)  # where `verify` and each asset are declared
     log: Path | None = None
     own: tuple[Path, ...] = ()  # a change there is not work
+    also_read: tuple[Path, ...] = ()  # files that its units come from, beside those that were named
     warnings: tuple[str, ...] = ()
 
 

@@ -1,6 +1,9 @@
 """What the newer readers mean for a whole run."""
 
+from pathlib import Path
+
 from support import roles
+from support.plan_samples import SAMPLES, SPRINT, STORY
 from support.plans import BUILD, EPIC, by_unit, gates, statuses
 from support.project import FIX
 
@@ -48,3 +51,19 @@ def test_a_loop_follows_a_score_that_stands_alone_and_shows_its_playbook(project
     assert project.commit().run(f"cat > $OUT/prompt; {FIX}").ended == (0, "completed", 1)
     assert [line["verify"]["score"] for line in project.log() if line["verify"]] == [0, 3]
     assert "Three is after two." in project.said("prompt")
+
+
+def test_a_plan_in_claude_codes_own_folder_is_built_in_the_current_repository(project):
+    plan = Path(project.env["HOME"], ".claude/plans/otter.md")
+    project.write(plan, "## Step 1: a\n\nVerify: test -f made-1\n\n## Step 2: b (done)\n")
+    result = project.commit().run(BUILD, source=plan)
+    assert (result.code, project.sh("git ls-files")) == (0, "made-1"), result.err
+    assert "a (done)" in plan.read_text()
+
+
+def test_what_a_failing_worker_ticks_in_a_bmad_story_is_taken_back(project):
+    for name, text in SAMPLES["bmad"].items():
+        project.write(name, text)
+    cheat = f"sed -i 's/\\[ \\] Fill/[x] Fill/' {STORY}; touch junk"
+    project.commit().run(cheat, "--verify", "test -f never", "--max-ticks", 1, source=SPRINT)
+    assert project.has("junk") and project.read(STORY) == SAMPLES["bmad"][STORY]

@@ -268,3 +268,13 @@ def test_a_waiting_run_keeps_its_units_although_its_plan_now_reads_differently(p
     assert not (project.out / "deployed").exists()
     anew = roles.run(project, *command, "--dry-run", "--name", "anew")
     assert list(roles.statuses(anew.json)) != list(roles.statuses(before.json))
+
+
+def test_a_waiting_run_keeps_its_criteria_although_its_spec_now_gives_more(project, release):
+    command, scripts = accept(project)
+    project.write("spec.md", project.read("spec.md") + "\n## Requirements\n\n- **FR-001**: It MUST be quick\n")
+    with released(project.commit(), release):
+        assert roles.run(project, *command, **scripts).code == 3
+    project.cli("approve")
+    result = roles.run(project, *command, **scripts)
+    assert (result.code, roles.statuses(result.json)) == (0, {"A1": "proven"}), result.err

@@ -49,7 +49,7 @@ def test_spoiled_text(root, name, data):
 @given(data=st.data())
 def test_values_of_the_wrong_type(root, name, data):
     sample = READERS[name].sample
-    read(name, root, data.draw(mistyped(sample.splitlines() if name in _STREAMS else [sample])))
+    read(name, root, data.draw(mistyped(sample.splitlines() if name in (*_STREAMS, "beads") else [sample])))
 
 
 @pytest.mark.parametrize("name", READERS)

@@ -28,8 +28,8 @@ def reread(journal: Journal, plan_cache: PlanCache) -> Source | None:
     if not (contract.format and contract.sources):
         return None
     located = sources.Located(contract.format, tuple(map(Path, contract.sources)))
-    signature = _signature(located.paths)
-    if plan_cache.source is None or plan_cache.signature != signature or not plan_cache.source.many_units:
+    signature, known = _signature(located.paths), plan_cache.source
+    if known is None or not known.many_units or plan_cache.signature != (signature, _stamps(known.also_read)):
         try:
             source = _read(contract, located.paths)
         except BadInput as error:
@@ -37,7 +37,7 @@ def reread(journal: Journal, plan_cache: PlanCache) -> Source | None:
                 f"{located.path.name} can no longer be read ({error.cause}). The run goes on with the frozen text."
             )
             return None
-        plan_cache.signature, plan_cache.source = signature, source
+        plan_cache.signature, plan_cache.source = (signature, _stamps(source.also_read)), source
     return plan_cache.source
 
 
@@ -182,6 +182,15 @@ def _in_words(unit: Unit) -> list[str]:
         if score := check.score:
             lines.append(f"  score: {score.pattern or score.command}, {'lower' if score.lower_is_better else 'higher'}")
     return lines
+
+
+def _stamps(paths: tuple[Path, ...]) -> list[tuple[int, int, int]]:
+    seen = []
+    for path in paths:
+        with suppress(OSError):
+            found = path.stat()
+            seen.append((found.st_ino, found.st_size, found.st_mtime_ns))
+    return seen
 
 
 def _signature(paths: tuple[Path, ...]) -> object:

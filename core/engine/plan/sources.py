@@ -15,7 +15,7 @@ from loopboard.core.model.contract import Check, Critic, Plan
 from loopboard.core.model.errors import BadInput
 from loopboard.core.model.options import Options
 from loopboard.core.model.text import listing, one_line
-from loopboard.core.store.home import find_project
+from loopboard.core.store.home import find_project, find_repository
 
 _CRITERIA = Check(critic=Critic("the unit's criteria", ""), only_if_green=True)
 
@@ -32,7 +32,10 @@ class Located:
 
     @property
     def folder(self) -> Path:
-        return self.path if self.path.is_dir() else self.path.parent
+        """Where to look for its project. Claude Code keeps the plans of all projects in one place."""
+        folder = self.path if self.path.is_dir() else self.path.parent
+        is_shared = folder == Path(os.path.realpath(os.path.expanduser("~/.claude/plans")))
+        return Path.cwd() if is_shared and find_repository(Path.cwd()) else folder
 
 
 def locate(options: Options) -> Located:

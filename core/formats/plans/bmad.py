@@ -63,7 +63,7 @@ class Bmad:
                 structs.replace(unit, title=unit.title or one_line(words), goal=unit.goal or words, group=group)
             )
         own = (path, *files.values(), *filter(None, [epics]))
-        return Reading(tuple(units), folder, own, tuple(_doubts(path, sprint)))
+        return Reading(tuple(units), folder, own, tuple(_doubts(path, sprint)), also_read=own[1:])
 
     def mark(self, paths: Sequence[Path], unit: Unit, summary: str) -> list[Path]:
         sprint_file, story_file = _files(paths[0], unit)

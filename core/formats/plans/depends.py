@@ -10,6 +10,8 @@ from loopboard.core.formats.plans.markdown import Outline
 
 _NONE = re.compile(r"\W*(?:(?:none|nothing|n/a|no dependenc\w+)\b|$)", re.I)
 _PARTS = re.compile(r"[,;&+]|\band\b", re.I)
+# As in "Task 2. Blocks: 4, 5".
+_OTHER_MATTER = re.compile(r" [—–-] |\. |[|·]|\b(?:blocks|unblocks|parallel|but|not)\b", re.I)
 _NAME = re.compile(rf"(?:({'|'.join(headings.KINDS)})s?\s+)?#?(\w(?:[\w.–-]*\w)?)", re.I)
 _RANGE = re.compile(r"(\D*)(\d{1,5})[–-]\1(\d{1,5})")
 
@@ -39,7 +41,7 @@ class Names:
         found: list[str] = []
         for value in (value for value in values if not _NONE.match(value)):
             word = ""  # "Phases 1 and 2" gives it once
-            said = re.split(r" [—–-] ", re.sub(r"\([^()]*\)|[`*\[\]]", "", value))[0]
+            said = _OTHER_MATTER.split(re.sub(r"\([^()]*\)|[`*\[\]]", "", value))[0]
             for part in filter(None, map(str.strip, _PARTS.split(said))):
                 match = _NAME.match(part)
                 word = ((match and match[1]) or word).lower()
@@ -55,5 +57,8 @@ class Names:
             span = spans[max(0, bisect_left(spans, place, key=lambda span: span.start) - 1)]
             yield from self._ids[span.start : place if len(span) > 1 and place in span else span.stop]
         elif ends := _RANGE.fullmatch(name):
-            for number in range(int(ends[2]), min(int(ends[3]), int(ends[2]) + len(self._ids)) + 1):
-                yield from self._named(place, word, f"{ends[1]}{number:0{len(ends[2])}}")
+            for number in range(int(ends[2]), int(ends[3]) + 1):
+                if not (found := list(self._named(place, word, f"{ends[1]}{number:0{len(ends[2])}}"))):
+                    yield f"{ends[1]}{number}"  # the warning then shows where the range broke off
+                    return
+                yield from found

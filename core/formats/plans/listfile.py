@@ -162,6 +162,13 @@ def _with_labels(units: Sequence[Unit], outline: Outline, tasks: Sequence[Task],
     groups = {span: reader.read(span) for span in {span for task in tasks for span in task.above}}
     last_in = {span: task for task in tasks for span in task.above}
     names = depends.Names(outline, [t.start for t in tasks], [t.label for t in tasks], [unit.id for unit in units])
+    owned = {line for task in tasks for span in task.spans for line in span} | {
+        line for span in groups for line in span
+    }
+    if stray := reader.read(line for line in range(len(outline.lines)) if line not in owned).commands:
+        remedy = "Put each under its task, or under a heading `Validation Commands` if it is for all of them."
+        lines = [command.line - 1 for command in stray]
+        vetting.warnings.append(unread.at_lines(vetting.file, lines, "checks that belong to no task", remedy))
     entries, total = [], 0
     for place, (unit, task) in enumerate(zip(units, tasks, strict=True)):
         own = reader.read(line for span in task.spans for line in span)

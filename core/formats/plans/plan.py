@@ -15,6 +15,7 @@ class Reading:
     own: tuple[Path, ...]  # the plan's own files and folders: a change there is not work
     warnings: tuple[str, ...] = ()
     part: str = ""  # which list was read, where the file holds several
+    also_read: tuple[Path, ...] = ()  # files that its units come from, beside those that were named
 
 
 class PlanFormat(Protocol):

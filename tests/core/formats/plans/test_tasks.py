@@ -107,6 +107,7 @@ def test_which_lines_give_a_check(desk, lines, wanted):
         ("Task 2", "2a 2b"),
         ("1-3", "1 2a 2b 3"),
         ("Phase 2", "3"),
+        ("Task 1. Blocks: 3, 4", "1"),
         ("None (it can start at once)", ""),
     ],
 )
@@ -136,6 +137,7 @@ def test_a_group_gives_its_text_to_each_task_and_its_check_to_the_last(desk):
         ("# Plan\n## Task 1: a\n# Task 2: b\n", 3),
         ("## Task 1: a\n```md\n```sh\nls\n```\n```\n## Task 2: b\n```\n", 7),
         ("- [ ] a\n\n[ ] b\n", 3),
+        ("- [ ] a\n\nVerify: make test\n", 3),
         ("- [ ] a\n\n| x | [ ] b |\n", 3),
         ("- [ ] a\n\n## Step 2: b\n\nText.\n", 3),
     ],
