@@ -89,9 +89,10 @@ def gsd2(size):
 
 
 def seconds(action, *arguments):
-    start = time.perf_counter()
+    """Of this process, so that others on the machine do not bend the ratio."""
+    start = time.process_time()
     action(*arguments)
-    return time.perf_counter() - start
+    return time.process_time() - start
 
 
 def measure(make, folder):

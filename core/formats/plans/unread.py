@@ -13,6 +13,7 @@ from loopboard.core.model.text import listing
 _BOX = re.compile(r"[\s>]*+(?:(?:[-*+•]|\d{1,9}[.)]|#{1,6})\s*|\|(?:[^|]*\|)*?\s*)?(?:\[[ xX]\](?![(\[])|[☐☑☒])\s*\S")
 _HEADING = re.compile(r"\s*#{1,6}\s+(.*)")
 _BOLD_TASK = re.compile(r"\*\*(?:task|iteration) \d", re.I)
+_COUNTED = re.compile(r"\W{0,8}[^\W\d]{1,20} \d[\w.]{0,12}\s{0,4}[:：(—–-]")
 _MOST_SHOWN = 40
 
 
@@ -24,11 +25,9 @@ def warnings(path: Path, outline: Outline, spans: Sequence[range], labels: Seque
     if lines := [at for at, text in enumerate(outline.lines) if at not in skipped and _BOX.match(text)]:
         yield at_lines(path, lines, "boxes that are not read as tasks", "If they are work, move them into the tasks.")
     sections = [
-        each.heading.start
-        for each in headings.numbered(outline)
-        if not (each.named or each.done or each.heading.start in read)
-        and bisect_left(starts, each.heading.start) == bisect_left(starts, each.heading.end)
-        and not (each.heading.level == 1 and each.heading is outline.headings[0])
+        heading.start
+        for heading in _like_tasks(outline, set(starts))
+        if heading.start not in read and bisect_left(starts, heading.start) == bisect_left(starts, heading.end)
     ]
     bold = [at for at, text in enumerate(outline.lines) if at not in skipped and _BOLD_TASK.match(text)]
     ends = [*bold[1:], len(outline.lines)]
@@ -45,6 +44,19 @@ def at_lines(path: Path, lines: Sequence[int], what: str, remedy: str) -> str:
     """`lines` count from 0."""
     numbers = listing([str(line + 1) for line in lines], _MOST_SHOWN)
     return f"{path.name}:{lines[0] + 1}: it has {what}, on line{'s' * (len(lines) > 1)} {numbers}. {remedy}"
+
+
+def _like_tasks(outline: Outline, units: set[int]) -> Iterator[Heading]:
+    """Beside the tasks' own headings, any word with a number does, as in "Wave 2: Tools"."""
+    numbered = {each.heading.start: each for each in headings.numbered(outline)}
+    levels = {heading.level for heading in outline.headings if heading.start in units}
+    for heading in outline.headings:
+        if heading.level == 1 and heading is outline.headings[0]:
+            continue
+        known = numbered.get(heading.start)
+        is_counted = heading.level in levels and _COUNTED.match(heading.text)
+        if (known and not (known.named or known.done)) or (is_counted and not known):
+            yield heading
 
 
 def _fenced(outline: Outline, known: set[str]) -> Iterator[int]:

@@ -136,6 +136,7 @@ def test_a_group_gives_its_text_to_each_task_and_its_check_to_the_last(desk):
         ("## Phase 1\n### Task 1: a\n## Phase 2: b\nText.\n", 3),
         ("# Plan\n## Task 1: a\n# Task 2: b\n", 3),
         ("## Task 1: a\n```md\n```sh\nls\n```\n```\n## Task 2: b\n```\n", 7),
+        ("## Task 1: a\n\n## Wave 2 (parallel): b\n## Risks\n", 3),
         ("- [ ] a\n\n[ ] b\n", 3),
         ("- [ ] a\n\nVerify: make test\n", 3),
         ("- [ ] a\n\n| x | [ ] b |\n", 3),
