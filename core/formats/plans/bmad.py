@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from msgspec import structs
 
@@ -20,8 +21,17 @@ _NAMES = ("sprint-status.yaml", "sprint-status.yml")
 _FOLDERS = ("_bmad-output/implementation-artifacts/", "docs/sprint-artifacts/", "")
 _PLACES = [folder + name for folder in _FOLDERS for name in _NAMES]
 _EPICS = ("../planning-artifacts/epics.md", "epics.md", "../epics.md")
-_OPEN = ("backlog", "drafted", "ready-for-dev", "in-progress")
+_READY = "ready-for-dev"
+_OPEN = ("backlog", "drafted", _READY, "in-progress")
 _STORY_FILE = re.compile(r"^#\s\W{0,4}story\s+\d+[a-z]?[.-]\d", re.I)
+
+
+class _Statuses(NamedTuple):
+    """What a unit's `statuses` are."""
+
+    key: str = ""
+    story: str = ""
+    epic: str = ""
 
 
 class Bmad:
@@ -82,20 +92,21 @@ class Bmad:
         return [file for file in (sprint_file, story_file) if file]
 
     def unmark(self, paths: Sequence[Path], units: Sequence[Unit]) -> list[Path]:
-        changed: list[Path] = []
-        for unit in (unit for unit in units if not unit.marked):
-            sprint_file, story_file = _files(paths[0], unit)
-            key_was, story_was, epic_was = unit.statuses if unit.marks else ("ready-for-dev", "ready-for-dev", "")
-            if story_file:
-                story = bmad_story.read(document := Document(story_file))
+        named, wanted = paths[0], {unit.id: unit for unit in units if not unit.marked}
+        sprint_file = named if _is_sprint(named) else _sprint_of(named)
+        document = Document(sprint_file) if sprint_file else None
+        sprint = bmad_sprint.read(document) if document else Sprint()
+        changed = document.save(_reopened(sprint, wanted)) if document else []
+        for name, unit in wanted.items():
+            key = sprint.stories.get(name)
+            file = key and _story_file(named, key) if _is_sprint(named) else named
+            if file and os.path.isfile(file):
+                story = bmad_story.read(text := Document(file))
                 edits = list(boxes.restored(story.boxes, structs.replace(unit, marks=unit.marks[:-1])))
                 if story.status and story.is_done:
-                    edits.append(story.status.set(story_was or "ready-for-dev"))
-                changed += document.save(edits)
-            if sprint_file:
-                document = Document(sprint_file)
-                changed += document.save(_reopened(bmad_sprint.read(document), unit.id, key_was, epic_was))
-        return list(dict.fromkeys(changed))
+                    edits.append(story.status.set(_before(unit).story or _READY))
+                changed += text.save(edits)
+        return changed
 
 
 def _is_sprint(path: Path) -> bool:
@@ -153,14 +164,20 @@ def _unit(name: str, story: Story, sprint: Sprint, done: bool, file: str) -> Uni
     )
 
 
-def _reopened(sprint: Sprint, name: str, key_was: str, epic_was: str) -> Iterator[Edit]:
-    key = sprint.stories[name]
-    if bmad_story.is_done(key.status):
-        yield key.status.set(key_was or "ready-for-dev")
-    others = (each for each in sprint.stories.values() if each.epic == key.epic and each is not key)
-    epic = sprint.epics.get(key.epic)
-    if epic and epic_was.lower() == "backlog" and not any(bmad_story.is_done(each.status) for each in others):
-        yield epic.set(epic_was)
+def _before(unit: Unit) -> _Statuses:
+    return _Statuses(*unit.statuses) if unit.marks else _Statuses()
+
+
+def _reopened(sprint: Sprint, units: dict[str, Unit]) -> Iterator[Edit]:
+    done = {name: key for name, key in sprint.stories.items() if bmad_story.is_done(key.status)}
+    begun = {key.epic for name, key in done.items() if name not in units}
+    for name, key in done.items():
+        if unit := units.get(name):
+            yield key.status.set(_before(unit).key or _READY)
+            epic = sprint.epics.get(key.epic)
+            if epic and key.epic not in begun and _before(unit).epic.lower() == "backlog":
+                begun.add(key.epic)
+                yield epic.set(_before(unit).epic)
 
 
 def _doubts(path: Path, sprint: Sprint) -> Iterator[str]:

@@ -171,7 +171,7 @@ def _with_labels(units: Sequence[Unit], outline: Outline, tasks: Sequence[Task],
         vetting.warnings.append(unread.at_lines(vetting.file, lines, "checks that belong to no task", remedy))
     entries, total = [], 0
     for place, (unit, task) in enumerate(zip(units, tasks, strict=True)):
-        own = reader.read(line for span in task.spans for line in span)
+        own = reader.read(line for span in task.spans for line in span if line != task.start)  # that one is its title
         every = [*(groups[span] for span in task.above), own]
         files = own.files or next((each.files for each in reversed(every) if each.files), ())
         # A group's check can pass only once all of the group is built.

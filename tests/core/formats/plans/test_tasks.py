@@ -145,3 +145,8 @@ def test_a_group_gives_its_text_to_each_task_and_its_check_to_the_last(desk):
 )
 def test_what_looks_like_a_task_and_is_not_read_is_named(desk, text, line):
     assert len(desk.load("plan.md", text)) == 1 and f"plan.md:{line}: it has " in desk.warnings
+
+
+def test_the_title_of_a_box_is_no_label(desk):
+    first, second = desk.load("plan.md", "- [ ] Verify: `make a`\n- [ ] b\n  - [ ] Verify: `make b`\n")
+    assert (commands(first), commands(second)) == ([], ["make b"])
