@@ -13,11 +13,14 @@ from platformdirs import user_config_path
 from loopboard.core.formats import crew_settings, fields, textfile
 from loopboard.core.formats.fields import Field
 from loopboard.core.model.errors import BadInput
-from loopboard.core.model.options import MOST_LANES, Limits, Options
+from loopboard.core.model.options import MOST_LANES, Limits, Options, Service
 from loopboard.core.model.record import Record
 from loopboard.core.model.text import one_line, suggestion
 
 NAME = "loopboard.yaml"
+MOST_SERVICES = 16
+# In the indentation, after a dash, or beside the colon of a key.
+_NO_BREAK_SPACE = re.compile(r" *+(?:- ++)*+(?:-|[\w-]++ *+:?)?[\xa0\u202f\u2007](?:(?<![\w].)|\s*:)")
 
 
 def _commands(setting: Field) -> tuple[str, ...]:
@@ -26,6 +29,18 @@ def _commands(setting: Field) -> tuple[str, ...]:
 
 def _paths(setting: Field) -> tuple[str, ...]:
     return tuple(item.text() for item in setting.each())
+
+
+def _services(setting: Field) -> tuple[Service, ...]:
+    if len(items := setting.each()) > MOST_SERVICES:
+        raise setting.error(f"there are more than the limit of {MOST_SERVICES} services", "Start some from one script.")
+    found = []
+    for item in items:
+        keys = item.only(("run", "ready")) if item.is_map else {"run": item}
+        if "run" not in keys:
+            raise item.error("a service needs `run`", "Write it as `- run: npm run dev`, with `ready:` under that.")
+        found.append(Service(keys["run"].command(), keys["ready"].command() if "ready" in keys else None))
+    return tuple(found)
 
 
 _LIMITS: dict[str, Callable[[Field], Any]] = {
@@ -42,6 +57,7 @@ _OPTIONS: dict[str, Callable[[Field], Any]] = {
     **dict.fromkeys(("assets", "copy", "owns", "writable", "junit"), _paths),
     **dict.fromkeys(("agent-cmd", "targeted", "wrap"), Field.command),
     "allow-failing": Field.boolean,
+    "services": _services,
     "every": Field.duration,
     "lanes": lambda setting: setting.integer(MOST_LANES),
     "roles": crew_settings.roles,
@@ -61,7 +77,7 @@ _OPPOSITES = {
     "no-sandbox": "sandbox",
     "no-allow-failing": "allow-failing",
 }
-_NO_FLAG = ("setup", "copy", "roles", "units", "agents", "prices", "prompts", "writable", "notify")
+_NO_FLAG = ("setup", "copy", "roles", "units", "agents", "prices", "prompts", "writable", "notify", "services")
 _FLAGS_ONLY = ("goal", "name", "fresh", "dry-run")
 KEYS = (*_LIMITS, *_OPTIONS, *_MODES, *_OPPOSITES, "notify")
 
@@ -100,7 +116,9 @@ def read_settings(project: Path) -> Settings:
 
 
 def _read(path: Path, project: Path, settings: Settings) -> None:
-    document = fields.parse("settings", textfile.decode(textfile.read_bytes(path), path), path)
+    text = textfile.decode(textfile.read_bytes(path), path)
+    _refuse_pasted(text, path)
+    document = fields.parse("settings", text, path)
     values: dict[str, Any] = {}
     for key, setting in document.keys().items():
         if key in _FLAGS_ONLY:
@@ -125,6 +143,21 @@ def _read(path: Path, project: Path, settings: Settings) -> None:
     stated = Options(**{key.replace("-", "_"): values[key] for key in values.keys() & _OPTIONS.keys()}, limits=limits)
     settings.options = stated.over(settings.options)
     settings.modes.update((key, values[key]) for key in values.keys() & set(_MODES))
+
+
+def _refuse_pasted(text: str, path: Path) -> None:
+    """What a web page or a chat brings along. YAML's own errors would not name it, and some of it would be misread."""
+    block: int | None = None  # the indentation of the key whose `|` or `>` text this is, where anything may stand
+    for number, line in enumerate(text.split("\n"), 1):
+        indent = len(line) - len(line.lstrip(" "))
+        if block is not None and (indent > block or not line.strip(" ")):
+            continue
+        block = indent if re.search(r"(?:^|[:-] +)[|>][-+0-9]*(?: +#.*| *)$", line[-200:]) else None
+        if line.lstrip(" ").startswith(("```", "~~~")):
+            raise BadInput("this line is a Markdown fence", "Remove both lines of the fence.", file=path, line=number)
+        if _NO_BREAK_SPACE.match(line):
+            cause = "this line has a no-break space where YAML needs a plain one"
+            raise BadInput(cause, "Type its spaces again.", file=path, line=number)
 
 
 def _located(path: str, project: Path) -> str:

@@ -32,6 +32,7 @@ class Source:
     lines: dict[str, int] = field(default_factory=dict)  # where `verify` and each asset are declared
     log: Path | None = None
     own: tuple[Path, ...] = ()  # a change there is not work
+    also_read: tuple[Path, ...] = ()  # files that its units come from, beside those that were named
     warnings: tuple[str, ...] = ()
 
 
@@ -56,6 +57,10 @@ class Format(ABC):
 
     @abstractmethod
     def read(self, paths: Sequence[Path], target: Path) -> Source: ...
+
+    def as_read_for(self, plan: Plan) -> "Format":
+        """For a run that has begun: the reader that finds this plan's units again."""
+        return self
 
     def write_back(self, ledger: Path) -> WriteBack | None:
         return None

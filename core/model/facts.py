@@ -124,6 +124,7 @@ class Claim(StrEnum):
     SPEC_GAP_FOUND = "SPEC_GAP_FOUND"
     IMPLEMENTATION_ESCALATE = "IMPLEMENTATION_ESCALATE"
     IMPOSSIBLE = "IMPOSSIBLE"
+    NEEDS = "NEEDS"
 
 
 class Omission(StrEnum):
@@ -332,6 +333,8 @@ class Standing(Record, frozen=True):
     lands: str | None = None  # the tick whose work has passed in its lane, and waits to be put on the tip
     superseded: str | None = None  # the tick whose work could not be
     shown: Proof | None = None  # by the work that passed last
+    waits_for: tuple[str, ...] = ()  # the units that its worker said it needs first
+    skipped_by_user: bool = False  # and not merely for being optional
 
 
 class Ending(Record, frozen=True):

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from msgspec import structs
 
-from loopboard.core.engine.plan import asset_selection, sources, users_plan
+from loopboard.core.engine.plan import asset_selection, refused_checks, sources, users_plan
 from loopboard.core.engine.run.checkout import Checkout
 from loopboard.core.engine.run.journal import Journal
 from loopboard.core.engine.run.plan_cache import PlanCache
@@ -28,8 +28,8 @@ def reread(journal: Journal, plan_cache: PlanCache) -> Source | None:
     if not (contract.format and contract.sources):
         return None
     located = sources.Located(contract.format, tuple(map(Path, contract.sources)))
-    signature = _signature(located.paths)
-    if plan_cache.source is None or plan_cache.signature != signature or not plan_cache.source.many_units:
+    signature, known = _signature(located.paths), plan_cache.source
+    if known is None or not known.many_units or plan_cache.signature != (signature, _stamps(known.also_read)):
         try:
             source = _read(contract, located.paths)
         except BadInput as error:
@@ -37,7 +37,7 @@ def reread(journal: Journal, plan_cache: PlanCache) -> Source | None:
                 f"{located.path.name} can no longer be read ({error.cause}). The run goes on with the frozen text."
             )
             return None
-        plan_cache.signature, plan_cache.source = signature, source
+        plan_cache.signature, plan_cache.source = (signature, _stamps(source.also_read)), source
     return plan_cache.source
 
 
@@ -48,7 +48,7 @@ def ask_about_changes(journal: Journal, plan_cache: PlanCache) -> None:
     name, terms = os.path.basename(contract.source or ""), source.plan.terms
     if source.limits != contract.source_limits:
         journal.note(f"The limits in {name} changed. This run keeps its own; `loopboard extend` raises them.")
-    if contract.plan.derived and contract.plan.gene == source.plan.gene:
+    if contract.plan.document and contract.plan.gene == source.plan.gene:  # the same spec, whatever is now read from it
         terms = contract.plan.terms
     plan, edited = source.plan, _edited_in_checkout(journal, plan_cache) if terms == contract.plan.terms else None
     if edited:
@@ -101,9 +101,19 @@ def _edited_in_checkout(journal: Journal, plan_cache: PlanCache) -> Plan | None:
 def _read(contract: Contract, paths: tuple[Path, ...]) -> Source:
     assert contract.format
     source = sources.read_source(
-        contract.options, sources.Located(contract.format, paths), Path(contract.origin_target)
+        contract.options, sources.Located(contract.format, paths), Path(contract.origin_target), contract.plan
     )
     return sources.with_options(source, contract.chosen)
+
+
+def drop_refused_checks(journal: Journal) -> None:
+    """On a resume: an earlier version adopted harmful commands, and `--hold` may name more than it did."""
+    contract = journal.run.contract
+    plan, warnings = refused_checks.without(contract.plan, contract.chosen)
+    for warning in warnings:
+        journal.note(warning)
+    if warnings:
+        journal.append(ev.ContractAmended(structs.replace(contract, plan=plan), "it drops checks that must not run"))
 
 
 def with_plan(contract: Contract, plan: Plan) -> Contract:
@@ -172,6 +182,15 @@ def _in_words(unit: Unit) -> list[str]:
         if score := check.score:
             lines.append(f"  score: {score.pattern or score.command}, {'lower' if score.lower_is_better else 'higher'}")
     return lines
+
+
+def _stamps(paths: tuple[Path, ...]) -> list[tuple[int, int, int]]:
+    seen = []
+    for path in paths:
+        with suppress(OSError):
+            found = path.stat()
+            seen.append((found.st_ino, found.st_size, found.st_mtime_ns))
+    return seen
 
 
 def _signature(paths: tuple[Path, ...]) -> object:

@@ -54,11 +54,15 @@ async def verify(context: Context, setup: ProgramSetup, tick: Tick) -> None:
     listed = list(enumerate(tick.planned))
     commands = [(index, check) for index, check in listed if check.command]
     earlier = StartingPoints(context.journal, context.mission, tick)
+    if commands:
+        await context.services.require(context.checkout, setup)
+        stop_if_interrupted(setup)
     if tick.checked is None:
         for index, check in commands:
             result = await excuses.run_check(context.journal, context.mission, setup, tick, index, earlier)
             stop_if_interrupted(setup)
             ownership.require_free(context.journal, context.checkout)  # else it ran on the user's other branch
+            await context.services.require_alive(context.checkout, suspected=not result.passed)
             await missing_tools.rule_out(context.journal, context.checkout, setup, tick, check, result)
             context.journal.append(ev.CheckEnded(tick.id, index, result))
     green = all(tick.checks[index].looks_green for index, _ in commands)
