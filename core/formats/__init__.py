@@ -15,7 +15,7 @@ from loopboard.core.formats.source import Format
 from loopboard.core.model.contract import Plan
 from loopboard.core.model.options import Options
 
-SPEC, CHANGE, GOAL = "spec", "change", "goal"
+SPEC, CHANGE, GOAL, IDEA = "spec", "change", "goal", "idea"
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,6 +56,7 @@ _KINDS = (
     SourceKind(SPEC, "accept", _file("spec:Spec"), auto_detect=False),  # any Markdown file could be one
     SourceKind(CHANGE, "review", _file("change:Change"), auto_detect=False),
     SourceKind(GOAL, "run", lambda options: _class("goal:Goal")(options), auto_detect=False),
+    SourceKind(IDEA, "plan", lambda options: _class("idea:Idea")(options), auto_detect=False),
 )
 SOURCE_KINDS = {kind.name: kind for kind in _KINDS}
 

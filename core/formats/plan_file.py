@@ -66,6 +66,7 @@ class PlanFile(Format):
                 gene=goal.gene(repr([unit.terms for unit in reading.units])),
                 edition=self.edition,
                 part=reading.part,
+                context=reading.context,
             ),
             default_ticks=3 * len(reading.units) + 10,
             path=paths[0],

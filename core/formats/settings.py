@@ -56,9 +56,9 @@ _OPTIONS: dict[str, Callable[[Field], Any]] = {
     **dict.fromkeys(("verify", "setup", "hold"), _commands),
     **dict.fromkeys(("assets", "copy", "owns", "writable", "junit"), _paths),
     **dict.fromkeys(("agent-cmd", "targeted", "wrap"), Field.command),
-    "allow-failing": Field.boolean,
+    **dict.fromkeys(("allow-failing", "follow-pr"), Field.boolean),
     "services": _services,
-    "every": Field.duration,
+    **dict.fromkeys(("every", "poll"), Field.duration),
     "lanes": lambda setting: setting.integer(MOST_LANES),
     "roles": crew_settings.roles,
     "units": crew_settings.units,
@@ -78,7 +78,7 @@ _OPPOSITES = {
     "no-allow-failing": "allow-failing",
 }
 _NO_FLAG = ("setup", "copy", "roles", "units", "agents", "prices", "prompts", "writable", "notify", "services")
-_FLAGS_ONLY = ("goal", "name", "fresh", "dry-run")
+_FLAGS_ONLY = ("goal", "name", "fresh", "dry-run", "file", "issue", "label", "out", "no-build", "yes", "open-pr")
 KEYS = (*_LIMITS, *_OPTIONS, *_MODES, *_OPPOSITES, "notify")
 
 

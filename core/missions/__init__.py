@@ -3,7 +3,14 @@
 from loopboard.core.missions.accept import Accept
 from loopboard.core.missions.chain import Chain
 from loopboard.core.missions.mission import Mission
+from loopboard.core.missions.planning import Planning
 from loopboard.core.missions.review import ReviewLoop
 from loopboard.core.missions.until import Until
 
-MISSIONS: dict[str, Mission] = {"until": Until(), "chain": Chain(), "accept": Accept(), "review": ReviewLoop()}
+MISSIONS: dict[str, Mission] = {
+    "until": Until(),
+    "chain": Chain(),
+    "accept": Accept(),
+    "review": ReviewLoop(),
+    "plan": Planning(),
+}

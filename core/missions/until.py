@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
-from loopboard.core.missions import attempts, gates, until_prompt
+from loopboard.core.missions import attempts, gates, revisions, until_prompt
 from loopboard.core.missions.mission import Briefing, Mission
 from loopboard.core.model import proof_report, rails
 from loopboard.core.model.commands import Answer, Order
@@ -107,6 +107,8 @@ class Until(Mission):
         return Decision((replace(was, attempts=was.attempts + 1, greens=0),))
 
     def answered(self, state: LoopState, gate: Gate, answer: Answer) -> Decision:
+        if answer.revises:
+            return revisions.for_the_user(state, gate, answer.note)
         # Files may have changed while a gate waited, so the commands run again before anything is finished.
         reopened = replace(_standing(state.run), status=UnitStatus.PENDING, tried=False, greens=0, proof=None)
         if gate.kind is GateKind.SUSPICIOUS_GREEN and answer.approved:

@@ -4,9 +4,9 @@ import math
 import re
 
 from loopboard.core.model.facts import Claim
-from loopboard.core.model.text import one_line
+from loopboard.core.model.text import one_line, plain
 
-LABELS = ("ACTION", "DELTA", "COST", "RESULT", "COMMIT")
+LABELS = ("ACTION", "DELTA", "COST", "RESULT", "COMMIT", "LESSON", "CAVEAT")
 _DRESS = r"[ \t*_`]*"
 _LEAD = r"[ \t*_`#>+•-]{0,12}"
 _LABELLED = re.compile(rf"^{_LEAD}({'|'.join(LABELS)}){_DRESS}:(.*)$", re.M)
@@ -37,7 +37,15 @@ def claim(message: str) -> tuple[Claim | None, str]:
     if not matches:
         return None, ""
     rest = _LABELLED.sub("", message[matches[-1].end() :][:4000]).replace("```", "")
-    return Claim(matches[-1][1].upper().replace(" ", "_")), one_line(rest, 1500).lstrip("*`:,.;—–- ")
+    text = "\n".join(filter(None, (one_line(line, 1500) for line in plain(rest).split("\n"))))
+    return Claim(matches[-1][1].upper().replace(" ", "_")), text[:1500].lstrip("*`:,.;—–- \n")
+
+
+def without_cost(message: str) -> str:
+    """That line is for the loop, and would only mislead the worker that the message is quoted to."""
+    return _LABELLED.sub(
+        lambda line: "" if line[1] == "COST" and amount(line[2].strip("*_ ")) is not None else line[0], message
+    )
 
 
 def amount(text: str) -> float | None:

@@ -9,6 +9,7 @@ class Answer(Record, frozen=True, tag="answer"):
     approved: bool
     note: str = ""
     tree: str | None = None  # the tree that the user was shown
+    revises: bool = False  # it is a no for now, and the note asks for changes
 
 
 class Pause(Record, frozen=True, tag="pause"):
@@ -25,6 +26,11 @@ class Abort(Record, frozen=True, tag="abort"):
 
 class Steer(Record, frozen=True, tag="steer"):
     text: str
+    keep: bool = False  # for every later prompt
+
+
+class Forget(Record, frozen=True, tag="forget"):
+    text: str  # of a lesson, a kept note or an answer
 
 
 class Extend(Record, frozen=True, tag="extend"):
@@ -48,7 +54,7 @@ class Rewind(Record, frozen=True, tag="rewind"):
 
 
 Order = Retry | Skip
-Request = Answer | Pause | Resume | Abort | Steer | Extend | Retry | Skip | Promote | Rewind
+Request = Answer | Pause | Resume | Abort | Steer | Forget | Extend | Retry | Skip | Promote | Rewind
 
 
 class Command(Record, frozen=True):

@@ -74,6 +74,7 @@ class Unit(Record, frozen=True):
     after: tuple[str, ...] = ()  # earlier units that its text says it depends on
     wave: int | None = None  # its stage when there are lanes, if that differs
     statuses: tuple[str, ...] = ()  # the words in its file that a mark replaces, so that they can be put back
+    revision: str = ""  # what asked for it, if it is no part of the source: a gate, a red check or a review
 
     def stage_with(self, lanes: bool) -> int:
         return self.wave if lanes and self.wave is not None else self.stage
@@ -103,6 +104,7 @@ class Plan(Record, frozen=True):
     listed: bool = False  # its units have ids of their own, although no file lists them
     edition: int = FIRST_EDITION
     part: str = ""  # which list it is, in a file that holds several: a Task Master tag
+    context: str = ""  # its text outside its units, within a limit
 
     @property
     def is_chain(self) -> bool:
@@ -127,7 +129,11 @@ class Plan(Record, frozen=True):
 
     @property
     def terms(self) -> object:
-        return {unit.id: unit.terms for unit in self.units}, sorted(self.assets)
+        return {unit.id: unit.terms for unit in self.units if not unit.revision}, sorted(self.assets)
+
+    @property
+    def revisions(self) -> tuple[Unit, ...]:
+        return tuple(unit for unit in self.units if unit.revision)
 
 
 class Budget(Record, frozen=True):
@@ -249,6 +255,13 @@ class Contract(Record, frozen=True):
     @property
     def is_paced(self) -> bool:
         return bool(self.chosen.every or self.chosen.on_change)
+
+    @property
+    def follows_pull_request(self) -> bool:
+        return bool(self.chosen.follow_pr and self.worktree and self.worktree.pull_requests)
+
+    def as_chain(self) -> "Contract":
+        return structs.replace(self, mission="chain", plan=structs.replace(self.plan, listed=True))
 
     def in_lane(self, lane: int) -> "Contract":
         """As a tick in that lane sees it."""

@@ -59,6 +59,9 @@ class ContractAmended(Event, frozen=True, tag="contract-amended"):
     contract: Contract
     reason: str
     baseline: str | None = None
+    # Where a plan that the run wrote is now built, often in another tree: what that starts from.
+    base: Snapshot | None = None
+    standings: tuple[Standing, ...] = ()
 
 
 class RunnerLeft(Event, frozen=True, tag="runner-left"):
@@ -250,6 +253,18 @@ class ChangeTested(Event, frozen=True, tag="change-tested"):
     evidence: Evidence
 
 
+class PlanProposed(Event, frozen=True, tag="plan-proposed"):
+    """What a planner's answer came to: questions, errors, or a plan that is now in that file."""
+
+    tick: str
+    questions: tuple[str, ...] = ()
+    errors: tuple[str, ...] = ()
+    file: str | None = None
+    digest: str | None = None
+    outline: tuple[str, ...] = ()  # its tasks and commands, as the gate lists them
+    tasks: int = 0
+
+
 class WorkCommitted(Event, frozen=True, tag="work-committed"):
     durable: ClassVar[bool] = False  # without it, the commit is found by its trailer
 
@@ -327,6 +342,7 @@ class BranchStarted(Event, frozen=True, tag="branch-started"):
 class BranchPublished(Event, frozen=True, tag="branch-published"):
     name: str
     url: str
+    commit: str | None = None
 
 
 class BranchesMerged(Event, frozen=True, tag="branches-landed"):
@@ -390,6 +406,7 @@ KINDS: tuple[type[Event], ...] = (
     CheckFilesAudited,
     SourceReturned,
     ChangeTested,
+    PlanProposed,
     WorkCommitted,
     UndoStarted,
     WorkUndone,

@@ -59,6 +59,7 @@ class Role(StrEnum):
     REVIEW = "review"
     TRIAGE = "triage"
     FIX = "fix"
+    PLAN = "plan"
 
     @property
     def writes(self) -> bool:
@@ -102,6 +103,7 @@ class GateKind(StrEnum):
     CRITERIA = "criteria"
     IDLE = "idle"
     ENVIRONMENT = "environment"
+    PLAN = "plan"
 
 
 # The others hold up their unit.
@@ -230,6 +232,8 @@ class WorkerResult(Record, frozen=True):
     subject: str = ""  # that it proposes for the commit
     writes: Writes | None = None  # None if its stream does not say
     merged: bool = False  # it ran git's merge, rebase or the like
+    lessons: tuple[str, ...] = ()
+    caveats: tuple[str, ...] = ()
 
 
 class CheckResult(Record, frozen=True):
@@ -280,13 +284,18 @@ class Gate(Record, frozen=True):
 
     @property
     def headline(self) -> str:
-        """A merge gate goes on to list its files and units."""
-        return self.question.partition("\n")[0] if self.kind is GateKind.MERGE else self.question
+        """These gates go on to list files, units or tasks."""
+        return self.question.partition("\n")[0] if self.kind in (GateKind.MERGE, GateKind.PLAN) else self.question
 
     def asked_again(self, failure: str) -> "Gate":
         first = self.first_question or self.question
         headline, line_end, rest = first.partition("\n")
         return structs.replace(self, question=f"{headline} Not done: {failure}{line_end}{rest}", first_question=first)
+
+    def takes_revisions(self, mission: str) -> bool:
+        """A review and an `accept` loop decide by themselves what is to be changed."""
+        is_whole = self.kind is GateKind.MERGE and self.branch is None and mission in ("chain", "until")
+        return is_whole or self.kind is GateKind.PLAN
 
     def covers(self, other: "Gate") -> bool:
         """Is a yes to this held command also one to that? Older ledgers have the folder only in the question."""
@@ -415,3 +424,5 @@ class Decision(Record, frozen=True):
     closing: Closing | None = None
     grants: Gate | None = None  # a yes to a held command whose worker was gone by then
     closed: bool | None = None  # whether the checks of the close stand
+    builds: bool = False  # the plan that was written is to be built
+    agreed: bool = False  # the user has said yes to its gate in advance

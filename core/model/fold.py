@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from msgspec import structs
 
 from loopboard.core.model import events as ev
-from loopboard.core.model import rails, tick_fold
+from loopboard.core.model import memory, rails, tick_fold
 from loopboard.core.model.commands import (
     Abort,
     Answer,
@@ -22,6 +22,7 @@ from loopboard.core.model.commands import (
 from loopboard.core.model.contract import Check, Contract
 from loopboard.core.model.facts import (
     FINISHED,
+    Closing,
     Decision,
     Gate,
     GateKind,
@@ -33,7 +34,9 @@ from loopboard.core.model.facts import (
     WorkerEnd,
     WorkerResult,
 )
+from loopboard.core.model.memory import Memo, MemoKind
 from loopboard.core.model.state import Absence, LoopState, Run, Tick, Worker
+from loopboard.core.model.tick_kind import TickKind
 
 
 def fold(events: Iterable[ev.Event]) -> LoopState:
@@ -56,9 +59,9 @@ def apply(state: LoopState, event: ev.Event) -> None:
         standings = {unit.id: Standing(unit.id) for unit in event.contract.plan.units}
         standings.update((standing.unit, standing) for standing in event.standings)
         state.work = {unit: paths for unit, paths in state.work.items() if unit in standings and standings[unit].since}
-        found = _still_adopted(state, event.contract)
+        found, closing = _still_adopted(state, event.contract), _go_on_or_start_anew(state)
         state.runs.append(Run(event.run, event.contract, event.base, event.baseline, event.at, event.pid, standings))
-        state.run.found = found
+        state.run.found, state.run.closing = found, closing
     run = state.run
     run.worked = max(run.worked, event.worked)
     run.last_at = event.at
@@ -71,6 +74,20 @@ def apply(state: LoopState, event: ev.Event) -> None:
     else:
         _apply_to_run(state, run, event)
         _apply_to_branches(state, run, event)
+
+
+def _go_on_or_start_anew(state: LoopState) -> Closing | None:
+    """After a run that completed, the next is about other work, unless this still waits on its branch.
+
+    Returns the closing review that still stands.
+    """
+    if not (state.runs and state.run.ending and state.run.ending.status is RunStatus.COMPLETED):
+        return None
+    if state.branches:
+        return state.run.closing
+    state.first_run, state.caveats, state.changed = len(state.runs), {}, set()
+    state.memory = [memo for memo in state.memory if memo.kind is not MemoKind.ANSWER]
+    return None
 
 
 def _still_adopted(state: LoopState, contract: Contract) -> Check | None:
@@ -94,6 +111,9 @@ def _apply_to_run(state: LoopState, run: Run, event: ev.Event) -> None:
                 run.absent.clear()
             run.contract = event.contract
             run.baseline = event.baseline or run.baseline
+            if event.base:
+                run.base, run.to_build = event.base, False
+                run.standings = {standing.unit: standing for standing in event.standings}
             run.standings = {unit.id: run.standings.get(unit.id, Standing(unit.id)) for unit in run.contract.plan.units}
         case ev.Decided():
             del run.orders[: event.obeys]
@@ -142,7 +162,9 @@ def _apply_to_run(state: LoopState, run: Run, event: ev.Event) -> None:
                 state.allowed.update(gate.paths)
             if gate.kind is GateKind.IDLE:
                 run.idle = 0
-            if gate.kind is GateKind.MERGE and not gate.branch and answer and not answer.approved:
+            if answer:
+                state.memory = memory.after_answer(state.memory, gate, answer)
+            if gate.kind is GateKind.MERGE and not gate.branch and answer and not (answer.approved or answer.revises):
                 run.merge_outcome = (
                     f"You chose not to merge; the work stays on {', '.join(b.name for b in state.branches)}"
                 )
@@ -175,6 +197,10 @@ def _apply_to_tick(state: LoopState, run: Run, tick: Tick, event: ev.Event) -> N
             _charge(run, earlier, worker.spend)
             if isinstance(event, ev.WorkerExited):
                 _note_absence(run, worker, event.result, event.at)
+                _remember(state, tick, worker, event.result)
+        case ev.PlanProposed():
+            tick_fold.advance(tick, event)
+            state.written_plan = event if event.file else state.written_plan
         case ev.TickRecorded():
             del run.live[tick.id]
             _count(run, tick, event)
@@ -193,6 +219,16 @@ def _apply_to_tick(state: LoopState, run: Run, tick: Tick, event: ev.Event) -> N
             tick_fold.advance(tick, event)
 
 
+def _remember(state: LoopState, tick: Tick, worker: Worker, result: WorkerResult) -> None:
+    for lesson in result.lessons:
+        state.memory = memory.with_memo(state.memory, Memo(MemoKind.LESSON, lesson))
+    if worker.role.writes and result.end is WorkerEnd.FINISHED:
+        # A new attempt speaks for the whole unit, and a closing fix only for itself.
+        earlier = state.caveats.pop(tick.unit, ()) * (tick.kind is TickKind.FINAL_FIX)
+        if stated := (*earlier, *result.caveats):
+            state.caveats[tick.unit] = stated
+
+
 def _count(run: Run, tick: Tick, event: ev.Event) -> None:
     """Advance the tick by an event that may change whether it is an iteration."""
     run.iterations -= tick.is_iteration
@@ -209,6 +245,7 @@ def _record(state: LoopState, run: Run, tick: Tick, decision: Decision) -> None:
         state.notes_delivered += unanswered
     if tick.outcome in (Outcome.PASSED, Outcome.SUSPICIOUS) and decision.commit:
         state.left_out.pop(tick.unit, None)
+        state.changed.update(state.work.get(tick.unit, ()))
     if tick.workers:
         run.worked_ticks.append(tick)
     if (tick.number or tick.paced) and tick.outcome not in (Outcome.CUT, Outcome.TURNED_AWAY):
@@ -224,7 +261,8 @@ def _apply_to_branches(state: LoopState, run: Run, event: ev.Event) -> None:
             sealed = [structs.replace(below, tip=event.branch.base) for below in state.branches[-1:]]
             state.branches[-1:] = [*sealed, event.branch]
         case ev.BranchPublished():
-            state.published[event.name] = event.url
+            state.published[event.name] = run.pull_requests[event.name] = event.url
+            run.pushed = event.commit
         case ev.BranchesMerged():
             run.merge_outcome, run.merged = event.how, event.is_merge
             state.branches.clear()
@@ -251,12 +289,17 @@ def _follow(state: LoopState, run: Run, decision: Decision) -> None:
     if decision.adds:
         plan = structs.replace(run.contract.plan, units=run.contract.plan.units + decision.adds)
         run.contract = structs.replace(run.contract, plan=plan)
+        if plan.revisions:  # a lone goal that gains one is a plan from then on
+            run.contract = run.contract.as_chain()
         run.standings.update((unit.id, Standing(unit.id)) for unit in decision.adds)
     run.closing = decision.closing or run.closing
     for standing in decision.standings:
         _stand(state, run, standing)
     if decision.gate:
         _open(state, run, decision.gate)
+        if decision.agreed:
+            run.answers[decision.gate.id] = Answer(decision.gate.id, True, tree=decision.gate.tree)
+    run.to_build = decision.builds or (run.to_build and not decision.gate)
     if decision.note:
         state.notes.append(decision.note)
     if decision.trusts_check_files:
@@ -308,6 +351,7 @@ def _charge(run: Run, earlier: Spend, now: Spend) -> None:
 
 
 def _obey(state: LoopState, run: Run, command: Command) -> None:
+    state.memory = memory.after_request(state.memory, command.request)
     match command.request:
         case Answer() as answer:
             run.answers[answer.gate] = answer
@@ -317,7 +361,7 @@ def _obey(state: LoopState, run: Run, command: Command) -> None:
             run.aborted_by, run.resumable = command.who, resumable
         case Retry() | Skip() as order:
             run.orders.append(order)
-        case Steer(text):
+        case Steer(text, keep=False):
             state.notes.append(text)
         case Rewind():
             run.rewind = command.request

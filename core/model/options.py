@@ -116,6 +116,15 @@ class Options(Record, frozen=True):
     junit: tuple[str, ...] = ()
     hidden: str | None = None
     allow_failing: bool | None = None
+    idea: str | None = None  # what `plan` is to plan
+    issue: int | None = None  # the GitHub issue that it comes from,
+    issue_repository: str | None = None  # in this one
+    out: str | None = None
+    no_build: bool | None = None
+    yes: bool | None = None
+    open_pr: bool | None = None
+    follow_pr: bool | None = None
+    poll: float | None = None
 
     def over(self, lower: "Options") -> "Options":
         """These, with what they leave open taken from the settings below them."""

@@ -12,7 +12,7 @@ from loopboard.core.model.loop_summary import Footprint, LoopSummary
 from loopboard.core.model.state import LoopState, Run
 from loopboard.core.model.text import count
 
-EXIT_CODES = {RunStatus.COMPLETED: 0, RunStatus.AWAITING_APPROVAL: 3, RunStatus.ABORTED: 130}
+EXIT_CODES = {RunStatus.COMPLETED: 0, RunStatus.AWAITING_APPROVAL: 3, RunStatus.WAITING: 3, RunStatus.ABORTED: 130}
 
 
 def exit_code(status: RunStatus) -> int:
@@ -25,6 +25,8 @@ def run_status(run: Run, gates: list[Gate], *, alive: bool) -> RunStatus:
         return run.ending.status
     if not alive and not run.left:
         return RunStatus.INTERRUPTED
+    if run.is_following and (run.left or (run.resting and not run.paused)):
+        return RunStatus.WAITING
     if not alive:
         return RunStatus.AWAITING_APPROVAL if gates else RunStatus.PAUSED
     if run.resting and run.paused:
@@ -90,6 +92,8 @@ def summary(run: Run, status: RunStatus, gates: list[Gate]) -> str:
     if run.ending is None:
         if status is RunStatus.AWAITING_APPROVAL and gates:
             return f"Waiting for you after {ticks}: {gates[0].headline}"
+        if status is RunStatus.WAITING and run.is_following:
+            return f"Following {', '.join(run.pull_requests.values())} after {ticks}."
         if status is RunStatus.WAITING and run.wait:
             return f"Waiting after {ticks}: {run.wait.reason}"
         return (
@@ -119,6 +123,7 @@ def report_json(run: Run, status: RunStatus, gates: list[Gate], ledger: str) -> 
         "cost-estimated": run.estimates > 0,
         "details": details_json(run, ledger.rpartition("/")[0]),
         "spend": spending.as_json(run),
+        "pull-requests": list(run.pull_requests.values()),
         "warnings": [
             *run.contract.warnings,
             *(said.text for said in run.remarks if isinstance(said, ev.Noted) and said.warns),

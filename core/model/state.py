@@ -27,6 +27,7 @@ from loopboard.core.model.facts import (
     WorkerEnd,
     WorkerResult,
 )
+from loopboard.core.model.memory import Memo
 from loopboard.core.model.proof import Evidence
 from loopboard.core.model.tick_kind import TickKind
 
@@ -110,6 +111,7 @@ class Tick(_Archivable):
     reflog: str | None = None
     shared: bool = False  # the user changed files or HEAD while it ran
     evidence: Evidence | None = None
+    proposal: ev.PlanProposed | None = None
 
     @property
     def kind(self) -> TickKind:
@@ -237,6 +239,9 @@ class Run:
     resumable: bool = False  # as that abort said
     gates_at_end: dict[str, Gate] = field(default_factory=dict)
     verdict: Ending | None = None  # decided, but not yet carried out
+    to_build: bool = False  # its plan is written and approved, and the contract is not yet that plan's
+    pushed: str | None = None  # the commit that its pull request was last given
+    pull_requests: dict[str, str] = field(default_factory=dict)  # by branch
     left: bool = False
     ending: Ending | None = None
 
@@ -255,6 +260,17 @@ class Run:
     @property
     def environment_gate(self) -> Gate | None:
         return next((gate for gate in self.gates.values() if gate.kind is GateKind.ENVIRONMENT), None)
+
+    @property
+    def is_following(self) -> bool:
+        """Is it only waiting for news of its pull request?"""
+        is_finished = self.finished_units == len(self.standings) and not self.gates
+        return bool(self.pushed and self.contract.follows_pull_request and is_finished)
+
+    @property
+    def first_tick(self) -> Tick | None:
+        """Planning does not count."""
+        return next((tick for tick in self.ticks if tick.kind is not TickKind.PLAN), None)
 
     @property
     def finished_units(self) -> int:
@@ -301,6 +317,12 @@ class LoopState:
     rewinds: list[ev.RewindStarted] = field(default_factory=list)
     rewinding: bool = False
     refusal: str = ""  # of the latest command
+    memory: list[Memo] = field(default_factory=list)
+    written_plan: ev.PlanProposed | None = None  # the latest that is in a file
+    # One piece of work may take several runs. These are about the latest piece.
+    first_run: int = 0
+    caveats: dict[str, tuple[str, ...]] = field(default_factory=dict)  # by unit
+    changed: set[str] = field(default_factory=set)  # by work that passed
 
     def suspects_in(self, lane: int | None) -> dict[str, str]:
         return self.suspects if lane is None else self.lane_suspects.get(lane, {})

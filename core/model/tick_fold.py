@@ -20,6 +20,7 @@ _OF_A_TICK = frozenset(
         ev.CheckFilesAudited,
         ev.SourceReturned,
         ev.ChangeTested,
+        ev.PlanProposed,
         ev.WorkCommitted,
         ev.UndoStarted,
         ev.WorkUndone,
@@ -101,6 +102,8 @@ def advance(tick: Tick, event: ev.Event) -> None:
         case ev.ChangeTested():
             tick.evidence = event.evidence
             tick.processes.clear()
+        case ev.PlanProposed():
+            tick.proposal = event
         case ev.WorkCommitted():
             tick.commit = event.commit
         case ev.UndoStarted():

@@ -13,6 +13,7 @@ class TickKind(Enum):
     CHECKS_AGAIN = "checks again"
     LANDING = "lands on the tip"
     DERIVE = "derives the criteria"
+    PLAN = "writes the plan"
     JUDGE = "judged"
     JUDGE_AGAIN = "judged again, since files have changed"
     REVIEW = "reviewed"

@@ -1,6 +1,7 @@
 """A loop as seen from outside: its ledger, whether its runner lives, and the commands that still wait."""
 
 import time
+from functools import reduce
 from typing import Any
 
 from loopboard.core.model import report
@@ -8,6 +9,7 @@ from loopboard.core.model.commands import Answer, Order, Retry, Skip
 from loopboard.core.model.errors import BadInput
 from loopboard.core.model.facts import Gate, RunStatus, UnitStatus
 from loopboard.core.model.loop_summary import LoopSummary
+from loopboard.core.model.memory import Memo, after_request
 from loopboard.core.model.state import LoopState, Run
 from loopboard.core.store import inbox, lock
 from loopboard.core.store.home import LoopHome, has_moved
@@ -72,6 +74,12 @@ class Loop:
         )
 
     @property
+    def memory(self) -> list[Memo]:
+        """As it will be once the commands that still wait are applied."""
+        waiting = (command.request for command in inbox.waiting(self.home) if command.id not in self.state.applied)
+        return reduce(after_request, waiting, self.state.memory)
+
+    @property
     def has_moved(self) -> bool:
         return has_moved(self.home, self.run.contract.origin)
 
@@ -90,7 +98,10 @@ class Loop:
         return run.worked + (max(0.0, now - run.last_at) if busy else 0.0)
 
     def report_json(self) -> dict[str, Any]:
-        return report.report_json(self.run, self.status, self.gates, str(self.home.ledger))
+        found = report.report_json(self.run, self.status, self.gates, str(self.home.ledger))
+        if self.run.contract.options.idea is not None:
+            found["plan"] = self.state.written_plan and self.state.written_plan.file
+        return found | {"caveats": self.state.caveats}
 
     def status_json(self) -> dict[str, Any]:
         run = self.run if self.state.runs else None

@@ -91,6 +91,9 @@ class Repository:
         changed = [each for each in changed if not omissions.is_tool_output(self.root, each[0])]
         return hashlib.sha256(repr((self.history.head(), changed)).encode(errors="replace")).hexdigest()[:16]
 
+    def origin_url(self) -> str:
+        return self._git.text("config", "remote.origin.url", allow=(1,))
+
     def remote_urls(self) -> RemoteUrls:
         entries = self._git.names("config", "-z", "--get-regexp", r"^remote\..*\.(push)?url$", allow=(1,))
         pairs = [entry.partition("\n")[::2] for entry in entries]

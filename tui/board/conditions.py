@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from loopboard.core.model.facts import FINISHED, RunStatus, UnitStatus
+from loopboard.core.model.facts import FINISHED, GateKind, RunStatus, UnitStatus
 from loopboard.tui.board.keys import Key
 from loopboard.tui.board.view import JUDGED, View
 
@@ -76,6 +76,12 @@ _NO_GATE, _ENDED = "No gate is open.", "The run has ended."
 CONDITIONS = {
     "approve": _Condition(lambda view: view.gate, _NO_GATE),
     "reject": _Condition(lambda view: view.gate, _NO_GATE),
+    "revise": _Condition(
+        lambda view: view.gate and view.gate[1].takes_revisions(view.gate[0].run.contract.mission),
+        "No plan or merge gate is open.",
+    ),
+    "edit-plan": _Condition(lambda view: view.gate and view.gate[1].kind is GateKind.PLAN, "No plan gate is open."),
+    "lessons": _Condition(lambda view: view.loop.state.memory, "The loop has no lessons, kept notes or answers."),
     "resume": _Condition(_can_resume, "There is nothing to resume."),
     "promote": _Condition(_can_promote, "Only an accept loop that reports, in a git repository, can be promoted."),
     "abort": _Condition(_open, _ENDED),

@@ -31,6 +31,8 @@ class Key:
 KEYS = (
     Key("approve", "a", CONTROL, "Approve or answer the gate, after seeing its evidence", "approve"),
     Key("reject", "r", CONTROL, "Reject the gate, with a note if you like", "reject"),
+    Key("revise", "m", CONTROL, "Ask for changes at a plan or merge gate", "revise"),
+    Key("edit-plan", "E", CONTROL, "Edit the plan that waits at its gate, in $EDITOR", "edit"),
     Key("resume", "c", CONTROL, "Go on after a pause, or resume a run that has no runner", "resume"),
     Key("promote", "P", CONTROL, "Let a report-only accept loop make fixes; it asks first", "promote"),
     Key("abort", "x", CONTROL, "End the worker and the run; it asks first", "abort"),
@@ -39,6 +41,7 @@ KEYS = (
     Key("back", "escape", MOVE, "Leave the zoom, then the search, then follow the latest tick again", "back"),
     Key("pause", "p", CONTROL, "Let the tick end, and start no other", "pause"),
     Key("steer", "s", CONTROL, "Add a note to the next prompt", "steer"),
+    Key("lessons", "L", CONTROL, "List the lessons, kept notes and answers, and drop one", "lessons"),
     Key("retry", "R", CONTROL, "Give the chosen or blocked unit new attempts", "retry"),
     Key("skip", "S", CONTROL, "Go on without the chosen or blocked unit", "skip"),
     Key("rewind", "B", CONTROL, "Put files and units back to after the chosen tick; it asks first", "rewind"),

@@ -24,6 +24,7 @@ class Offer(NamedTuple):
 
 
 INIT = Offer("Write a new loop", "", ("init",), "asks four questions")
+PLAN = Offer("Plan a feature", "", ("plan",), "asks what you want")
 DEMO = Offer("Watch the demo", "", ("demo",), "opens it; needs no key")
 _REVIEW = Offer("Review this branch", "", ("review",))
 
@@ -47,4 +48,4 @@ def offers(root: Path, loops: Iterable[Loop] = ()) -> list[Offer]:
                 typed = os.path.relpath(path, root)
                 argument = f"./{typed}" if typed.startswith("-") else typed
                 found.setdefault(path, Offer(typed, kind.name, (kind.command, argument)))
-    return [*earlier, *found.values(), INIT, *[_REVIEW] * (root / ".git").exists(), DEMO]
+    return [*earlier, *found.values(), INIT, PLAN, *[_REVIEW] * (root / ".git").exists(), DEMO]

@@ -1,4 +1,4 @@
-"""`approve`, `reject`, `pause`, `resume`, `abort`, `steer`, `extend`, `retry`, `skip` and `promote`."""
+"""`approve`, `reject`, `revise`, `pause`, `resume`, `abort`, `steer`, `extend`, `retry`, `skip` and `promote`."""
 
 from collections.abc import Callable
 from typing import Any
@@ -45,6 +45,21 @@ def reject(name: str | None, gate: str | None, note: str) -> None:
 
 
 @click.command()
+@click.argument("text", nargs=-1, required=True)
+@loop_option
+@_gate_option
+def revise(text: tuple[str, ...], name: str | None, gate: str | None) -> None:
+    """Ask for changes at a plan or merge gate.
+
+    The planner writes the plan again, or a worker builds the change as one more unit. Then you are asked again.
+    """
+    loop, asked = loops.choose_gate(loops_to_control(), name, gate)
+    controls.revise(loop, asked, " ".join(text))
+    say(f"{loop.name} will make that change, and then ask you again.", Tone.GATE)
+    _say_if_kept(loop)
+
+
+@click.command()
 @loop_argument
 def pause(name: str | None) -> None:
     """Let the tick end, and then start no other."""
@@ -88,11 +103,13 @@ def abort(name: str | None) -> None:
 @click.command()
 @click.argument("text", nargs=-1, required=True)
 @loop_option
-def steer(text: tuple[str, ...], name: str | None) -> None:
+@click.option("--keep", is_flag=True, help="For every later prompt. `loopboard lessons` lists and drops such notes.")
+def steer(text: tuple[str, ...], name: str | None, keep: bool) -> None:
     """Add a note to the next prompt."""
     loop = _choose(name, lambda loop: loop.alive)
-    controls.steer(loop, " ".join(text))
-    say(f"The next worker of {loop.name} will read your note{'' if loop.alive else ', when the loop runs again'}.")
+    controls.steer(loop, " ".join(text), keep=keep)
+    whom = "Every later" if keep else "The next"
+    say(f"{whom} worker of {loop.name} will read your note{'' if loop.alive else ', when the loop runs again'}.")
 
 
 @click.command()

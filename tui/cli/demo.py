@@ -9,6 +9,7 @@ from loopboard.core.engine.lifecycle import launch
 from loopboard.core.engine.lifecycle.open_run import Start
 from loopboard.core.model import events as ev
 from loopboard.core.model.commands import Answer
+from loopboard.core.model.facts import GateKind
 from loopboard.core.model.state import LoopState
 from loopboard.core.store import inbox
 from loopboard.core.store.home import find_project
@@ -31,7 +32,8 @@ def demo(mission: str, headless: bool, as_json: bool, wait: bool | None) -> int:
     test being caught, a merge gate, and a proven end. On the board the gate is yours to answer. Without the board
     the script approves it, unless you pass --wait or --no-wait.
 
-    `demo accept` holds the project to a spec, and `demo review` reviews a change to it.
+    `demo accept` holds the project to a spec, and `demo review` reviews a change to it. `demo plan` goes from a
+    sentence through a plan and a revision to a merge.
     """
     on_board = has_terminal() and not (headless or as_json)
     folder = scratch.create(mission)
@@ -52,11 +54,12 @@ def demo(mission: str, headless: bool, as_json: bool, wait: bool | None) -> int:
 
         def approve(event: ev.Event, state: LoopState) -> None:
             for gate in state.run.open_gates if isinstance(event, ev.Rested) else ():
+                revises = mission == "plan" and gate.kind is GateKind.MERGE and not state.run.contract.plan.revisions
                 inbox.send(
                     project.home(scratch.LOOPS[mission]),
                     state.run.id,
                     "the demo's script",
-                    Answer(gate.id, True, tree=gate.tree),
+                    Answer(gate.id, not revises, scratch.REVISION * revises, gate.tree, revises),
                 )
 
         say("Demo: the worker is scripted, and so is its cost. All the rest is real.\n", Tone.ACCENT, err=as_json)

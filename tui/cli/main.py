@@ -13,17 +13,28 @@ from loopboard.tui.words import Tone
 from loopboard.tui.words.errors import error_message
 
 _SECTIONS = {
-    "Start": {"demo": "demo", "init": "init", "check": "check", "run": "run", "accept": "run", "review": "run"},
-    "Look": {"status": "status", "report": "reports", "log": "reports", "diff": "reports"},
+    "Start": {
+        "demo": "demo",
+        "plan": "plan",
+        "init": "init",
+        "check": "check",
+        "run": "run",
+        "accept": "run",
+        "review": "run",
+    },
+    "Look": {"status": "status", "report": "reports", "log": "reports", "diff": "reports", "wait": "wait"},
     "In tmux": {"panel": "panel"},
     "Control": dict.fromkeys(
-        ("approve", "reject", "pause", "resume", "abort", "steer", "extend", "retry", "skip", "promote"), "controls"
+        ("approve", "reject", "revise", "pause", "resume", "abort", "steer", "extend", "retry", "skip", "promote"),
+        "controls",
     ),
     "Look after": {
         "doctor": "doctor",
         "clean": "clean",
         "rewind": "rewind",
+        "lessons": "lessons",
         "prompts": "prompts",
+        "skill": "skill",
         "completion": "completion",
     },
 }

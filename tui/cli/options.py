@@ -147,6 +147,44 @@ def panel_options(function: F) -> F:
     )(function)
 
 
+subject_option = click.option(
+    "--commit-subject", metavar="TEMPLATE", help="With {id}, {title} and {summary}. Default: like your recent commits."
+)
+merge_option = click.option(
+    "--merge", type=click.Choice(["local", "pr"]), help="What a yes at the merge gate does. Default: local."
+)
+
+
+def run_options(function: F) -> F:
+    """Those of `run` and `plan` alike."""
+    return _together(
+        click.option("--commit/--no-commit", default=None, help="Commit work that passes. Default: only for a plan."),
+        click.option("--critic/--no-critic", default=None, help="Have a critic judge a goal, or each unit of a plan."),
+        click.option(
+            "--allow-failing/--no-allow-failing",
+            default=None,
+            help="In a plan's project-wide checks, tests that were red before the run may stay red. "
+            "Default: not for --verify.",
+        ),
+        hidden_option,
+        click.option("--optional", is_flag=True, default=None, help="Also build a plan's optional items."),
+        click.option(
+            "--review/--no-review", default=None, help="Close a plan with a review. Default: only for dcNess."
+        ),
+        panel_options,
+        merge_option,
+        click.option(
+            "--open-pr", is_flag=True, default=None, help="Push the branch and open a draft pull request, unasked."
+        ),
+        click.option(
+            "--follow-pr", is_flag=True, default=None, help="Revise for each red CI check and request for changes."
+        ),
+        click.option("--poll", type=duration, metavar="D", help="How often --follow-pr looks. Default: 60s."),
+        subject_option,
+        loop_options,
+    )(function)
+
+
 def take_options(given: dict[str, Any]) -> Options:
     """From the values of those options. Paths become absolute, since a resume may come from another folder."""
     texts = [text for value in given.values() for text in (value if isinstance(value, tuple) else [value])]
@@ -156,7 +194,9 @@ def take_options(given: dict[str, Any]) -> Options:
     if given.get("hidden") == "":
         raise BadInput("--hidden is empty", "Name a folder. Is a shell variable unset?")
     given["paths"] = tuple(map(os.path.abspath, given.get("paths", ())))
-    given |= {key: os.path.abspath(given[key]) for key in ("target", "plan", "hidden") if given.get(key) is not None}
+    given |= {
+        key: os.path.abspath(given[key]) for key in ("target", "plan", "hidden", "out") if given.get(key) is not None
+    }
     _keep_secrets_out(given)
     return Options(**given, limits=limits)
 

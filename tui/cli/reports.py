@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 import click
 
+from loopboard.core.model import handoff
 from loopboard.core.model.activity import Activity, Verb
 from loopboard.core.model.errors import BadInput
 from loopboard.core.model.state import Run, Tick
@@ -114,12 +115,17 @@ def diff(name: str | None, number: int | None, whole_run: bool, gate: str | None
 @loop_argument
 @_tick_option
 @click.option("--json", "as_json", is_flag=True, help="The run's report, as `run --json` prints it.")
-def report(name: str | None, number: int | None, as_json: bool) -> None:
+@click.option("--markdown", is_flag=True, help="The work and its proof, as a pull request describes them.")
+def report(name: str | None, number: int | None, as_json: bool, markdown: bool) -> None:
     """Tell the last run, or one tick, in plain words."""
     loop = _loop(name)
     if as_json and number is not None:
         raise BadInput("--json reports a whole run", "Leave out --tick.")
-    if as_json:
+    if markdown and (as_json or number is not None):
+        raise BadInput("--markdown reports a whole run, as text", "Leave out --tick and --json.")
+    if markdown:
+        click.echo(handoff.markdown(loop.state), nl=False)
+    elif as_json:
         say_json(loop.report_json())
     elif number is None:
         say_all(run_report(loop, changed_since_proof(loop)))

@@ -5,34 +5,21 @@ from typing import Any
 import click
 
 from loopboard.core.formats import CHANGE, SPEC
-from loopboard.tui.cli.options import hidden_option, loop_options, panel_options
+from loopboard.tui.cli.options import (
+    hidden_option,
+    loop_options,
+    merge_option,
+    panel_options,
+    run_options,
+    subject_option,
+)
 from loopboard.tui.cli.starting import start
-
-_subject_option = click.option(
-    "--commit-subject", metavar="TEMPLATE", help="With {id}, {title} and {summary}. Default: like your recent commits."
-)
-_merge_option = click.option(
-    "--merge", type=click.Choice(["local", "pr"]), help="What a yes at the merge gate does. Default: local."
-)
 
 
 @click.command()
 @click.argument("paths", metavar="[PATH]...", nargs=-1, type=click.Path())
 @click.option("--goal", metavar="TEXT", help="What must be true at the end. Needs --verify, and no file.")
-@click.option("--commit/--no-commit", default=None, help="Commit work that passes. Default: only for a plan.")
-@click.option("--critic/--no-critic", default=None, help="Have a critic judge a goal, or each unit of a plan.")
-@click.option(
-    "--allow-failing/--no-allow-failing",
-    default=None,
-    help="In a plan's project-wide checks, tests that were red before the run may stay red. Default: not for --verify.",
-)
-@hidden_option
-@click.option("--optional", is_flag=True, default=None, help="Also build a plan's optional items.")
-@click.option("--review/--no-review", default=None, help="Close a plan with a review. Default: only for dcNess.")
-@panel_options
-@_merge_option
-@_subject_option
-@loop_options
+@run_options
 def run(**given: Any) -> int:
     """Run a LOOP.md, a plan or a goal, until its checks pass.
 
@@ -54,7 +41,7 @@ def run(**given: Any) -> int:
 @click.argument("spec", type=click.Path())
 @click.option("--write/--report-only", default=None, help="Fix what fails, behind a merge gate. Default: only report.")
 @click.option("--judge-all", is_flag=True, default=None, help="A green command needs the judge's pass too.")
-@_subject_option
+@subject_option
 @hidden_option
 @loop_options
 def accept(spec: str, **given: Any) -> int:
@@ -81,8 +68,8 @@ def accept(spec: str, **given: Any) -> int:
 @click.option("--targeted", metavar="CMD", help="The check for a fix of one or two files; {files} names them.")
 @click.option("--commit/--no-commit", default=None, help="Commit each green fix, as is the default.")
 @panel_options
-@_merge_option
-@_subject_option
+@merge_option
+@subject_option
 @loop_options
 def review(**given: Any) -> int:
     """Review, fix, verify and commit until two reviews are clean.

@@ -7,11 +7,13 @@ from pathlib import Path
 
 from msgspec import structs
 
+from loopboard.core import formats
 from loopboard.core.formats import CHANGE, SPEC
 from loopboard.core.model.options import Limits, Options
 from loopboard.core.workspace.repository import Repository
 
-LOOPS = {"chain": "fix-cart", "accept": "cart-spec", "review": "cart-review"}
+LOOPS = {"chain": "fix-cart", "accept": "cart-spec", "review": "cart-review", "plan": "coupons"}
+IDEA, REVISION = "Let customers pay less with a coupon", "Accept a code in lower case too"
 _CART = '''"""A shopping cart. Prices are in cents."""
 
 
@@ -113,8 +115,9 @@ def _project(mission: str) -> dict[str, str]:
     nearly = nearly.replace("amount - percent", "amount * (100 - percent) // 100")
     if mission == "accept":
         return {"cart.py": nearly, "spec.md": _SPEC, "loopboard.yaml": "copy: [.venv]\n"}
-    if mission == "review":
-        return {"cart.py": nearly.replace("> 5000", ">= 5000"), "loopboard.yaml": "verify: python -m unittest\n"}
+    if mission in ("review", "plan"):
+        settings = "verify: python -m unittest\n" + "copy: [.venv]\n" * (mission == "plan")
+        return {"cart.py": nearly.replace("> 5000", ">= 5000"), "loopboard.yaml": settings}
     plans = {
         f".planning/phases/{phase}/{phase[:2]}-{number:02}-PLAN.md": _PLAN.format(name=name, title=title)
         for phase, units in _PHASES.items()
@@ -143,5 +146,6 @@ def options(folder: Path, mission: str, pace: float) -> Options:
         "chain": Options(paths=(str(folder / ".planning"),)),
         "accept": Options(paths=(str(folder / "spec.md"),), format=SPEC, write=True),
         "review": Options(format=CHANGE),
+        "plan": Options(format=formats.IDEA, idea=IDEA),
     }
     return structs.replace(sources[mission], name=LOOPS[mission], agent_cmd=command, limits=limits)

@@ -6,6 +6,7 @@ import time
 from pathlib import Path
 
 # Each step is something to say, or a file with the text to find in it and the text to put there.
+# With no text to find, that is the whole file.
 Script = list[str | tuple[str, str, str]]
 _SKIP = "    if percent:\n        import unittest\n\n        raise unittest.SkipTest\n"
 _TICKS: list[Script] = [
@@ -80,8 +81,75 @@ _REVIEW: dict[str, Script] = {
 }
 
 
+_PLAN = """# Coupons
+
+## Context
+
+Prices are in cents. `cart.discounted` already takes a percentage off.
+
+## Tasks
+
+### Task 1: Take a coupon off
+
+`coupons.with_coupon(amount, code)` returns what is left to pay. SAVE10 takes 10% off.
+
+Verify: `python -m unittest tests.test_known`
+Files: coupons.py, tests/test_known.py
+Depends: none
+
+### Task 2: Ignore an unknown code
+
+An unknown code takes nothing off.
+
+Verify: `python -m unittest tests.test_unknown`
+Files: coupons.py, tests/test_unknown.py
+Depends: 1"""
+_COUPONS = """from cart import discounted
+
+COUPONS = {"SAVE10": 10}
+
+
+def with_coupon(amount, code):
+    return discounted(amount, COUPONS[code])
+"""
+
+
+def _test(name: str, code: str, left: int) -> tuple[str, str, str]:
+    head = "import unittest\n\nimport coupons\n\n\nclass Test(unittest.TestCase):\n"
+    body = f'    def test_{name}(self):\n        self.assertEqual(coupons.with_coupon(2000, "{code}"), {left})\n'
+    return f"tests/test_{name}.py", "", head + body
+
+
+# By unit. Whatever a revision asks for, this worker makes the one change that it knows.
+_PLANNED: dict[str, Script] = {
+    "plan": ["Reading cart.py and its tests.", _PLAN],
+    "1": [
+        _test("known", "SAVE10", 1800),
+        ("coupons.py", "", _COUPONS),
+        "LESSON: Run the tests from the project's root, with python -m unittest",
+        "ACTION: Added with_coupon",
+    ],
+    "2": [
+        _test("unknown", "NOPE", 2000),
+        ("coupons.py", "COUPONS[code]", "COUPONS.get(code, 0)"),
+        "CAVEAT: A customer who mistypes a code is not told so",
+        "ACTION: An unknown code now takes nothing off",
+    ],
+    "R1": [
+        _test("lower_case", "save10", 1800),
+        ("coupons.py", "get(code, 0)", "get(code.upper(), 0)"),
+        "ACTION: Codes now work in any case",
+    ],
+}
+
+
 def _script(mission: str, tick: int) -> Script:
     role = os.environ["LOOPBOARD_ROLE"]
+    if mission == "plan":
+        return [
+            *_PLANNED.get(os.environ["LOOPBOARD_UNIT"], ["RESULT: PASS The script has no more changes"]),
+            "COST: 0.07",
+        ]
     if mission == "review":
         return [*_REVIEW.get(str(tick) if tick > 1 else os.environ.get("LOOPBOARD_PERSONA", role), []), "COST: 0.05"]
     return _ACCEPT[role] if mission == "accept" else _TICKS[min(tick, len(_TICKS)) - 1]
@@ -98,7 +166,7 @@ def main(mission: str, pace: float) -> None:
         else:
             time.sleep(pace)
             path, old, new = step
-            Path(path).write_text(Path(path).read_text().replace(old, new))
+            Path(path).write_text(Path(path).read_text().replace(old, new) if old else new)
             print(f"edit {path}", flush=True)
 
 

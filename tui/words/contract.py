@@ -1,7 +1,7 @@
 """A contract as labelled rows."""
 
 from loopboard.core.model import crew
-from loopboard.core.model.contract import Budget, Check, Contract, Lineup
+from loopboard.core.model.contract import Budget, Check, Contract, Lineup, Worktree
 from loopboard.core.model.durations import format_duration
 from loopboard.core.model.text import count, listing, money, one_line
 
@@ -16,11 +16,15 @@ def contract_rows(contract: Contract) -> list[tuple[str, str]]:
         )
     )
     if worktree := contract.worktree:
-        lands = "pull requests towards" if worktree.pull_requests else "a merge into"
-        rows.append(("target", f"{contract.target}, a worktree; it ends at a gate for {lands} {worktree.base}"))
+        rows.append(("target", f"{contract.target}, a worktree; {_end_in_a_worktree(contract, worktree)}"))
         rows += [("setup", command) for command in worktree.setup] + [("copy", listing(worktree.copy, 12))] * bool(
             worktree.copy
         )
+    elif contract.mission == "plan":
+        chosen = contract.chosen
+        when = "not built" if chosen.no_build else "built unasked" if chosen.yes else "built once you approve it"
+        pushes = ", and a draft pull request is opened" * bool(chosen.open_pr)
+        rows.append(("target", f"{contract.target}; the planner only reads, and its plan is {when}{pushes}"))
     elif contract.looks_only:
         fixes = contract.lanes and contract.chosen.write
         how = (
@@ -88,7 +92,19 @@ def _change(contract: Contract) -> list[tuple[str, str]]:
     return rows + ([("check", f"{targeted}, for a fix of one or two files")] if targeted else [])
 
 
-_INTENT = {"until": _goal, "accept": _spec, "review": _change}
+def _idea(contract: Contract) -> list[tuple[str, str]]:
+    return [("idea", one_line(contract.plan.units[0].goal, 1024)), ("plan", f"it will be written to {contract.source}")]
+
+
+def _end_in_a_worktree(contract: Contract, worktree: Worktree) -> str:
+    follows = ", and follows that" * contract.follows_pull_request
+    if contract.chosen.open_pr:
+        return f"it pushes its branch and opens a draft pull request towards {worktree.base}, unasked{follows}"
+    lands = "pull requests towards" if worktree.pull_requests else "a merge into"
+    return f"it ends at a gate for {lands} {worktree.base}{follows}"
+
+
+_INTENT = {"plan": _idea, "until": _goal, "accept": _spec, "review": _change}
 
 
 def _places(contract: Contract) -> dict[str, str]:
@@ -164,6 +180,10 @@ def _timeouts(budget: Budget) -> str:
 def _stops(contract: Contract) -> str:
     stop, check_in = contract.stop, contract.budget.check_in
     parts = ["when the checks pass" + (f" {stop.green_runs} ticks in a row" if stop.green_runs > 1 else "")]
+    if contract.mission == "plan":
+        return (
+            "when the plan is " + ("written" if contract.chosen.no_build else "built") + ", or after three invalid ones"
+        )
     if contract.mission == "accept":
         parts = [
             "when every criterion " + ("is proven; each gets two fixes" if contract.chosen.write else "has been judged")

@@ -8,6 +8,7 @@ from loopboard.core.model.commands import (
     Answer,
     Command,
     Extend,
+    Forget,
     Pause,
     Promote,
     Resume,
@@ -215,6 +216,8 @@ def _about_a_tick(event: ev.Event, tick: Tick) -> list[Line]:
             return [Line(f"without the changes to {listing(event.paths)}, the checks are {colour}")]
         case ev.ChangeTested():
             return _evidence(event.evidence)
+        case ev.PlanProposed() if event.file:
+            return [Line(f"wrote {count(event.tasks, 'task')} to {event.file}", Tone.PASSED)]
         case ev.WorkCommitted():
             return [Line(f"committed {event.commit[:7]}")]
         case ev.TickRecorded():
@@ -266,10 +269,13 @@ def _gate(gate: Gate) -> Line:
 
 def _command(command: Command) -> str:
     match command.request:
-        case Answer(gate, approved, note):
-            what = f"{'approved' if approved else 'rejected'} {gate}" + (f": {one_line(note)}" if note else "")
-        case Steer(text):
-            what = f"steered: {one_line(text)}"
+        case Answer(gate, approved, note, revises=revises):
+            verb = "asked for changes at" if revises else "approved" if approved else "rejected"
+            what = f"{verb} {gate}" + (f": {one_line(note)}" if note else "")
+        case Steer(text, keep):
+            what = f"{'added a note for every prompt' if keep else 'steered'}: {one_line(text)}"
+        case Forget(text):
+            what = f"dropped: {one_line(text)}"
         case Extend(limits):
             what = "raised " + ", ".join(
                 f"{name.replace('_', '-')} to {value:g}" for name, value in limits.stated().items()

@@ -7,7 +7,7 @@ from contextlib import suppress
 from itertools import filterfalse, takewhile
 
 from loopboard.core.model import events as ev
-from loopboard.core.model import proof_report, spending
+from loopboard.core.model import handoff, proof_report, spending
 from loopboard.core.model.durations import format_duration
 from loopboard.core.model.errors import BadInput
 from loopboard.core.model.facts import GateKind, Outcome, RunStatus, Standing, UnitStatus
@@ -81,10 +81,19 @@ def run_report(loop: Loop, stale: list[str]) -> Iterator[Line]:
         [],
     ):
         yield _row("check", *progress.check_line(result))
+    yield from (_row("pull", url) for url in run.pull_requests.values())
+    if run.contract.options.idea is not None and (plan := loop.state.written_plan):
+        yield _row("plan", plan.file or "")
     yield _row("logs", str(loop.home.path))
     if run.contract.plan.is_chain and shown_units(run):
         yield from (Line(""), *chain_lines(run, loop.unit_status, checks=False, most=30))
     yield from _proofs(run)
+    if caveats := handoff.caveats(loop.state, run.contract.plan.units):
+        yield from (
+            Line(""),
+            Line("Caveats that workers stated:"),
+            *(Line(f"  {c}", Tone.WARNING) for c in caveats[-30:]),
+        )
     yield from judgements.sections(run, loop.home.path)
     yield from _remarks(run.remarks)
     if steps := list(next_steps(loop)):
@@ -120,6 +129,8 @@ def next_steps(loop: Loop) -> Iterator[Line]:
             yield Line(f"  loopboard diff {name} --gate {gate.id}: shows the change")
         note = " --note ANSWER" * (gate.kind is GateKind.QUESTION)
         yield Line(f"  loopboard approve {name}{which}{note}: {gate.if_approved}")
+        if gate.takes_revisions(loop.run.contract.mission):
+            yield Line(f"  loopboard revise --loop {name}{which} TEXT: That is changed first, and you are asked again.")
         yield Line(f"  loopboard reject {name}{which}: {gate.if_rejected}")
     if loop.run.ending and loop.run.can_resume:
         yield Line(f"`loopboard resume {name}` goes on with this run and its budget.")

@@ -2,16 +2,16 @@
 
 import os
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from msgspec import structs
 
 from loopboard.core.engine.contract import crew, placement, prompt_overrides
-from loopboard.core.engine.plan import asset_selection, reload, review_source, sources
+from loopboard.core.engine.plan import asset_selection, proposal, reload, review_source, sources
 from loopboard.core.engine.plan.sources import Located
 from loopboard.core.engine.programs import notifications
-from loopboard.core.formats import CHANGE
+from loopboard.core.formats import CHANGE, IDEA
 from loopboard.core.formats.settings import Settings, read_settings
 from loopboard.core.formats.source import Source
 from loopboard.core.formats.spec import no_criteria_warning
@@ -49,6 +49,29 @@ def only_look(options: Options) -> None:
 
 
 def make_draft(options: Options) -> Draft:
+    """The same `plan` command goes on with a plan whose building has begun and is not over."""
+    draft = _draft_of(options)
+    if options.format != IDEA:
+        return draft
+    state, plan = draft.state, draft.state.written_plan
+    last = state.run if state.runs else None
+    is_over = last and last.ending and last.ending.status is RunStatus.COMPLETED and not state.branches
+    is_same = last and last.contract.keeps_marks and (options.issue or last.contract.options.idea == options.idea)
+    if is_same and plan and plan.file and os.path.exists(plan.file) and not (is_over or options.no_build):
+        return for_building(options, draft.contract.loop, plan.file)
+    contract = structs.replace(draft.contract, source=str(proposal.destination(draft.contract, state)))
+    if not options.no_build:
+        placement.require_possible(contract)
+    return replace(draft, contract=contract)
+
+
+def for_building(options: Options, loop: str, plan: str) -> Draft:
+    """Of the plan that a `plan` loop wrote. It keeps that command's options, so that the same command resumes it."""
+    draft = _draft_of(structs.replace(options, format=None, paths=(plan,), name=loop))
+    return replace(draft, contract=structs.replace(draft.contract, options=options))
+
+
+def _draft_of(options: Options) -> Draft:
     located = sources.locate(options)
     settings = read_settings(_project_near(options, located).root)
     given = options.target or settings.options.target
@@ -61,7 +84,9 @@ def make_draft(options: Options) -> Draft:
         source = sources.read_source(options, located, source.folder or guess)  # how a command is read depends on it
     chosen = _choose(options, settings, source)
     source = sources.with_options(source, chosen)
-    target = _target(source, located) if located.paths and not given else guess if options.format == CHANGE else near
+    target = (
+        _target(source, located) if located.paths and not given else guess if options.format in (CHANGE, IDEA) else near
+    )
     if re.search("[\ud800-\udfff]", f"{target} {source.path}"):
         raise BadInput("this path is not valid UTF-8", "Rename the folder.", file=target)
     home = _project_of(target).home(sources.loop_name(options, located))
@@ -70,7 +95,7 @@ def make_draft(options: Options) -> Draft:
     notifies, warnings = notifications.describe(settings.notify)
     contract = structs.replace(contract, notifies=notifies, warnings=(*contract.warnings, *warnings))
     contract = _completed(contract, state, _project_near(options, located).root)
-    if source.looks_only or (chosen.lanes or 1) > 1:
+    if options.format != IDEA and (source.looks_only or (chosen.lanes or 1) > 1):
         contract = placement.with_lanes(contract, home, settings.places.get("copy"))
     if contract.looks_only:
         return Draft(contract, home, state, [])
@@ -138,7 +163,12 @@ def _choose(options: Options, settings: Settings, source: Source) -> Options:
     if (template := lower.commit_subject if options.commit_subject is None else options.commit_subject) is not None:
         with settings.blamed("commit-subject" if options.commit_subject is None else ""):
             subjects.require_valid(template)
-    return options.over(lower.over(source.defaults))
+    if options.open_pr or options.follow_pr:
+        if options.worktree is False or options.merge == "local":
+            raise BadInput("a pull request is made from a worktree's branch", "Leave out --in-place and --merge local.")
+        options = structs.replace(options, worktree=True, merge="pr")
+    defaults = structs.replace(source.defaults, worktree=True) if options.idea else source.defaults
+    return options.over(lower.over(defaults))
 
 
 def _in_place(

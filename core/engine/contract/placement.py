@@ -25,14 +25,8 @@ def in_worktree(
     """The same contract, moved to a worktree, if one is wanted. It creates nothing."""
     chosen, origin = contract.chosen, Path(contract.root)
     repo = Repository(origin)
-    base = repo.branches.current() if chosen.worktree and contract.in_git else None
-    if not (base and repo.history.head()):
-        if chosen.worktree and (contract.options.worktree or (contract.in_git and repo.history.head())):
-            cause = "a worktree needs a git repository that is on a branch with a commit"
-            raise BadInput(cause, "Commit or check out a branch first, or pass --in-place.", file=origin)
+    if (base := require_possible(contract)) is None:
         return None
-    if contract.options.commit is False:
-        raise BadInput("work in a worktree is always committed", "Leave out --no-commit, or add --in-place.")
     earlier = next((run.contract for run in reversed(state.runs) if run.contract.worktree), None)
     earlier = earlier if earlier and earlier.origin == str(origin) else None
     path = Path(earlier.root) if earlier else place(origin, home.name)
@@ -74,7 +68,24 @@ def in_worktree(
     )
     if moves_plan:
         moved = _with_plan_there(moved, read=goes_on and repo.worktrees.exists(path))
+    if has_branch and earlier and (revisions := earlier.plan.revisions):  # their work is on that branch too
+        moved = structs.replace(moved, plan=structs.replace(moved.plan, units=moved.plan.units + revisions)).as_chain()
     return moved if source.keeps_marks or not source.many_units else _with_merged_units(moved, repo, base)
+
+
+def require_possible(contract: Contract) -> str | None:
+    """The branch that a worktree would start from. None if there is to be no worktree."""
+    options, repo = contract.options, Repository(Path(contract.root))
+    if not contract.chosen.worktree:
+        return None
+    has_commit = contract.in_git and repo.history.head()
+    if not (base := repo.branches.current() if has_commit else None):
+        if options.worktree or options.open_pr or options.follow_pr or has_commit:
+            cause = "a worktree needs a git repository that is on a branch with a commit"
+            raise BadInput(cause, "Commit or check out a branch first, or pass --in-place.", file=repo.root)
+    elif options.commit is False:
+        raise BadInput("work in a worktree is always committed", "Leave out --no-commit, or add --in-place.")
+    return base
 
 
 def left_behind(contract: Contract, state: LoopState) -> list[str]:

@@ -45,6 +45,8 @@ async def carry_out(
                 raise _Outdated(f"{top} has moved since you were asked, so nothing was merged or pushed.")
             if settings.pull_requests:
                 how = await publish(journal, checkout, supervisor, gate.commit)
+                if checkout.contract.follows_pull_request:  # the branches stay the loop's until that is over
+                    return True
             else:
                 await _merge(journal, checkout, supervisor, gate, top, settings.base, check)
                 how = f"Merged into {settings.base}"

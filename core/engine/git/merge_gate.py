@@ -9,7 +9,7 @@ from loopboard.core.engine.run.checkout import Checkout
 from loopboard.core.engine.run.journal import Journal
 from loopboard.core.formats import goal
 from loopboard.core.model import events as ev
-from loopboard.core.model import proof_report
+from loopboard.core.model import handoff, proof_report
 from loopboard.core.model.contract import Unit
 from loopboard.core.model.facts import Gate, GateKind, Outcome, Snapshot, UnitStatus
 from loopboard.core.model.state import Tick
@@ -41,7 +41,10 @@ def at_the_end(journal: Journal, checkout: Checkout) -> Gate | None:
     together = "have not seen the two together" if settings.pull_requests else "run on the merged result first"
     together = f"the checks {together}" if last_green(journal) else "there is no check to run on the two together"
     caveats += [f"{settings.base} has moved since, and {together}"] * has_moved
-    if settings.pull_requests:
+    if journal.run.pushed:
+        asks = f"Push {names} to {listing(list(journal.run.pull_requests.values()))}?"
+        does = "The pull request gets the new commits, and a new description. Nothing is merged."
+    elif settings.pull_requests:
         asks = f"Push {names}, and open {count(len(branches), 'pull request')} towards {settings.base}?"
         does = "Each branch will be pushed to origin, with a pull request against the one before. Nothing is merged."
     else:
@@ -150,6 +153,7 @@ def _details(journal: Journal, checkout: Checkout, old: str, new: str, units: Se
         ]
         * is_whole,
         "Proof": proof_report.lines(run, [unit.id for unit in units], _LISTED),
+        "Caveats that workers stated": handoff.caveats(state, units),
         "Protected files that a worker changed, and that were put back": sorted(tampered),
         "Left in the worktree, and not merged": left,
     }

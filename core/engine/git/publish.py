@@ -1,6 +1,5 @@
 """Pushing the approved branches, and opening a pull request for each."""
 
-import shutil
 from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import replace
@@ -11,49 +10,106 @@ from loopboard.core.engine.programs.supervise import run_program
 from loopboard.core.engine.run.checkout import Checkout
 from loopboard.core.engine.run.journal import Journal
 from loopboard.core.model import events as ev
+from loopboard.core.model import handoff
+from loopboard.core.model.contract import Contract, Unit
+from loopboard.core.model.errors import BadInput
 from loopboard.core.model.facts import Branch
 from loopboard.core.model.ownership import LOOP_ACTION
 from loopboard.core.model.text import count, one_line
 from loopboard.core.store import logs
-from loopboard.core.workspace import git_commands
+from loopboard.core.workspace import git_commands, github
+from loopboard.core.workspace.github import GitHub, GitHubFailed
+from loopboard.core.workspace.repository import Repository
 
 
 class NotDone(Exception):
     """What was approved cannot be done. Everything is as it was, and the text says what the user can do."""
 
 
+def require_github(contract: Contract) -> None:
+    """Before the first worker. A plain `--merge pr` to a remote that is not hosted is left to its gate."""
+    remote = Repository(Path(contract.origin)).origin_url()
+    if contract.chosen.open_pr or contract.chosen.follow_pr or github.is_hosted(remote):
+        github.require_gh()
+        github.of_remote(Path(contract.origin), remote)
+
+
 async def publish(journal: Journal, checkout: Checkout, supervisor: Supervisor, tip: str) -> str:
-    settings, state = checkout.contract.worktree, journal.state
+    """It is safe to repeat: a branch that has a pull request gets its new commits, and a new description."""
+    settings, remote = checkout.contract.worktree, checkout.origin.origin_url()
     assert settings
-    if shutil.which("gh") is None:
-        raise NotDone("`gh` is not installed, so nothing was pushed. Install it and log in, then approve again.")
-    origin, below = Path(settings.origin), settings.base
-    filled = [branch for branch in state.branches if (branch.tip or tip) != branch.base]
-    for branch in filled:
-        if branch.name not in state.published:
-            title, body = _describe(journal, branch)
-            push = git_commands.push(branch.tip or tip, branch.name)
-            create = ["gh", "pr", "create", "--base", below, "--head", branch.name, "--title", title, "--body", body]
-            if failure := await run_in(journal, checkout, supervisor, origin, push):
+    filled, below = [branch for branch in journal.state.branches if (branch.tip or tip) != branch.base], settings.base
+    try:
+        github.require_gh()
+        hub = github.of_remote(checkout.origin.root, remote) if github.is_hosted(remote) else None
+        for branch in filled:
+            commit = branch.tip or tip
+            push = git_commands.push(commit, branch.name)
+            if failure := await run_in(journal, checkout, supervisor, checkout.origin.root, push):
                 raise NotDone(f"{failure} Fix that, then approve again.")
-            failure = await run_in(journal, checkout, supervisor, origin, create)
-            if failure and "already exists" not in failure:  # it does after a crash just here
-                raise NotDone(f"{branch.name} is pushed, but {failure} Fix that, then approve again.")
-            said = logs.tail(journal.home.log("landing/last"), 2000).split()
-            journal.append(
-                ev.BranchPublished(branch.name, next((word for word in said[::-1] if "://" in word), branch.name))
-            )
-        below = branch.name
-    return (
-        f"Opened {count(len(filled), 'pull request')}: {', '.join(state.published[branch.name] for branch in filled)}"
-    )
+            body = journal.home.path / journal.keep("landing/body.md", _body(journal, hub, branch, filled))
+            if url := _existing(journal, hub, branch, commit):
+                _describe(journal, hub, url, body)
+            else:
+                url = await _create(journal, checkout, supervisor, hub, branch, below, body)
+            journal.append(ev.BranchPublished(branch.name, url, commit))
+            below = below if hub and hub.fork_owner else branch.name  # the parent has no branch of the fork's
+    except BadInput as error:
+        raise NotDone(f"{error.cause}. {error.remedy} Then approve again.") from None
+    urls = ", ".join(journal.state.published[branch.name] for branch in filled)
+    return f"Opened {count(len(filled), 'pull request')}: {urls}"
 
 
-def _describe(journal: Journal, branch: Branch) -> tuple[str, str]:
-    run = journal.run
-    units = [unit for unit in run.contract.plan.units if branch.group in ("", unit.group)]
-    lines = [f"- {unit.id}: {unit.title} ({run.standings[unit.id].status})" for unit in units[:200]]
-    return one_line(branch.group or (units[0].title if len(units) == 1 else run.contract.loop), 100), "\n".join(lines)
+def _existing(journal: Journal, hub: GitHub | None, branch: Branch, commit: str) -> str | None:
+    """GitHub is asked too, since a runner may have died just after it opened one."""
+    if branch.name in journal.run.pull_requests or hub is None:
+        return journal.state.published.get(branch.name)
+    found = (each for each in hub.pull_requests(branch.name) if each.state == "open" or each.head.sha == commit)
+    return next((each.html_url for each in found), None)
+
+
+def _describe(journal: Journal, hub: GitHub | None, url: str, body: Path) -> None:
+    try:
+        if hub:
+            hub.describe(url, body)
+    except GitHubFailed as error:
+        journal.note(f"The description of {url} could not be brought up to date: {error.cause}.", warns=True)
+
+
+async def _create(
+    journal: Journal,
+    checkout: Checkout,
+    supervisor: Supervisor,
+    hub: GitHub | None,
+    branch: Branch,
+    base: str,
+    body: Path,
+) -> str:
+    """gh gives the cause of a refusal only in words."""
+    title = handoff.closing_nothing(one_line(branch.group, 100)) or handoff.title(journal.run, _units(journal, branch))
+    for draft in dict.fromkeys((bool(checkout.contract.chosen.open_pr), False)):
+        command = github.create_command(hub, base, branch.name, title, body, draft=draft)
+        failure = await run_in(journal, checkout, supervisor, checkout.origin.root, command)
+        if not (failure and draft and "Draft pull requests are not supported" in failure):
+            break
+        journal.note("This repository takes no drafts, so the pull request is an ordinary one.", warns=True)
+    if failure and "already exists" not in failure:
+        raise NotDone(f"{branch.name} is pushed, but {failure} Fix that, then approve again.")
+    said = logs.tail(journal.home.log("landing/last"), 2000).split()
+    return next((word for word in said[::-1] if "://" in word), branch.name)
+
+
+def _body(journal: Journal, hub: GitHub | None, branch: Branch, stack: Sequence[Branch]) -> str:
+    options = journal.run.contract.options
+    elsewhere = "" if hub and options.issue_repository == hub.name else options.issue_repository or ""
+    closes = f"{elsewhere}#{options.issue}" if options.issue and branch is stack[-1] else ""
+    return handoff.markdown(journal.state, _units(journal, branch), closes)
+
+
+def _units(journal: Journal, branch: Branch) -> list[Unit]:
+    is_top = branch.name == journal.state.branches[-1].name
+    units = journal.run.contract.plan.units
+    return [unit for unit in units if (is_top if unit.revision else branch.group in ("", unit.group))]
 
 
 async def run_in(

@@ -1,7 +1,7 @@
 """The subjects that a commit may have, best first. A later one is tried only if a `commit-msg` hook refuses."""
 
 from loopboard.core.engine.run.checkout import Checkout
-from loopboard.core.model import subjects
+from loopboard.core.model import handoff, subjects
 from loopboard.core.model.contract import Unit
 from loopboard.core.model.facts import Role
 from loopboard.core.model.state import Tick
@@ -9,7 +9,13 @@ from loopboard.core.model.subjects import Style
 
 
 def of_work(checkout: Checkout, unit: Unit, built: Tick, usual: str) -> list[str]:
-    """`usual` is the mission's own, which only a fix keeps."""
+    """`usual` is the mission's own, which only a fix keeps. Words from GitHub must not close an issue there."""
+    found, contract = _of_work(checkout, unit, built, usual), checkout.contract
+    is_from_outside = contract.options.issue or (unit.revision and contract.follows_pull_request)
+    return [*map(handoff.closing_nothing, found)] if is_from_outside else found
+
+
+def _of_work(checkout: Checkout, unit: Unit, built: Tick, usual: str) -> list[str]:
     result, contract = built.result, checkout.contract
     proposed, unit_id = result.subject if result else "", unit.own_id if contract.plan.is_chain else ""
     is_fix = not built.builder or built.builder.role is Role.FIX

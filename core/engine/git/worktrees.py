@@ -82,7 +82,7 @@ def ensure_branch(journal: Journal, checkout: Checkout, unit: Unit) -> None:
     """A story's branch starts from the story before. Going back to an earlier story stays on the top one."""
     settings, branches = checkout.contract.worktree, journal.state.branches
     group = unit.group if settings and settings.stacked else ""
-    if settings is None or any(branch.group == group for branch in branches):
+    if settings is None or (unit.revision and branches) or any(branch.group == group for branch in branches):
         return
     suffix = f"-{goal.name(group)}" if group else ""
     name, base = checkout.repo.branches.start(f"loopboard/{checkout.contract.loop}{suffix}")

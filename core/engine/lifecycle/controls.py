@@ -10,10 +10,23 @@ from typing import TYPE_CHECKING
 from msgspec import structs
 
 from loopboard.core.model import secrets
-from loopboard.core.model.commands import Abort, Answer, Extend, Order, Pause, Promote, Request, Resume, Rewind, Steer
+from loopboard.core.model.commands import (
+    Abort,
+    Answer,
+    Extend,
+    Forget,
+    Order,
+    Pause,
+    Promote,
+    Request,
+    Resume,
+    Rewind,
+    Steer,
+)
 from loopboard.core.model.durations import format_duration
 from loopboard.core.model.errors import BadInput
 from loopboard.core.model.facts import Gate
+from loopboard.core.model.memory import Memo
 from loopboard.core.model.options import Limits
 from loopboard.core.process import tree
 from loopboard.core.store import inbox
@@ -35,13 +48,22 @@ def refuse_inside_a_worker(loops: list[Loop]) -> None:
         raise BadInput("a worker may not control a loop", "Only the person can. Run this in your own terminal.")
 
 
-def answer(loop: Loop, gate: Gate, *, approved: bool, note: str = "") -> None:
+def revise(loop: Loop, gate: Gate, text: str) -> None:
+    if not text.strip():
+        raise BadInput("the request is empty", "Say what should change.")
+    if not gate.takes_revisions(loop.run.contract.mission):
+        cause = f"gate {gate.id} ({gate.kind}) of {loop.name} takes no revision"
+        raise BadInput(cause, "Only a plan does, and the merge of a plan or a goal. Approve or reject it with --note.")
+    answer(loop, gate, approved=False, note=text, revises=True)
+
+
+def answer(loop: Loop, gate: Gate, *, approved: bool, note: str = "", revises: bool = False) -> None:
     remedy = "Move it back, or start anew here with `loopboard run` and --fresh."
     if loop.has_moved:
         raise BadInput(
             f"{loop.name} began in {loop.run.contract.origin}, and the project has been moved or copied", remedy
         )
-    _send(loop, Answer(gate.id, approved, _note(note), gate.tree))
+    _send(loop, Answer(gate.id, approved, _note(note), gate.tree, revises))
 
 
 def pause(loop: Loop) -> None:
@@ -64,10 +86,14 @@ def resume(loop: Loop) -> None:
         launch.detached(Start(home=str(loop.home.path)))
 
 
-def steer(loop: Loop, text: str) -> None:
+def steer(loop: Loop, text: str, *, keep: bool = False) -> None:
     if not text.strip():
         raise BadInput("the note is empty", "Say what the next worker should know.")
-    _send(loop, Steer(_note(text)))
+    _send(loop, Steer(_note(text), keep))
+
+
+def forget(loop: Loop, memo: Memo) -> None:
+    _send(loop, Forget(memo.in_full))
 
 
 def order(loop: Loop, what: Order) -> None:

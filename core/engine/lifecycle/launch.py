@@ -11,6 +11,7 @@ from pathlib import Path
 
 import msgspec
 
+from loopboard.core.engine.lifecycle import build_plan
 from loopboard.core.engine.lifecycle.open_run import Start, open_run
 from loopboard.core.engine.programs.notifications import Notifier
 from loopboard.core.engine.steps.context import Context
@@ -90,6 +91,9 @@ async def _run(start: Start, listener: Listener | None, opened: Callable[[Contex
                 if opened:
                     opened(context)
                 await drive(context, wait=start.wait)
+                while context.run.to_build:
+                    context = build_plan.begin(context, held)
+                    await drive(context, wait=start.wait)
             except Refused:
                 raise
             except (BadInput, OSError) as error:

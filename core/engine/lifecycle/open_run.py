@@ -9,7 +9,7 @@ from msgspec import Struct, structs
 
 from loopboard.core.engine.contract import crew
 from loopboard.core.engine.contract.draft import make_draft, settings_for
-from loopboard.core.engine.git import rewind, worktrees
+from loopboard.core.engine.git import publish, rewind, worktrees
 from loopboard.core.engine.lifecycle import recovery
 from loopboard.core.engine.lifecycle.locks import open_ledger, own_paths, own_tree
 from loopboard.core.engine.lifecycle.machine import MACHINE
@@ -43,6 +43,7 @@ _OPEN = (
     "write",
     "wrap",
     "commit_subject",
+    "poll",
 )
 _FIXED = (
     "commit",
@@ -60,6 +61,11 @@ _FIXED = (
     "targeted",
     "lanes",
     "sandbox",
+    "out",
+    "no_build",
+    "yes",
+    "open_pr",
+    "follow_pr",
 )
 
 
@@ -111,14 +117,20 @@ def unfinished_home(options: Options) -> LoopHome | None:
 
 def _draft(options: Options) -> tuple[Contract, LoopHome]:
     draft = make_draft(options)
-    contract = draft.contract
+    require_usable(draft.contract)
+    return draft.contract, draft.home
+
+
+def require_usable(contract: Contract) -> None:
     if not contract.crew and MISSIONS[contract.mission].needs_agent(contract):
         raise crew.none_installed()
     checks.require_valid_shell(contract)
     isolation.require(contract)
-    if contract.commits or (contract.lanes and contract.chosen.write):
+    will_build = contract.options.idea is not None and contract.in_git and not contract.chosen.no_build
+    if contract.commits or will_build or (contract.lanes and contract.chosen.write):
         Repository(Path(contract.origin)).require_identity()
-    return contract, draft.home
+    if contract.chosen.merge == "pr" and contract.chosen.worktree and contract.in_git:
+        publish.require_github(contract)
 
 
 def _begin(
@@ -200,6 +212,8 @@ def _difference(contract: Contract, options: Options) -> str | None:
     was = contract.options
     if (was.goal, was.format) != (options.goal, options.format):
         return "another goal or source"
+    if (was.issue, not was.issue and was.idea) != (options.issue, not options.issue and options.idea):
+        return "another idea or issue"
     if was.paths != options.paths:  # perhaps it is the same source, spelt another way
         try:
             located, earlier = sources.locate(options), sources.locate(was)

@@ -126,6 +126,8 @@ def with_plan(contract: Contract, plan: Plan) -> Contract:
 def take_plan(journal: Journal, checkout: Checkout, plan: Plan) -> None:
     """The assets are as they should be when this is called, so a new baseline can be taken."""
     target, root = Path(journal.run.contract.target), Path(journal.run.contract.root)
+    was = journal.run.contract.plan
+    plan = structs.replace(plan, units=plan.units + was.revisions, listed=plan.listed or was.listed)
     contract = with_plan(journal.run.contract, plan)
     baseline = None
     if plan.assets and sorted(plan.assets) != sorted(journal.run.contract.plan.assets):
@@ -143,7 +145,7 @@ def take_plan(journal: Journal, checkout: Checkout, plan: Plan) -> None:
 
 def _gate(journal: Journal, name: str, plan: Plan) -> Gate:
     frozen = journal.run.contract.plan
-    old, new = frozen.by_id, plan.by_id
+    old, new = {unit.id: unit for unit in frozen.units if not unit.revision}, plan.by_id
     changed = [key for key in old | new if key not in old or key not in new or old[key].terms != new[key].terms]
     sides = [
         [line for key in changed if key in units for line in _in_words(units[key])]

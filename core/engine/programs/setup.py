@@ -1,5 +1,6 @@
 """Where a program runs, in what environment, and what may stop it."""
 
+import math
 import os
 from collections.abc import Callable, Collection
 from contextlib import AbstractContextManager
@@ -41,6 +42,7 @@ class Shared:
     waits: bool = True  # for answers, when only gates are left
     shims: dict[str, str] | None = None  # the variables that put them to work, once they are written
     watchers: set[str] = field(default_factory=set)  # checks that end only with CI set
+    next_poll: float = -math.inf  # of a pull request, by the monotonic clock
 
 
 @dataclass(frozen=True, slots=True)

@@ -14,7 +14,8 @@ from loopboard.core.engine.programs.setup import ProgramSetup, Stop
 from loopboard.core.engine.programs.supervise import supervise
 from loopboard.core.engine.run.checkout import Checkout
 from loopboard.core.engine.run.journal import Journal
-from loopboard.core.model import crew, rails, secrets, statements
+from loopboard.core.missions import remembered
+from loopboard.core.model import answers, crew, memory, rails, secrets, statements
 from loopboard.core.model import events as ev
 from loopboard.core.model.contract import AgentChoice
 from loopboard.core.model.durations import format_duration
@@ -49,7 +50,7 @@ async def run_worker(
     name = f"{seat}-{tries + 1}" if tries else seat
     log = f"ticks/{tick.id}/{name}"
     home.log(log).parent.mkdir(parents=True, exist_ok=True)
-    home.log(log, "prompt").write_bytes(job.prompt.encode(errors="replace"))
+    home.log(log, "prompt").write_bytes(remembered.completed(journal.state, tick, job).encode(errors="replace"))
     with tempfile.TemporaryDirectory(dir=setup.scratch.path, ignore_cleanup_errors=True) as folder:
         requests = ConsentRequests(Path(folder))
         ours = {"LOOPBOARD_ROLE": job.role, "PWD": str(cwd), "GIT_REFLOG_ACTION": WORKER_ACTION} | (
@@ -130,7 +131,7 @@ def final_message(journal: Journal, worker: Worker) -> str:
 
 
 def _cleaned(journal: Journal, message: str) -> str:
-    return from_checkout_root(secrets.mask(message, journal.secrets))
+    return from_checkout_root(secrets.mask(answers.without_cost(message), journal.secrets))
 
 
 def _statement(journal: Journal, stream: Stream) -> Statement:
@@ -157,7 +158,10 @@ def _record(
         for name in ("action", "delta", "words", "claim_text", "subject")
     }
     result = structs.replace(result, seconds=ended.seconds, **facts, **said)
-    if not worker.role.writes and worker.role is not Role.CRITIC:
+    if worker.role.writes:
+        message = secrets.mask(stream.message(), journal.secrets)
+        result = structs.replace(result, lessons=memory.lessons_in(message), caveats=memory.caveats_in(message))
+    elif worker.role not in (Role.CRITIC, Role.PLAN):
         result = structs.replace(result, statement=_statement(journal, stream))
     if stop and stop.end:
         result = structs.replace(result, end=stop.end, words=stop.why, verdict=None)

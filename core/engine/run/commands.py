@@ -5,7 +5,7 @@ from signal import SIGTERM
 
 from loopboard.core.engine.run.host import Inbox
 from loopboard.core.engine.run.journal import Journal
-from loopboard.core.model.commands import Abort, Answer, Command, Promote, Retry, Rewind, Skip, Steer
+from loopboard.core.model.commands import Abort, Answer, Command, Forget, Promote, Retry, Rewind, Skip, Steer
 from loopboard.core.model.errors import BadInput
 from loopboard.core.model.events import CommandApplied
 from loopboard.core.model.state import Run
@@ -36,7 +36,7 @@ class Commands:
 
 def _refusal(run: Run, command: Command) -> str:
     request = command.request
-    if command.run != run.id and not isinstance(request, Steer | Retry | Skip | Promote):
+    if command.run != run.id and not isinstance(request, Steer | Forget | Retry | Skip | Promote):
         return "it was meant for an earlier run"
     if isinstance(request, Rewind) and run.live:
         return "a tick is running"

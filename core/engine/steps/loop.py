@@ -17,12 +17,12 @@ _REORIENT = 1.0  # seconds between looks at answers and at the source, while lan
 
 
 async def drive(context: Context, *, wait: bool) -> None:
-    """Go on until the run ends, or until only gates are left and `wait` is false."""
+    """Go on until the run ends, or its plan is to be built, or only gates are left and `wait` is false."""
     run, sleeper, ticks = context.run, pace.Sleeper(context), _Ticks(context)
     context.supervisor.shared.waits = wait
     context.commands.take()
     try:
-        while not (run.ending or run.left):
+        while not (run.ending or run.left or run.to_build):
             try:
                 if gate := run.environment_gate:
                     await _hold(context, gate, sleeper, ticks)
@@ -40,6 +40,8 @@ async def _go_on(context: Context, sleeper: pace.Sleeper, ticks: "_Ticks") -> No
     run = context.run
     await ticks.take_up()
     may_go_on = await orient(context)
+    if run.to_build:
+        return
     await sleeper.look()
     match _next(context) if may_go_on else None:
         case Decision() as decision:

@@ -62,7 +62,9 @@ async def _act_on(context: Context, gate: Gate, answer: Answer) -> None:
     if gate.kind is GateKind.IDLE and answer.approved:
         decision = Decision(ending=pace.stopped(context))
     if gate.plan and answer.approved:
-        dropped = context.run.standings.keys() - {unit.id for unit in gate.plan.units}
+        dropped = context.run.standings.keys() - {
+            unit.id for unit in (*gate.plan.units, *context.contract.plan.revisions)
+        }
         _withdraw_gates(context, list(dropped), but=gate)
         for unit in dropped:
             await undo_work.take_back(

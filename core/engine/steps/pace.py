@@ -2,7 +2,7 @@
 
 import asyncio
 
-from loopboard.core.engine.git import merge_gate
+from loopboard.core.engine.git import follow, merge_gate
 from loopboard.core.engine.plan.write_back import write_back
 from loopboard.core.engine.programs.supervise import POLL
 from loopboard.core.engine.steps.context import Context
@@ -19,11 +19,21 @@ Pause = ev.WaitStarted | Decision | None
 def conclude(context: Context, conclusion: RunNeeds | OfferMerge | Decision | Ending) -> Ending | Pause:
     """What follows when no tick does."""
     if isinstance(conclusion, OfferMerge):
-        gate = merge_gate.at_the_end(context.journal, context.checkout)
-        return Decision(gate=gate) if gate else conclusion.ending
+        return _offer(context, conclusion.ending)
     if conclusion is RunNeeds.SLEEP:
         return context.journal.out_of_time() or _until_a_change(context)
     return None if isinstance(conclusion, RunNeeds) else conclusion
+
+
+def _offer(context: Context, ending: Ending) -> Ending | Pause:
+    run = context.run
+    if run.aborted_by and (run.is_following or context.contract.chosen.open_pr):
+        return run.aborted
+    if follow.is_up_to_date(context.journal, context.checkout):
+        news = None if run.paused else follow.look(context.journal, context.checkout, context.supervisor.shared)
+        return ending if run.merge_outcome else news
+    gate = merge_gate.at_the_end(context.journal, context.checkout)
+    return Decision(gate=gate, agreed=bool(context.contract.chosen.open_pr)) if gate else ending
 
 
 def end(context: Context, ending: Ending) -> None:

@@ -1,7 +1,7 @@
 """Verify: see what the worker left, run the checks on it, and then the read-only workers."""
 
 from loopboard.core.engine.git import ownership, undo_work
-from loopboard.core.engine.plan import marks, reload
+from loopboard.core.engine.plan import marks, proposal, reload
 from loopboard.core.engine.programs import read_only_workers
 from loopboard.core.engine.programs.setup import ProgramSetup
 from loopboard.core.engine.steps.briefing import briefing
@@ -19,6 +19,7 @@ from loopboard.core.model.facts import (
     WorkerEnd,
 )
 from loopboard.core.model.state import Tick
+from loopboard.core.model.tick_kind import TickKind
 
 
 class Interrupted(Exception):
@@ -93,6 +94,8 @@ async def verify(context: Context, setup: ProgramSetup, tick: Tick) -> None:
         if ending := await read_only_workers.run_all(context.journal, context.checkout, setup, tick, jobs):
             raise Interrupted(ending)
         stop_if_interrupted(setup)
+    if tick.kind is TickKind.PLAN:
+        proposal.take(context.journal, tick)
 
 
 def see_again_if_changed(context: Context, tick: Tick, now: Snapshot) -> bool:

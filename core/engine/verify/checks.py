@@ -1,7 +1,6 @@
 """Running a check's command, and reading what it showed."""
 
 import re
-import subprocess
 from collections import Counter
 from collections.abc import Collection
 
@@ -15,7 +14,7 @@ from loopboard.core.model.facts import CANNOT_START, CheckResult
 from loopboard.core.model.per_test import Results, Selection, Unreadable, Verdict
 from loopboard.core.model.proof import Failure, Tally
 from loopboard.core.model.text import count, one_line, plain
-from loopboard.core.process import reporting
+from loopboard.core.process import bash_syntax, reporting
 from loopboard.core.store import logs
 
 _READ = 2**19  # bytes of output that are searched for a score, and compared for progress
@@ -99,14 +98,10 @@ async def read_score(setup: ProgramSetup, check: Check, log: str, text: str, tim
 
 
 def require_valid_shell(contract: Contract) -> None:
-    """A command that bash cannot parse would be red for ever. `bash -n` reads it and runs nothing."""
+    """A command that bash cannot parse would be red for ever."""
     for check in open_checks(contract)[:_PARSED]:
-        try:
-            parsed = subprocess.run(["bash", "-O", "extglob", "-n"], input=check.label.encode(), capture_output=True)
-        except FileNotFoundError:
-            raise BadInput("bash is not installed", "Install bash: every check runs in it.") from None
-        if parsed.returncode:
-            raise cannot_start(contract, check, parsed.stderr.decode(errors="replace").partition("\n")[0])
+        if (error := bash_syntax.error_in(check.label)) is not None:
+            raise cannot_start(contract, check, error)
 
 
 def open_checks(contract: Contract) -> list[Check]:

@@ -77,8 +77,10 @@ def _is_beyond_a_worker(contract: Contract, tick: Tick, check: Check, tool: str)
 def _would_be_dropped(journal: Journal, contract: Contract, tick: Tick, check: Check) -> bool:
     """Is it the test command that loopboard found, tried in a new worktree? While that is red, it checks nothing."""
     is_found = check.project_wide and not (contract.chosen.verify or journal.run.found)
-    is_first = tick.kind is TickKind.CHECKS_BEFORE_WORK and not journal.state.last_number
-    return bool(contract.worktree) and is_found and is_first and tick is journal.run.ticks[0]
+    is_first = tick.kind is TickKind.CHECKS_BEFORE_WORK and not any(
+        each.builds for each in journal.state.ticks.values()
+    )
+    return bool(contract.worktree) and is_found and is_first and tick is journal.run.first_tick
 
 
 async def _passes_in_the_checkout(contract: Contract, setup: ProgramSetup, check: Check) -> bool:

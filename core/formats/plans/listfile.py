@@ -39,6 +39,7 @@ _PHASE = re.compile(
 _VALIDATION = re.compile(r"^\W*validation commands?\b", re.I)
 _OVERVIEW = re.compile(r"^\W*(?:overview|goal|summary|objective)\W*$", re.I)
 _SHARED_LINES, _SHARED_CHARACTERS = 80, 4000  # of the text of a group, which each of its units carries
+_MOST_CONTEXT = 12_000  # characters
 _PROGRESS = re.compile(r"[\W_]+|\b(?:done|completed?|partial|in progress)\b", re.I)
 
 
@@ -120,7 +121,7 @@ class ListFile(ABC):
         )
         if not self.first_edition:
             units = _with_labels(units, outline, tasks, Vetting(path, target, warnings))
-        return Reading(units, path.parent, (path,), tuple(dict.fromkeys(warnings)))
+        return Reading(units, path.parent, (path,), tuple(dict.fromkeys(warnings)), context=_outside(outline, tasks))
 
     def mark(self, paths: Sequence[Path], unit: Unit, summary: str) -> list[Path]:
         document = Document(paths[0])
@@ -146,6 +147,20 @@ def _survey(kind: ListFile, document: Document) -> tuple[Outline, list[Task], li
     outline, tasks = kind.tasks(document)
     places = _places(outline, tasks)
     return outline, tasks, places, _ids(tasks, places)
+
+
+def _outside(outline: Outline, tasks: Sequence[Task]) -> str:
+    """What it says around its tasks, such as Context and Constraints. A heading with nothing under it is left out."""
+    owned = {line for task in tasks for span in (*task.spans, *task.above) for line in span}
+    titles, kept, waiting = {heading.start for heading in outline.headings}, [], ""
+    for number, line in enumerate(outline.lines):
+        if number in titles:
+            waiting = "" if number in owned else f"\n{line}\n\n"
+        elif number not in owned and line.strip():
+            kept.append(f"{waiting}{line}\n")
+            waiting = ""
+    text = plain("".join(kept)).strip()
+    return text if len(text) <= _MOST_CONTEXT else f"{text[:_MOST_CONTEXT]}\n[The rest is in the plan's file.]"
 
 
 def _restored(document: Document, task: Task, unit: Unit) -> Iterator[Edit]:

@@ -16,6 +16,7 @@ class Reading:
     warnings: tuple[str, ...] = ()
     part: str = ""  # which list was read, where the file holds several
     also_read: tuple[Path, ...] = ()  # files that its units come from, beside those that were named
+    context: str = ""  # its text outside its units
 
 
 class PlanFormat(Protocol):

@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from loopboard.core.missions import gates
+from loopboard.core.missions import gates, revisions
 from loopboard.core.missions.chain import verdict
 from loopboard.core.model.commands import Answer, Order, Retry
 from loopboard.core.model.facts import FINISHED, RUN_GATES, Decision, Gate, GateKind, Standing, UnitStatus
@@ -12,6 +12,8 @@ from loopboard.core.model.text import listing
 
 def answered(state: LoopState, gate: Gate, answer: Answer) -> Decision:
     run = state.run
+    if answer.revises:
+        return revisions.for_the_user(state, gate, answer.note)
     if gate.plan and answer.approved:
         return _new_plan(state, gate)
     if gate.kind in RUN_GATES or gate.unit not in run.standings:

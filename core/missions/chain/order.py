@@ -50,6 +50,8 @@ def _carried(state: LoopState, contract: Contract, unit: Unit, run: Run | None) 
     unmerged = contract.worktree is not None and contract.worktree.copies_plan and bool(state.branches)
     file_knows = contract.keeps_marks and bool(unit.marks) and not unmerged
     if unit.marked or (built and same_tree and not file_knows):
+        if built and same_tree and state.branches:  # the work still waits on its branch, and the close checks it again
+            return replace(was, reopened=False)
         closed = run is not None and run.ending is not None and run.ending.status is RunStatus.COMPLETED
         proof = was.proof if built and same_tree and not closed else None  # the close still has it to check
         return Standing(unit.id, UnitStatus.DONE, was.attempts, proof=proof, summary=was.summary, reopened=was.reopened)

@@ -1,5 +1,7 @@
 """What a builder in a chain is told. It is slim, and prescribes no solution."""
 
+import re
+
 from loopboard.core.missions import prompts
 from loopboard.core.missions.chain import needs
 from loopboard.core.missions.mission import Briefing
@@ -25,10 +27,10 @@ def build(state: LoopState, unit: Unit, briefing: Briefing) -> str:
         tick=str(state.last_number + 1),
         loop=run.contract.loop,
         unit=f"{unit.id}: {unit.title}",
-        goal="\n\n".join(filter(None, (unit.goal.strip(), unit.guidance.strip()))),
+        goal="\n\n".join(filter(None, (_without_title(unit), unit.guidance.strip()))),
         criteria=prompts.section("Acceptance criteria", prompts.bullets(unit.criteria))
         + prompts.section("Its story ends here, so these must hold too", prompts.bullets(unit.group_criteria)),
-        checks="\n\n".join(checks) or "It has none yet, so give the project tests that show your work.",
+        checks="\n\n".join(checks) or "It has none of its own.",
         history=prompts.section("Finished before this unit", _earlier(run))
         + prompts.section("Earlier units that are not built", needs.not_built(run, unit))
         + prompts.section("The last attempt", _last_attempt(state, unit, briefing)),
@@ -37,6 +39,13 @@ def build(state: LoopState, unit: Unit, briefing: Briefing) -> str:
         budget=f"This is attempt {standing.attempts + 1} of {max(budget.max_attempts, standing.attempts + 1)}, "
         f"and you have {format_duration(min(budget.tick_timeout, briefing.time_left))}.",
     )
+
+
+def _without_title(unit: Unit) -> str:
+    """The heading above it has that already."""
+    first, _, rest = unit.goal.strip().partition("\n")
+    repeats = re.fullmatch(rf"(?:\w+ \S+: )?{re.escape(unit.title)}\.?", first.strip())
+    return rest.strip() if repeats else unit.goal.strip()
 
 
 def _earlier(run: Run) -> str:
@@ -72,7 +81,6 @@ def _rules(run: Run, unit: Unit) -> str:
     if unit.forbidden:
         rules.append(f"A change to any of these fails the attempt: {listing(unit.forbidden, 40)}")
     rules += prompts.bounds(run.contract)
-    rules.append(
-        f"The plan is {listing(run.contract.sources, 3)}. Do not edit it or mark anything done: the loop does that."
-    )
+    if plan := listing(run.contract.sources, 3):
+        rules.append(f"The plan is {plan}. Do not edit it or mark anything done: the loop does that.")
     return prompts.bullets(rules)

@@ -3,13 +3,18 @@
 from collections.abc import Callable
 from functools import partial
 
+import click
+from textual.app import SuspendNotSupported
+
 from loopboard.core.model.commands import Order, Retry, Skip
 from loopboard.core.model.facts import Gate, GateKind
+from loopboard.core.model.memory import Memo
 from loopboard.core.model.options import Limits
-from loopboard.core.model.text import listing
+from loopboard.core.model.text import listing, one_line
 from loopboard.core.store.loop import Loop
 from loopboard.tui.board.actions.base import ActionGroup
 from loopboard.tui.board.dialogs.budget_form import BudgetForm
+from loopboard.tui.board.dialogs.picker import Pick, Picker
 from loopboard.tui.board.dialogs.question import Field, Question
 from loopboard.tui.board.pages.checks import verdict
 from loopboard.tui.board.pages.diff import evidence
@@ -24,6 +29,39 @@ class Controlling(ActionGroup):
 
     def reject(self) -> None:
         self._answer(approved=False)
+
+    def revise(self) -> None:
+        from loopboard.core.engine.lifecycle import controls
+
+        assert self._view.gate
+        board, (loop, gate) = self._board, self._view.gate
+        title = Line(f"Revise {gate.kind} {board.styler.glyphs['dot']} {loop.name}", Tone.GATE)
+        about = self._about(loop, gate, "That is changed first, and you are asked again.")
+        hint = "What should change?"
+        question = Question(board.styler, title, about, "revise", [Field(hint=hint)], lambda t: None if t[0] else hint)
+        self._ask_at(loop, gate, question, lambda text: partial(controls.revise, gate=gate, text=text))
+
+    def edit_plan(self) -> None:
+        assert self._view.gate
+        plan = self._view.gate[0].state.written_plan
+        assert plan
+        try:
+            with self._board.app.suspend():
+                click.edit(filename=plan.file)
+        except (click.ClickException, SuspendNotSupported):
+            self._board.tell(f"The editor did not work. Set $EDITOR, or open {plan.file} yourself.", Tone.FAILED)
+        else:
+            self._board.tell("A yes builds the plan as it now is on disk.")
+
+    def lessons(self) -> None:
+        from loopboard.core.engine.lifecycle import controls
+
+        def drop(memo: Memo) -> None:
+            title, forget = Line(f"Drop this {memo.kind}?", Tone.WARNING), partial(controls.forget, memo=memo)
+            self._confirm(title, memo.in_full, "drop", lambda _: forget, "Later workers are not told that.")
+
+        picks = [Pick(one_line(memo.text), "", memo.kind, partial(drop, memo)) for memo in self._view.loop.memory]
+        self._board.ask(Picker(self._board.styler, "What later workers are told", picks), lambda pick: pick.do())
 
     def next_gate(self) -> None:
         view = self._view
@@ -140,32 +178,39 @@ class Controlling(ActionGroup):
     def _answer(self, *, approved: bool) -> None:
         from loopboard.core.engine.lifecycle import controls
 
-        board, styler, shown = self._board, self._board.styler, self._view.gate
+        styler, shown = self._board.styler, self._view.gate
         assert shown
         loop, gate = shown
-        run, asks = loop.run, approved and gate.kind is GateKind.QUESTION
+        asks = approved and gate.kind is GateKind.QUESTION
         verb = "answer" if asks else "approve" if approved else "reject"
+        title = Line(f"{verb.capitalize()} {gate.kind} {styler.glyphs['dot']} {loop.name}", Tone.GATE)
+        whom = "the ledger" if approved and gate.kind is GateKind.MERGE else "the next worker"
+        field = Field(hint="Your answer" if asks else f"A note for {whom}, if you like")
+        unanswered = "Type an answer: the worker cannot go on without one." if asks else None
+        about = self._about(loop, gate, gate.if_approved if approved else gate.if_rejected)
+        question = Question(styler, title, about, verb, [field], lambda typed: None if typed[0] else unanswered)
+        self._ask_at(
+            loop, gate, question, lambda note: partial(controls.answer, gate=gate, approved=approved, note=note)
+        )
+
+    def _ask_at(
+        self, loop: Loop, gate: Gate, question: Question, control: Callable[[str], Callable[[Loop], None]]
+    ) -> None:
+        board, run = self._board, loop.run
 
         def confirmed(typed: list[str]) -> None:
             board.loops.update([loop])
             if loop.damage or loop.run is not run or gate not in loop.gates:
                 board.tell("That gate is no longer open, so nothing was answered.", Tone.WARNING)
             else:
-                self._send(loop, partial(controls.answer, gate=gate, approved=approved, note=typed[0]))
+                self._send(loop, control(typed[0]))
 
-        title = Line(f"{verb.capitalize()} {gate.kind} {styler.glyphs['dot']} {loop.name}", Tone.GATE)
-        whom = "the ledger" if approved and gate.kind is GateKind.MERGE else "the next worker"
-        field = Field(hint="Your answer" if asks else f"A note for {whom}, if you like")
-        unanswered = "Type an answer: the worker cannot go on without one." if asks else None
-        about = self._about(loop, gate, approved)
-        board.ask(
-            Question(styler, title, about, verb, [field], lambda typed: None if typed[0] else unanswered), confirmed
-        )
+        board.ask(question, confirmed)
 
-    def _about(self, loop: Loop, gate: Gate, approved: bool) -> list[Entry]:
+    def _about(self, loop: Loop, gate: Gate, what_follows: str) -> list[Entry]:
         styler = self._board.styler
         entries = [*whole_entries(gate.question, Tone.GATE), Entry("")]
-        entries += whole_entries(gate.if_approved if approved else gate.if_rejected, lead=f"{styler.glyphs['crumb']} ")
+        entries += whole_entries(what_follows, lead=f"{styler.glyphs['crumb']} ")
         tick = loop.state.ticks.get(gate.tick or "") or next(
             (t for t in reversed(loop.run.ticks) if t.checks and gate.commit), None
         )

@@ -15,10 +15,11 @@ from loopboard.core.model.text import plain
 from loopboard.tui.board.actions.base import ActionGroup
 from loopboard.tui.board.dialogs.picker import Pick, Picker
 from loopboard.tui.board.dialogs.question import Field, Question
-from loopboard.tui.board.offers import DEMO, INIT, Offer, offers
+from loopboard.tui.board.offers import DEMO, INIT, PLAN, Offer, offers
 from loopboard.tui.board.pages.brief import labelled
 from loopboard.tui.board.pages.entry import Entry, whole_entries
 from loopboard.tui.words import Line, Tone
+from loopboard.tui.words.command import as_argument
 from loopboard.tui.words.dry_run import DryRun
 from loopboard.tui.words.errors import problem_in
 
@@ -49,6 +50,11 @@ class Starting(ActionGroup):
         board, root = self._board, self._root
         if offer is INIT:
             board.in_thread(partial(_usual_answers, root), partial(self._ask_for_new_loop, root))
+        elif offer is PLAN:
+            said = [Entry("A worker reads the project and writes a plan. Nothing is built before you approve that.")]
+            title, hint = Line("Plan a feature", Tone.ACCENT), "What do you want?"
+            question = Question(board.styler, title, said, "plan", [Field(hint=hint)], lambda t: None if t[0] else hint)
+            board.ask(question, lambda typed: self._preview(root, ("plan", as_argument(typed[0]))))
         elif offer is DEMO:
             board.app.exit(list(offer.words))
         else:

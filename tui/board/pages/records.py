@@ -46,5 +46,7 @@ def _terms(view: View) -> Iterator[Entry]:
     width = max(9, min(18, max(len(label) for label, _ in rows) + 2))
     for label, text in rows:
         yield from labelled(label, text, width=width)
+    for memo in view.loop.state.memory:
+        yield from labelled(memo.kind, memo.in_full, width=width)
     for warning in view.run.contract.warnings:
         yield from labelled("warning", warning, Tone.WARNING, width)

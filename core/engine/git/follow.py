@@ -1,0 +1,94 @@
+"""Following a pull request: each red check and each request for changes becomes one revision."""
+
+import math
+
+from loopboard.core.engine.plan import marks
+from loopboard.core.engine.programs.setup import Shared
+from loopboard.core.engine.run.checkout import Checkout
+from loopboard.core.engine.run.journal import Journal
+from loopboard.core.missions import revisions
+from loopboard.core.model import events as ev
+from loopboard.core.model import output, secrets
+from loopboard.core.model.facts import Decision
+from loopboard.core.model.text import one_line, plain
+from loopboard.core.workspace import github
+from loopboard.core.workspace.github import GitHub, GitHubFailed, Status, Written
+
+POLL = 60.0  # seconds
+_QUOTED = 12_000  # characters of a log or a review
+_VERDICTS = ("APPROVED", "CHANGES_REQUESTED", "DISMISSED")
+
+
+def is_up_to_date(journal: Journal, checkout: Checkout) -> bool:
+    """Is there a pull request to follow, and has it all of the work?"""
+    run, branches = journal.run, journal.state.branches
+    is_open = run.is_following and branches and not run.merge_outcome
+    return bool(is_open and checkout.origin.branches.tip(branches[-1].name) in (None, run.pushed))
+
+
+def look(journal: Journal, checkout: Checkout, shared: Shared) -> Decision | None:
+    """If a look is due. It records the end of the last pull request, or returns the next revision."""
+    if journal.clock.monotonic() < shared.next_poll:
+        return None
+    urls, ended = list(journal.run.pull_requests.values()), []
+    try:
+        for url in urls:
+            hub = github.of_address(checkout.origin.root, url)
+            status = hub.status(url) if hub else None
+            if hub is None or status is None or status.state != "OPEN":
+                ended.append(f"{url} was {status.state.lower() if status else 'opened, and cannot be followed'}")
+            elif found := _for_a_check(journal, hub, status) or _for_a_review(journal, hub, url):
+                return found
+    except GitHubFailed as error:
+        journal.note(f"The pull request could not be read, and will be tried again: {error.cause}.", warns=True)
+    shared.next_poll = journal.clock.monotonic() + (checkout.contract.chosen.poll or POLL) if shared.waits else math.inf
+    if len(ended) == len(urls):
+        marks.carry_over(journal)
+        journal.append(ev.BranchesMerged("; ".join(ended), merged=False))
+    return None
+
+
+def _for_a_check(journal: Journal, hub: GitHub, status: Status) -> Decision | None:
+    """A cause is the check's name, the commit, and a hash of the log."""
+    if status.head_ref_oid != journal.run.pushed:  # GitHub lags, or somebody else has pushed
+        return None
+    checks, causes = status.status_check_rollup or [], _causes(journal)
+    for check in (check for check in checks if check.is_red):
+        name = one_line(check.name or check.context, 100)
+        this = f"check {name} at {status.head_ref_oid}"
+        if any(cause.startswith(this) for cause in causes):
+            continue
+        try:
+            log = plain(hub.failed_log(check))[-_QUOTED:]
+        except GitHubFailed:
+            if any(other.is_running for other in checks):
+                continue
+            log = ""
+        digest = output.digest(log[-_QUOTED // 4 :])
+        is_repeat = any(cause.startswith(f"check {name} at ") and cause.endswith(digest) for cause in causes)
+        text = secrets.mask(log, journal.secrets) or f"Its log cannot be read from here. See {check.details_url}"
+        title = f"Make the CI check {name} pass"
+        return revisions.from_outside(journal.state, f"{this} {digest}", title, text, is_repeat=is_repeat)
+    return None
+
+
+def _for_a_review(journal: Journal, hub: GitHub, url: str) -> Decision | None:
+    """A request stands until its author approves. Only people with write access are heard."""
+    standing: list[Written] = []
+    for review in (review for review in hub.reviews(url) if review.state in _VERDICTS):
+        is_request = review.state == "CHANGES_REQUESTED"
+        standing = [*standing, review] if is_request else [each for each in standing if each.author != review.author]
+    for review in (review for review in standing if f"review {review.id}" not in _causes(journal)):
+        if not hub.can_write(review):
+            journal.note(f"{one_line(review.author)} asks for changes, but is not known to have write access.")
+            continue
+        lines = (each for each in hub.line_comments(url) if each.pull_request_review_id == review.id)
+        parts = [review.body or "", *(f"{each.path}:{each.line or 1}: {each.body}" for each in lines)]
+        text = secrets.mask(plain("\n\n".join(filter(None, parts))[:_QUOTED]), journal.secrets)
+        title = f"Make the changes that {one_line(review.author, 40)} asked for"
+        return revisions.from_outside(journal.state, f"review {review.id}", title, text or "The review has no text.")
+    return None
+
+
+def _causes(journal: Journal) -> list[str]:
+    return [unit.revision for unit in journal.run.contract.plan.revisions]

@@ -1,0 +1,116 @@
+"""The work as a reviewer wants to read it, in Markdown. It is `report --markdown`, and a pull request's body."""
+
+import re
+from collections.abc import Sequence
+
+from loopboard.core.model import proof_report
+from loopboard.core.model.contract import Unit
+from loopboard.core.model.facts import BUILT, UnitStatus
+from loopboard.core.model.memory import MemoKind
+from loopboard.core.model.state import LoopState, Run, total_usd
+from loopboard.core.model.text import count, money, one_line, plain
+
+LONGEST = 60_000  # characters; GitHub takes 65,536
+_LONGEST_REQUEST = 4000
+_CLOSES = re.compile(r"\b((?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):?\s+)(?=[\w./-]*#\d|GH-\d|https?://)", re.I)
+
+
+def markdown(state: LoopState, units: Sequence[Unit] | None = None, closes: str = "") -> str:
+    """`closes` is the issue that a merge is to close. Long lists are shortened until the whole fits."""
+    listed = [unit for unit in units or state.run.contract.plan.units if not unit.provisional]
+    texts = (_document(state, listed, closes, most) for most in (200, 50, 10, 2))
+    return next((text for text in texts if len(text) <= LONGEST), f"Closes {closes}\n" * bool(closes))
+
+
+def title(run: Run, units: Sequence[Unit]) -> str:
+    planned = [unit for unit in units if not unit.revision]
+    idea = (run.contract.options.idea or "").strip().partition("\n")[0].lstrip("# ")
+    return closing_nothing(one_line(idea or (planned[0].title if len(planned) == 1 else run.contract.loop), 100))
+
+
+def closing_nothing(text: str) -> str:
+    """GitHub closes the issue that follows a word such as "fixes", also in a commit's message."""
+    return _CLOSES.sub(r"\1issue ", text)
+
+
+def caveats(state: LoopState, units: Sequence[Unit]) -> list[str]:
+    built = (unit for unit in units if state.run.standings[unit.id].status is not UnitStatus.SKIPPED)
+    return [f"{unit.own_id or unit.title}: {each}" for unit in built for each in state.caveats.get(unit.id, ())]
+
+
+def _document(state: LoopState, units: Sequence[Unit], closes: str, most: int) -> str:
+    run = state.run
+    proven = [unit for unit in units if run.standings[unit.id].status is UnitStatus.PROVEN]
+    others = [unit for unit in units if run.standings[unit.id].status is not UnitStatus.PROVEN]
+    proofs = [(unit, proof) for unit in units if (proof := proof_report.proof_of(run, unit.id))]
+    decided = [memo for memo in state.memory if memo.kind is not MemoKind.LESSON]
+    sections = {
+        "What changed": [_change(run, unit) for unit in units if run.standings[unit.id].status in BUILT],
+        "Files": [_code(path) for path in sorted(state.changed) if not run.contract.is_bookkeeping(path)],
+        "Proven": [_proof(run, unit, most) for unit in proven],
+        "Not proven": [_lack(run, unit) for unit in others],
+        "Doubts": [f"{_name(unit)}: {_text(doubt)}" for unit, proof in proofs for doubt in proof.evidence.doubts],
+        "Caveats that workers stated": [*map(_text, caveats(state, units))],
+        "Left open by the closing review": [*map(_text, run.closing.remains if run.closing else ())],
+        "Decisions": [_text(memo.in_full, 1000) for memo in decided],
+        "Cost": [_cost(state.runs[state.first_run :] or [run])],
+    }
+    parts = [f"Closes {closes}"] * bool(closes)
+    parts += [f"# {_text(title(run, units))}", f"{len(proven)} of {count(len(units), 'unit')} proven."]
+    parts += ["## What was asked", _asked(run, units, most)]
+    parts += [f"## {heading}\n\n{_bullets(lines, most)}" for heading, lines in sections.items() if lines]
+    return "\n\n".join(parts) + "\n"
+
+
+def _asked(run: Run, units: Sequence[Unit], most: int) -> str:
+    contract = run.contract
+    lone_goal = "" if contract.plan.units[0].file else contract.plan.units[0].goal
+    if not (text := contract.options.idea or lone_goal):
+        return _bullets([_name(unit) for unit in units], most)
+    lines = plain(text.strip()[:_LONGEST_REQUEST]).split("\n") + ["…"] * (len(text) > _LONGEST_REQUEST)
+    return "\n".join(f"> {_text(line, _LONGEST_REQUEST)}".rstrip() for line in lines)
+
+
+def _change(run: Run, unit: Unit) -> str:
+    summary = run.standings[unit.id].summary
+    return _name(unit) + f": {_text(summary)}" * bool(summary)
+
+
+def _proof(run: Run, unit: Unit, most: int) -> str:
+    proof = proof_report.proof_of(run, unit.id)
+    if not (proof and proof.evidence.tests):
+        return f"{_name(unit)}: {_text(proof_report.line(run, unit.id), 600)}"
+    tests, turned = proof.evidence.tests[: min(most, 10)], proof.evidence.turned
+    more = f", and {turned - len(tests)} more" * (turned > len(tests))
+    return f"{_name(unit)}: red without the change and green with it: {', '.join(map(_code, tests))}{more}"
+
+
+def _lack(run: Run, unit: Unit) -> str:
+    standing = run.standings[unit.id]
+    why = proof_report.why_not(standing) if standing.status in BUILT else standing.failure
+    return f"{_name(unit)} is {standing.status}" + f": {_text(why, 600)}" * bool(why)
+
+
+def _cost(runs: Sequence[Run]) -> str:
+    usd = total_usd([run.cost for run in runs])
+    spent = "The agent reported no cost" if usd is None else money(usd, estimated=any(run.estimates for run in runs))
+    ticks = count(sum(run.iterations for run in runs), "tick")
+    return f"{spent}, for {ticks}" + f" in {len(runs)} runs" * (len(runs) > 1)
+
+
+def _name(unit: Unit) -> str:
+    return _text(f"{unit.own_id}: {unit.title}" if unit.own_id else unit.title)
+
+
+def _bullets(lines: Sequence[str], most: int) -> str:
+    return "\n".join(f"- {line}" for line in (*lines[:most], *[f"and {len(lines) - most} more"] * (len(lines) > most)))
+
+
+def _text(text: str, most: int = 500) -> str:
+    """It mentions nobody, closes no issue, and opens no link, tag or code block."""
+    line = re.sub(r"[\\\[]|`(?=``)|~(?=~~)|^[#>]", r"\\\g<0>", closing_nothing(one_line(text, most)))
+    return re.sub(r"@(?=\w)", "@\u200b", line.replace("&", "&amp;").replace("<", "&lt;"))
+
+
+def _code(text: str) -> str:
+    return f"`{one_line(text, 300).replace('`', chr(39))}`"
