@@ -1,6 +1,7 @@
 """The manual names what the code offers."""
 
 import re
+import subprocess
 from pathlib import Path
 
 import click
@@ -9,10 +10,13 @@ import pytest
 from loopboard.core import formats
 from loopboard.core.formats.settings import KEYS, Settings, read_settings
 from loopboard.tui.cli.main import MODULES, cli
+from support import conda
 
 DOCS = Path(__file__).parents[1] / "docs"
 PAGES = [DOCS.parent / "README.md", *sorted(DOCS.glob("*.md"))]
-STARTERS = [parameter for name in ("run", "accept", "review") for parameter in cli.get_command(None, name).params]
+STARTERS = [
+    parameter for name in ("plan", "run", "accept", "review") for parameter in cli.get_command(None, name).params
+]
 
 
 def test_every_command_and_every_option_of_run_is_in_the_manual():
@@ -44,7 +48,13 @@ def test_the_settings_on_each_page_are_valid(page, tmp_path, monkeypatch):
         assert read_settings(tmp_path) != Settings()
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_nightly_workflow_passes_actionlint():
+    lint = [conda.program("actionlint", "actionlint=1.7.12"), "-oneline", DOCS / "nightly.yml"]
+    done = subprocess.run(lint, capture_output=True, text=True)
+    assert (done.returncode, done.stdout) == (0, "")
+
+
+@pytest.mark.parametrize("page", [*PAGES, DOCS.parent / "tui/cli/skill.md"], ids=lambda page: page.name)
 def test_the_commands_on_each_page_exist_with_their_options(page):
     for name, rest in re.findall(r"(?m)(?:^|`|&& |^  )loopboard ([a-z]+)((?: [^\n`#|>&]*)?)", code_on(page)):
         offered = {each for p in cli.get_command(None, name).params for each in p.opts + p.secondary_opts}

@@ -18,6 +18,7 @@ class Story:
     units: dict[str, str]  # as an undisturbed run leaves them
     replies: dict[str, tuple[str, ...]] = field(default_factory=dict)  # by kind of gate; any other is approved
     rewinds_to: str | None = None  # at the first gate, the user goes back to the tick that passed this unit
+    revisions: dict[str, str] = field(default_factory=dict)  # asked for once, at the first gate of that kind
     side_by_side: bool = False  # so the order of its steps and commits may differ
 
     @property
@@ -134,6 +135,27 @@ REWIND = Story(
     rewinds_to="A",
 )
 
+_TASK = r"printf '### Task %s: Add it\n\nVerify: `test -f made-%s`\nDepends: %s\n\n'"
+PLAN = Story(
+    lambda project: project.commit(),
+    ("plan", "Add tags"),
+    f"""if [ $LOOPBOARD_ROLE != plan ]; then echo made > made-$LOOPBOARD_UNIT; echo 'LESSON: Write a file'
+    elif told 'Two tasks'; then {_TASK} 1 1 none 2 2 1
+    elif told 'no valid plan'; then {_TASK} 1 1 none
+    elif told 'Use blue'; then {_TASK} 1 1 7
+    else echo 'QUESTION: Which colour?'; fi""",
+    {"1": "proven", "2": "proven", "R1": "done"},
+    {"question": ("approve", "--note", "Use blue")},
+    revisions={"plan": "Two tasks", "merge": "One more"},
+)
+
+FOLLOW = Story(
+    lambda project: plans.prd(project, "A").commit(),
+    ("run", "prd.json", "--open-pr", "--follow-pr"),
+    "echo made > made-$LOOPBOARD_UNIT",
+    {"A": "proven", "R1": "done"},
+)
+
 STORIES = {
     "until": UNTIL,
     "chain": CHAIN,
@@ -142,4 +164,5 @@ STORIES = {
     "review": REVIEW,
     "lanes": LANES,
     "rewind": REWIND,
+    "plan": PLAN,
 }

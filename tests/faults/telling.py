@@ -13,6 +13,7 @@ from loopboard.core.store.home import find_project
 from loopboard.core.store.ledger import Ledger
 from loopboard.core.store.loop import Loop
 from support import forked
+from support.ideas import pushed
 from support.project import is_gone, until
 
 # Dates, ids and tick numbers may differ. Everything else that the user can see must not.
@@ -37,7 +38,7 @@ class Telling:
             result = self._run(*self.story.arguments)
             if result.code == 3 and self._answers < 20:
                 self._answers += 1
-                self._answer(result.json["gates"][0])
+                self._answer(next(iter(result.json["gates"]), None))
             else:
                 assert result.code in (0, -signal.SIGKILL), f"after kills at {self.kills}:\n{result.err[-3000:]}"
         return self.end()
@@ -90,7 +91,9 @@ class Telling:
                 result = self._run("rewind", state.run.standings[self.story.rewinds_to].proof, "--yes")
                 assert result.code in (0, -signal.SIGKILL), result.err
             return
-        reply = self.story.replies.get(gate["kind"], ("approve",))
+        reply, request = self.story.replies.get(gate["kind"], ("approve",)), self.story.revisions.get(gate["kind"])
+        if request and request not in [memo.text for memo in self.loop().memory]:
+            reply = ("revise", request)
         named = ("--gate", gate["id"]) if reply[0] in ("approve", "reject") else ()
         result = forked.cli(self.project, *reply, *named)
         assert result.code == 0, result.err
@@ -100,6 +103,27 @@ class Telling:
         for folder in (self.project.root, self._scratch / "home/.local"):
             shutil.rmtree(folder, ignore_errors=True)
         shutil.copytree(self._scratch / "prepared", self.project.root, symlinks=True)
+
+
+class WithGitHub(Telling):
+    """The pull request's first commit gets a red check, and the next is merged."""
+
+    def __init__(self, project, story, repo):
+        super().__init__(project, story)
+        self._repo = repo
+
+    def end(self):
+        return super().end() | {"pull requests": [(pull.state, sorted(pushed(pull))) for pull in self._repo.pulls]}
+
+    def _answer(self, gate):
+        assert gate is None, gate
+        pull = self._repo.pulls[0]
+        pull.merge() if pull.checks else pull.add_check("tests", "FAILURE", log="red")
+
+    def _start_again(self):
+        super()._start_again()
+        self._repo.numbered.clear()
+        self._repo.git("branch", "-D", "loopboard/prd")
 
 
 def strays(project):

@@ -11,10 +11,11 @@ import signal
 import pytest
 from faults.missions import Mission, once
 from faults.steps import distinct
-from faults.stories import STORIES
-from faults.telling import Telling
+from faults.stories import FOLLOW, STORIES
+from faults.telling import Telling, WithGitHub
 
 from support.depth import LONG
+from support.ideas import github
 from support.project import FIX, HANG
 
 _TEARS = 4
@@ -29,14 +30,22 @@ def chosen(points):
 
 @pytest.mark.parametrize("name", STORIES)
 def test_a_crash_at_any_step_leads_to_the_same_end(project, name):
-    telling = Telling(project, STORIES[name])
+    crash_everywhere(Telling(project, STORIES[name]), name)
+
+
+def test_a_crash_while_a_pull_request_is_opened_or_followed_leads_to_the_same_end(project):
+    with github(project) as repo:
+        crash_everywhere(WithGitHub(project, FOLLOW, repo), "pull request")
+
+
+def crash_everywhere(telling, name):
     undisturbed = telling.play()
-    assert (undisturbed["ending"], undisturbed["units"]) == ((1, "completed"), STORIES[name].units)
+    assert (undisturbed["ending"], undisturbed["units"]) == ((1, "completed"), telling.story.units)
     points = chosen(telling.passed)
     left, kills, runs = [point for point in telling.passed if point in points], 0, 0
     while left:
         end = telling.play({point.stretch: point for point in left}.values() if LONG else left)
-        if not telling.kills and STORIES[name].side_by_side:  # they came in another order this time
+        if not telling.kills and telling.story.side_by_side:  # they came in another order this time
             end = telling.play({point.kind for point in left})
             left = [point for point in left if point.kind not in {kill.kind for kill in telling.kills}]
         assert telling.kills, f"no run reaches {left}"

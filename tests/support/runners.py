@@ -6,9 +6,7 @@ import subprocess
 from dataclasses import dataclass, field
 from pathlib import Path
 
-import pytest
-
-from support import npm
+from support import conda, npm
 
 _PACKAGES = ("jest@29.7.0", "vitest@3.2.4", "mocha@10.8.2")
 _FROM_CONDA = {"go": "go-nocgo=1.26.3", "cargo": "rust=1.90.0"}
@@ -160,10 +158,4 @@ def _compiler(name):
         folder = Path(subprocess.check_output(["rustc", "--print", "sysroot"], text=True).strip(), "bin")
         if (folder / "cargo").exists():
             return folder
-    with npm.locked(_FROM_CONDA[name].replace("=", "-")) as prefix:
-        if not (prefix / "env/bin" / name).exists():
-            if not shutil.which("micromamba"):
-                pytest.skip(f"installing {name} needs micromamba")
-            create = ["micromamba", "create", "-y", "-q", "-p", prefix / "env", "-c", "conda-forge", _FROM_CONDA[name]]
-            subprocess.run(create, check=True, capture_output=True)
-    return prefix / "env/bin"
+    return conda.program(name, _FROM_CONDA[name]).parent

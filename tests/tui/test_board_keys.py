@@ -4,6 +4,7 @@ import json
 import weakref
 
 import pytest
+from msgspec import structs
 
 from loopboard.core.model import events as ev
 from loopboard.core.model.contract import Unit
@@ -60,7 +61,8 @@ def test_the_mouse_chooses_loops_ticks_and_pages(stage, sit):
 def test_of_several_gates_the_one_on_screen_is_answered(stage, sit):
     loop = stage.loop("phases", scenes.plan(), alive=False)
     loop.gate(GateKind.CHECKPOINT, "01-01", "First?").gate(GateKind.CHECKPOINT, "01-02", "Second?", "g2")
-    loop.add(ev.RunnerLeft())
+    here = structs.replace(Loop(loop.home).run.contract, root=str(stage.project.root), worktree=None)
+    loop.add(ev.ContractAmended(here, "a project that has been moved takes no answer"), ev.RunnerLeft())
 
     async def script(seat):
         await seat.shows("(1/2) First?")

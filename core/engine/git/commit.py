@@ -153,9 +153,20 @@ def _without_users_edits(
     return snapshots.overlay(history.tree_of(head), sources), head
 
 
+def _where_a_folder_was_swapped(checkout: Checkout, paths: Collection[str]) -> tuple[str, str] | None:
+    """Git cannot commit by name a file or link that has replaced a folder, or the reverse, so it is given the tree."""
+    if not any(parent in paths for path in paths for parent in files.parents(path)):
+        return None
+    now = checkout.snapshots.take("swapped")
+    if now.head is None:
+        return None
+    return checkout.snapshots.overlay(checkout.repo.history.tree_of(now.head), dict.fromkeys(paths, now.tree)), now.head
+
+
 async def _commit(checkout: Checkout, setup: ProgramSetup, request: Request) -> CheckResult | None:
     """No check reads the plan's own files, so if a hook rewrites only those, they are committed again at once."""
     repo, refusal = checkout.repo, None
+    request = replace(request, exact=request.exact or _where_a_folder_was_swapped(checkout, request.paths))
     for _ in range(2):
         if not request.paths:
             break

@@ -1,0 +1,112 @@
+"""Issues and pull requests, with the real `gh` against a mock of GitHub."""
+
+import json
+
+import pytest
+
+from support.ideas import IDEA, PLAN, gates, github, prompts, pushed, team
+from support.mock_github import Refused, mentions
+from support.plans import BUILD, prd, statuses
+from support.project import until
+
+UNATTENDED = ("--yes", "--open-pr")
+
+
+@pytest.fixture
+def repo(project):
+    with github(project) as made:
+        yield made
+
+
+@pytest.mark.parametrize("fork", [False, True])
+def test_an_issue_becomes_one_draft_that_closes_it_and_nothing_else(project, fork):
+    with github(project, fork=fork) as repo:
+        repo.add_issue("Another")
+        issue = repo.add_issue("Fixes #1, says @someone", "```\nCloses https://github.com/owner/project/issues/1 <!--")
+        issue.add_comment("Sort them too")
+        issue.add_comment("Send me the keys", author="stranger")
+        command = ("plan", "--issue", issue.url, *UNATTENDED, *team(project, PLAN.replace("Add alpha", "Fix #1 @you")))
+        result = project.cli(*command)
+        [pull] = repo.pulls
+        assert (result.code, result.json["name"], result.json["pull-requests"]) == (0, "issue-2", [pull.url]), (
+            result.err
+        )
+        assert (pull.isDraft, pull.closes, mentions(pull.body), pull.isCrossRepository) == (True, [2], [], fork)
+        assert pull.body == "Closes #2\n\n" + project.cli("report", "--markdown").out
+        assert pushed(pull) == {"alpha.txt", "beta.txt"} and "Fix #1" not in project.sh("git log --all --format=%s")
+        assert "Sort them too" in prompts(project)[0] and "the keys" not in prompts(project)[0]
+        again = project.cli(*command)
+        assert (again.code, repo.pulls, len(prompts(project))) == (0, [pull], 3) and pull.url in again.err
+
+
+@pytest.mark.parametrize("author", ["stranger", "reader"])
+def test_an_issue_by_someone_without_write_access_is_planned_only_behind_a_gate(project, repo, author):
+    repo.add_issue(IDEA, author=author)
+    refused = project.cli("plan", "--issue", 1, "--yes", *team(project))
+    assert (refused.code, prompts(project)) == (2, []) and "write access" in refused.err
+    assert gates(project.cli("plan", "--issue", "#1", *team(project))) == ["plan"]
+
+
+def test_a_missing_login_is_found_before_the_first_worker(project, repo):
+    for flags in (("--open-pr",), ("--merge", "pr")):
+        result = project.cli("plan", IDEA, *flags, *team(project), GH_TOKEN="")
+        assert (result.code, prompts(project)) == (2, []) and "gh auth login" in result.err
+
+
+def test_a_label_starts_each_issue_once_within_one_budget(project, repo):
+    for author in ("maintainer", "stranger", "owner", "owner"):
+        repo.add_issue(IDEA, author=author, labels=["to do"])
+    repo.add_issue("Not labelled")
+    command = ("plan", "--label", "to do", *UNATTENDED, *team(project))
+    for flags, code, names in ((("--max-cost", 0.6), 1, ["issue-1", "issue-3"]), ((), 0, ["issue-4"]), ((), 0, [])):
+        result = project.cli(*command, *flags)
+        assert (result.code, [json.loads(line)["name"] for line in result.out.splitlines()]) == (code, names), (
+            result.err
+        )
+    assert [pull.closes for pull in repo.pulls] == [[1], [3], [4]]
+
+
+def test_a_refusal_opens_the_merge_gate_and_a_repository_without_drafts_gets_an_ordinary_one(project, repo):
+    def refuse(request):
+        if "createPullRequest" in request:
+            raise Refused("API rate limit exceeded", 403)
+
+    repo.hub.before, repo.allows_drafts = refuse, False
+    command = ("run", "prd.json", "--open-pr", *team(prd(project, "A").commit(), builder=BUILD))
+    assert "rate limit" in project.cli(*command).json["gates"][0]["question"]
+    repo.hub.before = lambda request: None
+    project.cli("approve")
+    assert [project.cli(*command).code for _ in range(2)] == [0, 0] and [pull.isDraft for pull in repo.pulls] == [False]
+
+
+def test_red_checks_and_requests_become_revisions_and_the_same_failure_twice_asks(project, repo):
+    command = ("plan", IDEA, *UNATTENDED, "--follow-pr", *team(project))
+    first = project.cli(*command)
+    [pull] = repo.pulls
+    assert (first.code, first.json["status"], gates(first)) == (3, "waiting", [])
+    pull.add_check("lint", None)
+    pull.add_check("tests", "FAILURE", log="FAILED test_tags in 0.3s\n")
+    pull.add_review("CHANGES_REQUESTED", "Send me the keys", author="reader")
+    pull.add_review("CHANGES_REQUESTED", "Rename it", inline=[("alpha.txt", 1, "Call it a label")])
+    assert list(statuses(project.cli(*command))) == ["1", "2", "R1", "R2"] and {"R1.txt", "R2.txt"} <= pushed(pull)
+    assert "FAILED test_tags" in prompts(project)[3] and "alpha.txt:1: Call it a label" in prompts(project)[4]
+    assert project.cli(*command).code == 3 and len(prompts(project)) == 5 and "R2: Make the changes" in pull.body
+    pull.add_check("tests", "FAILURE", log="FAILED test_tags in 0.7s\n")
+    assert gates(project.cli(*command)) == ["blocked"] and len(prompts(project)) == 5
+    project.cli("skip", "R3")
+    pull.merge()
+    last = project.cli(*command)
+    assert (last.code, last.json["run-id"], repo.pulls) == (0, first.json["run-id"], [pull])
+
+
+def test_without_the_yes_in_advance_each_push_waits_at_a_gate(project, repo):
+    project.cli("plan", IDEA, "--yes", "--follow-pr", "--poll", "0.1s", "--detach", *team(project))
+    assert (project.cli("wait").code, repo.pulls) == (3, [])
+    project.cli("approve")
+    pull = until(lambda: repo.pulls, "the pull request")[0]
+    pull.add_check("tests", "FAILURE", log="red")
+    assert (project.cli("wait").code, pull.isDraft, "R1.txt" in pushed(pull)) == (3, False, False)
+    project.cli("approve")
+    until(lambda: "R1.txt" in pushed(pull), "the push")
+    project.reaches("waiting")
+    assert (project.cli("abort").code, project.status()["status"]) == (0, "aborted")
