@@ -41,9 +41,10 @@ def test_an_answer_reaches_every_role_once_and_its_question_keeps_its_lines(proj
     asks = f"{BUILD}; [ $LOOPBOARD_TICK != 1 ] || printf 'RESULT: SPEC_GAP_FOUND Which?\\n1. red\\n2. blue\\n'"
     command = (*CHAIN, "--critic", "--review", "--quick", *team(prd(project, "A", "B").commit(), builder=asks))
     assert project.cli(*command).json["gates"][0]["question"].endswith("Which?\n1. red\n2. blue")
+    before = len(prompts(project))
     project.cli("approve", "--note", "Use mauve")
     assert project.cli(*command).code == 0
-    assert {each.count("Use mauve") for each in prompts(project)[1:]} == {1} and prompts(project, "judge")
+    assert {each.count("Use mauve") for each in prompts(project)[before:]} == {1} and prompts(project, "judge")
 
 
 def test_a_reviewer_that_follows_an_unreadable_answer_is_told_so(project):

@@ -30,7 +30,7 @@ def copy_in(journal: Journal, gate: Gate) -> list[str]:
         return []
     origin, root = Path(contract.origin), Path(contract.root)
     kept = [unit.file for unit in gate.plan.units]
-    names = [*gate.paths, *(unit.file for unit in contract.plan.units if unit.file not in kept)]
+    names = [*gate.paths, *(unit.file for unit in contract.plan.units if unit.file not in (*kept, ""))]
     for name in names:
         files.remove(root, name)
     for destination in (root, journal.home.path / _TAKEN):
