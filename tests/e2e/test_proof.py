@@ -203,6 +203,10 @@ def test_an_old_failure_does_not_switch_the_suite_off(project):
 def test_a_strict_check_that_is_red_says_so_before_any_work(project):
     result = play(project, GREEN | UNRELATED, {"app.py": REAL} | NEW_FILE)
     assert ending(result) == "blocked" and "is red before any work" in result.err.partition("started on T1")[0]
+    project.cli("approve")
+    script = "cp -R $OUT/work-1/. ."
+    again = project.run(script, "--verify", PYTEST, "--allow-failing", source="plan.md")
+    assert ending(again) == "proven" and "may stay so: tests/test_unrelated.py" in again.json["warnings"][-1]
 
 
 def test_an_old_failure_never_covers_a_goal(project):

@@ -18,6 +18,7 @@ def test_a_repair_in_several_ticks(counter):
             "status": "proven",
             "attempts": 3,
             "checks": ["sh tests/check.sh"],
+            "proof": {"by": "check", "tests": [], "doubts": []},
         }
     ]
     assert (report["cost-usd"], report["gates"], report["artifacts"]) == (0.3, [], str(counter.root))

@@ -156,7 +156,8 @@ def test_init_writes_no_loop_whose_check_cannot_run(counter):
 def test_the_demo_shows_a_red_tick_a_caught_test_a_gate_and_a_proven_end(project):
     result = project.cli("demo", "--headless", "--json")
     assert (*result.ended, {unit["status"] for unit in result.json["units"]}) == (0, "completed", 5, {"proven"})
-    assert re.search("scripted.*tick 2  red.*assets restored: .*tests/test_discount.py.*gate g1", result.err, re.S)
+    story = "scripted.*tick 2  no pass.*test_discount.*assets restored: .*tests/test_discount.py.*tick 3  red.*gate g1"
+    assert re.search(story, result.err, re.S)
     assert os.listdir(project.root) == [] and os.listdir(project.env["HOME"]) == [".gitconfig"]
 
 

@@ -21,13 +21,15 @@ _VALUES = (
         "hold",
         "merge",
     ),
-    *("base", "plan", "personas", "targeted", "every", "owns", "lanes", "wrap", "out", "issue", "poll"),
+    *("base", "plan", "personas", "targeted", "every", "owns", "lanes", "wrap", "junit", "hidden"),
+    *("out", "issue", "poll"),
 )
 # Each switch, and its opposite where it has one.
 _SWITCHES = {
     **dict.fromkeys(("no_assets", "withhold_key", "optional", "judge_all", "read_only", "quick", "on_change")),
     **dict.fromkeys(("no_build", "yes", "open_pr", "follow_pr")),
     **{name: f"no-{name}" for name in ("commit", "critic", "review", "sandbox")},
+    "allow_failing": "no-allow-failing",
     "worktree": "in-place",
     "write": "report-only",
 }

@@ -40,6 +40,7 @@ _OPEN = (
     "hold",
     "every",
     "on_change",
+    "allow_failing",
     "write",
     "wrap",
     "commit_subject",
@@ -234,6 +235,8 @@ def _changed_check(contract: Contract, now: Options) -> str | None:
         return "a different check"
     if (now.assets or now.no_assets) and (set(now.assets), now.no_assets) != (set(was.assets), was.no_assets):
         return "different assets"
+    if (now.hidden and now.hidden != was.hidden) or (now.junit and now.junit != was.junit):
+        return "another choice of --hidden or --junit"
     for name in _FIXED:
         if getattr(now, name) is not None and (getattr(now, name) or None) != (getattr(was, name) or None):
             return f"another choice of --{name.replace('_', '-')}"

@@ -39,7 +39,7 @@ async def run_check(
     before = now if first is result else earlier.results(check.label) or Results()
     old = {name for name in failed if allows and before.failed(name)}
     if old and first and first is not result:  # one that went red since is a unit's doing, even if that unit has ended
-        old &= set((reports.kept(journal.home, first) or Results()).that(Verdict.FAILED))
+        old &= _failures_of(journal, first)
     flaky: set[str] = set()
     was = earlier.result(check.label)
     known = was.tally.flaky if was and was.tally else ()
@@ -57,8 +57,9 @@ async def run_check(
             if flaky == new:  # it may have stopped at the first failure, so the second run knows more
                 flaky |= {name for name in second.that(Verdict.FAILED) if now.passed(name)}
                 result, now, failed = again, second, set(second.that(Verdict.FAILED))
-    if first is result and old:
-        names = listing(sorted(old), _MOST_WARNED)
+    if old:
+        named = old if first is result or first is None else _failures_of(journal, first)
+        names = listing(sorted(named), _MOST_WARNED)  # the same each time, so that it is said once
         journal.note(
             f"In `{one_line(check.label)}`, these were red before the run, and may stay so: {names}.", warns=True
         )
@@ -69,6 +70,10 @@ async def run_check(
         return result
     why = [count(len(old), "old failure")] * bool(old) + [count(len(flaky), "flaky test")] * bool(flaky)
     return replace(result, passed=True, excused=True, remark=f"but for {' and '.join(why)}")
+
+
+def _failures_of(journal: Journal, result: CheckResult) -> set[str]:
+    return set((reports.kept(journal.home, result) or Results()).that(Verdict.FAILED))
 
 
 def _first_result(journal: Journal, tick: Tick, result: CheckResult) -> CheckResult | None:
@@ -99,6 +104,6 @@ def _warn_of_a_strict_check(journal: Journal, result: CheckResult) -> None:
     tests = [failure.test for failure in result.tally.failures] if result.tally else []
     journal.note(
         f"`{one_line(result.label)}` is red before any work{f' ({listing(tests)})' * bool(tests)}. No unit can pass "
-        "until it is green. If that is not the plan's job, start again with --allow-failing.",
+        "until it is green. If that is not the plan's job, pass --allow-failing.",
         warns=True,
     )
