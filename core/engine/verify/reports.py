@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
+from string import Template
 
 from loopboard.core.engine.programs.setup import ProgramSetup
 from loopboard.core.formats.results import junit, lines, printed
@@ -75,7 +76,7 @@ def collecting(setup: ProgramSetup, command: str, only: Selection | None) -> Ite
     script = scripts.behind(setup.target, [command])
     settings = scripts.pytest_settings(setup.target) if "pytest" in script else ""
     script = f"{script}\n{settings}"
-    patterns = dict.fromkeys(reporting.OWN_PYTEST_REPORT.findall(script), True)
+    patterns = {Template(path).safe_substitute(setup.env): True for path in reporting.OWN_PYTEST_REPORT.findall(script)}
     patterns |= dict.fromkeys(setup.junit, False)
     stamps = {path: stamp for pattern in patterns for path, stamp in _stamps(setup.target, pattern).items()}
     reporters = reporting.install(setup.scratch.path)
