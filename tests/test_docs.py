@@ -80,4 +80,5 @@ def code_on(page):
 
 def test_every_option_of_run_is_a_setting_or_says_why_not():
     options = [name[2:] for p in STARTERS for name in p.opts + p.secondary_opts if name[0] == "-"]
-    assert set(options) - set(KEYS) == {"goal", "name", "fresh", "dry-run"}
+    only_plan = ("file", "issue", "label", "out", "no-build", "yes")
+    assert set(options) - set(KEYS) == {"goal", "name", "fresh", "dry-run", "open-pr", *only_plan}

@@ -35,8 +35,8 @@ def completed(state: LoopState, tick: Tick, job: Job) -> str:
 
 
 def _holds(prompt: str, memo: Memo) -> bool:
-    """A unit's own worker is told the answer to its question anyway."""
-    return bool(memo.about) and memo.about in prompt and memo.text in prompt
+    """The worker that an answer or a request is meant for is told it anyway."""
+    return memo.kind is MemoKind.ANSWER and memo.question in prompt and f"{memo.text}\n" in prompt
 
 
 def _newest(memos: Sequence[Memo], room: int) -> str:

@@ -73,22 +73,22 @@ def _asked(run: Run, units: Sequence[Unit], most: int) -> str:
 
 def _change(run: Run, unit: Unit) -> str:
     summary = run.standings[unit.id].summary
-    return _name(unit) + f": {_text(summary)}" * bool(summary)
+    return _name(unit) + f" ({_text(summary)})" * bool(summary)
 
 
 def _proof(run: Run, unit: Unit, most: int) -> str:
     proof = proof_report.proof_of(run, unit.id)
     if not (proof and proof.evidence.tests):
-        return f"{_name(unit)}: {_text(proof_report.line(run, unit.id), 600)}"
+        return f"{_name(unit)}. Proof: {_text(proof_report.line(run, unit.id), 600)}"
     tests, turned = proof.evidence.tests[: min(most, 10)], proof.evidence.turned
     more = f", and {turned - len(tests)} more" * (turned > len(tests))
-    return f"{_name(unit)}: red without the change and green with it: {', '.join(map(_code, tests))}{more}"
+    return f"{_name(unit)}. Red without the change and green with it: {', '.join(map(_code, tests))}{more}"
 
 
 def _lack(run: Run, unit: Unit) -> str:
     standing = run.standings[unit.id]
     why = proof_report.why_not(standing) if standing.status in BUILT else standing.failure
-    return f"{_name(unit)} is {standing.status}" + f": {_text(why, 600)}" * bool(why)
+    return f"{_name(unit)}. It is {standing.status}" + f": {_text(why, 600)}" * bool(why)
 
 
 def _cost(runs: Sequence[Run]) -> str:

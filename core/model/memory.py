@@ -36,11 +36,14 @@ class MemoKind(StrEnum):
 class Memo(Record, frozen=True):
     kind: MemoKind
     text: str
-    about: str = ""  # what an answer was to
+    question: str = ""  # that it answers
+    occasion: str = ""  # where it answers no question
 
     @property
     def in_full(self) -> str:
-        return f"{self.about}\n  The user's answer: {self.text}" if self.about else self.text
+        if self.question:
+            return f"{self.question}\n  The user's answer: {self.text}"
+        return f"{self.occasion}: {self.text}" if self.occasion else self.text
 
 
 def lessons_in(message: str) -> tuple[str, ...]:
@@ -77,7 +80,7 @@ def after_answer(memory: list[Memo], gate: Gate, answer: Answer) -> list[Memo]:
         return with_memo(memory, Memo(MemoKind.ANSWER, "No. " * (not answer.approved) + answer.note, gate.question))
     what = "the plan" if gate.kind is GateKind.PLAN else "the finished work"
     how = "asked for changes to" if answer.revises else "approved" if answer.approved else "rejected"
-    return with_memo(memory, Memo(MemoKind.ANSWER, answer.note, f"The user {how} {what}."))
+    return with_memo(memory, Memo(MemoKind.ANSWER, answer.note, occasion=f"The user {how} {what}"))
 
 
 def _listed_under_a_heading(message: str) -> Iterator[str]:

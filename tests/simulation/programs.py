@@ -115,8 +115,16 @@ class Programs:
             Path(program.env["GIT_TRACE2_EVENT"]).write_text("\n".join(lines))
             return 1
         named = dict(word.split("=", 1) for word in program.argv if word.startswith("--") and "=" in word)
-        paths = Path(named["--pathspec-from-file"]).read_text().split("\0")[:-1]
-        self._disk.commit(root, paths, Path(named["--file"]).read_text(), LOOP_ACTION, amends="--amend" in program.argv)
+        disk, message, amends = self._disk, Path(named["--file"]).read_text(), "--amend" in program.argv
+        if "--pathspec-from-file" in named:
+            paths = Path(named["--pathspec-from-file"]).read_text().split("\0")[:-1]
+            disk.commit(root, paths, message, LOOP_ACTION, amends=amends)
+            return 0
+        tree, head = program.argv[3:5]
+        if disk.head(root) != head:
+            return 1
+        parents = disk.commits[head].parents if amends else [head]
+        disk.move_head(root, disk.make_commit(disk.trees[tree], parents, message), LOOP_ACTION)
         return 0
 
     def _merge(self, program, root):

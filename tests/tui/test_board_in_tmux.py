@@ -1,5 +1,6 @@
 """The board, driven by keys in a real tmux."""
 
+import json
 import os
 import re
 import shlex
@@ -8,6 +9,7 @@ import signal
 import pytest
 from rich.cells import cell_len
 
+from support.ideas import PLAN, prompts, task, team
 from support.plans import BUILD, EPIC, by_unit, dcness, prd
 from support.project import FIX, HANG, LOOP, STEP, is_gone, until
 from support.scenes import LEDGER
@@ -103,7 +105,7 @@ def test_an_empty_board_picks_up_a_loop_and_walks_its_ticks(counter, tmux):
         tmux.press("Tab")
         tmux.shows(expected)
     tmux.press("?")
-    tmux.shows("Keys", "Show the tick before")
+    tmux.shows("Keys", "Add a note to the next prompt")
 
 
 def test_odd_text_stays_text_in_every_layout(counter, tmux):
@@ -391,3 +393,27 @@ def test_each_lane_shows_what_its_worker_is_doing(project, tmux):
     tmux.shows(*(f"lane {lane}" for lane in (1, 2, 3)), *(f"busy with {unit}" for unit in "ABC"))
     (project.out / "go").touch()
     tmux.shows("completed", "Chain  3/3")
+
+
+def test_a_plan_is_started_edited_revised_and_approved_from_the_board(project, tmux):
+    agent = json.dumps(team(project, PLAN, PLAN + task(3, "gamma"), builder="echo 'LESSON: Go slowly'")[-1])
+    project.write("loopboard.yaml", f"agent-cmd: {agent}")
+    project.commit()
+    tmux.open("EDITOR='sed -i s/beta/delta/' loopboard")
+    for shown, keys in (
+        ("Plan a feature", ("Down", "Enter")),
+        ("What do you want?", (*"Tags", "Enter")),
+        ("Start tags?", ("Enter",)),
+        ("Build 2 tasks", ("E",)),
+        ("as it now is on disk", ("m",)),
+        ("What should change?", (*"Colours", "Enter")),
+        ("Build 3 tasks", ("a",)),
+        ("check: test -f gamma.txt", ("Enter",)),
+        ("Merge loopboard/tags", ("L",)),
+        ("What later workers are told", (*"slowly", "Enter")),
+        ("Drop this lesson?", ("Enter",)),
+    ):
+        tmux.shows(shown)
+        tmux.press(*keys)
+    tmux.shows("Later workers are not told that")
+    assert "Add delta" in prompts(project)[1] and "slowly" not in project.cli("lessons").out

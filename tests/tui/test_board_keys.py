@@ -306,7 +306,7 @@ def test_help_in_a_side_panel_gives_its_width_to_the_words(stage, sit):
 
     async def script(seat):
         await seat.press("question_mark")
-        await seat.shows("s Add a note to the next prompt", "e Raise the budget")
+        await seat.shows("s Add a note to the next prompt", "a Approve or answer")
 
     sit(script, size=(36, 30))
 

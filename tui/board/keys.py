@@ -41,7 +41,7 @@ KEYS = (
     Key("back", "escape", MOVE, "Leave the zoom, then the search, then follow the latest tick again", "back"),
     Key("pause", "p", CONTROL, "Let the tick end, and start no other", "pause"),
     Key("steer", "s", CONTROL, "Add a note to the next prompt", "steer"),
-    Key("lessons", "L", CONTROL, "List the lessons, kept notes and answers, and drop one", "lessons"),
+    Key("lessons", "L", LOOK, "List the lessons, kept notes and answers, and drop one", "lessons"),
     Key("retry", "R", CONTROL, "Give the chosen or blocked unit new attempts", "retry"),
     Key("skip", "S", CONTROL, "Go on without the chosen or blocked unit", "skip"),
     Key("rewind", "B", CONTROL, "Put files and units back to after the chosen tick; it asks first", "rewind"),

@@ -102,9 +102,10 @@ def worker_line(worker: Worker, result: WorkerResult) -> Line:
     name = "worker" if worker.role is Role.BUILD else worker.persona or worker.role
     if result.end is WorkerEnd.FINISHED:
         verdict = {True: "pass", False: "fail", None: ""}[result.verdict]
-        said = (
-            result.action if worker.role.writes else verdict or in_short(result.statement or Statement()) or "no answer"
+        opinion = (
+            "" if worker.role is Role.PLAN else verdict or in_short(result.statement or Statement()) or "no answer"
         )
+        said = result.action if worker.role.writes else opinion
         line = f"{name} finished ({facts})" + (f": {said}" if said else "")
         return Line(f"{line}; it was denied {listing(result.denied)}", Tone.WARNING) if result.denied else Line(line)
     code = f"exit {result.exit_code}, " if result.exit_code else ""

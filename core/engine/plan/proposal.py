@@ -13,7 +13,7 @@ from loopboard.core import formats
 from loopboard.core.engine.plan import sources
 from loopboard.core.engine.programs import workers
 from loopboard.core.engine.run.journal import Journal
-from loopboard.core.formats import goal, idea
+from loopboard.core.formats import idea
 from loopboard.core.formats.source import Source
 from loopboard.core.missions import planning
 from loopboard.core.model import memory
@@ -24,7 +24,7 @@ from loopboard.core.model.state import LoopState, Tick
 from loopboard.core.model.text import one_line, plain
 from loopboard.core.process import bash_syntax
 
-FORMAT = "tasks"
+FORMAT, _WORDS_IN_A_NAME = "tasks", 8
 _FENCED = re.compile(r"(?ms)\A(?:(?!^#).)*?^(`{3,})(?:markdown|md)?[ \t]*\n(\s*#.*)^\1[ \t]*$")
 _NO_TASKS = "it has no task. Each is a section with a heading such as `### Task 1: title`"
 
@@ -32,7 +32,8 @@ _NO_TASKS = "it has no task. Each is a section with a heading such as `### Task 
 def destination(contract: Contract, state: LoopState) -> Path:
     """Where the plan is to go. Raises if the user named a place that will not do."""
     if (out := contract.chosen.out) is None:
-        slug = goal.name(idea.headline(contract.options.idea or ""))
+        words = re.findall(r"[^\W_]{1,20}", idea.headline(contract.options.idea or "").lower())
+        slug = "-".join(words[:_WORDS_IN_A_NAME])[:60] or "plan"
         usual = Path(contract.origin_target, "docs/plans", f"{time.strftime('%Y-%m-%d')}-{slug}.md")
         return next(path for path in _numbered(usual) if _may_replace(path, state.written_plan))
     path = Path(out).parent.resolve() / Path(out).name

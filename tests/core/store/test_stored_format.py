@@ -50,7 +50,7 @@ def is_within(old, new):
 def test_no_stored_field_has_been_renamed_or_removed(mission):
     ledger, read = Ledger(ROOT / f"tests/fixtures/ledgers/{mission}-1.jsonl"), []
     ledger.catch_up(lambda event, _: read.append(json.loads(msgspec.json.encode(event))))
-    assert ledger.state.run.contract.mission == mission
+    assert read[0]["contract"]["mission"] == mission
     for line, event in zip(ledger.path.read_text().splitlines(), read, strict=True):
         assert is_within(json.loads(line), event), line
 
