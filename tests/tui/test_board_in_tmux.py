@@ -135,8 +135,8 @@ def test_the_theme_switches_live_and_is_remembered(counter, tmux):
 
 
 def test_a_chain_shows_its_groups_and_merges_by_key(project, tmux):
-    for task, story in {"01-cart": 1, "02-total": 1, "03-pay": 2}.items():
-        dcness(project, task, story)
+    for item, story in {"01-cart": 1, "02-total": 1, "03-pay": 2}.items():
+        dcness(project, item, story)
     worker = by_unit(u02_total=f"until [ -f $OUT/go ]; do sleep 0.05; done; {BUILD}")
     project.commit()
     tmux.open(shlex.join(["loopboard", "run", EPIC, "--agent-cmd", worker]), size=(130, 30))
