@@ -52,13 +52,15 @@ class Planning(Mission):
         if not seat(tick).is_open:
             return ()
         contract, standing = state.run.contract, _standing(state.run)
-        given = [f"Every task is also checked with `{command}`." for command in contract.chosen.verify]
+        shared = contract.chosen.verify or filter(None, [briefing.test_command()])
+        given = [f"Every task is also checked with `{command}`, so that needs no `Verify:` line." for command in shared]
         prompt = prompts.render(
             contract,
             "plan",
             goal=prompts.fenced(contract.plan.units[0].goal, "text"),
             history=_earlier(state, briefing),
-            notes=prompts.section("From the user", prompts.bullets((*given, *state.notes))),
+            checks=prompts.section("Checks", prompts.bullets(given)),
+            notes=prompts.section("From the user", prompts.bullets(state.notes)),
             questions=_MAY_ASK if standing.questions < MOST_ROUNDS else _MUST_DECIDE,
         )
         return [Job(Role.PLAN, prompt, seat(tick).name)]

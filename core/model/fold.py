@@ -60,6 +60,7 @@ def apply(state: LoopState, event: ev.Event) -> None:
         standings.update((standing.unit, standing) for standing in event.standings)
         state.work = {unit: paths for unit, paths in state.work.items() if unit in standings and standings[unit].since}
         found, closing = _still_adopted(state, event.contract), _go_on_or_start_anew(state)
+        closing = closing if all(standing.status in FINISHED for standing in standings.values()) else None
         state.runs.append(Run(event.run, event.contract, event.base, event.baseline, event.at, event.pid, standings))
         state.run.found, state.run.closing = found, closing
     run = state.run

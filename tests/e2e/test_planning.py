@@ -36,6 +36,7 @@ def test_an_idea_is_planned_edited_built_and_merged_in_one_run(notes):
     ("answer", "error"),
     [
         ("I would add tags.", "it has no task"),
+        pytest.param(PLAN + "More.\n" * 50_000, "longer than", id="too long"),
         (task(1, "alpha", 2) + task(2, "beta", 1), "cycle"),
         (task(1, "alpha", 9), "line 7"),
         (task(1, "alpha", verify="npm publish"), "not used as a check"),
@@ -169,3 +170,12 @@ def test_another_gate_takes_no_revision(counter):
 def test_the_demo_goes_from_a_sentence_through_a_revision_to_a_merge(project):
     result = project.cli("demo", "plan", "--json")
     assert statuses(result) == dict.fromkeys(("1", "2", "R1"), "proven") and "Merged into" in result.json["summary"]
+
+
+def test_the_planner_and_its_gate_are_told_every_command_that_would_run(notes):
+    notes.write("package.json", '{"scripts": {"test": "node --test"}}')
+    notes.write("loopboard.yaml", "setup: echo ready\nservices: [{run: sleep 600}]")
+    question = notes.cli("plan", IDEA, *team(notes)).json["gates"][0]["question"]
+    assert (
+        all(each in question for each in ("npm test", "echo ready", "sleep 600")) and "`npm test`" in prompts(notes)[0]
+    )

@@ -24,7 +24,8 @@ def _of_work(checkout: Checkout, unit: Unit, built: Tick, usual: str) -> list[st
         return [subjects.from_template(template, unit_id, unit.title, summary)]
     if is_fix:
         return _in_each_style(checkout, usual if unit.own_id else usual.replace(f"({unit.id})", ""))
-    plain = _in_each_style(checkout, unit.title, unit_id)
+    # The ids of a plan that the loop wrote mean nothing in the history, since that plan is not committed.
+    plain = _in_each_style(checkout, unit.title, "" if contract.options.idea else unit_id)
     return [*_in_each_style(checkout, proposed), *plain] if proposed else plain
 
 

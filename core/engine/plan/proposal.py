@@ -23,8 +23,9 @@ from loopboard.core.model.events import PlanProposed
 from loopboard.core.model.state import LoopState, Tick
 from loopboard.core.model.text import one_line, plain
 from loopboard.core.process import bash_syntax
+from loopboard.core.workspace import project_defaults, project_setup
 
-FORMAT, _WORDS_IN_A_NAME = "tasks", 8
+FORMAT, _WORDS_IN_A_NAME, _LONGEST = "tasks", 8, 200_000
 _FENCED = re.compile(r"(?ms)\A(?:(?!^#).)*?^(`{3,})(?:markdown|md)?[ \t]*\n(\s*#.*)^\1[ \t]*$")
 _NO_TASKS = "it has no task. Each is a section with a heading such as `### Task 1: title`"
 
@@ -51,6 +52,9 @@ def take(journal: Journal, tick: Tick) -> None:
     if tick.proposal or (worker := planning.seat(tick).worker) is None:
         return
     message = plain(workers.final_message(journal, worker))
+    if len(message) > _LONGEST:  # only the end of a much longer one is kept, so tasks could vanish
+        journal.append(PlanProposed(tick.id, errors=(f"it is longer than {_LONGEST:,} characters",)))
+        return
     text = _plan_in(message)
     draft = journal.home.path / journal.keep(f"plans/{tick.id}.md", text)
     reader, contract = formats.reader(FORMAT), journal.run.contract
@@ -67,7 +71,7 @@ def take(journal: Journal, tick: Tick) -> None:
     if errors := tuple(_errors(source, draft)):
         journal.append(PlanProposed(tick.id, errors=errors[:20]))
         return
-    file, outline = _write(journal, tick, draft), tuple(_outline(source))
+    file, outline = _write(journal, tick, draft), tuple(_outline(source, contract))
     journal.append(PlanProposed(tick.id, (), (), str(file), _digest(draft), outline, len(source.plan.units)))
 
 
@@ -93,14 +97,18 @@ def _errors(source: Source, draft: Path) -> Iterator[str]:
                 yield f"Task {unit.id}: `{one_line(command)}` is not valid shell: {why}"
 
 
-def _outline(source: Source) -> Iterator[str]:
+def _outline(source: Source, contract: Contract) -> Iterator[str]:
     """Every command is given whole, since a yes runs it."""
-    shared = dict.fromkeys(check.label for check in source.plan.units[0].checks if check.project_wide)
+    chosen, target = contract.chosen, Path(contract.target)
+    shared = chosen.verify or filter(None, [project_defaults.test_command(target)])
+    setup = project_setup.usual_setup(target, Path(contract.root)) if chosen.setup is None else chosen.setup
     for unit in source.plan.units:
         yield f"- Task {unit.id}: {unit.title}" + f" (after {', '.join(unit.needs)})" * bool(unit.needs)
         own = [check.command for check in unit.checks if check.command and not check.project_wide]
         yield from [f"    check: {command}" for command in own] or ["    it has no check of its own"]
     yield from (f"Every task is also checked with: {command}" for command in shared)
+    yield from (f"The worktree is set up with: {command}" for command in setup if chosen.worktree)
+    yield from (f"Beside the checks runs: {service.run}" for service in chosen.services)
 
 
 def _write(journal: Journal, tick: Tick, draft: Path) -> Path:
