@@ -97,3 +97,16 @@ def test_the_gate_promises_no_check_where_there_is_none(project):
     project.write("TODO.md", "- [ ] Add a cart\n")
     worker = f"touch cart; git -C '{project.commit().root}' commit -qm moved --allow-empty"
     assert "there is no check to run" in asked(project.run(worker, "--worktree", source="TODO.md"), "merge")
+
+
+@pytest.mark.parametrize(("then", "code"), [("pass", 0), ("self.fail()", 3)])
+def test_an_old_failure_is_excused_on_the_merged_result_and_without_ignored_files(project, then, code):
+    test = "import unittest\\nclass Cases(unittest.TestCase):\\n  def test_it(self): %s\\n"
+    project.write(".gitignore", "scratch\n__pycache__\n")
+    project.sh(f"printf '{test}' 'self.fail()' > test_old.py; printf '{test}' pass > test_sound.py")
+    flags = ("--worktree", "--verify", "python -m unittest 2>&1 | grep -v Traceback", "--allow-failing")
+    result = prd(project, "A").commit().run(f"{BUILD}; touch scratch", *flags, source="prd.json")
+    assert asked(result, "merge") and result.json["units"][0]["attempts"] == 1
+    project.sh(f"printf '{test}' '{then}' > test_new.py; git add -A; git commit -qm more")
+    project.cli("approve")
+    assert project.run(BUILD, *flags, source="prd.json").code == code

@@ -19,7 +19,7 @@ from loopboard.core.engine.programs.supervise import run_program, shell
 from loopboard.core.engine.run.checkout import Checkout
 from loopboard.core.engine.run.environment import EnvironmentProblem
 from loopboard.core.engine.run.journal import Journal
-from loopboard.core.engine.verify.checks import run_check
+from loopboard.core.engine.verify import excuses
 from loopboard.core.model.facts import CheckResult, LeftOut, Omission
 from loopboard.core.model.paths import is_under
 from loopboard.core.model.state import Tick
@@ -116,7 +116,7 @@ async def _red_without(
     async def first_red() -> CheckResult | None:
         for number, check in enumerate(checks, 1):
             log = f"ticks/{tick.id}/committed-{number}"
-            if (result := await run_check(setup, check, log, lambda: contract.budget.check_timeout)).is_red:
+            if result := await excuses.red_again(journal, setup, tick, check, log):
                 return result
         return None
 

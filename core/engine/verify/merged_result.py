@@ -15,7 +15,7 @@ from loopboard.core.engine.programs.supervise import run_program, shell
 from loopboard.core.engine.run.checkout import Checkout, Checkouts
 from loopboard.core.engine.run.environment import quoted
 from loopboard.core.engine.run.journal import Journal
-from loopboard.core.engine.verify.checks import run_check
+from loopboard.core.engine.verify import excuses
 from loopboard.core.model import events as ev
 from loopboard.core.model.facts import Gate
 from loopboard.core.model.text import one_line
@@ -44,14 +44,14 @@ async def why_red(
     wanted = snapshots.overlay(start, dict.fromkeys(moved, merged))
     paths = list(snapshots.changes(now.tree, wanted))
     (checkout.folder / _TRIAL).write_bytes(msgspec.json.encode((now.tree, paths)))
-    setup, timeout = supervisor.setup(checkout, None, bounded=False), contract.budget.check_timeout
+    setup = supervisor.setup(checkout, None, bounded=False)
     try:
         snapshots.put_back(wanted, paths)
         for command in contract.worktree.setup if any(map(project_setup.is_manifest, paths)) else ():
             await run_program(setup, shell(command), "landing/setup", command, lambda: contract.budget.tick_timeout)
         await services.require(checkout, setup)
         for check in checks:
-            if (result := await run_check(setup, check, "landing/check", lambda: timeout)).is_red:
+            if result := await excuses.red_again(journal, setup, tick, check, "landing/check"):
                 await services.require_alive(checkout, suspected=True)
                 return f"`{one_line(check.label)}` is red: {quoted(logs.tail(journal.home.log(result.log), 2000))}"
     finally:
