@@ -113,7 +113,8 @@ def _apply_to_run(state: LoopState, run: Run, event: ev.Event) -> None:
             run.contract = event.contract
             run.baseline = event.baseline or run.baseline
             if event.base:
-                run.base, run.to_build = event.base, False
+                run.base, run.to_build, run.closing = event.base, False, None
+                state.branches, state.caveats, state.changed = [], {}, set()
                 run.standings = {standing.unit: standing for standing in event.standings}
             run.standings = {unit.id: run.standings.get(unit.id, Standing(unit.id)) for unit in run.contract.plan.units}
         case ev.Decided():

@@ -12,7 +12,7 @@ from loopboard.core.model.text import count, money, one_line, plain
 
 LONGEST = 60_000  # characters; GitHub takes 65,536
 _LONGEST_REQUEST = 4000
-_CLOSES = re.compile(r"\b((?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):?\s+)(?=[\w./-]*#\d|GH-\d|https?://)", re.I)
+_CLOSES = re.compile(r"\b((?:close[sd]?|fix(?:e[sd])?|resolve[sd]?)(?::\s*|\s+))(?=[\w./-]*#\d|GH-\d|https?://)", re.I)
 
 
 def markdown(state: LoopState, units: Sequence[Unit] | None = None, closes: str = "") -> str:
@@ -25,7 +25,12 @@ def markdown(state: LoopState, units: Sequence[Unit] | None = None, closes: str 
 def title(run: Run, units: Sequence[Unit]) -> str:
     planned = [unit for unit in units if not unit.revision]
     idea = (run.contract.options.idea or "").strip().partition("\n")[0].lstrip("# ")
-    return closing_nothing(one_line(idea or (planned[0].title if len(planned) == 1 else run.contract.loop), 100))
+    return as_subject(one_line(idea or (planned[0].title if len(planned) == 1 else run.contract.loop), 100))
+
+
+def as_subject(text: str) -> str:
+    """For a title or a commit's subject, where nothing can be escaped."""
+    return re.sub(r"(?<![\w`/])@(?=\w)", "", closing_nothing(text))
 
 
 def closing_nothing(text: str) -> str:

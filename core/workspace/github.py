@@ -40,7 +40,6 @@ class Written(Struct):
     id: int = 0
     user: User | None = None
     body: str | None = None
-    author_association: str = ""
     state: str = ""
     number: int = 0
     title: str = ""
@@ -156,8 +155,8 @@ class GitHub:
         return _gh(self.folder, "run", "view", *flags).decode(errors="replace") if job else ""
 
     def can_write(self, text: Written) -> bool:
-        """An association is no permission. Whoever cannot push may not ask, and then only the owner is certain."""
-        if text.author_association == "OWNER" or not text.author:
+        """To this repository. Whoever cannot push may not ask, and then only the owner is certain."""
+        if text.author.lower() in ("", self.name.partition("/")[0].lower()):
             return bool(text.author)
         if text.author not in self._writers:
             try:

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from support.ideas import IDEA, PLAN, gates, github, prompts, pushed, team
+from support.ideas import IDEA, PLAN, gates, github, prompts, pushed, task, team
 from support.mock_github import Refused, mentions
 from support.plans import BUILD, prd, statuses
 from support.project import until
@@ -91,7 +91,7 @@ def test_red_checks_and_requests_become_revisions_and_the_same_failure_twice_ask
     assert list(statuses(project.cli(*command))) == ["1", "2", "R1", "R2"] and {"R1.txt", "R2.txt"} <= pushed(pull)
     assert "FAILED test_tags" in prompts(project)[3] and "alpha.txt:1: Call it a label" in prompts(project)[4]
     assert project.cli(*command).code == 3 and len(prompts(project)) == 5 and "R2: Make the changes" in pull.body
-    pull.add_check("tests", "FAILURE", log="FAILED test_tags in 0.7s\n")
+    pull.add_check("tests", "FAILURE", log="FAILED test_tags in 10.7s\n")
     assert gates(project.cli(*command)) == ["blocked"] and len(prompts(project)) == 5
     project.cli("skip", "R3")
     pull.merge()
@@ -110,3 +110,44 @@ def test_without_the_yes_in_advance_each_push_waits_at_a_gate(project, repo):
     until(lambda: "R1.txt" in pushed(pull), "the push")
     project.reaches("waiting")
     assert (project.cli("abort").code, project.status()["status"]) == (0, "aborted")
+
+
+def test_an_idea_that_has_a_pull_request_is_not_planned_again(project, repo):
+    command = ("plan", IDEA, *UNATTENDED, *team(project))
+    results = [project.cli(*command) for _ in range(3)]
+    assert ([each.code for each in results], len(repo.pulls), len(prompts(project))) == ([0, 0, 0], 1, 3)
+    assert repo.pulls[0].url in results[2].err
+
+
+def test_an_issue_whose_pull_request_was_closed_starts_again_from_the_base(project, repo):
+    repo.add_issue(IDEA)
+    command = ("plan", "--issue", 1, *UNATTENDED, *team(project, PLAN, task(3, "gamma")))
+    project.cli(*command)
+    repo.pulls[0].close()
+    assert project.cli(*command).code == 0 and pushed(repo.pulls[1]) == {"gamma.txt"}
+
+
+def test_an_issue_of_another_repository_is_trusted_and_named_by_this_one(project, repo):
+    other = repo.hub.repository("stranger/thing")
+    theirs, ours = other.add_issue(IDEA, author="stranger"), other.add_issue("Ask @someone", author="maintainer")
+    assert project.cli("plan", "--issue", theirs.url, *UNATTENDED, *team(project)).code == 2
+    assert (
+        project.cli("plan", "--issue", ours.url, *UNATTENDED, *team(project)).json["name"]
+        == "issue-2-of-stranger-thing"
+    )
+    assert (repo.pulls[0].title, repo.pulls[0].body.split("\n")[0]) == ("Ask someone", "Closes stranger/thing#2")
+
+
+def test_a_revision_is_not_pushed_to_a_pull_request_that_was_merged_meanwhile(project, repo):
+    command = ("plan", IDEA, "--yes", "--follow-pr", *team(project))
+    project.cli(*command)
+    project.cli("approve")
+    project.cli(*command)
+    repo.pulls[0].add_check("tests", "FAILURE", log="red")
+    project.cli(*command)
+    repo.pulls[0].merge()
+    project.cli("approve")
+    result = project.cli(*command)
+    assert (result.code, "R1.txt" in pushed(repo.pulls[0])) == (0, False) and "not pushed" in result.json["warnings"][
+        -1
+    ]

@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -61,19 +62,21 @@ def plan(words: tuple[str, ...], file: str | None, issue: str | None, label: str
 
 def _from_issue(typed: str, given: Given) -> int:
     number, project = issues.number_of(typed), _project(given)
-    given = given | {"issue": number, "name": given["name"] or f"issue-{number}"}
+    home = cache(lambda: issues.home_of(project.root))
+    name = issues.loop_name(number, issues.where(home(), typed), home()) if "/" in typed else f"issue-{number}"
+    given = given | {"issue": number, "name": given["name"] or name}
     if earlier := _to_resume(given):
         return _start(given, idea=earlier.idea or "", issue_repository=earlier.issue_repository)
-    hub = issues.home_of(project.root)
-    for pull in (pull for pull in hub.open_pull_requests() if issues.is_for(pull, number)):
+    hub = issues.where(home(), typed)
+    closes = f"{hub.name * (hub is not home())}#{number}"
+    for pull in (pull for pull in home().open_pull_requests() if issues.is_for(pull, name, closes)):
         say(f"Issue #{number} has an open pull request, so nothing was started: {pull.html_url}", err=given["as_json"])
         if given["as_json"]:
             loop = Loop(project.home(given["name"]))
             report = loop.report_json() if loop.state.runs else {"name": loop.name, "status": "completed", "gates": []}
             say_json(report | {"pull-requests": [pull.html_url]})
         return 0
-    hub = issues.where(hub, typed)
-    return _start_on(hub, hub.issue(number), given)
+    return _start_on(hub, hub.issue(number), home(), given)
 
 
 def _from_label(label: str, given: Given) -> int:
@@ -106,12 +109,12 @@ def _from_label(label: str, given: Given) -> int:
             if earlier:
                 codes.append(_start(its, idea=earlier.idea or "", issue_repository=earlier.issue_repository))
             elif hub.can_write(issue):
-                codes.append(_start_on(hub, issue, its, unattended=True))
+                codes.append(_start_on(hub, issue, hub, its, unattended=True))
             else:
                 why = f"{one_line(issue.author)} is not known to have write access"
                 say(f"Issue #{issue.number} is left out: {why}.", Tone.WARNING, err=err)
         except BadInput as error:
-            if not (codes or isinstance(error, GitHubFailed) or loop.alive):
+            if not (codes or earlier or isinstance(error, GitHubFailed) or loop.alive):
                 raise
             say(f"Issue #{issue.number} was not started: {error}", Tone.FAILED, err=True)
             codes.append(1)
@@ -139,19 +142,19 @@ class _SharedBudget:
 
 def _has_had_one(hub: GitHub, loop: Loop, number: int) -> bool:
     is_known = bool(loop.state.published or hub.pull_requests(f"loopboard/issue-{number}"))
-    return is_known or any(issues.is_for(pull, number) for pull in hub.open_pull_requests())
+    return is_known or any(issues.is_for(pull, loop.name, f"#{number}") for pull in hub.open_pull_requests())
 
 
 def _to_resume(given: Given) -> Options | None:
-    """Its issue is not read again, so a resume needs no network and takes in no later edit."""
+    """Its issue is not read again, so a resume takes in no later edit."""
     asked = Options(format=IDEA, issue=given["issue"], name=given["name"], target=given["target"])
     return Loop(home).run.contract.options if not given["fresh"] and (home := unfinished_home(asked)) else None
 
 
-def _start_on(hub: GitHub, issue: Written, given: Given, *, unattended: bool = False) -> int:
+def _start_on(hub: GitHub, issue: Written, project: GitHub, given: Given, *, unattended: bool = False) -> int:
     settings = settings_for(Options(format=IDEA, idea="issue", target=given["target"]))
     is_unattended = unattended or any((given["yes"], given["follow_pr"], settings.options.follow_pr))
-    return _start(given, idea=issues.text_of(hub, issue, unattended=is_unattended), issue_repository=hub.name)
+    return _start(given, idea=issues.text_of(hub, issue, project, unattended=is_unattended), issue_repository=hub.name)
 
 
 def _start(given: Given, idea: str, **more: Any) -> int:

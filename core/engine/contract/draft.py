@@ -56,8 +56,17 @@ def make_draft(options: Options) -> Draft:
     state, plan = draft.state, draft.state.written_plan
     last = state.run if state.runs else None
     is_over = last and last.ending and last.ending.status is RunStatus.COMPLETED and not state.branches
-    is_same = last and last.contract.keeps_marks and (options.issue or last.contract.options.idea == options.idea)
-    if is_same and plan and plan.file and os.path.exists(plan.file) and not (is_over or options.no_build):
+    # An issue only gets here once its pull request is closed. For an idea, a new plan would mean a second one.
+    is_published = last and state.published and not (last.merged or options.issue)
+    is_same = last and last.contract.keeps_marks and last.contract.options.idea == options.idea
+    if (
+        is_same
+        and plan
+        and plan.file
+        and os.path.exists(plan.file)
+        and (is_published or not is_over)
+        and not options.no_build
+    ):
         return for_building(options, draft.contract.loop, plan.file)
     contract = structs.replace(draft.contract, source=str(proposal.destination(draft.contract, state)))
     if not options.no_build:

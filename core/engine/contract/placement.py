@@ -31,6 +31,8 @@ def in_worktree(
     earlier = earlier if earlier and earlier.origin == str(origin) else None
     path = Path(earlier.root) if earlier else place(origin, home.name)
     has_branch = bool(state.branches and repo.branches.tip(state.branches[-1].name))
+    if earlier and state.run.to_build:  # a new plan starts from the base, and leaves the work on an older one alone
+        earlier, has_branch, path = None, False, place(origin, f"{home.name}-{len(state.runs)}")
     goes_on = has_branch or bool(earlier and repo.worktrees.exists(path) and worktrees.why_to_keep(earlier))
     if earlier and earlier.worktree and goes_on:
         base = earlier.worktree.base
@@ -68,6 +70,8 @@ def in_worktree(
     )
     if moves_plan:
         moved = _with_plan_there(moved, read=goes_on and repo.worktrees.exists(path))
+    if earlier and goes_on and not state.branches and (published := list(state.published.values())):
+        moved = structs.replace(moved, warnings=(*moved.warnings, f"That work is in {listing(published)}."))
     if has_branch and earlier and (revisions := earlier.plan.revisions):  # their work is on that branch too
         moved = structs.replace(moved, plan=structs.replace(moved.plan, units=moved.plan.units + revisions)).as_chain()
     return moved if source.keeps_marks or not source.many_units else _with_merged_units(moved, repo, base)

@@ -16,6 +16,7 @@ from loopboard.core.workspace.github import GitHub, GitHubFailed, Status, Writte
 
 POLL = 60.0  # seconds
 _QUOTED = 12_000  # characters of a log or a review
+_COMPARED = 30  # whole lines at the end of a log
 _VERDICTS = ("APPROVED", "CHANGES_REQUESTED", "DISMISSED")
 
 
@@ -64,7 +65,7 @@ def _for_a_check(journal: Journal, hub: GitHub, status: Status) -> Decision | No
             if any(other.is_running for other in checks):
                 continue
             log = ""
-        digest = output.digest(log[-_QUOTED // 4 :])
+        digest = output.digest("\n".join(log.split("\n")[len(log) == _QUOTED :][-_COMPARED:]))
         is_repeat = any(cause.startswith(f"check {name} at ") and cause.endswith(digest) for cause in causes)
         text = secrets.mask(log, journal.secrets) or f"Its log cannot be read from here. See {check.details_url}"
         title = f"Make the CI check {name} pass"

@@ -42,6 +42,10 @@ async def publish(journal: Journal, checkout: Checkout, supervisor: Supervisor, 
     try:
         github.require_gh()
         hub = github.of_remote(checkout.origin.root, remote) if github.is_hosted(remote) else None
+        if hub and (ended := _ended_meanwhile(journal, hub)):
+            journal.note(f"{ended} Its last revision was not pushed, and stays on {filled[-1].name}.", warns=True)
+            journal.append(ev.BranchesMerged(ended.rstrip("."), merged=False))
+            return ended
         for branch in filled:
             commit = branch.tip or tip
             push = git_commands.push(commit, branch.name)
@@ -58,6 +62,14 @@ async def publish(journal: Journal, checkout: Checkout, supervisor: Supervisor, 
         raise NotDone(f"{error.cause}. {error.remedy} Then approve again.") from None
     urls = ", ".join(journal.state.published[branch.name] for branch in filled)
     return f"Opened {count(len(filled), 'pull request')}: {urls}"
+
+
+def _ended_meanwhile(journal: Journal, hub: GitHub) -> str:
+    """A push to a pull request that has been merged would look as if it had arrived."""
+    url = journal.run.pull_requests.get(journal.state.branches[-1].name)
+    if not (url and journal.run.contract.follows_pull_request) or (state := hub.status(url).state) == "OPEN":
+        return ""
+    return f"{url} was {state.lower()} meanwhile."
 
 
 def _existing(journal: Journal, hub: GitHub | None, branch: Branch, commit: str) -> str | None:
@@ -86,7 +98,7 @@ async def _create(
     body: Path,
 ) -> str:
     """gh gives the cause of a refusal only in words."""
-    title = handoff.closing_nothing(one_line(branch.group, 100)) or handoff.title(journal.run, _units(journal, branch))
+    title = handoff.as_subject(one_line(branch.group, 100)) or handoff.title(journal.run, _units(journal, branch))
     for draft in dict.fromkeys((bool(checkout.contract.chosen.open_pr), False)):
         command = github.create_command(hub, base, branch.name, title, body, draft=draft)
         failure = await run_in(journal, checkout, supervisor, checkout.origin.root, command)

@@ -9,10 +9,10 @@ from loopboard.core.model.subjects import Style
 
 
 def of_work(checkout: Checkout, unit: Unit, built: Tick, usual: str) -> list[str]:
-    """`usual` is the mission's own, which only a fix keeps. Words from GitHub must not close an issue there."""
+    """`usual` is the mission's own, which only a fix keeps. Words from GitHub must have no effect there."""
     found, contract = _of_work(checkout, unit, built, usual), checkout.contract
     is_from_outside = contract.options.issue or (unit.revision and contract.follows_pull_request)
-    return [*map(handoff.closing_nothing, found)] if is_from_outside else found
+    return [*map(handoff.as_subject, found)] if is_from_outside else found
 
 
 def _of_work(checkout: Checkout, unit: Unit, built: Tick, usual: str) -> list[str]:

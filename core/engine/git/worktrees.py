@@ -27,7 +27,8 @@ def enter(contract: Contract, home: LoopHome, state: LoopState) -> None:
     repo, given = Repository(origin), _given(contract)
     if not repo.worktrees.exists(path):
         furnish.forget_setup(home.path)
-        top = state.branches[-1].name if state.branches and repo.branches.tip(state.branches[-1].name) else None
+        goes_on = state.branches and not contract.worktree.starts_over and repo.branches.tip(state.branches[-1].name)
+        top = state.branches[-1].name if goes_on else None
         repo.worktrees.add(path, top or base, detached=top is None)
     elif not state.branches and not why_to_keep(contract):
         repo.worktrees.check_out(path, base)

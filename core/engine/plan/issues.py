@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from loopboard.core.formats import idea
+from loopboard.core.formats import goal, idea
 from loopboard.core.model.errors import BadInput
 from loopboard.core.model.text import one_line, plain
 from loopboard.core.workspace import github
@@ -34,18 +34,18 @@ def where(hub: GitHub, typed: str) -> GitHub:
     return replace(hub, name=other.name) if other and other.name.lower() != hub.name.lower() else hub
 
 
-def text_of(hub: GitHub, issue: Written, *, unattended: bool) -> str:
-    """With its comments. When nobody will look at the plan, only people with write access are heard."""
+def text_of(hub: GitHub, issue: Written, project: GitHub, *, unattended: bool) -> str:
+    """With its comments. When nobody will look at the plan, only people who can write to the project are heard."""
     if issue.pull_request is not None:
         raise BadInput(f"#{issue.number} is a pull request, and no issue", "Give an issue's number.")
     if issue.state != "open":
         raise BadInput(f"issue #{issue.number} is closed", "Open it again, or pick another.")
-    if unattended and not hub.can_write(issue):
+    if unattended and not project.can_write(issue):
         cause = f"issue #{issue.number} is by {one_line(issue.author)}, who is not known to have write access"
         raise BadInput(
             cause, f"Run `loopboard plan --issue {issue.number}` without --yes and --follow-pr, and read the plan."
         )
-    heard = (each for each in hub.comments(issue.number) if not unattended or hub.can_write(each))
+    heard = (each for each in hub.comments(issue.number) if not unattended or project.can_write(each))
     parts = [
         one_line(issue.title, 300),
         issue.body or "",
@@ -55,9 +55,12 @@ def text_of(hub: GitHub, issue: Written, *, unattended: bool) -> str:
     return text if len(text) <= idea.LONGEST else f"{text[: idea.LONGEST - 30]}\n[The rest is cut off.]"
 
 
-def is_for(pull: PullRequest, number: int) -> bool:
-    """Is it loopboard's pull request for that issue?"""
-    is_named = re.fullmatch(rf"loopboard[/-]issue-{number}(?:-\d+)?", pull.head.ref)
-    return bool(
-        is_named or (pull.head.ref.startswith("loopboard") and re.match(rf"Closes #{number}\b", pull.body or ""))
-    )
+def loop_name(number: int, hub: GitHub, project: GitHub) -> str:
+    return f"issue-{number}" if hub.name == project.name else f"issue-{number}-of-{goal.name(hub.name)}"
+
+
+def is_for(pull: PullRequest, loop: str, closes: str) -> bool:
+    """Is it loopboard's pull request for that issue? Its loop may have been given another name."""
+    is_named = re.fullmatch(rf"loopboard[/-]{re.escape(loop)}(?:-\d+)?", pull.head.ref)
+    says_so = re.match(rf"Closes {re.escape(closes)}\b", pull.body or "")
+    return bool(is_named or (pull.head.ref.startswith("loopboard") and says_so))
