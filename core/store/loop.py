@@ -101,7 +101,7 @@ class Loop:
         found = report.report_json(self.run, self.status, self.gates, str(self.home.ledger))
         if self.run.contract.options.idea is not None:
             found["plan"] = self.state.written_plan and self.state.written_plan.file
-        return found | {"caveats": self.state.caveats}
+        return found | ({"caveats": self.state.caveats} if self.state.caveats else {})
 
     def status_json(self) -> dict[str, Any]:
         run = self.run if self.state.runs else None

@@ -14,6 +14,7 @@ from loopboard.core.engine.plan import sources
 from loopboard.core.engine.programs import workers
 from loopboard.core.engine.run.journal import Journal
 from loopboard.core.formats import idea
+from loopboard.core.formats.plans import document
 from loopboard.core.formats.source import Source
 from loopboard.core.missions import planning
 from loopboard.core.model import memory
@@ -122,7 +123,7 @@ def _write(journal: Journal, tick: Tick, draft: Path) -> Path:
     else:
         path = next(each for each in _numbered(usual) if _may_replace(each, earlier) or _digest(each) == _digest(draft))
     path.parent.mkdir(parents=True, exist_ok=True)
-    os.replace(shutil.copyfile(draft, path.with_name(f".{path.name}.draft")), path)
+    document.replace(path, draft.read_bytes())
     return path
 
 

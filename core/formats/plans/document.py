@@ -3,7 +3,7 @@
 import os
 import re
 import shutil
-import uuid
+import zlib
 from bisect import bisect_right
 from collections.abc import Iterable
 from functools import cached_property
@@ -72,8 +72,9 @@ class Document:
 def replace(path: Path, data: bytes) -> None:
     """Readers see the old file or the new one. A link stays a link, and the mode stays."""
     real = Path(os.path.realpath(path))
-    draft = real.with_name(f".loopboard-{uuid.uuid4().hex[:8]}.tmp")
+    draft = real.with_name(f".loopboard-{zlib.crc32(os.fsencode(real.name)):08x}.tmp")
     try:
+        draft.unlink(missing_ok=True)  # a crash may have left it
         with draft.open("xb") as file:
             if real.exists():
                 shutil.copymode(real, draft)

@@ -1,6 +1,7 @@
 """The controls. Each acts on the loop, run and gate that were on screen when its key was pressed."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 
 import click
@@ -45,13 +46,12 @@ class Controlling(ActionGroup):
         assert self._view.gate
         plan = self._view.gate[0].state.written_plan
         assert plan
-        try:
-            with self._board.app.suspend():
-                click.edit(filename=plan.file)
-        except (click.ClickException, SuspendNotSupported):
-            self._board.tell(f"The editor did not work. Set $EDITOR, or open {plan.file} yourself.", Tone.FAILED)
-        else:
-            self._board.tell("A yes builds the plan as it now is on disk.")
+        said = Line(f"The editor did not work. Set $EDITOR, or open {plan.file} yourself.", Tone.FAILED)
+        # An error that passed through `suspend` would leave the board suspended.
+        with suppress(SuspendNotSupported), self._board.app.suspend(), suppress(click.ClickException):
+            click.edit(filename=plan.file)
+            said = Line("A yes builds the plan as it now is on disk.")
+        self._board.tell(said.text, said.tone)
 
     def lessons(self) -> None:
         from loopboard.core.engine.lifecycle import controls
