@@ -37,7 +37,7 @@ BREAKS = {
     "the ownership of commits": (
         "core/model/ownership.py",
         {"list(takewhile(lambda move: move.by_worker, reversed(moves)))[::-1]": "list(moves)"},
-        f"{SIMULATION}[chain]",
+        "tests/core/model/test_ownership.py",
     ),
     "the audit of changed tests": (
         "core/engine/steps/verify.py",
@@ -46,7 +46,7 @@ BREAKS = {
     ),
     "the merge gate": (
         "core/engine/steps/orient.py",
-        {"GateKind.MERGE and answer.approved and": "GateKind.MERGE and"},
+        {"GateKind.MERGE and answer.approved:": "GateKind.MERGE:"},
         f"{SIMULATION}[accept]",
     ),
     "the tick limit": (
