@@ -2,9 +2,10 @@
 
 import re
 
+from support.agents import scripted
 from support.ideas import gates, prompts, team
 from support.plans import BUILD, prd
-from support.project import HANG
+from support.project import FIX, HANG, LOOP
 
 CHAIN = ("run", "prd.json")
 
@@ -83,3 +84,13 @@ def test_the_skill_is_installed_and_never_replaces_another(project):
     assert [project.cli("skill", "--install").code for _ in range(2)] == [0, 0] and project.read(path) == text
     project.write(path, "mine")
     assert (project.cli("skill", "--install").code, project.read(path)) == (2, "mine")
+
+
+def test_a_loop_that_claude_code_starts_outlives_its_session(counter):
+    worker = f"until [ -e $OUT/go ]; do sleep 0.05; done; {FIX}"
+    with scripted(counter, "claude") as claude:
+        claude.script(claude.shell(f"loopboard run {LOOP} --detach --agent-cmd '{worker}'"), claude.say("Started."))
+        counter.sh("claude -p 'Start a loop' --allowedTools Bash < /dev/null")
+    assert counter.status()["status"] == "running"
+    (counter.out / "go").touch()
+    assert counter.cli("wait", "--json").ended == (0, "completed", 1)
