@@ -343,3 +343,19 @@ def test_a_long_chain_runs_the_whole_suite_once_a_unit(project):
     result = play(project, files, *changes, check=runner.command)
     assert [unit["status"] for unit in result.json["units"]] == ["proven"] * 8
     assert len(project.said("double")) == 10, "before the work, after each unit, and at the close"
+
+
+def by_luck(passes):
+    """A check with no result for each test, which passes by the number of its run."""
+    return {"app.py": APP, "ci": f"echo >> $OUT/runs; [ $(wc -l < $OUT/runs) {passes} ]\n"}
+
+
+@pytest.mark.parametrize("passes", ["-gt 1", "-eq 2"])
+def test_a_check_that_counts_as_one_test_proves_nothing_by_luck(project, passes):
+    result = play(project, by_luck(passes), {"app.py": REAL}, goal=True, check="sh ci")
+    assert ending(result) == "done" and "Flaky" in result.json["warnings"][-1], result.err
+
+
+def test_a_check_that_counts_as_one_test_fails_nobody_by_luck(project):
+    result = play(project, by_luck("-ne 2"), {"app.py": REAL}, check="sh ci")
+    assert (ending(result), result.json["iterations"]) == ("done", 1) and "Flaky" in result.json["warnings"][-1]

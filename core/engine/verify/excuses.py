@@ -33,6 +33,12 @@ async def run_check(
     first = _first_result(journal, tick, result) if allows is not None else None
     if first is result and allows is False and journal.run.contract.chosen.verify:
         _warn_of_a_strict_check(journal, result)
+    was = earlier.result(check.label)
+    if now is None and was and was.passed and not (was.excused or was.tally or setup.interruption()):
+        again, _ = await run(f"{log}-again")
+        if again.passed:
+            journal.note(f"Flaky, with two results on the same tree: {one_line(check.label)}.", tick.id, warns=True)
+            return replace(again, flaky=True, remark="it was red once, on the same files")
     if now is None or not (failed := set(now.that(Verdict.FAILED))):
         return (
             _as_one_test(journal, result, first, earlier) if allows and journal.run.contract.chosen.verify else result
@@ -42,7 +48,6 @@ async def run_check(
     if old and first and first is not result:  # one that went red since is a unit's doing, even if that unit has ended
         old &= _failures_of(journal, first)
     flaky: set[str] = set()
-    was = earlier.result(check.label)
     known = was.tally.flaky if was and was.tally else ()
     new = failed - old
     if (

@@ -51,7 +51,7 @@ async def _compared(trials: Trials, change: Change, earlier: StartingPoints, evi
     for index in commands:
         result = tick.checks[index]
         now, before = reports.kept(home, result), earlier.results(result.label)
-        flaky += result.tally.flaky if result.tally else ()
+        flaky += result.tally.flaky if result.tally else [result.label] * result.flaky
         if before:
             losses = await lost_tests.find(trials, change, index, earlier, before, now or Results())
             lost, doubted = lost + losses.lost, doubted + losses.doubts

@@ -1,5 +1,6 @@
 """Does something show the change? Only tests that are new, changed or newly green run against the old source."""
 
+import re
 from dataclasses import dataclass, field
 
 from loopboard.core.engine.verify.change import Change
@@ -9,6 +10,10 @@ from loopboard.core.model import red_green, written_tests
 from loopboard.core.model.facts import CANNOT_START
 from loopboard.core.model.per_test import Results, Selection, Verdict, title_of, without_parameters
 from loopboard.core.model.red_green import MISSING_NAME
+
+# Such a command gives the same result whenever the files are the same.
+_LOOK = r"(?:! *)?(?:test|\[|grep|cmp|diff|ls) [^$`;&|<>()\n]*"
+_ONLY_READS_FILES = re.compile(rf"{_LOOK}(?:(?:&&|\|\|) *{_LOOK})*")
 
 
 @dataclass(slots=True)
@@ -20,17 +25,29 @@ class Shown:
 
 
 async def as_one_test(trials: Trials, change: Change, index: int, earlier: StartingPoints) -> Shown:
-    """Unless tests have changed, the result from before the work is the result on the old source."""
+    """Like any test, it must be red without the change and green with it twice, so that neither is luck."""
     label = trials.tick.planned[index].label
+    if any(each and each.flaky for each in (trials.tick.checks[index], earlier.result(label))):
+        return Shown()
     if not change.everyones:
         return Shown(flaky=[label] * earlier.was_red(label))
-    if not any(change.paths[path] != "D" for path in change.tests):
+    has_new_tests = any(change.paths[path] != "D" for path in change.tests)
+    # A service may go on serving the new source for a while.
+    is_steady = _ONLY_READS_FILES.fullmatch(label) or trials.checkout.contract.chosen.services or not change.source
+    if not has_new_tests and (is_steady or not earlier.was_red(label)):
         return Shown(whole=earlier.was_red(label))
     if not change.source:
         return Shown()
     with trials.as_before(change.source):
         old, _ = await trials.run(index, "old-source")
-    return Shown(whole=bool(old.exit_code) and old.is_red)
+    if not old.is_red:
+        return Shown(flaky=[label] * (not has_new_tests))
+    if has_new_tests and not old.exit_code:  # a check that hangs cannot be told from a slow machine
+        return Shown()
+    if is_steady or has_new_tests:
+        return Shown(whole=True)
+    again, _ = await trials.run(index, "new-source")
+    return Shown(whole=again.passed, flaky=[label] * (not again.passed))
 
 
 async def by_tests(
