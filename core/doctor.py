@@ -11,7 +11,7 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import aclosing, suppress
+from contextlib import AsyncExitStack, aclosing, suppress
 from dataclasses import dataclass
 from enum import StrEnum
 from importlib.util import find_spec
@@ -19,15 +19,18 @@ from pathlib import Path
 
 from watchfiles import awatch
 
-from loopboard.core.agents import AGENTS, adapter
+from loopboard.core.agents import ACP_AGENTS, AGENTS, adapter
 from loopboard.core.engine.contract import crew
+from loopboard.core.engine.programs.notifications import INSTALL_APPRISE
 from loopboard.core.engine.verify import preflight
-from loopboard.core.formats.settings import Settings, read_settings
+from loopboard.core.formats.settings import NAME, Settings, read_settings
 from loopboard.core.model.contract import AgentChoice
 from loopboard.core.model.errors import BadInput
+from loopboard.core.model.notify import ANSWERS, TOKEN, Notify
 from loopboard.core.model.options import CrewOptions, Options
 from loopboard.core.model.text import listing, one_line
 from loopboard.core.process import sandbox
+from loopboard.core.process.ntfy import Topic, Unreachable
 from loopboard.core.process.supervised import KeeperFailed, Program, Supervised
 from loopboard.core.store.home import Project, find_repository
 from loopboard.core.workspace.repository import Repository
@@ -35,6 +38,7 @@ from loopboard.core.workspace.repository import Repository
 VERSION_PATIENCE = 15.0  # seconds; Gemini CLI needs several on a busy machine
 _EVENT_PATIENCE = 3.0
 _OLDEST_GIT = "2.31"  # for `rev-parse --path-format` and GIT_CONFIG_COUNT
+_BUILT_IN = AGENTS | ACP_AGENTS
 _INSTALL = "Install it with your system's package manager."
 
 
@@ -66,16 +70,19 @@ class _Mention:
 def examine(project: Project) -> list[Finding]:
     reading, settings = _settings(project.root)
     options = settings.options
-    with ThreadPoolExecutor(len(crew.BUILT_IN) + 5) as pool:
+    named = {mention.choice.name for mention in _mentions(options)}
+    others = [name for name in ACP_AGENTS if name not in options.agents and (name in named or _is_installed(name))]
+    with ThreadPoolExecutor(len(_BUILT_IN) + 5) as pool:
         basics = [pool.submit(look) for look in (_git, _bash, _keeper, _tmux, lambda: _file_events(project))]
-        agents = list(pool.map(lambda name: _agent(name, options), crew.BUILT_IN))
-        findings = [*(basic.result() for basic in basics), reading, *_asked_for(settings), *agents]
+        agents = list(pool.map(lambda name: _agent(name, options, project.root), [*crew.BUILT_IN, *others]))
+        findings = [*(basic.result() for basic in basics), reading, *_asked_for(settings, project.root), *agents]
     if all(finding.health is not Health.FAILED for finding in findings):
         findings += _project(project, options)
     for name, declared in options.agents.items():  # its command may come from the project, so it is not tried
-        billing = _billing(AgentChoice(name, declared=declared), options) or None
+        choice = AgentChoice(name, declared.command, declared=declared, acp=declared.acp)
+        billing = _billing(choice, options, project.root) or None
         findings.append(Finding(name, Health.OK, "declared in the settings, and not tried", billing=billing))
-    if not (options.agent_cmd or options.agents) and not any(map(_is_installed, crew.BUILT_IN)):
+    if not (options.agent_command or options.agents or others) and not any(map(_is_installed, crew.BUILT_IN)):
         remedy = "Install one of them, or use --agent-cmd. `loopboard demo` needs none."
         findings.append(Finding("agents", Health.WARNING, "none is installed", remedy))
     return findings
@@ -133,7 +140,7 @@ def _tmux() -> Finding:
 def _settings(root: Path) -> tuple[Finding, Settings]:
     try:
         settings = read_settings(root)
-        crew.lineups(settings.options, settings)
+        crew.lineups(settings.options, settings, str(root))
     except BadInput as error:
         detail, _, remedy = str(error).partition("\n")
         return Finding("settings", Health.FAILED, detail, remedy.strip() or "Fix that file."), Settings()
@@ -151,7 +158,7 @@ def _project(project: Project, options: Options) -> Iterator[Finding]:
     return (Finding("project", Health.WARNING, problem.cause, problem.remedy) for problem in problems)
 
 
-def _asked_for(settings: Settings) -> Iterator[Finding]:
+def _asked_for(settings: Settings, root: Path) -> Iterator[Finding]:
     """What is needed only because the settings say so."""
     if settings.options.sandbox:
         try:
@@ -161,7 +168,32 @@ def _asked_for(settings: Settings) -> Iterator[Finding]:
             yield Finding("sandbox", Health.FAILED, error.cause, error.remedy)
     if settings.notify.urls and find_spec("apprise") is None:
         detail = "not installed, so nothing is sent to `notify.urls`"
-        yield Finding("apprise", Health.WARNING, detail, "Install 'loopboard[notify]'.")
+        yield Finding("apprise", Health.WARNING, detail, INSTALL_APPRISE)
+    if settings.notify.ntfy:
+        is_own = settings.places["ntfy"][0] != root / NAME  # a project that was only cloned is not sent your token
+        yield asyncio.run(_ntfy(settings.notify, is_own=is_own))
+
+
+async def _ntfy(notify: Notify, *, is_own: bool) -> Finding:
+    assert notify.ntfy
+    topic = Topic(notify.ntfy, os.environ.get(TOKEN) if is_own else None)
+    grant = f"Give it access with `ntfy access USER TOPIC read-write`, and set {TOKEN} to that user's token."
+    steps = [(topic.try_to_connect, "the server cannot be reached", "Check `notify.ntfy`, and that the server is up.")]
+    if is_own or not os.environ.get(TOKEN):
+        steps.append((lambda: topic.try_to_read(answers=False), "the topic cannot be used", grant))
+    if notify.answers:
+        steps.append((lambda: topic.try_to_read(answers=True), f"TOPIC{ANSWERS} cannot be read", grant))
+        remedy = f"A button carries no token. On the server, run `ntfy access everyone TOPIC{ANSWERS} write-only`."
+        steps.append((topic.try_a_button, "the buttons would not work", remedy))
+    async with AsyncExitStack() as stack:
+        stack.push_async_callback(topic.close)
+        for step, problem, remedy in steps:
+            try:
+                await step()
+            except Unreachable as error:
+                return Finding("ntfy", Health.WARNING, f"{problem} ({error})", remedy)
+    answers = "; whoever can read the topic can answer your gates" * notify.answers
+    return Finding("ntfy", Health.OK, f"the server answers{answers}")
 
 
 def _file_events(project: Project) -> Finding:
@@ -192,8 +224,8 @@ async def _notices_a_write(folder: Path) -> bool:
     return False
 
 
-def _agent(name: str, options: Options) -> Finding:
-    agent, tested = AGENTS[name], AGENTS[name].tested
+def _agent(name: str, options: Options, root: Path) -> Finding:
+    agent, tested = _BUILT_IN[name], _BUILT_IN[name].tested
     mentions = [mention for mention in _mentions(options) if mention.choice.name == name]
     if not _is_installed(name):
         if not mentions:
@@ -202,7 +234,8 @@ def _agent(name: str, options: Options) -> Finding:
         health = Health.FAILED if any(mention.is_essential for mention in mentions) else Health.WARNING
         detail = f"not installed, and the settings name it under {places}"
         return Finding(name, health, detail, agent.install_hint, tested=tested)
-    billing = _billing(mentions[0].choice if mentions else AgentChoice(name), options)
+    model = mentions[0].choice.model if mentions else None
+    billing = _billing(AgentChoice(name, model=model, acp=name in ACP_AGENTS), options, root)
     version, problem = _version(agent.program or name, "--version")
     if version is None:
         return Finding(name, Health.WARNING, problem, agent.install_hint, None, tested, billing)
@@ -229,11 +262,12 @@ def _mentions(options: Options) -> Iterator[_Mention]:
 
 
 def _is_installed(name: str) -> bool:
-    return shutil.which(AGENTS[name].program or name) is not None
+    return shutil.which(_BUILT_IN[name].program or name) is not None
 
 
-def _billing(named: AgentChoice, options: Options) -> str:
-    return adapter(named.name).choose(named, os.environ, withhold_key=bool(options.withhold_key)).billing
+def _billing(named: AgentChoice, options: Options, root: Path) -> str:
+    env = {**os.environ, "PWD": options.target or str(root)}
+    return adapter(named).choose(named, env, withhold_key=bool(options.withhold_key)).billing
 
 
 def _version(program: str, flag: str) -> tuple[str | None, str]:

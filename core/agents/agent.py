@@ -27,6 +27,7 @@ class Call:
     env: Mapping[str, str]
     folder: Path  # among the tick's logs, for any file that the CLI needs; it may not exist yet
     writable: tuple[Path, ...] = ()  # what a builder must be able to write besides `cwd`
+    allowed_tools: tuple[str, ...] = ()  # that the agent would otherwise deny to a builder
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +35,7 @@ class Launch:
     argv: list[str]
     env: Mapping[str, str] = field(default_factory=dict)
     stop_signal: int = signal.SIGTERM
+    client: tuple[str, ...] = ()  # a program of ours that starts `argv` and talks to it
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,6 +53,7 @@ class Stream(Protocol):
     """One worker's output, read in chunks of whole lines."""
 
     concluded: bool  # it has given its result, whether or not it has exited
+    session: str  # its agent's id for the conversation, once it has given one
     writes: WriteLog
 
     @property
@@ -72,14 +75,24 @@ class Stream(Protocol):
 
 
 class Agent(Protocol):
-    program: str | None  # looked for on the PATH when no agent is named
-    tested: str  # the version that the tests run
-    install_hint: str
+    @property
+    def program(self) -> str | None:
+        """None if the user gives the command."""
+
+    @property
+    def tested(self) -> str:
+        """The version that the tests run."""
+
+    @property
+    def install_hint(self) -> str: ...
 
     def choose(self, named: AgentChoice, env: Mapping[str, str], *, withhold_key: bool) -> AgentChoice:
         """Its part of the contract: `named`, with its permissions, who is billed, and what is withheld."""
 
     def launch(self, call: Call) -> Launch: ...
+
+    def resume(self, session: str, model: str | None) -> list[str] | None:
+        """The command that opens this conversation for the user. None if it has none."""
 
     def stream(self, reading: Reading) -> Stream: ...
 

@@ -6,6 +6,8 @@ from msgspec import structs
 
 from loopboard.core.model.contract import AgentChoice
 
+USUAL_KEYS = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "OPENAI_API_KEY", "CODEX_API_KEY", "GEMINI_API_KEY")
+
 
 def billed(
     named: AgentChoice,

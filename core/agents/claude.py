@@ -7,15 +7,18 @@ from collections.abc import Iterator, Mapping
 
 from msgspec import structs
 
-from loopboard.core.agents import activities, prices
+from loopboard.core.agents import activities, claude_billing, prices
 from loopboard.core.agents.agent import SHELL_TIMEOUT_MS, Call, Launch, Reading
 from loopboard.core.agents.billing import billed
 from loopboard.core.agents.events import Json, child, children, events, moment, number, text, whole
-from loopboard.core.agents.service_errors import Cause, ServiceError, cause_of
+from loopboard.core.agents.exit_diagnosis import diagnose
+from loopboard.core.agents.resets import reset_time
+from loopboard.core.agents.service_errors import Cause, ServiceError, cause_of, names_a_reset
 from loopboard.core.agents.stream import EventStream
+from loopboard.core.agents.tail import ERRORS, Tail
 from loopboard.core.model.activity import Activity, Verb
 from loopboard.core.model.contract import AgentChoice
-from loopboard.core.model.facts import Spend, Tokens
+from loopboard.core.model.facts import Spend, Tokens, WorkerResult
 from loopboard.core.model.text import one_line
 
 # Not bypassPermissions: it allows more than a builder needs, and Claude Code refuses it as root.
@@ -23,8 +26,9 @@ _BUILDER = ["--permission-mode", "acceptEdits", "--allowedTools", "Bash"]
 _READER = ["--permission-mode", "dontAsk", "--tools", "Read,Grep,Glob", "--strict-mcp-config"]
 _PERMISSIONS = "a builder edits files and runs any shell command (acceptEdits); a reviewer only reads (dontAsk)"
 _TIMEOUTS = ("BASH_DEFAULT_TIMEOUT_MS", "BASH_MAX_TIMEOUT_MS")
-_CLOUDS = ("CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX", "CLAUDE_CODE_USE_FOUNDRY")
 _ERRORS = {"authentication_failed": Cause.LOGIN, "billing_error": Cause.CREDIT, "rate_limit": Cause.LIMIT}
+# A builder has the first already, and the others need somebody at the terminal.
+_NOT_TO_ALLOW = ("", "Bash", "AskUserQuestion", "EnterPlanMode", "ExitPlanMode")
 _LONGEST_RETRY, _MOST_RETRIES = 300, 15  # by default it waits 40 seconds at most, 10 times
 _TOOLS = {
     "Read": (Verb.READ, "file_path"),
@@ -43,20 +47,23 @@ class Claude:
     install_hint = "Install it with `npm install -g @anthropic-ai/claude-code`, or use --agent-cmd."
 
     def choose(self, named: AgentChoice, env: Mapping[str, str], *, withhold_key: bool) -> AgentChoice:
-        keys = ("ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_API_KEY")
-        choice = billed(named, env, withhold_key, permissions=_PERMISSIONS, keys=keys, login="Claude Code's own login")
-        cloud = next((name for name in _CLOUDS if env.get(name, "").lower() in ("1", "true")), None)
-        return structs.replace(choice, billing=f"the cloud account that {cloud} selects") if cloud else choice
+        keys, login = claude_billing.KEYS, "Claude Code's own login"
+        choice = billed(named, env, withhold_key, permissions=_PERMISSIONS, keys=keys, login=login)
+        payer = claude_billing.other_payer(env, withhold_key=withhold_key)
+        return structs.replace(choice, billing=payer or choice.billing)
 
     def launch(self, call: Call) -> Launch:
         argv = ["claude", "-p", "--output-format", "stream-json", "--verbose", "--include-partial-messages"]
         argv += ["--max-budget-usd", f"{max(call.allowance, 1e-6):.6f}"]
         argv += ["--model", call.choice.model] if call.choice.model else []
-        argv += _BUILDER if call.role.writes else _READER
+        argv += [*_BUILDER, *call.allowed_tools] if call.role.writes else _READER
         env = {"CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1"}  # one would keep the process alive after its result
         if not any(call.env.get(name) for name in _TIMEOUTS):
             env |= dict.fromkeys(_TIMEOUTS, SHELL_TIMEOUT_MS)
         return Launch(argv, env, signal.SIGINT)  # SIGINT, unlike SIGTERM, still gives the cost
+
+    def resume(self, session: str, model: str | None) -> list[str] | None:
+        return ["claude", "--resume", session, *(["--model", model] if model else [])]
 
     def stream(self, reading: Reading) -> "ClaudeStream":
         return ClaudeStream(reading)
@@ -80,6 +87,19 @@ class ClaudeStream(EventStream):
         self._settled = Tokens()
         self._open: dict[str, Tokens] = {}  # by message id: every block of a message repeats its usage
         self._latest = ""
+        self._own_words = ""  # its latest message, if that is the CLI's and not the model's
+        self._is_rejected = False  # by the latest word on its usage limit
+        self._printed = Tail(ERRORS)  # outside any event
+
+    def feed(self, lines: bytes) -> None:
+        super().feed(lines)
+        for line in re.findall(rb"(?m)^[^{\n].*\n", lines[-ERRORS:]) if not lines.endswith(b"}\n") else ():
+            self._printed.add(line.decode(errors="replace"))
+
+    def result(self, exit_code: int | None) -> WorkerResult:
+        denied = (text(denial, "tool_name") for denial in children(self._result, "permission_denials"))
+        allowable = {one_line(tool, 80): None for tool in denied if tool not in _NOT_TO_ALLOW}
+        return structs.replace(super().result(exit_code), allowable=tuple(allowable)[:20])
 
     def _take(self, event: Json) -> None:
         match event.get("type"):
@@ -87,10 +107,17 @@ class ClaudeStream(EventStream):
                 self._stream_event(event)
             case "system" if event.get("subtype") == "init":
                 self._model, self.concluded = one_line(text(event, "model")) or None, False
+                self.session = text(event, "session_id")
             case "system" if event.get("subtype") == "api_retry":
                 self._retry(event)
+            case "system" | "error" if not text(event, "subtype").startswith(("hook", "task")):
+                texts = (
+                    text(each, key) for each in (event, child(event, "error")) for key in ("message", "content", "text")
+                )
+                self._own_words = next((words for words in texts if cause_of(words) is Cause.LIMIT), self._own_words)
             case "rate_limit_event":
                 limit = child(event, "rate_limit_info")
+                self._is_rejected = limit.get("status") == "rejected" and not limit.get("isUsingOverage")
                 self._resets_at = number(limit, "resetsAt") if limit.get("status") == "rejected" else None
             case "assistant":
                 self._count(child(event, "message"))
@@ -102,6 +129,8 @@ class ClaudeStream(EventStream):
                     self._cause = _ERRORS.get(text(event, "error"))
                     if said := "\n".join(filter(None, (text(block, "text") for block in _blocks(event)))):
                         self._say(said)
+                    is_own = self._cause or child(event, "message").get("model") == "<synthetic>"
+                    self._own_words, self._is_rejected = (said, self._is_rejected) if is_own else ("", False)
             case "user":
                 for block in _blocks(event):  # a tool that it was not given is missing from `permission_denials`
                     self.writes.ended(text(block, "tool_use_id"))
@@ -154,8 +183,12 @@ class ClaudeStream(EventStream):
 
     def _service_error(self, exit_code: int | None) -> ServiceError | None:
         result, reason = self._result, text(self._result, "terminal_reason")
+        if limit := self._usage_limit(exit_code):
+            return limit
         if not result:
-            return self._crash(exit_code)
+            error = self._error(self._own_words)
+            cause = self._cause or error.cause
+            return self._crash(exit_code) if cause is Cause.OTHER else ServiceError(cause, error.words)
         if reason == "tool_deferred":
             return ServiceError(Cause.OTHER, "a hook deferred one of its tools, which ends the work")
         if not result.get("is_error"):
@@ -167,8 +200,6 @@ class ClaudeStream(EventStream):
         if reason == "prompt_too_long":
             return ServiceError(Cause.OVERFLOW, one_line(words, 600))
         status = whole(result, "api_error_status")
-        if self._resets_at and cause_of(words) is Cause.LIMIT:  # an event said that the request was rejected
-            return ServiceError(Cause.LIMIT, one_line(words, 600), self._resets_at)
         if reason != "api_error" and not status and not self._cause:
             # Its words may be the model's. If it was stopped while retrying, that is the reason.
             return self._stuck or ServiceError(Cause.OTHER, one_line(words, 600) or "it gave no reason")
@@ -177,6 +208,21 @@ class ClaudeStream(EventStream):
         if cause is Cause.OTHER and not status:  # no reply came
             cause = Cause.OUTAGE
         return ServiceError(cause, error.words, self._resets_at or error.resets_at)
+
+    def _usage_limit(self, exit_code: int | None) -> ServiceError | None:
+        """Its wording changes, so any message of its own that names a reset counts, in any event or in none."""
+        has_failed = self._result.get("is_error") if self._result else exit_code not in (0, None)
+        if self._result.get("subtype") == "error_max_budget_usd":
+            return None
+        words, now = self._own_words or text(self._result, "result") * bool(has_failed), time.time()
+        resets_at = reset_time(words, self._reading.started_at, now)
+        is_named = self._cause is Cause.LIMIT or (self._own_words and cause_of(words) is Cause.LIMIT)
+        is_timed = resets_at and (names_a_reset(words) or (self._own_words and cause_of(words) is Cause.OTHER))
+        if is_named or is_timed or (has_failed and self._is_rejected):
+            said = one_line(words, 600) or "it reached a usage limit"
+            return ServiceError(Cause.LIMIT, said, self._resets_at or resets_at)
+        found = None if self._result else diagnose(str(self._printed), str(self._stderr), exit_code, None)
+        return self._error(found.words) if found and found.cause is Cause.LIMIT else None
 
 
 def _activity(event: Json) -> Iterator[Activity]:

@@ -59,6 +59,9 @@ class Codex:
             ]
         return Launch([*argv, *(word for setting in settings for word in ("--config", setting)), "-"])
 
+    def resume(self, session: str, model: str | None) -> list[str] | None:
+        return ["codex", "resume", session, *(["--model", model] if model else [])]
+
     def stream(self, reading: Reading) -> "CodexStream":
         return CodexStream(reading)
 
@@ -75,7 +78,6 @@ class CodexStream(EventStream):
     def __init__(self, reading: Reading) -> None:
         super().__init__(reading)
         self._model = reading.choice.model or text(_config(reading.env), "model") or _DEFAULT_MODEL
-        self._thread = ""
         self._rollout = UsageFile(self._find_rollout, b'"token_usage_record"')
         self._tokens = Tokens()
         self._counted = False  # by its final event
@@ -85,7 +87,7 @@ class CodexStream(EventStream):
     def _take(self, event: Json) -> None:
         match event.get("type"):
             case "thread.started":
-                self._thread = text(event, "thread_id")
+                self.session = text(event, "thread_id")
             case "item.started" | "item.completed":
                 self._item(child(event, "item"))
                 self._note_writes(child(event, "item"), is_over=event.get("type") == "item.completed")
@@ -125,7 +127,7 @@ class CodexStream(EventStream):
             self._deny("apply_patch")
 
     def spend(self) -> Spend:
-        if self._thread:
+        if self.session:
             for record in self._rollout.news(last=self.concluded):
                 usage = child(record, "payload")
                 self._model = one_line(text(usage, "model")) or self._model
@@ -134,10 +136,10 @@ class CodexStream(EventStream):
         return prices.estimate(self._reading, {self._model: self._tokens})
 
     def _find_rollout(self) -> Path | None:
-        if not re.fullmatch(r"[\w-]{1,64}", self._thread):
+        if not re.fullmatch(r"[\w-]{1,64}", self.session):
             return None
         days = sorted(homes.codex(self._reading.env).glob("sessions/*/*/*"), reverse=True)[:7]
-        return next((path for day in days for path in day.glob(f"rollout-*{self._thread}.jsonl")), None)
+        return next((path for day in days for path in day.glob(f"rollout-*{self.session}.jsonl")), None)
 
     def _service_error(self, exit_code: int | None) -> ServiceError | None:
         return self._failure or (None if self.concluded and exit_code in (0, None) else self._crash(exit_code))

@@ -7,7 +7,7 @@ from functools import partial
 from msgspec import structs
 
 from loopboard.core.agents.agent import Call, Launch, Reading
-from loopboard.core.agents.billing import billed
+from loopboard.core.agents.billing import USUAL_KEYS, billed
 from loopboard.core.agents.echo import Echo
 from loopboard.core.agents.exit_diagnosis import diagnose
 from loopboard.core.agents.resets import reset_time
@@ -20,7 +20,6 @@ from loopboard.core.model.contract import AgentChoice
 from loopboard.core.model.facts import CANNOT_START, Claim, Spend, WorkerEnd, WorkerResult
 from loopboard.core.model.text import one_line
 
-_USUAL_KEYS = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "OPENAI_API_KEY", "CODEX_API_KEY", "GEMINI_API_KEY")
 _ENDING = 8192  # characters of stdout that are kept for the verdict and the last words
 
 
@@ -37,14 +36,17 @@ class ShellCommand:
         if declared and declared.keys:
             return choice(keys=declared.keys, login=f"{named.name}'s own login", by_key="the API key in {}")
         # It may well be one of the usual CLIs.
-        usual = choice(keys=_USUAL_KEYS, login="its own login", by_key="the API key in {}, if the command uses it")
-        return usual if any(map(env.get, _USUAL_KEYS)) else structs.replace(usual, billing="")
+        usual = choice(keys=USUAL_KEYS, login="its own login", by_key="the API key in {}, if the command uses it")
+        return usual if any(map(env.get, USUAL_KEYS)) else structs.replace(usual, billing="")
 
     def launch(self, call: Call) -> Launch:
         choice, command = call.choice, call.choice.command
         if choice.declared:
             command = (None if call.role.writes else choice.declared.read_only) or choice.declared.command
         return Launch(["bash", "-c", command or ""], {"LOOPBOARD_MODEL": choice.model} if choice.model else {})
+
+    def resume(self, session: str, model: str | None) -> list[str] | None:
+        return None
 
     def stream(self, reading: Reading) -> "CommandStream":
         return CommandStream(reading)
@@ -56,6 +58,7 @@ class ShellCommand:
 class CommandStream:
     concluded = False
     hopeless = False
+    session = ""
 
     def __init__(self, reading: Reading) -> None:
         self.writes = WriteLog()  # which stays empty

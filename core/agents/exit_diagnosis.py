@@ -9,7 +9,7 @@ import signal
 from collections.abc import Collection, Iterator
 
 from loopboard.core.agents.events import child, events, text, whole
-from loopboard.core.agents.service_errors import NO_CREDIT, Cause, ServiceError, cause_of
+from loopboard.core.agents.service_errors import NO_CREDIT, RESET, Cause, ServiceError, cause_of, names_a_reset
 from loopboard.core.agents.tail import last_lines
 from loopboard.core.model import patterns
 from loopboard.core.model.options import Declaration
@@ -35,7 +35,8 @@ _ERRORS = {
         r"(?:has been |was )?(?:reached|exceeded|hit)"
         rf"|(?:{_HTTP}?429:? )?too many requests|(?:{_HTTP}|{_API})429(?: .*)?|429:? rate.?limit.*|quota exceeded"
         r"|rate[_ ]?limit[_ ]?error|rate[_ ]limited|resource[_ ](?:has been )?exhausted|request rejected \(429\)"
-        r"|exceeded retry limit, last status: 429.*"
+        r"|exceeded retry limit, last status: 429.*|you(?:['’]re| are|['’]ve run| have run) out of (?:\w+ ){0,2}usage"
+        rf"|[\w'’ -]{{0,60}}\b(?:limit|usage|quota|allowance|credits)\b[\w'’ -]{{0,40}}[·∙•|.,;:–—-] ?{RESET}.*"
     ),
     Cause.OUTAGE: (
         rf"(?:{_HTTP}?5\d\d:? )?(?:(?:the )?(?:api|model|server|service) (?:is )?(?:currently |temporarily )?)?"
@@ -113,8 +114,8 @@ def _built_in(lines: list[str]) -> Iterator[ServiceError]:
             yield found
         for cause, error in _ERRORS.items():
             if re.match(rf"{_LEAD}(?:\w+\.)*(?:{error}){_STOP}", line, re.I):
-                empty = re.search(NO_CREDIT, line, re.I)
-                yield ServiceError(Cause.CREDIT if empty else cause, "\n".join(lines[index:]))
+                empty = Cause.CREDIT if re.search(NO_CREDIT, line, re.I) else cause
+                yield ServiceError(Cause.LIMIT if names_a_reset(line) else empty, "\n".join(lines[index:]))
         if not re.match(_AFTERWORD, line, re.I):
             return
 

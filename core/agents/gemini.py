@@ -73,6 +73,9 @@ class Gemini:
         policy.write_text(_READ_ONLY)
         return Launch([*argv, "--approval-mode", "default", "--policy", str(policy)], env)
 
+    def resume(self, session: str, model: str | None) -> list[str] | None:
+        return ["gemini", "--skip-trust", "--resume", session, *(["--model", model] if model else [])]
+
     def stream(self, reading: Reading) -> "GeminiStream":
         return GeminiStream(reading)
 
@@ -97,7 +100,6 @@ class GeminiStream(EventStream):
     def __init__(self, reading: Reading) -> None:
         super().__init__(reading)
         self._model = reading.choice.model
-        self._session = ""
         self._chat = UsageFile(self._find_chat, b'"tokens"')
         self._replies: dict[str, None] = {}  # the latest ids: a reply is written again as its tools run
         self._live: dict[str | None, Tokens] = {}
@@ -108,7 +110,7 @@ class GeminiStream(EventStream):
     def _take(self, event: Json) -> None:
         match event.get("type"):
             case "init":
-                self._session, self._model = text(event, "session_id"), one_line(text(event, "model")) or self._model
+                self.session, self._model = text(event, "session_id"), one_line(text(event, "model")) or self._model
             case "message" if _is_speech(event):
                 self._said.add(text(event, "content"))
             case "tool_use":
@@ -136,7 +138,7 @@ class GeminiStream(EventStream):
             final = {self._model: _tokens(stats, *keys)}
         if any(tokens.total for tokens in final.values()):
             return prices.estimate(self._reading, final)
-        for reply in self._chat.news(last=self.concluded) if self._session else ():
+        for reply in self._chat.news(last=self.concluded) if self.session else ():
             if (usage := child(reply, "tokens")) and text(reply, "id") not in self._replies:
                 self._replies = dict.fromkeys([*self._replies, text(reply, "id")][-64:])
                 model = one_line(text(reply, "model")) or self._model
@@ -145,9 +147,9 @@ class GeminiStream(EventStream):
         return prices.estimate(self._reading, self._live or final)
 
     def _find_chat(self) -> Path | None:
-        if not re.match(r"\w{8}", self._session):
+        if not re.match(r"\w{8}", self.session):
             return None
-        return next(homes.gemini(self._reading.env).glob(f"tmp/*/chats/session-*-{self._session[:8]}.jsonl"), None)
+        return next(homes.gemini(self._reading.env).glob(f"tmp/*/chats/session-*-{self.session[:8]}.jsonl"), None)
 
     def _service_error(self, exit_code: int | None) -> ServiceError | None:
         if self._result.get("status") == "success":

@@ -20,10 +20,13 @@ def own_files(agent: str, env: Mapping[str, str]) -> tuple[list[Path], list[Path
     """Its folders, and the settings in them. Those stay read-only, since a hook there would later run outside."""
     places = {"DATA": ".local/share", "STATE": ".local/state", "CACHE": ".cache", "CONFIG": ".config"}
     opencode = [Path(env.get(f"XDG_{name}_HOME") or _home(env) / usual, "opencode") for name, usual in places.items()]
+    copilot = Path(env.get("COPILOT_HOME") or _home(env) / ".copilot")
     known = {
         "claude": ([claude(env)], ("settings.json", "CLAUDE.md", "hooks", "plugins")),
         "codex": ([codex(env)], ("config.toml", "AGENTS.md", "hooks.json")),
         "gemini": ([gemini(env)], ("settings.json", "GEMINI.md", "extensions")),
+        "copilot": ([copilot], ("settings.json", "mcp-config.json", "hooks", "copilot-instructions.md")),
+        "qwen": ([_home(env) / ".qwen"], ("settings.json", "QWEN.md", "extensions")),
         "opencode": (opencode, ("opencode.json", "opencode.jsonc", "plugin", "plugins")),
     }
     folders, settings = known.get(agent, ([], ()))

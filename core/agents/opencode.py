@@ -81,6 +81,9 @@ class Opencode:
         config["agent"] = {**child(config, "agent"), _READER: {"mode": "primary", "permission": _READ_ONLY}}
         return Launch([*argv, "--agent", _READER], {_CONFIG: json.dumps(config)})
 
+    def resume(self, session: str, model: str | None) -> list[str] | None:
+        return ["opencode", "--session", session, *(["--model", model] if model else [])]
+
     def stream(self, reading: Reading) -> "OpencodeStream":
         return OpencodeStream(reading)
 
@@ -108,6 +111,7 @@ class OpencodeStream(EventStream):
 
     def _take(self, event: Json) -> None:
         part = child(event, "part")
+        self.session = self.session or text(event, "sessionID")
         self._last_event_at = moment(event) or self._last_event_at
         match event.get("type"):
             case "step_start":

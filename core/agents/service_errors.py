@@ -56,7 +56,7 @@ _WORDS = {
     ),
     Cause.LIMIT: (
         r"(?:usage|rate)[_ -]?limit|hit your .{0,30}limit|too many requests|quota|resource.{1,10}exhausted"
-        r"|exhausted your capacity"
+        r"|exhausted your capacity|out of (?:\w+ )?usage|(?:session|daily|weekly|monthly|hour) limit"
     ),
     Cause.OUTAGE: (
         r"overloaded|high demand|at capacity|service unavailable|internal (?:server )?error|bad gateway|timed out"
@@ -73,11 +73,19 @@ _STATUSES = {
     429: Cause.LIMIT,
 }
 _STATUS = r"\b(?:status(?: code)?|HTTP|error code|API Error):? \(?([45]\d\d)\b"
+RESET = r"\b(?:resets|will reset)(?: at| on| in)? (?:\d|tomorrow|(?:mon|tue|wed|thu|fri|sat|sun)|[a-z]{3,9} \d)"
+
+
+def names_a_reset(words: str) -> bool:
+    """Whatever has run out, waiting then helps."""
+    return re.search(RESET, words, re.I) is not None
 
 
 def cause_of(words: str, status: int = 0) -> Cause:
     """The HTTP status outranks the words, which change between versions. An empty account, though, is also a 429."""
     words = words[:4000]
+    if names_a_reset(words):
+        return Cause.LIMIT
     if re.search(NO_CREDIT, words, re.I):
         return Cause.CREDIT
     if not status and (named := re.search(_STATUS, words, re.I)):

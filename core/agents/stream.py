@@ -18,14 +18,15 @@ _MOST_DENIED = 20
 
 
 class EventStream(ABC):
-    title: ClassVar[str]
-    login_hint: ClassVar[str]
-    key_name: ClassVar[str]
-    install_hint: ClassVar[str]
+    title: str
+    login_hint: str
+    key_name: str
+    install_hint: str
     chatter: ClassVar[tuple[str, ...]] = ()  # how the lines start that it prints on stderr when nothing is wrong
 
     def __init__(self, reading: Reading) -> None:
         self.concluded = False
+        self.session = ""
         self.writes = WriteLog()
         self._reading = reading
         self._stuck: ServiceError | None = None  # what it is still retrying, in vain

@@ -45,15 +45,17 @@ def _declaration(setting: Field) -> Declaration:
         raise setting.error(f"`{one_line(setting.name)}` cannot name an agent", "Use letters, digits and hyphens.")
     if not setting.is_map:
         return Declaration(setting.command())
-    given = setting.only(("command", "read-only", "keys", *_PATTERNS))
-    if "command" not in given:
-        raise setting.error(f"the agent `{setting.name}` has no `command`", "Give the shell command that starts it.")
-    return Declaration(
-        given["command"].command(),
-        given["read-only"].command() if "read-only" in given else None,
-        tuple(item.text() for item in given["keys"].each()) if "keys" in given else (),
-        **{key: _pattern(given[key]) for key in _PATTERNS if key in given},
-    )
+    given = setting.only(("command", "acp", "read-only", "keys", *_PATTERNS))
+    if "acp" in given and (extra := given.keys() & {"command", *_PATTERNS}):
+        raise given[min(extra)].error(f"`{min(extra)}` does not go with `acp`", "Take one of them out.")
+    if not given.keys() & {"command", "acp"}:
+        remedy = "Give the shell command that starts it, under `acp` if it speaks the Agent Client Protocol."
+        raise setting.error(f"the agent `{setting.name}` has no `command`", remedy)
+    limit, outage, login, overflow = (_pattern(given[key]) if key in given else None for key in _PATTERNS)
+    command = given["acp" if "acp" in given else "command"].command()
+    read_only = given["read-only"].command() if "read-only" in given else None
+    keys = tuple(item.text() for item in given["keys"].each()) if "keys" in given else ()
+    return Declaration(command, read_only, keys, limit, outage, login, overflow, "acp" in given)
 
 
 def _pattern(setting: Field) -> str:

@@ -10,11 +10,11 @@ from typing import Any
 
 from platformdirs import user_config_path
 
-from loopboard.core.formats import crew_settings, fields, textfile
+from loopboard.core.formats import crew_settings, fields, notify_settings, textfile
 from loopboard.core.formats.fields import Field
 from loopboard.core.model.errors import BadInput
+from loopboard.core.model.notify import Notify
 from loopboard.core.model.options import MOST_LANES, Limits, Options, Service
-from loopboard.core.model.record import Record
 from loopboard.core.model.text import one_line, suggestion
 
 NAME = "loopboard.yaml"
@@ -54,8 +54,8 @@ _OPTIONS: dict[str, Callable[[Field], Any]] = {
     **dict.fromkeys(("no-assets", "commit", "worktree", "critic", "optional", "withhold-key"), Field.boolean),
     **dict.fromkeys(("write", "judge-all", "read-only", "quick", "review", "on-change", "sandbox"), Field.boolean),
     **dict.fromkeys(("verify", "setup", "hold"), _commands),
-    **dict.fromkeys(("assets", "copy", "owns", "writable", "junit"), _paths),
-    **dict.fromkeys(("agent-cmd", "targeted", "wrap"), Field.command),
+    **dict.fromkeys(("assets", "copy", "owns", "writable", "junit", "allow-tool"), _paths),
+    **dict.fromkeys(("agent-cmd", "agent-acp", "targeted", "wrap"), Field.command),
     **dict.fromkeys(("allow-failing", "follow-pr"), Field.boolean),
     "services": _services,
     **dict.fromkeys(("every", "poll"), Field.duration),
@@ -80,11 +80,6 @@ _OPPOSITES = {
 _NO_FLAG = ("setup", "copy", "roles", "units", "agents", "prices", "prompts", "writable", "notify", "services")
 _FLAGS_ONLY = ("goal", "name", "fresh", "dry-run", "file", "issue", "label", "out", "no-build", "yes", "open-pr")
 KEYS = (*_LIMITS, *_OPTIONS, *_MODES, *_OPPOSITES, "notify")
-
-
-class Notify(Record, frozen=True):
-    command: str | None = None
-    urls: tuple[str, ...] = ()
 
 
 @dataclass(slots=True)
@@ -127,10 +122,12 @@ def _read(path: Path, project: Path, settings: Settings) -> None:
             remedy = suggestion(key, KEYS, f"The keys are the long options of `run`, and {', '.join(_NO_FLAG)}.")
             raise setting.error(f"unknown setting `{one_line(key)}`", remedy)
         if key == "notify":
-            settings.notify = _notify(setting)
+            settings.notify = notify_settings.read(setting, settings.notify, is_own=path != project / NAME)
+            if notify_settings.names_a_topic(setting):
+                settings.places["ntfy"] = (path, setting.line)
             continue
         name = _OPPOSITES.get(key, key)
-        if name in values or {name, *values} >= {"agent", "agent-cmd"}:
+        if name in values or len({name, *values} & {"agent", "agent-cmd", "agent-acp"}) > 1:
             raise setting.error(f"`{key}` contradicts or repeats an earlier setting", "Keep one of them.")
         value = (_LIMITS.get(key) or _OPTIONS.get(key, Field.boolean))(setting)
         values[name] = not value if key in _OPPOSITES else value
@@ -162,15 +159,3 @@ def _refuse_pasted(text: str, path: Path) -> None:
 
 def _located(path: str, project: Path) -> str:
     return os.path.normpath(project / os.path.expanduser(path))
-
-
-def _notify(setting: Field) -> Notify:
-    if not setting.is_map:
-        # The address is not quoted, since it may hold a token.
-        if any(not item.is_map and re.match(r"[\w+-]+://", item.text()) for item in setting.each()):
-            raise setting.error("`notify` takes an address only under `urls`", "Write `notify: {urls: [ADDRESS]}`.")
-        return Notify(None if setting.is_null else setting.command())
-    given = setting.only(("command", "urls"))
-    return Notify(
-        given["command"].command() if "command" in given else None, _paths(given["urls"]) if "urls" in given else ()
-    )

@@ -97,6 +97,10 @@ class Mission(ABC):
     def ordered(self, state: LoopState, order: Order) -> Decision:
         """What does a retry or a skip mean?"""
 
+    def taken_over(self, state: LoopState, unit: str) -> Decision | None:
+        """What must happen so that the user's takeover of this unit is a tick? None if it cannot be one."""
+        return None
+
     def woken(self, state: LoopState) -> Decision:
         """What does it mean that the tree has changed under a paced loop that had nothing to do?"""
         return Decision()

@@ -10,6 +10,7 @@ from loopboard.core.model.facts import BUILT, Decision, Gate, Standing, UnitStat
 from loopboard.core.model.state import LoopState, Run
 from loopboard.core.model.text import one_line
 
+BY_HAND = "takeover"  # the cause of a revision that the user makes themselves
 _MOST_CHECKS = 20  # of other units. With more, only the close runs them.
 _START = "The work on this branch is finished, and is now to be changed."
 _QUOTED = (
@@ -21,6 +22,12 @@ _QUOTED = (
 def for_the_user(state: LoopState, gate: Gate, request: str) -> Decision:
     unit = _unit(state.run, f"gate {gate.id}", one_line(request, 100), f"{_START} The user asks:\n\n{request}")
     return Decision(adds=(unit,), closed=False)
+
+
+def by_hand(state: LoopState) -> Decision:
+    """For a takeover of finished work."""
+    goal = "The user has changed finished work by hand. Keep what they meant to do, and make the checks pass."
+    return Decision(adds=(_unit(state.run, BY_HAND, "Changes made by hand", goal),), closed=False)
 
 
 def from_outside(state: LoopState, cause: str, title: str, text: str, *, is_repeat: bool = False) -> Decision:

@@ -104,7 +104,7 @@ class Until(Mission):
 
     def undone(self, state: LoopState, tick: Tick) -> Decision:
         was = _standing(state.run)
-        return Decision((replace(was, attempts=was.attempts + 1, greens=0),))
+        return Decision((replace(was, attempts=was.attempts + tick.attempts, greens=0),))
 
     def answered(self, state: LoopState, gate: Gate, answer: Answer) -> Decision:
         if answer.revises:
@@ -130,6 +130,13 @@ class Until(Mission):
 
     def ordered(self, state: LoopState, order: Order) -> Decision:
         return Decision(remarks=("This loop has one goal, so there is nothing to retry or skip.",))
+
+    def taken_over(self, state: LoopState, unit: str) -> Decision | None:
+        was = _standing(state.run)
+        if was.status in FINISHED:
+            return revisions.by_hand(state) if state.run.contract.worktree else None
+        is_open = was.status is UnitStatus.PENDING
+        return Decision() if is_open else Decision((replace(was, status=UnitStatus.PENDING, greens=0),))
 
     def woken(self, state: LoopState) -> Decision:
         """Someone else may have met the goal, so the checks come before the next worker."""
@@ -166,9 +173,9 @@ def _after_worker(unit: Unit, was: Standing, tick: Tick, green: bool) -> Standin
         progress = digest != was.digest or bool(tick.seen and tick.seen.progressed)
     return replace(
         was,
-        attempts=was.attempts + 1,
+        attempts=was.attempts + tick.attempts,
         greens=was.greens + 1 if green else 0,
-        stagnant=0 if progress or green else was.stagnant + 1,
+        stagnant=0 if progress or green else was.stagnant + tick.attempts,
         best=best,
         digest=digest,
         seen_red=was.seen_red or not green,

@@ -53,8 +53,12 @@ class Rewind(Record, frozen=True, tag="rewind"):
     tick: str | None  # None undoes the last rewind
 
 
+class TakeOver(Record, frozen=True, tag="take-over"):
+    unit: str
+
+
 Order = Retry | Skip
-Request = Answer | Pause | Resume | Abort | Steer | Forget | Extend | Retry | Skip | Promote | Rewind
+Request = Answer | Pause | Resume | Abort | Steer | Forget | Extend | Retry | Skip | Promote | Rewind | TakeOver
 
 
 class Command(Record, frozen=True):

@@ -9,6 +9,8 @@ from loopboard.core.model.state import Run, Tick
 _UNCHECKED = {
     WorkerEnd.ABORTED: Outcome.ABORTED,
     WorkerEnd.CUT: Outcome.CUT,
+    WorkerEnd.TAKEN_OVER: Outcome.CUT,  # and the user did not come
+    WorkerEnd.LOST: Outcome.TURNED_AWAY,
     WorkerEnd.LIMITED: Outcome.TURNED_AWAY,
     WorkerEnd.OUTAGE: Outcome.TURNED_AWAY,
 }

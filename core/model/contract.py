@@ -10,6 +10,7 @@ from msgspec import structs
 from loopboard.core.model.options import Declaration, Limits, Options
 from loopboard.core.model.paths import is_under
 from loopboard.core.model.record import Record
+from loopboard.core.model.text import one_line
 
 # Editions of the rules by which plans are read. A run keeps its own, so that an upgrade changes none of its units.
 FIRST_EDITION, EDITION = 1, 2
@@ -83,6 +84,11 @@ class Unit(Record, frozen=True):
     def own_id(self) -> str:
         """Empty if loopboard made it up, from a hash of the unit's text."""
         return "" if re.search(r"^[a-z0-9-]+-[0-9a-f]{6}(?:-[0-9a-f]{4})?(?:-\d+)?$", self.id) else self.id
+
+    @property
+    def name(self) -> str:
+        """What a sentence calls it. An id that is only a hash says nothing, so its title stands in."""
+        return self.own_id or f'"{one_line(self.title, 80)}"'
 
     @property
     def terms(self) -> object:
@@ -177,6 +183,7 @@ class AgentChoice(Record, frozen=True):
     billing: str = ""
     declared: Declaration | None = None
     withheld: tuple[str, ...] = ()  # variables that its workers do not get
+    acp: bool = False  # it speaks the Agent Client Protocol
 
 
 class Lineup(Record, frozen=True):

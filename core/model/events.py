@@ -142,6 +142,7 @@ class WorkerStarted(Event, frozen=True, tag="worker-started"):
     model: str | None = None
     seat: str = ""
     persona: str | None = None
+    acp: bool = False
 
 
 class ProcessStarted(Event, frozen=True, tag="process-started"):
@@ -154,6 +155,16 @@ class ProcessStarted(Event, frozen=True, tag="process-started"):
     pid: int
     born: float
     label: str
+
+
+class Queued(Event, frozen=True, tag="queued"):
+    """A program waits in its launcher's queue, or no longer does."""
+
+    durable: ClassVar[bool] = False
+
+    tick: str
+    log: str
+    waits: bool
 
 
 class SpendSeen(Event, frozen=True, tag="spend-seen"):
@@ -317,6 +328,7 @@ class Decided(Event, frozen=True, tag="decided"):
     decision: Decision
     reason: str = ""
     obeys: bool = False  # it carries out the oldest retry or skip
+    hands_over: str | None = None  # the unit that it opens for the user's takeover
 
 
 class AnswerFailed(Event, frozen=True, tag="answer-failed"):
@@ -324,6 +336,16 @@ class AnswerFailed(Event, frozen=True, tag="answer-failed"):
 
     gate: Gate
     reason: str
+
+
+class TakeoverStarted(Event, frozen=True, tag="takeover-started"):
+    """The user may open their session."""
+
+    tick: str | None = None  # that records their work. With none, the loop only waits for them
+
+
+class TakeoverEnded(Event, frozen=True, tag="takeover-ended"):
+    pass
 
 
 class SetupStarted(Event, frozen=True, tag="setup-started"):
@@ -396,6 +418,7 @@ KINDS: tuple[type[Event], ...] = (
     StepEntered,
     WorkerStarted,
     ProcessStarted,
+    Queued,
     SpendSeen,
     WorkerExited,
     AssetsRestored,
@@ -416,6 +439,8 @@ KINDS: tuple[type[Event], ...] = (
     GrantUsed,
     Decided,
     AnswerFailed,
+    TakeoverStarted,
+    TakeoverEnded,
     SetupStarted,
     SetupEnded,
     BranchStarted,

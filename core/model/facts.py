@@ -78,6 +78,8 @@ class WorkerEnd(StrEnum):
     OVERFLOWED = "overflowed"  # the work did not fit the model's context
     ABORTED = "aborted"
     CUT = "cut"  # by the runner's own death
+    LOST = "lost"  # by its launcher
+    TAKEN_OVER = "taken-over"  # by the user
 
 
 class Outcome(StrEnum):
@@ -234,6 +236,7 @@ class WorkerResult(Record, frozen=True):
     merged: bool = False  # it ran git's merge, rebase or the like
     lessons: tuple[str, ...] = ()
     caveats: tuple[str, ...] = ()
+    allowable: tuple[str, ...] = ()  # of the tools that it was denied, those that --allow-tool would let it use
 
 
 class CheckResult(Record, frozen=True):

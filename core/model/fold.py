@@ -18,6 +18,7 @@ from loopboard.core.model.commands import (
     Rewind,
     Skip,
     Steer,
+    TakeOver,
 )
 from loopboard.core.model.contract import Check, Contract
 from loopboard.core.model.facts import (
@@ -35,7 +36,7 @@ from loopboard.core.model.facts import (
     WorkerResult,
 )
 from loopboard.core.model.memory import Memo, MemoKind
-from loopboard.core.model.state import Absence, LoopState, Run, Tick, Worker
+from loopboard.core.model.state import UNANSWERED, Absence, LoopState, Run, Takeover, Tick, Worker
 from loopboard.core.model.tick_kind import TickKind
 
 
@@ -119,6 +120,7 @@ def _apply_to_run(state: LoopState, run: Run, event: ev.Event) -> None:
             run.standings = {unit.id: run.standings.get(unit.id, Standing(unit.id)) for unit in run.contract.plan.units}
         case ev.Decided():
             del run.orders[: event.obeys]
+            run.takeover = Takeover(event.hands_over) if event.hands_over else run.takeover
             _follow(state, run, event.decision)
         case ev.AnswerFailed():
             run.gates[event.gate.id] = event.gate
@@ -127,10 +129,14 @@ def _apply_to_run(state: LoopState, run: Run, event: ev.Event) -> None:
             _rewind(state, run, event)
         case ev.RewindEnded():
             run.rewind, state.rewinding, state.refusal = None, False, event.refusal
+        case ev.TakeoverStarted() if run.takeover:
+            run.takeover.has_started, run.takeover.tick = True, event.tick
+        case ev.TakeoverEnded():
+            run.takeover = None
         case ev.RunnerLeft():
             run.left = True
         case ev.RunEnded():
-            run.ending, run.wait = event.ending, None
+            run.ending, run.wait, run.takeover = event.ending, None, None
             changes = (gate.plan for gate in run.gates.values() if gate.kind is GateKind.PLAN_CHANGED)
             run.declined_plan = next(changes, run.declined_plan)
             run.gates_at_end, run.gates = run.gates, {}
@@ -342,7 +348,7 @@ def _note_absence(run: Run, worker: Worker, result: WorkerResult, now: float) ->
         refusals = [result, *known[max(0, len(known) - seen) :]]
         until = rails.retry_at(refusals, now)
         run.absent[worker.agent] = Absence(refusals, until or now + rails.LONGEST_BACKOFF, given_up=until is None)
-    elif result.end not in (WorkerEnd.CUT, WorkerEnd.ABORTED) and len(known) == seen:
+    elif result.end not in UNANSWERED and len(known) == seen:
         run.absent.pop(worker.agent, None)
 
 
@@ -365,6 +371,8 @@ def _obey(state: LoopState, run: Run, command: Command) -> None:
             run.orders.append(order)
         case Steer(text, keep=False):
             state.notes.append(text)
+        case TakeOver(unit):
+            run.takeover = Takeover(unit)
         case Rewind():
             run.rewind = command.request
         case Promote():

@@ -48,6 +48,7 @@ class Declaration(Record, frozen=True):
     outage: str | None = None
     login: str | None = None
     overflow: str | None = None
+    acp: bool = False  # its commands speak the Agent Client Protocol
 
 
 class CrewOptions(Record, frozen=True):
@@ -125,27 +126,35 @@ class Options(Record, frozen=True):
     open_pr: bool | None = None
     follow_pr: bool | None = None
     poll: float | None = None
+    agent_acp: str | None = None
+    allow_tool: tuple[str, ...] = ()
+
+    @property
+    def agent_command(self) -> str | None:
+        """Of an agent that is given by a command, and not by a name."""
+        return self.agent_acp if self.agent_cmd is None else self.agent_cmd
 
     def over(self, lower: "Options") -> "Options":
         """These, with what they leave open taken from the settings below them."""
         stated = {name: value for name, value in structs.asdict(self).items() if value != getattr(Options(), name)}
-        if self.agent or self.agent_cmd is not None:  # one choice, spelt two ways
-            stated |= {"agent": self.agent, "agent_cmd": self.agent_cmd}
+        if self.agent or self.agent_command is not None:  # one choice, spelt three ways
+            stated |= {"agent": self.agent, "agent_cmd": self.agent_cmd, "agent_acp": self.agent_acp}
         if self.assets or self.no_assets:
             stated |= {"assets": self.assets, "no_assets": self.no_assets}
         lower = lower._for_agent_of(self)
         stated |= {name: getattr(lower, name) | getattr(self, name) for name in ("roles", "units", "agents", "prices")}
         stated["hold"] = tuple(dict.fromkeys(lower.hold + self.hold))  # a flag must not take a guard away
+        stated["allow_tool"] = tuple(dict.fromkeys(lower.allow_tool + self.allow_tool))
         stated["limits"] = structs.replace(lower.limits, **self.limits.stated())
         return structs.replace(lower, **stated)
 
     def _for_agent_of(self, upper: "Options") -> "Options":
         """A model's name means something only to the agent that it was written for."""
         firsts = {each.agent.split(",")[0].partition(":")[0].strip() for each in (self, upper) if each.agent}
-        if upper.agent_cmd is None and len(firsts) < 2:
+        if upper.agent_command is None and len(firsts) < 2:
             return self
         roles, units = (
-            {key: cast for key, cast in table.items() if bool(cast.agent) == (upper.agent_cmd is None)}
+            {key: cast for key, cast in table.items() if bool(cast.agent) == (upper.agent_command is None)}
             for table in (self.roles, self.units)
         )
         kept = structs.replace(self, roles=roles, units=units)

@@ -106,7 +106,7 @@ def _overspent(run: Run, last: Tick) -> Ending | None:
         reason = f"tick {last.id} cost {money(last.cost or 0.0)}, over the cap of {money(budget.max_tick_cost)} a tick"
     elif any(result.end is WorkerEnd.OVER_BUDGET for result in results):
         reason = "the worker was stopped at the cost cap"
-    elif budget.cost_is_capped and last.cost is None and last.outcome in _ANSWERABLE:
+    elif budget.cost_is_capped and last.cost is None and last.outcome in _ANSWERABLE and not last.by_user:
         reason = "a cost cap is set, but the agent reported no cost, so the cap cannot be kept. " + (
             "Give its model a price under `prices` in loopboard.yaml, or drop the cap"
             if any(worker.spend.tokens for worker in last.workers.values())
@@ -128,6 +128,6 @@ def _latest(run: Run) -> list[Tick]:
 
 def _in_a_row(run: Run, matches: Callable[[WorkerResult], bool]) -> list[WorkerResult]:
     # A tick that was cut or turned away neither counts nor breaks the row: a restart must not reset a breaker.
-    unanswered = (WorkerEnd.CUT, *FIRST_BACKOFF)
+    unanswered = (WorkerEnd.CUT, WorkerEnd.LOST, *FIRST_BACKOFF)
     results = (tick.result for tick in reversed(run.worked_ticks) if tick.result and tick.result.end not in unanswered)
     return list(takewhile(matches, results))

@@ -29,7 +29,7 @@ def run_status(run: Run, gates: list[Gate], *, alive: bool) -> RunStatus:
         return RunStatus.WAITING
     if not alive:
         return RunStatus.AWAITING_APPROVAL if gates else RunStatus.PAUSED
-    if run.resting and run.paused:
+    if run.resting and (run.paused or run.takeover):
         return RunStatus.PAUSED
     if run.resting and run.wait:
         return RunStatus.WAITING

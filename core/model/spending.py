@@ -6,7 +6,8 @@ from typing import Any
 from msgspec import to_builtins
 
 from loopboard.core.model.facts import Spend, Tokens
-from loopboard.core.model.state import Run, Tick, total_usd
+from loopboard.core.model.state import USER, Run, Tick, Worker, total_usd
+from loopboard.core.model.tick_kind import OF_THE_RUN
 
 
 def of_ticks(ticks: Iterable[Tick]) -> Spend:
@@ -25,7 +26,7 @@ def _total(spends: list[Spend]) -> Spend:
 def by_unit(run: Run) -> dict[str, Spend]:
     """Without tokens, which an old tick would have to be read back for."""
     ticks: dict[str, list[Tick]] = {}
-    for tick in (tick for tick in run.ticks if tick.number):
+    for tick in (tick for tick in run.ticks if tick.number and tick.kind not in OF_THE_RUN):
         ticks.setdefault(tick.unit, []).append(tick)
     return {
         unit: Spend(total_usd([tick.cost for tick in its]), any(tick.estimated for tick in its))
@@ -35,21 +36,29 @@ def by_unit(run: Run) -> dict[str, Spend]:
 
 def by_agent(run: Run) -> dict[str, float | None]:
     costs: dict[str, list[float | None]] = {}
-    for worker in (worker for tick in run.ticks for worker in tick.workers.values()):
+    for worker in (worker for tick in run.ticks for worker in _paid(tick)):
         costs.setdefault(worker.agent, []).append(worker.spend.usd)
     return {agent: total_usd(its) for agent, its in costs.items()}
 
 
 def as_json(run: Run) -> dict[str, Any]:
-    spends: dict[str, list[Spend]] = {}
+    """The closing review and its fix are about the whole run, so they count for no unit."""
+    spends: dict[str | None, list[Spend]] = {}
     workers = []
     for tick in run.ticks:  # once, since an old tick is read back from the ledger
-        for worker in tick.workers.values():
-            spends.setdefault(tick.unit, []).append(worker.spend)
+        unit = None if tick.kind in OF_THE_RUN else tick.unit
+        for worker in _paid(tick):
+            spends.setdefault(unit, []).append(worker.spend)
             who = {"role": worker.role, "agent": worker.agent, "model": worker.spend.model or worker.model}
-            workers.append({"tick": tick.number, "unit": tick.unit, **who, **_json(worker.spend)})
+            workers.append({"tick": tick.number, "unit": unit, **who, **_json(worker.spend)})
     whole = _total([spend for its in spends.values() for spend in its])
-    return {**_json(whole), "units": {unit: _json(_total(its)) for unit, its in spends.items()}, "workers": workers}
+    close = {"close": _json(_total(spends.pop(None)))} if None in spends else {}
+    units = {unit: _json(_total(its)) for unit, its in spends.items()}
+    return {**_json(whole), "units": units, **close, "workers": workers}
+
+
+def _paid(tick: Tick) -> list[Worker]:
+    return [worker for worker in tick.workers.values() if worker.agent != USER]
 
 
 def _json(spend: Spend) -> dict[str, Any]:

@@ -5,7 +5,7 @@ from typing import Any
 
 from loopboard.core.model import events as ev
 from loopboard.core.model.commands import Answer, Order, Rewind
-from loopboard.core.model.contract import Check, Contract, Plan, Unit
+from loopboard.core.model.contract import AgentChoice, Check, Contract, Plan, Unit
 from loopboard.core.model.facts import (
     FINISHED,
     Branch,
@@ -31,9 +31,10 @@ from loopboard.core.model.memory import Memo
 from loopboard.core.model.proof import Evidence
 from loopboard.core.model.tick_kind import TickKind
 
-_TURNED_AWAY = (WorkerEnd.LIMITED, WorkerEnd.OUTAGE)
+_TURNED_AWAY = (WorkerEnd.LIMITED, WorkerEnd.OUTAGE, WorkerEnd.LOST)
 _QUESTIONS = (Claim.SPEC_GAP_FOUND, Claim.IMPLEMENTATION_ESCALATE, Claim.IMPOSSIBLE)
-_UNANSWERED = (WorkerEnd.CUT, WorkerEnd.ABORTED, *_TURNED_AWAY)
+UNANSWERED = (WorkerEnd.CUT, WorkerEnd.ABORTED, WorkerEnd.TAKEN_OVER, *_TURNED_AWAY)
+USER = "(you)"  # in place of an agent, in a takeover. No agent can have this name
 
 
 def total_usd(costs: list[float | None]) -> float | None:
@@ -54,6 +55,12 @@ class Worker:
     seat: str = ""
     persona: str | None = None
     started_at: float = 0.0
+    acp: bool = False
+
+    @property
+    def choice(self) -> AgentChoice:
+        """Enough of it to read its log."""
+        return AgentChoice(self.agent, model=self.model, acp=self.acp)
 
 
 @dataclass(slots=True)
@@ -63,6 +70,13 @@ class Absence:
     refusals: list[WorkerResult]  # in a row, newest first
     until: float
     given_up: bool
+
+
+@dataclass(slots=True)
+class Takeover:
+    unit: str
+    has_started: bool = False
+    tick: str | None = None  # that records the user's work
 
 
 class _Archivable:
@@ -112,6 +126,7 @@ class Tick(_Archivable):
     shared: bool = False  # the user changed files or HEAD while it ran
     evidence: Evidence | None = None
     proposal: ev.PlanProposed | None = None
+    queued: tuple[str, ...] = ()  # the logs of its programs that wait in a launcher's queue
 
     @property
     def kind(self) -> TickKind:
@@ -128,7 +143,17 @@ class Tick(_Archivable):
 
     @property
     def builder(self) -> Worker | None:
-        return next((worker for worker in self.workers.values() if worker.role.writes), None)
+        """After a takeover, that is the user."""
+        return next((worker for worker in reversed(self.workers.values()) if worker.role.writes), None)
+
+    @property
+    def by_user(self) -> bool:
+        return self.builder is not None and self.builder.agent == USER
+
+    @property
+    def attempts(self) -> int:
+        """How many of its unit's attempts it uses, if it is judged."""
+        return 0 if self.by_user else 1
 
     @property
     def result(self) -> WorkerResult | None:
@@ -180,7 +205,7 @@ class Tick(_Archivable):
 
     def answers_in(self, seat: str) -> list[Worker]:
         """The workers that have had their say in this seat, well or badly."""
-        return [w for w in self.workers.values() if w.seat == seat and w.result and w.result.end not in _UNANSWERED]
+        return [w for w in self.workers.values() if w.seat == seat and w.result and w.result.end not in UNANSWERED]
 
     @property
     def tampered(self) -> list[str]:
@@ -242,6 +267,7 @@ class Run:
     to_build: bool = False  # its plan is written and approved, and the contract is not yet that plan's
     pushed: str | None = None  # the commit that its pull request was last given
     pull_requests: dict[str, str] = field(default_factory=dict)  # by branch
+    takeover: Takeover | None = None
     left: bool = False
     ending: Ending | None = None
 
@@ -275,6 +301,10 @@ class Run:
     @property
     def finished_units(self) -> int:
         return sum(standing.status in FINISHED for standing in self.standings.values())
+
+    def is_users_turn(self, unit: str) -> bool:
+        """Is the user waiting to take this unit over?"""
+        return self.takeover is not None and self.takeover.unit == unit and not self.takeover.has_started
 
     def checks_for_building(self, unit: Unit) -> tuple[Check, ...]:
         """A check of the close joins them only once the close has opened the unit again."""

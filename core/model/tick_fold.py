@@ -10,6 +10,7 @@ _OF_A_TICK = frozenset(
         ev.StepEntered,
         ev.WorkerStarted,
         ev.ProcessStarted,
+        ev.Queued,
         ev.SpendSeen,
         ev.WorkerExited,
         ev.AssetsRestored,
@@ -59,12 +60,17 @@ def begin(event: ev.TickStarted) -> Tick:
 def advance(tick: Tick, event: ev.Event) -> None:
     match event:
         case ev.StepEntered():
-            tick.step, tick.step_at = event.step, event.at
+            tick.step, tick.step_at, tick.queued = event.step, event.at, ()
         case ev.ProcessStarted():
             tick.processes[event.log] = event
+        case ev.Queued():
+            tick.queued = (*(log for log in tick.queued if log != event.log), *[event.log] * event.waits)
+            for worker in (worker for worker in tick.workers.values() if worker.log == event.log):
+                worker.began = event.worked
         case ev.WorkerStarted():
             worker = Worker(event.worker, event.role, event.agent, event.log, event.worked, started_at=event.at)
             worker.model, worker.seat, worker.persona = event.model, event.seat or event.worker, event.persona
+            worker.acp = event.acp
             tick.workers[event.worker] = worker
         case ev.SpendSeen():
             _spend(tick.workers[event.worker], event.spend)
@@ -87,7 +93,7 @@ def advance(tick: Tick, event: ev.Event) -> None:
         case ev.TickRecorded():
             tick.outcome, tick.ended_at, tick.step, tick.step_at = event.outcome, event.at, Step.PACE, event.at
             tick.failure = next((each.failure for each in event.decision.standings if tick.number or tick.brings), "")
-            tick.left = event.left
+            tick.left, tick.queued = event.left, ()
             tick.processes.clear()
         case ev.AssetsRestored():
             tick.restored += (event,)

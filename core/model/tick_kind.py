@@ -28,4 +28,5 @@ class TickKind(Enum):
         return _BY_PURPOSE.get(purpose, cls.OTHER)
 
 
+OF_THE_RUN = (TickKind.FINAL_CHECKS, TickKind.FINAL_REVIEW, TickKind.FINAL_FIX)
 _BY_PURPOSE = {kind.value: kind for kind in TickKind}

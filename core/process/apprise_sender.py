@@ -12,8 +12,11 @@ def main() -> int:
     known = [sender.add(os.path.expandvars(url)) for url in message["urls"]]
     for number in (number for number, added in enumerate(known, 1) if not added):
         print(f"Apprise does not know address {number} of `notify.urls`.")
+    for service in sender:
+        if service.overflow_mode == apprise.OverflowMode.UPSTREAM:  # which leaves a long message to be refused
+            service.overflow_mode = apprise.OverflowMode.TRUNCATE
     # As text, so that a service that reads HTML or Markdown gets a worker's words escaped.
-    sent = sender.notify(message["text"], message["title"], body_format=apprise.NotifyFormat.TEXT)
+    sent = sender.notify(message["message"], message["title"], body_format=apprise.NotifyFormat.TEXT)
     if not sent:
         print("A service did not take the notification. `apprise -vv -b test URL` says why.")
     return 0 if sent and all(known) else 1

@@ -64,7 +64,7 @@ class ConsentRequests:
         below = {process.pid: process for process in tree.descendants(keeper)}
         for process in below.values():
             with suppress(psutil.Error):
-                if SCRIPT not in process.cmdline():
+                if not any(word.endswith(f"/shims/{SCRIPT}") for word in process.cmdline()):
                     continue
                 self._askers.append(process)
                 for parent in reversed(process.parents()):

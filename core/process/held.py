@@ -4,6 +4,8 @@ It is started by a shim on the worker's PATH, or by git as the helper that every
 bare script, perhaps inside an agent's own sandbox, so it uses only the standard library and talks through files.
 """
 
+from __future__ import annotations  # behind a launcher, an older Python may run this
+
 import fcntl
 import json
 import os

@@ -50,7 +50,15 @@ class Keeper:
                 if not self.dismissed:
                     os.write(self.pipe, ended)
 
-    def keep(self, argv: list[str], env: dict[str, str], marker: str, stop_signal: int, files: dict[str, str]) -> bytes:
+    def keep(
+        self,
+        argv: list[str],
+        env: dict[str, str],
+        marker: str,
+        stop_signal: int,
+        files: dict[str, str],
+        is_launcher: bool,
+    ) -> bytes:
         """Returns the exit code and the time, as one line."""
         began, self.child, self.code = time.monotonic(), None, None
         try:
@@ -66,7 +74,7 @@ class Keeper:
             if self.code is None and stop_signal != signal.SIGTERM:
                 self.ask_to_stop(stop_signal)
         finally:
-            self.sweep(marker)
+            self.sweep(marker, is_launcher)
         return ended
 
     def start(self, argv: list[str], env: dict[str, str], files: dict[str, str]) -> None:
@@ -132,7 +140,7 @@ class Keeper:
             if self.child and pid == self.child.pid:
                 self.code = self.child.returncode = os.waitstatus_to_exitcode(status)
 
-    def sweep(self, marker: str) -> None:
+    def sweep(self, marker: str, is_launcher: bool) -> None:
         if self.adopts and not self.reap():
             return
         sys.path.extend(entry for entry in self.import_path.split(os.pathsep) if entry not in sys.path)
@@ -142,7 +150,11 @@ class Keeper:
             session = tree.in_session(tree.Session(self.child.pid, self.began, time.time())) if self.child else []
             return tree.marked(marker) + session
 
-        tree.end(lambda: tree.descendants(os.getpid()) + ([] if self.adopts else orphans()))
+        def left() -> "list[Process]":
+            found = tree.descendants(os.getpid()) + ([] if self.adopts else orphans())
+            return tree.without_shared_connection(found) if is_launcher else found
+
+        tree.end(left)
         self.dismissed |= self.reap()  # what could not be ended must not pass for the next program's
 
 

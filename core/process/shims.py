@@ -20,7 +20,7 @@ from loopboard.core.model.text import one_line
 from loopboard.core.process import held
 
 ALWAYS = ("git push", "gh pr merge")
-SCRIPT = held.__file__
+SCRIPT = "held.py"
 MERGED = "merged"  # a file among the worker's requests: it ran a merge or the like, which no reflog entry may show
 # GIT_REFLOG_ACTION would replace the words of a checkout, in which `git checkout -` finds the branch before.
 _MARKS = """case " $* " in
@@ -29,6 +29,11 @@ _MARKS = """case " $* " in
 " checkout "*|" switch "*) from=$({git} symbolic-ref -q --short HEAD || {git} rev-parse -q --verify HEAD) 2>/dev/null
   export GIT_REFLOG_ACTION="checkout: moving from $from to {action}" ;;
 esac
+"""
+_FIND = """{variable}={path}
+[ -x "${variable}" ] || {variable}=$(set -f; IFS=:; for folder in $PATH; do
+  [ -e "$folder/{helper}" ] || [ ! -x "$folder/{name}" ] || {{ echo "$folder/{name}"; exit; }}
+done; exit 1) || {{ echo "loopboard: {name} is not installed here" >&2; exit 127; }}
 """
 
 
@@ -60,16 +65,18 @@ def install(
     path = env.get("PATH", os.defpath)
     real = os.pathsep.join(entry for entry in path.split(os.pathsep) if not Path(entry, held.HELPER).exists())
     words = [*rules(listed), ["gh", "pr", "merge"]]
-    ask = shlex.join([sys.executable, "-I", "-S", SCRIPT, str(folder)])
+    shutil.copyfile(held.__file__, script := folder / SCRIPT)  # behind a launcher, loopboard may not be installed
+    ask = _find("python", sys.executable, "python3") + f'exec "$python" -I -S {shlex.join([str(script), str(folder)])}'
     # With no `gh` installed, a shim would make it look as if there were.
     for program in {"git", held.HELPER, *(rule[0] for rule in words[: None if shutil.which("gh", path=real) else -1])}:
         quick = ""
         if program == "git" and (git := shutil.which("git", path=real)):
             marks = ("push", "send-pack", "remote", *("".join(rule[1:2]) for rule in words if rule[0] == "git"))
             matters = "|".join(f"*{shlex.quote(mark)}*" for mark in marks)
-            quick = _MARKS.format(git=shlex.quote(git), folder=held.REQUEST_FOLDER, note=MERGED, action=WORKER_ACTION)
-            quick += f'case "$*" in {matters}) ;; *) exec {shlex.quote(git)} "$@" ;; esac\n'
-        (folder / program).write_text(f'#!/bin/sh\n{quick}exec {ask} {program} "$@"\n')
+            quick = _find("git", git, "git")
+            quick += _MARKS.format(git='"$git"', folder=held.REQUEST_FOLDER, note=MERGED, action=WORKER_ACTION)
+            quick += f'case "$*" in {matters}) ;; *) exec "$git" "$@" ;; esac\n'
+        (folder / program).write_text(f'#!/bin/sh\n{quick}{ask} {program} "$@"\n')
         (folder / program).chmod(0o700)
     # git ignores pushInsteadOf where a remote has an address for pushing, and insteadOf would catch fetches too.
     own = [url for url in remotes.push if "=" not in url and not any(other.startswith(url) for other in remotes.fetch)]
@@ -87,3 +94,8 @@ def install(
         "BASH_ENV": re.sub(r"([$`\\])", r"\\\1", str(folder / "bash-env")),  # bash expands it
         "GIT_CONFIG_PARAMETERS": f"{env.get('GIT_CONFIG_PARAMETERS', '')} {routes}".strip(),
     }
+
+
+def _find(variable: str, path: str, name: str) -> str:
+    """Shell code that sets the variable to a program. Behind a launcher that may be elsewhere on the PATH."""
+    return _FIND.format(variable=variable, path=shlex.quote(path), name=name, helper=held.HELPER)

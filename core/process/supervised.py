@@ -17,6 +17,7 @@ from loopboard.core.model.errors import BadInput
 from loopboard.core.model.text import one_line
 from loopboard.core.process import keeper, tree
 from loopboard.core.process.sandbox import SandboxPaths
+from loopboard.core.process.wrap import FarSide
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,6 +33,8 @@ class Program:
     sandbox_paths: SandboxPaths = field(
         default_factory=SandboxPaths
     )  # what it needs besides its tree, if there is a sandbox
+    client: tuple[str, ...] = ()  # starts `argv` and talks to it. It stays outside any sandbox or launcher
+    far_side: FarSide | None = None  # if it is behind a launcher
 
 
 @dataclass(frozen=True, slots=True)
@@ -116,9 +119,10 @@ class Supervised:
         files = {"cwd": program.cwd, "record": program.record, "stdin": program.stdin or os.devnull, "out": program.out}
         files["session"] = program.record.with_suffix(".session")
         order = {
-            "argv": list(map(str, program.argv)),
+            "argv": list(map(str, (*program.client, *program.argv))),
             "env": {**{name: str(value) for name, value in program.env.items()}, tree.MARKER: marker},
             "marker": marker,
+            "is_launcher": program.far_side is not None,
             "stop_signal": int(program.stop_signal),
             "files": {key: os.path.abspath(path) for key, path in {**files, "err": program.err or program.out}.items()},
         }

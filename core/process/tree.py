@@ -63,6 +63,17 @@ def in_session(session: Session) -> list[psutil.Process]:
     return found
 
 
+def without_shared_connection(processes: list[psutil.Process]) -> list[psutil.Process]:
+    """ssh's ControlPersist leaves a master, and perhaps its jump host, for other lanes. It ends by itself."""
+    titles = {}
+    for process in processes:
+        with suppress(psutil.Error):
+            titles[process] = process.cmdline() if process.name() == "ssh" else []
+    masters = [process for process, title in titles.items() if " ".join(title).rstrip().endswith("[mux]")]
+    spared = [*masters, *(process for process, title in titles.items() if masters and "-W" in title)]
+    return [process for process in processes if process not in spared]
+
+
 def ancestors() -> list[int]:
     try:
         return [parent.pid for parent in psutil.Process().parents()]

@@ -3,13 +3,15 @@
 Launchers differ in what they do to arguments, the environment, signals and exit codes, but all pass stdin on. So the
 launcher is given only `bash`, and the rest comes as a script on stdin, where no secret shows on a command line. The two
 sides share a folder. The far side ends the program once a file there is gone, and leaves its exit code there, so a
-launcher that never ran a check cannot make it green.
+launcher that never ran a check cannot make it green. It claims the start by making a folder there, so of several copies
+only one runs, and the runner can tell time in a queue from time at work.
 """
 
 import os
 import re
 import shlex
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 _LOCAL = ("SHLVL", "_", "OLDPWD", "HOSTNAME", "SHELLOPTS", "BASHOPTS", "UID", "EUID", "PPID")
@@ -19,24 +21,30 @@ _NEAR = """
 folder=$1
 exec 3< "$folder/script"
 rm "$folder/script"
+{keep_stdin}
 {{ {launcher} bash
 }} <&3 3<&- &
-trap 'rm -f "$folder/alive"; wait; exit 130' INT TERM
+trap 'rm -f "$folder/alive"; [ ! -e "$folder/began" ] || wait; exit 130' INT TERM
 wait $!
 code=$?
 rm -f "$folder/alive"
 [ -s "$folder/code" ] && read -r code < "$folder/code" && exit $code
 [ -e "$folder/began" ] && exit $(( code ? code : 1 ))
+[ $code = 0 ] || {{ : > "$folder/refused"; exit $code; }}
 echo "The launcher ran nothing (exit $code). It must pass stdin on to bash, and share $folder." >&2
 exit 126
 """
+_KEEP_STDIN = "exec 4<&0; exec 3< <(cat <&3; exec cat <&4) 4<&-"
+# A job that is cancelled has all its processes signalled, so after a signal this shell waits to see if it is next.
 _FAR = """{{
 {exports}
-cd {cwd} && : > {folder}/began || exit 126
-exec < /dev/null
+cd {cwd} || exit 126
+[ -w {folder} ] || {{ echo "The launcher's side cannot write to" {folder} >&2; exit 126; }}
+mkdir {folder}/began 2>/dev/null && [ -e {folder}/alive ] || exit 0
+exec 4<&0 < /dev/null
 export LOOPBOARD_WRAPPED={marker}
 set -m
-{command} < <(printf %s {stdin}) &
+{command} {stdin} 4<&- &
 program=$!
 unset LOOPBOARD_WRAPPED
 sweep() {{
@@ -45,12 +53,14 @@ sweep() {{
     found=${{found%/*}}; kill -KILL ${{found##*/}}
   done
 }}
-( while [ -e {folder}/alive ]; do sleep 0.2; done; kill -{signal} $program; sleep 1; sweep ) >/dev/null 2>&1 &
+( while [ -e {folder}/alive ]; do sleep 0.2; done; kill -{signal} $program; sleep 1; sweep ) >/dev/null 2>&1 4<&- &
 watch=$!
 set +m
 exec 2>/dev/null
+trap 'sweep; kill -KILL -- -$watch; exit 143' TERM HUP
 wait $program
 code=$?
+[ $code -le 128 ] || sleep 0.3
 sweep
 echo $code > {folder}/code
 kill -KILL -- -$watch
@@ -59,23 +69,52 @@ exit $code
 """
 
 
+@dataclass(frozen=True, slots=True)
+class FarSide:
+    """What the two sides have left in their folder, which is private and starts empty."""
+
+    folder: Path
+
+    @property
+    def has_begun(self) -> bool:
+        return (self.folder / "began").exists()
+
+    @property
+    def was_refused(self) -> bool:
+        """The launcher failed before the program began."""
+        return (self.folder / "refused").exists()
+
+    @property
+    def was_lost(self) -> bool:
+        """Once the launcher has ended: the program began, and its machine, job or connection went first."""
+        return self.has_begun and not (self.folder / "code").exists()
+
+
 def command(
-    launcher: str, argv: Sequence[str], cwd: Path, env: Mapping[str, str], stdin: bytes, stop_signal: int, folder: Path
+    launcher: str,
+    argv: Sequence[str],
+    cwd: Path,
+    env: Mapping[str, str],
+    stdin: bytes | None,
+    stop_signal: int,
+    far: FarSide,
 ) -> list[str]:
-    """What to run here. It must be stopped with SIGINT. `folder` is private, empty, and seen from both sides."""
+    """What to run here. It must be stopped with SIGINT. With no `stdin`, its own stdin reaches the program."""
+    folder = far.folder
     text = _FAR.format(
         exports="\n".join(_export(name, value) for name, value in env.items() if _passes(name)),
         cwd=shlex.quote(str(cwd)),
         folder=shlex.quote(str(folder)),
         marker=os.urandom(8).hex(),
         command=shlex.join(["env", *argv]),
-        stdin=shlex.quote(os.fsdecode(stdin).replace("\0", "")),
+        stdin="<&4" if stdin is None else f"< <(printf %s {shlex.quote(os.fsdecode(stdin).replace(chr(0), ''))})",
         signal=int(stop_signal),
     )
     (folder / "alive").touch()
     with open(os.open(folder / "script", os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "wb") as file:
         file.write(os.fsencode(text))
-    return ["bash", "-c", _NEAR.format(launcher=launcher.strip()), "wrap", str(folder)]
+    near = _NEAR.format(launcher=launcher.strip(), keep_stdin=_KEEP_STDIN * (stdin is None))
+    return ["bash", "-c", near, "wrap", str(folder)]
 
 
 def _passes(name: str) -> bool:

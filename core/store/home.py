@@ -30,6 +30,11 @@ class LoopHome(NamedTuple):
         return self.path / "lock"
 
     @property
+    def takeover_lock(self) -> Path:
+        """Held by `takeover` for as long as the user has the session, so a closed terminal ends it too."""
+        return self.path / "takeover"
+
+    @property
     def vault(self) -> Path:
         """Copies of files, by their hash."""
         return self.path / "assets"

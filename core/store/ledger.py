@@ -33,8 +33,9 @@ Listener = Callable[[Event, LoopState], None]
 class Ledger:
     """A ledger and the state that it folds into. Reading again costs only the new lines."""
 
-    def __init__(self, path: Path, *, from_checkpoint: bool = False) -> None:
-        self.path = path
+    def __init__(self, path: Path, *, from_checkpoint: bool = False, up_to_run: str | None = None) -> None:
+        """`up_to_run` leaves out all runs after that one."""
+        self.path, self._last_run = path, up_to_run
         self.state, self._offset, self._lines = LoopState(), 0, 0
         self._archive = TickArchive(path, _EVENTS.decode)
         if from_checkpoint and path.with_name("checkpoint").exists():
@@ -64,6 +65,8 @@ class Ledger:
                         raise self._damage(f"this line is longer than the limit of {LONGEST_LINE // 2**20} MiB")
                     if not line.endswith(b"\n") or (not file.peek(1) and _is_torn(line)):
                         break  # still being written, or torn by a crash
+                    if self._last_run and self._starts_a_later_run(line):
+                        break
                     event = self._fold(line)
                     self._offset += len(line)
                     self._lines += 1
@@ -119,6 +122,10 @@ class Ledger:
         self.keep_checkpoint()
         self._keep_summary()
         return stored
+
+    def _starts_a_later_run(self, line: bytes) -> bool:
+        is_last = self.state.runs and self.state.run.id == self._last_run
+        return bool(is_last and line.strip() and msgspec.json.decode(line, type=_Head).event == "run-started")
 
     def _keep_summary(self) -> None:
         if self.state.runs:

@@ -126,3 +126,12 @@ class Loop:
             "worked-seconds": round(self.worked(time.time()), 1) if run else 0,
             "error": str(self.damage) if self.damage else None,
         }
+
+
+class PastRun(Loop):
+    """A loop as it was when one of its earlier runs had ended."""
+
+    def __init__(self, home: LoopHome, run: str) -> None:
+        self.home, self.alive, self.damage, self.answered, self.ordered = home, False, None, set(), {}
+        self._ledger = Ledger(home.ledger, up_to_run=run)
+        self._ledger.catch_up()

@@ -174,7 +174,8 @@ def test_a_unit_that_is_added_mid_run_is_built_after_a_yes(project):
 @pytest.mark.parametrize(("mends", "status"), [(True, "proven"), (False, "blocked")])
 def test_the_close_reopens_a_unit_whose_check_went_red(project, mends, status):
     again = BUILD if mends else f"{BUILD}; touch $OUT/cursed"
-    check = f"{built('A')} && ! rm $OUT/twice 2>/dev/null && {{ ! mv $OUT/cursed $OUT/twice 2>/dev/null || true; }}"
+    # Once cursed, it stays green until the unit is committed, and is red at the close.
+    check = f"{built('A')} && ! {{ [ -e $OUT/cursed ] && git cat-file -e HEAD:made-A && git diff --quiet; }}"
     project.write("check-a", check)
     prd(project, "A", "B", A={"suggested_tests": ["sh ./check-a"]}).commit()
     result = project.run(by_unit(A=f"if [ -f made-B ]; then {again}; else {BUILD}; fi", B=f"{BUILD}; rm made-A"), **PRD)

@@ -41,6 +41,9 @@ KEYS = (
     Key("back", "escape", MOVE, "Leave the zoom, then the search, then follow the latest tick again", "back"),
     Key("pause", "p", CONTROL, "Let the tick end, and start no other", "pause"),
     Key("steer", "s", CONTROL, "Add a note to the next prompt", "steer"),
+    Key(
+        "takeover", "T", CONTROL, "Stop the worker, and go on in its conversation yourself; it asks first", "take over"
+    ),
     Key("lessons", "L", LOOK, "List the lessons, kept notes and answers, and drop one", "lessons"),
     Key("retry", "R", CONTROL, "Give the chosen or blocked unit new attempts", "retry"),
     Key("skip", "S", CONTROL, "Go on without the chosen or blocked unit", "skip"),
@@ -64,6 +67,7 @@ KEYS = (
     Key("ledger", "4", LOOK, "Ledger: everything that happened"),
     Key("contract", "5", LOOK, "Contract: scope, permissions, budget and stop rules"),
     Key("proof", "v", LOOK, "Proof: why a unit is proven, or why it is not"),
+    Key("history", "H", LOOK, "History: the runs of this project, and what they cost"),
     Key("next-page", "right_square_bracket", LOOK, "Turn to the next page"),
     Key("previous-page", "left_square_bracket", LOOK, "Turn to the page before"),
     Key("zoom", "z plus", LOOK, "Give the pane the whole screen", "zoom"),

@@ -8,7 +8,7 @@ from itertools import groupby
 from loopboard.core.model.contract import Unit
 from loopboard.core.model.facts import FINISHED, UnitStatus
 from loopboard.core.model.state import Tick, total_usd
-from loopboard.core.model.tick_kind import TickKind
+from loopboard.core.model.tick_kind import OF_THE_RUN
 from loopboard.core.store.loop import Loop
 from loopboard.core.watch.proof import proofs
 from loopboard.tui.board.selection import Spot
@@ -53,7 +53,7 @@ class Outline:
         self._listed_for: object = None
 
     def unit_of(self, tick: Tick) -> str:
-        return tick.unit if tick.kind is not TickKind.FINAL_CHECKS and tick.unit in self.units else ""
+        return tick.unit if tick.kind not in OF_THE_RUN and tick.unit in self.units else ""
 
     def first(self, *statuses: UnitStatus) -> str | None:
         there = next((status for status in statuses if self.tally[status]), None)

@@ -17,7 +17,7 @@ from loopboard.tui.board.selection import Selection
 from loopboard.tui.board.styles import Styler
 from loopboard.tui.words import Tone, outcomes
 
-PAGES = ("Activity", "Checks", "Diff", "Ledger", "Contract", "Proof")
+PAGES = ("Activity", "Checks", "Diff", "Ledger", "Contract", "Proof", "History")
 JUDGED = {"accept": "Evidence", "review": "Findings"}  # a last page, by mission
 _NUMBER = re.compile(r"^(?:[A-Za-z]{1,5}-?)?[0-9]+[a-z]?(?:[-.][0-9]+)*(?![^\W_])|[0-9]+$")  # leading, or else last
 _LONGEST_ID = 9
@@ -46,7 +46,7 @@ class View:
     @property
     def pages(self) -> tuple[str, ...]:
         if self.foreign:
-            return tuple(page for page in PAGES if page not in ("Checks", "Diff", "Proof"))
+            return tuple(page for page in PAGES if page not in ("Checks", "Diff", "Proof", "History"))
         mission = "review" if self.run.closing else self.run.contract.mission
         return (*PAGES, JUDGED[mission]) if mission in JUDGED else PAGES
 
@@ -93,6 +93,12 @@ class View:
             else None
         )
         return self.outline.units.get(asked or self.outline.first(UnitStatus.BLOCKED) or "")
+
+    @cached_property
+    def unit_to_take_over(self) -> str | None:
+        """That of the tick on screen, or else of the latest builder."""
+        ticks = [*filter(None, [self.tick]), *reversed(self.run.worked_ticks[-20:])]
+        return None if self.foreign else next((tick.unit for tick in ticks if tick.builder), None)
 
     @cached_property
     def gates(self) -> list[tuple[Loop, Gate]]:

@@ -22,12 +22,20 @@ _SECTIONS = {
         "accept": "run",
         "review": "run",
     },
-    "Look": {"status": "status", "report": "reports", "log": "reports", "diff": "reports", "wait": "wait"},
+    "Look": {
+        "status": "status",
+        "report": "reports",
+        "log": "reports",
+        "diff": "reports",
+        "history": "history",
+        "wait": "wait",
+    },
     "In tmux": {"panel": "panel"},
     "Control": dict.fromkeys(
         ("approve", "reject", "revise", "pause", "resume", "abort", "steer", "extend", "retry", "skip", "promote"),
         "controls",
-    ),
+    )
+    | {"takeover": "takeover"},
     "Look after": {
         "doctor": "doctor",
         "clean": "clean",

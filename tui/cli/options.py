@@ -68,12 +68,16 @@ def agent_options(function: F) -> F:
         click.option(
             "--agent",
             metavar="NAME[,NAME]",
-            help="claude, codex, gemini or opencode, then its fallbacks; NAME:MODEL gives one a model. "
-            "Default: the first one installed.",
+            help="claude, codex, gemini, opencode, copilot or qwen, then its fallbacks. NAME:MODEL sets a model. "
+            "Default: the first of the first four that is installed.",
         ),
         click.option("--model", metavar="M", help="The first agent's model, as it names it."),
         click.option("--retry-model", metavar="M[,M]", help="A stronger model, from a unit's second attempt on."),
         click.option("--agent-cmd", metavar="CMD", help="Any shell command as the agent. It gets the prompt on stdin."),
+        click.option("--agent-acp", metavar="CMD", help="Any agent that speaks the Agent Client Protocol on stdio."),
+        click.option(
+            "--allow-tool", multiple=True, metavar="NAME", help="A tool that builders may use, like WebFetch. Repeats."
+        ),
         click.option(
             "--withhold-key", is_flag=True, default=None, help="Keep API keys from it, so its login is billed."
         ),
@@ -205,6 +209,6 @@ def _keep_secrets_out(given: dict[str, Any]) -> None:
     """Commands are stored in the ledger, so they name a secret's variable instead of holding its value."""
     known = secrets.among(os.environ)
     given["verify"] = tuple(secrets.by_name(command, known) for command in given.get("verify", ()))
-    if given.get("agent_cmd"):
-        given["agent_cmd"], lifted = secrets.lift(secrets.by_name(given["agent_cmd"], known))
+    for key in filter(given.get, ("agent_cmd", "agent_acp")):
+        given[key], lifted = secrets.lift(secrets.by_name(given[key], known))
         os.environ.update(lifted)

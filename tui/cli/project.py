@@ -1,5 +1,6 @@
 """The project that holds the current folder, and the two ways to name one of its loops."""
 
+import os
 from pathlib import Path
 
 import click
@@ -15,7 +16,23 @@ def complete_loop(context: click.Context, parameter: click.Parameter, typed: str
     return [home.name for home in current_project().homes() if home.name.startswith(typed)]
 
 
-loop_argument = click.argument("name", metavar="[LOOP]", required=False, shell_complete=complete_loop)
+def _enter_its_project(context: click.Context, parameter: click.Parameter, name: str | None) -> str | None:
+    """`FOLDER/LOOP` names a loop of another project."""
+    folder, slash, loop = (name or "").rpartition("/")
+    if not (slash and loop and os.path.isdir(folder or slash)):
+        return name
+    os.chdir(folder or slash)
+    return loop
+
+
+loop_argument = click.argument(
+    "name", metavar="[LOOP]", required=False, shell_complete=complete_loop, callback=_enter_its_project
+)
 loop_option = click.option(
-    "--loop", "name", metavar="LOOP", shell_complete=complete_loop, help="Which loop, if several fit."
+    "--loop",
+    "name",
+    metavar="LOOP",
+    shell_complete=complete_loop,
+    callback=_enter_its_project,
+    help="Which loop, if several fit.",
 )

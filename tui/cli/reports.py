@@ -12,7 +12,7 @@ from loopboard.core.model.errors import BadInput
 from loopboard.core.model.state import Run, Tick
 from loopboard.core.model.text import listing, one_line
 from loopboard.core.store import logs
-from loopboard.core.store.loop import Loop
+from loopboard.core.store.loop import Loop, PastRun
 from loopboard.core.watch import loops
 from loopboard.core.watch.activity import ActivityFeed
 from loopboard.core.watch.proof import changed_since_proof
@@ -116,9 +116,10 @@ def diff(name: str | None, number: int | None, whole_run: bool, gate: str | None
 @_tick_option
 @click.option("--json", "as_json", is_flag=True, help="The run's report, as `run --json` prints it.")
 @click.option("--markdown", is_flag=True, help="The work and its proof, as a pull request describes them.")
-def report(name: str | None, number: int | None, as_json: bool, markdown: bool) -> None:
-    """Tell the last run, or one tick, in plain words."""
-    loop = _loop(name)
+@click.option("--run", "run_id", metavar="ID", help="An earlier run. `loopboard history` lists them.")
+def report(name: str | None, number: int | None, as_json: bool, markdown: bool, run_id: str | None) -> None:
+    """Describe the last run, an earlier one, or one tick."""
+    loop = _loop(name) if run_id is None else _as_of(name, run_id)
     if as_json and number is not None:
         raise BadInput("--json reports a whole run", "Leave out --tick.")
     if markdown and (as_json or number is not None):
@@ -128,13 +129,21 @@ def report(name: str | None, number: int | None, as_json: bool, markdown: bool) 
     elif as_json:
         say_json(loop.report_json())
     elif number is None:
-        say_all(run_report(loop, changed_since_proof(loop)))
+        say_all(run_report(loop, [] if isinstance(loop, PastRun) else changed_since_proof(loop)))
     else:
         say_all(tick_report(loop, _tick(loop, number)))
 
 
 def _loop(name: str | None) -> Loop:
     return loops.choose(loops.read_loops(current_project()), name)
+
+
+def _as_of(name: str | None, run_id: str) -> Loop:
+    for loop in loops.candidates(loops.read_loops(current_project()), name):
+        if any(run.id == run_id for run in loop.state.runs):
+            return loop if loop.run.id == run_id else PastRun(loop.home, run_id)
+    cause = f"{name or 'this project'} has no run `{one_line(run_id)}`"
+    raise BadInput(cause, "`loopboard history` lists the runs with their ids.")
 
 
 def _tick(loop: Loop, number: int | None, *, seen: bool = False) -> Tick:

@@ -40,7 +40,9 @@ def status(name: str | None, as_json: bool, one_line: bool, everywhere: bool) ->
         say(f"No loops in {where} yet. `loopboard init` writes one, and `loopboard demo` shows one at work.")
     for loop in () if as_json else loops:
         title = f"{loop.name} in {watch.projects[loop].root}" if everywhere else loop.name
-        _describe_foreign(loop, title) if isinstance(loop, ForeignLoop) else _describe(loop, title)
+        project = watch.projects[loop]
+        called_here = loop.name if project == watch.project else str(project.root / loop.name)
+        _describe_foreign(loop, title) if isinstance(loop, ForeignLoop) else _describe(loop, title, called_here)
     for loop in loops:
         if loop.damage:
             say(error_message(loop.damage), Tone.FAILED, err=True)
@@ -55,7 +57,7 @@ def _describe_foreign(loop: ForeignLoop, title: str) -> None:
     say_all(foreign_lines(loop, title, time.time()))
 
 
-def _describe(loop: Loop, title: str) -> None:
+def _describe(loop: Loop, title: str, called_here: str) -> None:
     from loopboard.core.watch.proof import changed_since_proof
     from loopboard.tui.words.chain import chain_lines
     from loopboard.tui.words.report import next_steps
@@ -73,12 +75,12 @@ def _describe(loop: Loop, title: str) -> None:
         say(f"  {loop.unit_status(run.contract.plan.units[0].id)}: {run.contract.plan.units[0].title}")
     for tick in run.live.values() if loop.alive else ():
         pausing = "; it pauses after this tick" if run.paused else ""
-        say(f"  {progress.tick_name(tick)}: {tick.step} for {format_duration(now - tick.step_at)}{pausing}")
+        say(f"  {progress.tick_name(tick)}: {progress.doing(tick)} for {format_duration(now - tick.step_at)}{pausing}")
     if run.ending:
         say(f"  {summary(run, loop.status, [])}")
     elif run.wait:
         say(f"  {progress.waiting(run.wait, now)}", Tone.TEXT if run.wait.after else Tone.WARNING)
     if stale := changed_since_proof(loop):
         say(f"  Files have changed since that proof: {listing(stale)}.", Tone.WARNING)
-    for step in next_steps(loop) if not run.ending else ():
+    for step in next_steps(loop, called_here) if not run.ending else ():
         say(f"  {step.text}", step.tone)

@@ -15,6 +15,8 @@ _VALUES = (
         "assets",
         "agent",
         "agent_cmd",
+        "agent_acp",
+        "allow_tool",
         "commit_subject",
         "model",
         "retry_model",

@@ -132,6 +132,7 @@ def _crew(contract: Contract) -> list[tuple[str, str]]:
     for agent in agents:
         who = f"{agent.name}: " if len(agents) > 1 else ""
         rows += [(label, who + text) for label, text in (("may", agent.permissions), ("bills", agent.billing)) if text]
+    rows += [("allows", f"{listing(contract.chosen.allow_tool, 20)}, to builders")] * bool(contract.chosen.allow_tool)
     held = listing(["git push", "gh pr merge", *contract.chosen.hold], 20)
     return [*(rows or [("agent", "none is installed")]), ("holds", f"{held}, until you approve")]
 
@@ -201,7 +202,8 @@ def _stops(contract: Contract) -> str:
 
 def about_your_edits(contract: Contract) -> str:
     """For a run that works where the user does, with an agent that does not say which files it writes."""
-    if contract.worktree or contract.looks_only or not any(each.command for each in crew.everyone(contract).values()):
+    is_silent = any(each.command or each.acp for each in crew.everyone(contract).values())
+    if contract.worktree or contract.looks_only or not is_silent:
         return ""
     offer = " --worktree keeps them apart." * contract.in_git
     return f"Your edits in this checkout will be mixed in with the worker's, which does not say what it wrote.{offer}"

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from loopboard.core.model.contract import Unit
 from loopboard.core.model.durations import format_duration
 from loopboard.core.model.findings import Finding
-from loopboard.core.model.state import Run, Tick, Worker
+from loopboard.core.model.state import USER, Run, Tick, Worker
 from loopboard.tui.words import Tone
 from loopboard.tui.words.judgements import SEVERITY_TONES
 
@@ -24,7 +24,7 @@ def roughly(seconds: float) -> str:
 
 
 def worker_name(worker: Worker) -> str:
-    return worker.persona or worker.role
+    return "you" if worker.agent == USER else worker.persona or worker.role
 
 
 def lane_name(tick: Tick) -> str:

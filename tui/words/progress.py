@@ -16,6 +16,7 @@ from loopboard.core.model.commands import (
     Rewind,
     Skip,
     Steer,
+    TakeOver,
 )
 from loopboard.core.model.durations import format_duration
 from loopboard.core.model.facts import (
@@ -34,7 +35,7 @@ from loopboard.core.model.facts import (
 )
 from loopboard.core.model.findings import Statement
 from loopboard.core.model.proof import Evidence
-from loopboard.core.model.state import LoopState, Run, Tick, Worker
+from loopboard.core.model.state import USER, LoopState, Run, Tick, Worker
 from loopboard.core.model.text import count, listing, money, one_line, when
 from loopboard.core.model.tick_kind import TickKind
 from loopboard.tui.words import Line, Tone, outcomes
@@ -43,6 +44,8 @@ from loopboard.tui.words.judgements import finding_line, in_short
 _ENDS = {
     WorkerEnd.LIMITED: "hit a usage limit",
     WorkerEnd.OUTAGE: "met an outage",
+    WorkerEnd.LOST: "was lost",
+    WorkerEnd.TAKEN_OVER: "was stopped",
     WorkerEnd.OVERFLOWED: "overflowed its context",
 }
 _STATUS_TONES = {
@@ -88,6 +91,18 @@ def tick_name(tick: Tick) -> str:
     return f"tick {tick.number}" if tick.number else tick.purpose.partition(":")[0] or "checks only"
 
 
+def doing(tick: Tick) -> str:
+    """What a live tick is at."""
+    return "queued" if tick.queued else "taken over" if tick.by_user and tick.result is None else tick.step
+
+
+def after_takeover(loop: str, *, is_checked: bool, is_running: bool) -> str:
+    if is_checked:
+        return f"{loop} now checks your work, and goes on."
+    state = "goes on" if is_running else "is not running"
+    return f"{loop} {state}. It had no tick open for this session, so any changes are yours to check and commit."
+
+
 def check_line(result: CheckResult) -> Line:
     facts = [result.remark, "" if result.score is None else f"score {result.score:g}", format_duration(result.seconds)]
     text = f"{one_line(result.label, 80)}  ({', '.join(filter(None, facts))})"
@@ -97,6 +112,8 @@ def check_line(result: CheckResult) -> Line:
 
 
 def worker_line(worker: Worker, result: WorkerResult) -> Line:
+    if worker.agent == USER:
+        return Line("you left your session" if result.end is WorkerEnd.FINISHED else "your session was not checked")
     spend: Spend = result.spend
     facts = format_duration(result.seconds) + ("" if spend.usd is None else f", {cost(spend.usd, spend.estimated)}")
     name = "worker" if worker.role is Role.BUILD else worker.persona or worker.role
@@ -136,7 +153,7 @@ def narrate(event: ev.Event, state: LoopState) -> list[Line]:
 def _fallback_agent(event: ev.WorkerStarted, run: Run) -> list[Line]:
     """Who works is worth a line only if it is not the contract's first choice."""
     usual = run.contract.agent
-    if usual is None or (usual.name, usual.model) == (event.agent, event.model):
+    if usual is None or event.agent == USER or (usual.name, usual.model) == (event.agent, event.model):
         return []
     return [Line(f"{event.persona or event.role}: {event.agent}" + (f", model {event.model}" if event.model else ""))]
 
@@ -180,6 +197,8 @@ def _about_the_run(event: ev.Event) -> list[Line]:
             return [Line(f"rewound to {when(event.tick)}: {count(len(event.paths), 'file')} put back", Tone.WARNING)]
         case ev.RewindEnded() if event.refusal:
             return [Line(f"nothing was rewound: {event.refusal}", Tone.WARNING)]
+        case ev.TakeoverStarted():
+            return [Line("the session is yours, and the loop waits for you", Tone.ACCENT)]
         case ev.GrantUsed():
             return [Line(f"the command that you approved at {event.gate} goes on")]
         case ev.AnswerFailed():
@@ -208,6 +227,8 @@ def _about_a_tick(event: ev.Event, tick: Tick) -> list[Line]:
             ]
         case ev.WorkerExited() if event.worker in tick.workers:  # a reader of the file can be ahead of the state
             return [worker_line(tick.workers[event.worker], event.result)]
+        case ev.Queued():
+            return [Line("queued by the launcher" if event.waits else "out of the queue", Tone.MUTED)]
         case ev.TreeSeen() if tick.builds:
             return [Line(f"{count(event.changed, 'file')} changed", Tone.MUTED)]
         case ev.CheckEnded():
@@ -283,6 +304,8 @@ def _command(command: Command) -> str:
             )
         case Retry(unit) | Skip(unit):
             what = f"asked to {type(command.request).__name__.lower()} {unit}"
+        case TakeOver(unit):
+            what = f"asked to take over {unit}"
         case Pause() | Resume() | Abort() | Promote() | Rewind():
             what = f"asked to {type(command.request).__name__.lower()}"
     return f"{command.who} {what}"

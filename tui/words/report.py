@@ -14,7 +14,7 @@ from loopboard.core.model.facts import GateKind, Outcome, RunStatus, Standing, U
 from loopboard.core.model.report import summary
 from loopboard.core.model.state import Run, Tick
 from loopboard.core.model.text import count, listing
-from loopboard.core.store.loop import Loop
+from loopboard.core.store.loop import Loop, PastRun
 from loopboard.core.workspace.snapshot_reader import SnapshotReader
 from loopboard.tui.words import Line, Tone, judgements, outcomes, progress
 from loopboard.tui.words.chain import chain_lines, more_units
@@ -96,7 +96,7 @@ def run_report(loop: Loop, stale: list[str]) -> Iterator[Line]:
         )
     yield from judgements.sections(run, loop.home.path)
     yield from _remarks(run.remarks)
-    if steps := list(next_steps(loop)):
+    if not isinstance(loop, PastRun) and (steps := list(next_steps(loop))):
         yield from (Line(""), *steps)
 
 
@@ -120,8 +120,9 @@ def tick_report(loop: Loop, tick: Tick) -> Iterator[Line]:
     yield Line(f"logs: {loop.home.path / 'ticks' / tick.id}", Tone.MUTED)
 
 
-def next_steps(loop: Loop) -> Iterator[Line]:
-    name = shlex.quote(loop.name)
+def next_steps(loop: Loop, called_here: str = "") -> Iterator[Line]:
+    """`called_here` names a loop of another project."""
+    name = shlex.quote(called_here or loop.name)
     for gate in loop.gates:
         which = f" --gate {gate.id}" if len(loop.gates) > 1 else ""
         yield Line(f"Gate {gate.id} ({gate.kind}) waits for you: {gate.question}", Tone.GATE)

@@ -139,19 +139,19 @@ def abort(loop: Loop) -> None:
     """Returns once the worker is gone and the run has ended."""
     watched, run = Loop(loop.home), loop.run.id
     try:
-        inbox.send(loop.home, run, _who(), Abort())
+        inbox.send(loop.home, run, who(), Abort())
     except OSError:  # the disk is full, so the worker is ended first, and the record gets the space kept for it
         if pid := watched.pid:
             os.kill(pid, signal.SIGINT)
             _wait(watched, lambda: not watched.alive, _GONE_WITHIN)
         loop.home.reserve.unlink(missing_ok=True)
-        inbox.send(loop.home, run, _who(), Abort())
+        inbox.send(loop.home, run, who(), Abort())
     if not _wait(watched, lambda: not watched.alive or watched.run.id != run, _GONE_WITHIN):
         raise BadInput(f"the runner (pid {watched.pid}) does not answer", "Kill it: its keeper then ends the worker.")
     if watched.state.unfinished and watched.run.id == run:
         from loopboard.core.engine.lifecycle import without_runner
 
-        without_runner.abort(loop.home, _who())
+        without_runner.abort(loop.home, who())
 
 
 def preview_rewind(loop: Loop, tick: str | None) -> "Preview":
@@ -166,7 +166,7 @@ def rewind(loop: Loop, tick: str | None) -> None:
     refuse_while_working(loop)
     watched = Loop(loop.home)
     if watched.alive:
-        command = inbox.send(loop.home, loop.run.id, _who(), Rewind(tick))
+        command = inbox.send(loop.home, loop.run.id, who(), Rewind(tick))
 
         def is_over() -> bool:
             state = watched.state
@@ -194,7 +194,7 @@ def refuse_while_working(loop: Loop) -> None:
 
 def _send(loop: Loop, request: Request) -> None:
     """If a runner is alive, wait until it has taken the command, so that the next `status` shows it."""
-    command = inbox.send(loop.home, loop.run.id, _who(), request)
+    command = inbox.send(loop.home, loop.run.id, who(), request)
     deadline = time.monotonic() + _APPLIED_WITHIN
     while loop.alive and time.monotonic() < deadline and command in inbox.waiting(loop.home):
         time.sleep(0.02)
@@ -221,7 +221,7 @@ def _note(text: str) -> str:
     return secrets.mask(text.strip(), secrets.among(os.environ)).encode(errors="replace").decode()
 
 
-def _who() -> str:
+def who() -> str:
     try:
         return getpass.getuser()
     except (KeyError, OSError):

@@ -90,6 +90,7 @@ async def _run(start: Start, listener: Listener | None, opened: Callable[[Contex
             try:
                 if opened:
                     opened(context)
+                await notifier.start()
                 await drive(context, wait=start.wait)
                 while context.run.to_build:
                     context = build_plan.begin(context, held)

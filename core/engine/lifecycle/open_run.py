@@ -34,6 +34,8 @@ from loopboard.core.workspace.repository import Repository
 _OPEN = (
     "agent",
     "agent_cmd",
+    "agent_acp",
+    "allow_tool",
     "model",
     "retry_model",
     "withhold_key",
@@ -250,7 +252,7 @@ def _amended(contract: Contract, now: Options) -> Contract:
 
     flags = Options(**{name: getattr(now, name) for name in _OPEN}, limits=structs.replace(Limits(), **changed))
     earlier = contract.chosen
-    if contract.agent and not (earlier.agent or earlier.agent_cmd):  # it was found; one installed since is not it
+    if contract.agent and not (earlier.agent or earlier.agent_command):  # it was found; one installed since is not it
         earlier = structs.replace(earlier, agent=contract.agent.name)
     budget = contract.budget.under(flags.limits)
     amended = structs.replace(contract, options=flags.over(was), chosen=flags.over(earlier), budget=budget)

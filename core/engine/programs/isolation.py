@@ -76,11 +76,11 @@ def enclosed(
         if chosen.sandbox:
             program = _in_the_sandbox(checkout, scratch.path, program, own)
         if chosen.wrap and wrapped:
-            given = program.stdin.read_bytes() if program.stdin else b""
-            argv = wrap.command(
-                chosen.wrap, program.argv, program.cwd, program.env, given, program.stop_signal, Path(folder)
-            )
-            program = replace(program, argv=argv, stdin=None, stop_signal=signal.SIGINT)
+            given = None if program.client else program.stdin.read_bytes() if program.stdin else b""
+            far = wrap.FarSide(Path(folder))
+            argv = wrap.command(chosen.wrap, program.argv, program.cwd, program.env, given, program.stop_signal, far)
+            stdin = program.stdin if program.client else None
+            program = replace(program, argv=argv, stdin=stdin, stop_signal=signal.SIGINT, far_side=far)
         try:
             yield program
         finally:

@@ -7,22 +7,26 @@ import os
 import sys
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 
 from loopboard.core.engine.run.host import StartProgram
 from loopboard.core.engine.run.journal import Journal
-from loopboard.core.formats.settings import Notify
 from loopboard.core.model import events as ev
 from loopboard.core.model import report
 from loopboard.core.model.errors import BadInput
 from loopboard.core.model.facts import RunStatus, WorkerEnd
+from loopboard.core.model.notify import Notify, about_gate, fitted
 from loopboard.core.model.text import count, plain
 from loopboard.core.process.supervised import Program
 from loopboard.core.store.home import LoopHome
 from loopboard.core.workspace.environment import clean_environment
 
+if TYPE_CHECKING:
+    from loopboard.core.engine.programs.phone import Phone
+
+INSTALL_APPRISE = "In your clone of loopboard, run `pipx install --force '.[notify]'`, or the same with pip."
 _FILE = "notify.json"  # apart from the ledger, because an address holds its token
 _EACH, _AT_THE_END = 30.0, 10.0  # seconds
 _APPRISE = (sys.executable, "-P", "-m", "loopboard.core.process.apprise_sender")
@@ -32,8 +36,9 @@ def describe(notify: Notify) -> tuple[str, list[str]]:
     """For the contract: who is told, and a warning if they cannot be."""
     parts = ["your command"] if notify.command else []
     parts += [count(len(notify.urls), "address", "addresses")] if notify.urls else []
+    parts += ["ntfy, where you can also answer" if notify.answers else "ntfy"] if notify.ntfy else []
     lacking = notify.urls and importlib.util.find_spec("apprise") is None
-    warning = "`notify.urls` needs Apprise, so nothing is sent to them. Install 'loopboard[notify]'."
+    warning = f"`notify.urls` needs Apprise, so nothing is sent to them. {INSTALL_APPRISE}"
     return " and ".join(parts), [warning] if lacking else []
 
 
@@ -55,17 +60,28 @@ class Notifier:
         self._limited: set[str] = set()
         self._queue: asyncio.Queue[dict[str, Any]] = asyncio.Queue()
         self._sending: asyncio.Task[None] | None = None
+        self._phone: Phone | None = None
         self.may_write = True  # to the ledger
+
+    async def start(self) -> None:
+        if self._notify.ntfy:
+            from loopboard.core.engine.programs.phone import Phone  # other runs are spared an HTTP client
+
+            self._phone = Phone(self._journal, self._notify.ntfy, takes_answers=self._notify.answers, warn=self._warn)
+            await self._phone.start()
 
     def listen(self, event: ev.Event) -> None:
         if self._notify == Notify() or not self._journal.state.runs:
             return
         run = self._journal.run
+        if self._phone:
+            self._phone.follow_gates()
         if isinstance(event, ev.AnswerFailed):
             self._told.discard(event.gate.id)
         for gate in (gate for gate in run.open_gates if gate.id not in self._told):
             self._told.add(gate.id)
-            self.send("gate", RunStatus.AWAITING_APPROVAL, gate.question, gate=report.gates_json([gate])[0])
+            facts = {"gate": report.gates_json([gate])[0], "message": about_gate(run, gate)}
+            self.send("gate", RunStatus.AWAITING_APPROVAL, gate.question, **facts)
         if isinstance(event, ev.WorkerExited):
             self._about_a_limit(self._journal.state.ticks[event.tick].workers[event.worker].agent, event)
         if isinstance(event, ev.RunEnded):
@@ -77,14 +93,17 @@ class Notifier:
         run = self._journal.run
         about = {"event": kind, "loop": run.contract.loop, "project": run.contract.origin, "run-id": run.id}
         counters = {"status": status, "iterations": run.iterations, "cost-usd": run.cost}
-        self._queue.put_nowait(
-            {**about, **counters, "title": f"{run.contract.loop}: {status}", "text": plain(text), **more}
-        )
+        words = {"title": f"{run.contract.loop}: {status}", "text": plain(text), "message": fitted(text)}
+        if self._phone and kind != "gate":
+            self._phone.send(words["title"], text)
+        self._queue.put_nowait({**about, **counters, **words, **more})
         self._sending = self._sending or asyncio.create_task(self._send_all())
 
     async def close(self) -> None:
         """The locks are free by now, so a slow notifier holds up no other run."""
         self.may_write = False
+        if self._phone:
+            await self._phone.close(_AT_THE_END)
         if self._sending:
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._queue.join(), _AT_THE_END)
@@ -128,6 +147,8 @@ class Notifier:
             ended = await process.close()
         if ended is None or ended.code != 0:
             why = "it timed out" if ended is None or ended.code is None else f"exit {ended.code}"
-            warning = f"`notify.{name}` failed ({why}). See {home.log(log)}."
-            with suppress(OSError, BadInput):
-                self._journal.note(warning) if self.may_write else print(plain(warning), file=sys.stderr)
+            self._warn(f"`notify.{name}` failed ({why}). See {home.log(log)}.")
+
+    def _warn(self, warning: str) -> None:
+        with suppress(OSError, BadInput):
+            self._journal.note(warning) if self.may_write else print(plain(warning), file=sys.stderr)

@@ -16,8 +16,9 @@ from loopboard.core.engine.run.journal import Journal
 from loopboard.core.engine.run.scratch import Scratch
 from loopboard.core.model import crew
 from loopboard.core.model.contract import Contract
-from loopboard.core.model.events import ProcessStarted
+from loopboard.core.model.events import ProcessStarted, Queued
 from loopboard.core.model.facts import WorkerEnd
+from loopboard.core.model.notify import TOKEN
 from loopboard.core.model.state import Tick
 from loopboard.core.process.sandbox import SandboxPaths
 from loopboard.core.process.supervised import Program
@@ -43,6 +44,7 @@ class Shared:
     shims: dict[str, str] | None = None  # the variables that put them to work, once they are written
     watchers: set[str] = field(default_factory=set)  # checks that end only with CI set
     next_poll: float = -math.inf  # of a pull request, by the monotonic clock
+    launcher_failures: dict[tuple[str, str], int] = field(default_factory=dict)  # in a row, by unit and program
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,6 +59,7 @@ class ProgramSetup:
     secrets: Collection[str]
     start: StartProgram
     started: Callable[[str, str, Process], None]  # with its log and its label
+    queued: Callable[[str, bool], None]  # with its log, and whether it waits in a launcher's queue
     interruption: Callable[[], Stop | None]
     enclose: Callable[[Program], AbstractContextManager[Program]]
     note: Callable[[str], None]
@@ -90,6 +93,10 @@ class Supervisor:
             if tick:
                 journal.append(ProcessStarted(tick.id, log, process.pid, process.born, label))
 
+        def queued(log: str, waits: bool) -> None:
+            if tick:
+                journal.append(Queued(tick.id, log, waits))
+
         return ProgramSetup(
             journal.home,
             Path(contract.target),
@@ -101,6 +108,7 @@ class Supervisor:
             journal.secrets,
             self._start,
             started,
+            queued,
             interruption=partial(self._interruption, bounded),
             enclose=partial(isolation.enclosed, journal, checkout, self.scratch, wrapped=wrapped),
             note=journal.note,
@@ -117,7 +125,7 @@ class Supervisor:
 
 
 def environment(contract: Contract) -> dict[str, str]:
-    env = {name: value for name, value in clean_environment().items() if name not in _OURS}
+    env = {name: value for name, value in clean_environment().items() if name not in _OURS and name != TOKEN}
     target, active = Path(contract.target), Path(env.get("VIRTUAL_ENV", "/"))
     if contract.worktree and active.is_relative_to(contract.origin):  # its editable install would test the wrong tree
         del env["VIRTUAL_ENV"]

@@ -4,6 +4,7 @@ import os
 import signal
 from collections.abc import Callable, Sequence
 
+from loopboard.core.engine.programs import launcher
 from loopboard.core.engine.programs.setup import ProgramSetup, Stop
 from loopboard.core.model.durations import format_duration
 from loopboard.core.model.facts import WorkerEnd
@@ -25,13 +26,14 @@ async def supervise(
     before_the_end: Callable[[], None] = lambda: None,
 ) -> tuple[Exit, Stop | None]:
     """Returns only when the whole tree is gone. The timeout is asked for anew, since `extend` can raise it."""
-    began = setup.clock.monotonic()
     outputs = [path for path in (program.out, program.err) if path]
     with setup.enclose(program) as enclosed:
-        process = setup.start(enclosed, f"{setup.run_id}/{log}")
-        stop = None
+        process, far = setup.start(enclosed, f"{setup.run_id}/{log}"), enclosed.far_side
+        stop, asked = None, setup.clock.monotonic()
         try:
             setup.started(log, label, process)
+            stop = await launcher.wait_in_queue(setup, process, far, log) if far else None
+            began = setup.clock.monotonic() if far else asked
             sizes, printed_at, poll = [0] * len(outputs), began, POLL
             while stop is None and not await process.ended_within(poll):
                 if sizes != (sizes := [logs.size(path) for path in outputs]):
@@ -46,15 +48,19 @@ async def supervise(
         finally:
             before_the_end()
             ended = await process.close()
+        # A client ends the far side itself once it has its answer.
+        has_answered = bool(program.client and ended and ended.code == 0)
+        mishap = launcher.mishap(far) if far and not has_answered else None
     for path in outputs:
         if logs.size(path) > logs.MOST_BYTES:
             os.truncate(path, logs.MOST_BYTES)
         logs.redact(path, setup.secrets)
     if ended is None:
         return Exit(None, setup.clock.monotonic() - began), stop or Stop(WorkerEnd.CRASHED, "its keeper was killed")
+    ended = Exit(ended.code, round(max(0.0, ended.seconds - (began - asked)), 3))
     if ended.code is None:
         return ended, stop or Stop(WorkerEnd.CRASHED, "its keeper was told to stop")
-    return ended, None  # it ended by itself, even if only just in time
+    return ended, mishap  # it ended by itself, even if only just in time
 
 
 async def run_program(
@@ -68,6 +74,8 @@ async def run_program(
         argv, setup.target, setup.env, home.log(log), home.log(log, "exit"), err, None, first, setup.sandbox_paths
     )
     ended, stop = await supervise(setup, program, log, label, timeout)
+    while await launcher.must_try_again(setup, label, stop, err or program.out):
+        ended, stop = await supervise(setup, program, log, label, timeout)
     return ended.code, ended.seconds, stop.why if stop else f"exit {ended.code}" if ended.code else ""
 
 

@@ -3,13 +3,14 @@
 import os
 import tempfile
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 from msgspec import structs
 
 from loopboard.core.agents import adapter
 from loopboard.core.agents.agent import Call, Reading, Stream
-from loopboard.core.engine.programs import consent, isolation
+from loopboard.core.engine.programs import consent, isolation, launcher
 from loopboard.core.engine.programs.setup import ProgramSetup, Stop
 from loopboard.core.engine.programs.supervise import supervise
 from loopboard.core.engine.run.checkout import Checkout
@@ -59,8 +60,10 @@ async def run_worker(
         env = consent.environment(checkout, setup, requests, setup.env | ours)
         writable = (requests.folder, *(checkout.snapshots.git_folders if job.role.writes else ()))
         call = Call(choice, job.role, rails.cost_left(journal.run, tick), cwd, env, home.log(log, "files"), writable)
-        launch = adapter(choice.name).launch(call)
-        journal.append(ev.WorkerStarted(tick.id, name, job.role, choice.name, log, choice.model, seat, job.persona))
+        launch = adapter(choice).launch(replace(call, allowed_tools=checkout.contract.chosen.allow_tool))
+        journal.append(
+            ev.WorkerStarted(tick.id, name, job.role, choice.name, log, choice.model, seat, job.persona, choice.acp)
+        )
         program = Program(
             launch.argv,
             cwd,
@@ -70,6 +73,7 @@ async def run_worker(
             err=home.log(log, "err"),
             stdin=home.log(log, "prompt"),
             stop_signal=launch.stop_signal,
+            client=launch.client,
             sandbox_paths=_sandbox_paths(journal, checkout, setup.scratch.path, call, requests)
             if checkout.contract.chosen.sandbox
             else SandboxPaths(),
@@ -80,7 +84,7 @@ async def run_worker(
         )
         watch = _Watch(journal, tick, worker, asking)
         ended, stop = await supervise(
-            setup,
+            replace(setup, interruption=lambda: setup.interruption() or _wanted_by_user(journal, tick, job)),
             program,
             log,
             name,
@@ -97,7 +101,14 @@ async def run_worker(
     is_complete = job.role.writes and ended.code == 0 and not checkout.contract.chosen.wrap
     writes = watch.read(final=True).writes.result(str(cwd)) if is_complete else None
     facts = {"patched": patched(), "writes": writes, "merged": merged}
-    return _record(journal, tick, worker, reader.read(final=True), ended, stop, **facts)
+    result = _record(journal, tick, worker, reader.read(final=True), ended, stop, **facts)
+    await launcher.must_try_again(setup, job.role.value, stop, home.log(log, "err"))  # the loop starts the next worker
+    return result
+
+
+def _wanted_by_user(journal: Journal, tick: Tick, job: Job) -> Stop | None:
+    is_wanted = job.role.writes and journal.run.is_users_turn(tick.unit)
+    return Stop(WorkerEnd.TAKEN_OVER, "you took over") if is_wanted else None
 
 
 def _sandbox_paths(
@@ -165,7 +176,7 @@ def _record(
         result = structs.replace(result, statement=_statement(journal, stream))
     if stop and stop.end:
         result = structs.replace(result, end=stop.end, words=stop.why, verdict=None)
-    was_killed = ended.code is None or ended.code < 0
+    was_killed = ended.code is None or ended.code < 0 or (result.end is WorkerEnd.LOST and ended.seconds > 1)
     if was_killed and result.spend.usd is None and journal.home.log(worker.log).exists():
         costs = [other.cost for other in journal.run.ticks if other.cost is not None and other is not tick]
         if not worker.role.writes:  # one of several, so a whole tick would be too much
@@ -180,10 +191,10 @@ def _record(
 class _Reader:
     def __init__(self, journal: Journal, worker: Worker) -> None:
         prompt = journal.home.log(worker.log, "prompt")
-        known = crew.everyone(journal.run.contract).get(worker.agent) or AgentChoice(worker.agent)
-        choice, prices = structs.replace(known, model=worker.model), journal.run.contract.chosen.prices
+        known = crew.everyone(journal.run.contract).get(worker.agent) or worker.choice
+        choice, prices = structs.replace(known, model=worker.model, acp=worker.acp), journal.run.contract.chosen.prices
         reading = Reading(choice, logs.head(prompt, logs.size(prompt)), prices, worker.started_at, os.environ)
-        self._stream = adapter(worker.agent).stream(reading)
+        self._stream = adapter(choice).stream(reading)
         self._errors = logs.Follower(journal.home.log(worker.log, "err"))
         self._follower = logs.Follower(journal.home.log(worker.log))
 
@@ -204,7 +215,7 @@ class _Watch:
         self._outputs = [journal.home.log(worker.log, suffix) for suffix in ("out", "err")]
         self._printed = 0
         self._cpu = 0.0
-        self._active_at = self._sampled = self._costed = journal.clock.monotonic()
+        self._active_at = self._sampled = self._costed = 0.0  # from the first look, which follows any queue
         self._concluded: float | None = None
         self._read_at = journal.clock.time()
 
@@ -216,6 +227,8 @@ class _Watch:
 
     def __call__(self, keeper: int) -> Stop | None:
         now, stream = self._journal.clock.monotonic(), self.read()
+        if not self._sampled:
+            self._active_at = self._sampled = self._costed = now
         if (stop := self._asking.poll(keeper)) or self._asking.holds:
             self._active_at = now
             return stop or self._overspent(stream.spend(), now)

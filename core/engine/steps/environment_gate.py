@@ -1,6 +1,5 @@
 """The `environment` gate. While it is open nothing starts, and a tick that met the problem stays live with its work."""
 
-from contextlib import suppress
 from pathlib import Path
 
 from msgspec import structs
@@ -62,28 +61,22 @@ def give_up(context: Context) -> None:
         marks.settle(context.journal, context.plan_cache)
 
 
-def reread_subject(context: Context) -> None:
-    """The one setting that a gate tells the user to change. It decides nothing about the work."""
-    contract = context.run.contract
-    with suppress(BadInput):
-        template = contract.options.commit_subject or read_settings(Path(contract.origin)).options.commit_subject
-        if template and template != contract.chosen.commit_subject:
-            subjects.require_valid(template)
-            chosen = structs.replace(contract.chosen, commit_subject=template)
-            reason = "it takes the commit subject from the settings"
-            context.journal.append(ev.ContractAmended(structs.replace(contract, chosen=chosen), reason))
-
-
-def reread_services(context: Context) -> None:
-    """A gate about a service tells the user to fix that setting."""
-    contract = context.run.contract
-    if not contract.chosen.services:
-        return
+def reread_settings(context: Context) -> None:
+    """Those that a gate may tell the user to change. None of them decides whether work passes."""
+    contract, was = context.run.contract, context.run.contract.chosen
     try:
-        services = read_settings(Path(contract.origin)).options.services
+        now = read_settings(Path(contract.origin)).options
+        template = contract.options.commit_subject or now.commit_subject or was.commit_subject
+        if template:
+            subjects.require_valid(template)
     except BadInput as error:
-        context.journal.note(f"The services stay as they were, because the settings cannot be read: {error}")
+        context.journal.note(f"The run keeps its settings, because the file cannot be used: {error}")
         return
-    if services != contract.chosen.services:
-        amended = structs.replace(contract, chosen=structs.replace(contract.chosen, services=services))
-        context.journal.append(ev.ContractAmended(amended, "it takes the services from the settings"))
+    tools = dict.fromkeys((*was.allow_tool, *(tool for tool in now.allow_tool if tool[:1].isalnum())))
+    chosen = structs.replace(
+        was, commit_subject=template, services=now.services if was.services else (), allow_tool=tuple(tools)
+    )
+    names = {"commit_subject": "the commit subject", "services": "the services", "allow_tool": "the allowed tools"}
+    if changed := [words for name, words in names.items() if getattr(chosen, name) != getattr(was, name)]:
+        reason = f"it takes {' and '.join(changed)} from the settings"
+        context.journal.append(ev.ContractAmended(structs.replace(contract, chosen=chosen), reason))

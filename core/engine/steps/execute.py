@@ -2,6 +2,7 @@
 
 from loopboard.core.engine.git import undo_work, worker_damage
 from loopboard.core.engine.programs import workers
+from loopboard.core.engine.steps import takeover
 from loopboard.core.engine.steps.context import Context
 from loopboard.core.engine.verify import left_out
 from loopboard.core.model import events as ev
@@ -13,10 +14,14 @@ from loopboard.core.model.facts import (
 from loopboard.core.model.state import Tick
 
 
-async def execute(context: Context, tick: Tick, job: Job, choice: AgentChoice) -> None:
+async def execute(context: Context, tick: Tick, job: Job, choice: AgentChoice | None) -> None:
+    """With no `choice`, the tick is the user's."""
     left_out.remember(context.journal, context.checkout, tick)
     undo_work.unshelve(context.journal, context.checkout, tick)
     setup = context.supervisor.setup(context.checkout, tick)
     context.journal.append(ev.StepEntered(tick.id, Step.EXECUTE))
-    await workers.run_worker(context.journal, context.checkout, setup, tick, job, choice, setup.target)
-    worker_damage.end_half_done(context.journal, context.checkout, tick)
+    if choice:
+        await workers.run_worker(context.journal, context.checkout, setup, tick, job, choice, setup.target)
+        worker_damage.end_half_done(context.journal, context.checkout, tick)
+    if context.run.is_users_turn(tick.unit):
+        await takeover.hand_over(context, tick, job.role)

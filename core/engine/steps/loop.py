@@ -4,7 +4,7 @@ import asyncio
 
 from loopboard.core.engine.git import furnish, lanes, undo_work
 from loopboard.core.engine.run.environment import EnvironmentProblem
-from loopboard.core.engine.steps import environment_gate, pace, tick
+from loopboard.core.engine.steps import environment_gate, pace, takeover, tick
 from loopboard.core.engine.steps.context import Context
 from loopboard.core.engine.steps.orient import orient
 from loopboard.core.engine.steps.pick import Pick, Picked, pick
@@ -42,6 +42,7 @@ async def _go_on(context: Context, sleeper: pace.Sleeper, ticks: "_Ticks") -> No
     may_go_on = await orient(context)
     if run.to_build:
         return
+    may_go_on = not takeover.holds_the_loop(context) and may_go_on
     await sleeper.look()
     match _next(context) if may_go_on else None:
         case Decision() as decision:
@@ -52,10 +53,12 @@ async def _go_on(context: Context, sleeper: pace.Sleeper, ticks: "_Ticks") -> No
             await ticks.start(picked)
         case Ending() | None if ticks.running:
             await ticks.wait_for_one()
+        case Ending() | None if run.takeover and not run.takeover.has_started:  # no tick can be opened for it
+            context.journal.append(ev.TakeoverStarted())
         case Ending() as ending:
             await undo_work.drop_late_work(context.journal, context.checkout, context.supervisor)
             pace.end(context, ending)
-        case None if not (context.supervisor.shared.waits or run.paused or run.wait):
+        case None if not (context.supervisor.shared.waits or run.paused or run.wait or run.takeover):
             context.journal.append(ev.RunnerLeft())
         case None:
             await sleeper.rest()
@@ -67,13 +70,14 @@ async def _hold(context: Context, gate: Gate, sleeper: pace.Sleeper, ticks: "_Ti
     context.commands.take()
     if ticks.running:
         await ticks.wait_for_one()
+    elif takeover.holds_the_loop(context, may_open_a_tick=False):
+        await sleeper.rest()
     elif ending := environment_gate.ending(context, gate):
         environment_gate.give_up(context)
         pace.end(context, ending)
     elif gate.id in run.answers or (run.rewind and not run.live):
         ticks.retry()
-        environment_gate.reread_subject(context)
-        environment_gate.reread_services(context)
+        environment_gate.reread_settings(context)
         context.journal.append(ev.GateClosed(gate.id, Decision()))
         if run.resting:
             context.journal.append(ev.Woke())

@@ -47,6 +47,8 @@ def pick(context: Context) -> Pick:
         return assignment
     # The next worker would only ask for the same command again.
     asked = any(gate.kind is GateKind.CONSENT and gate.tick not in run.live for gate in run.gates.values())
+    if assignment and run.is_users_turn(assignment.unit):  # it costs nothing, so no limit or pause holds it up
+        return Picked(assignment)
     if assignment is None or ((run.paused or asked) and not assignment.brings):
         return context.journal.out_of_time()
     return _within_the_rails(context, assignment)

@@ -4,6 +4,7 @@ from loopboard.core.engine.steps import record, verify
 from loopboard.core.engine.steps.context import Context
 from loopboard.core.engine.steps.execute import execute
 from loopboard.core.engine.steps.pick import Picked, begin_tick
+from loopboard.core.engine.verify import denials
 from loopboard.core.model import events as ev
 from loopboard.core.model.conclusions import (
     TickNeeds,
@@ -21,7 +22,7 @@ _COMMIT_ROUNDS = 3  # files that a check, a hook or the user changes are checked
 
 async def run_tick(context: Context, picked: Picked) -> None:
     tick = await begin_tick(context, picked)
-    if picked.assignment.job and picked.choice:
+    if picked.assignment.job:
         await execute(context, tick, picked.assignment.job, picked.choice)
     await conclude(context, tick)
 
@@ -40,6 +41,9 @@ async def conclude(context: Context, tick: Tick, *, afresh: bool = False) -> Non
                 outcome, decision = _cut_short(context, interrupted.ending)
         case outcome:
             decision = Decision()
+    if outcome is Outcome.FAILED and (problem := denials.problem(context.journal, tick)):
+        await record.record(context, tick, Outcome.CUT, Decision())
+        raise problem
     await record.record(context, tick, outcome, decision)
 
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 
 from loopboard.core.engine.programs.setup import ProgramSetup
 from loopboard.core.engine.run.checkout import Checkout
+from loopboard.core.engine.run.environment import EnvironmentProblem
 from loopboard.core.engine.run.journal import Journal
 from loopboard.core.engine.verify import reports
 from loopboard.core.engine.verify.change import Change, check_files_of
@@ -53,11 +54,16 @@ async def run(journal: Journal, checkout: Checkout, setup: ProgramSetup, tick: T
     evidence = f"ticks/{tick.id}/judge.diff"
     diff = checkout.snapshots.evidence(without.tree, tick.checked.tree, paths[:1000])
     (journal.home.path / evidence).write_text("".join(diff), encoding="utf-8")
-    red = await _first_red(checkout, setup, tick, trials)
-    # New tests may need the changes, or clash with a file that has moved. And a test may be flaky.
-    if red and (added or (red.tally and red.tally.failed)) and not setup.interruption():
-        checkout.snapshots.put_back(tick.base.tree, added)
+    try:
         red = await _first_red(checkout, setup, tick, trials)
+        # New tests may need the changes, or clash with a file that has moved. And a test may be flaky.
+        if red and (added or (red.tally and red.tally.failed)) and not setup.interruption():
+            checkout.snapshots.put_back(tick.base.tree, added)
+            red = await _first_red(checkout, setup, tick, trials)
+    except EnvironmentProblem:
+        checkout.snapshots.put_back(tick.checked.tree, (*paths, *added))
+        journal.append(ev.CheckFilesAudited(tick.id, None, finished=False))
+        raise
     finished = setup.interruption() is None
     checkout.snapshots.put_back(tick.checked.tree, (*paths, *added))
     journal.append(ev.CheckFilesAudited(tick.id, red, paths, evidence, finished))

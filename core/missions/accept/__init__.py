@@ -102,7 +102,7 @@ class Accept(Mission):
     def undone(self, state: LoopState, tick: Tick) -> Decision:
         was = state.run.standings[tick.unit]
         return criteria.unmet(
-            state, replace(was, attempts=was.attempts + 1, last=tick.id), attempts.why_undone(tick), tick
+            state, replace(was, attempts=was.attempts + tick.attempts, last=tick.id), attempts.why_undone(tick), tick
         )
 
     def answered(self, state: LoopState, gate: Gate, answer: Answer) -> Decision:

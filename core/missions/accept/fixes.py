@@ -72,7 +72,9 @@ def decide(state: LoopState, tick: Tick) -> tuple[Outcome, Decision]:
         gate = gates.question(state, unit, result.claim_text, gives_up=tick.gives_up)
         asking = replace(was, status=UnitStatus.AWAITING_APPROVAL, gate=gate, since=None, questions=was.questions + 1)
         return Outcome.FAILED, Decision((asking,), gate)
-    now = replace(was, attempts=was.attempts + 1, last=tick.id, evidence=documents.evidence_name(tick), since=None)
+    now = replace(
+        was, attempts=was.attempts + tick.attempts, last=tick.id, evidence=documents.evidence_name(tick), since=None
+    )
     if not now.cleared and (conflict := judging.seat(tick).statement.conflict):
         return Outcome.FAILED, criteria.ask_about_tests(state, now, conflict)
     why = _why_it_failed(run, tick) or ("the worker only asked another question" if tick.asks else "")

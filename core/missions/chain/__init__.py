@@ -138,13 +138,16 @@ class Chain(Mission):
             return final_review.unfixed(state, tick, attempts.why_undone(tick))
         was = state.run.standings[tick.unit]
         why = f"{attempts.why_undone(tick)}, and its work was undone"
-        return verdict.failed(state, replace(was, attempts=was.attempts + 1, shelf=()), why)
+        return verdict.failed(state, replace(was, attempts=was.attempts + tick.attempts, shelf=()), why)
 
     def answered(self, state: LoopState, gate: Gate, answer: Answer) -> Decision:
         return answers.answered(state, gate, answer)
 
     def ordered(self, state: LoopState, order: Order) -> Decision:
         return answers.ordered(state, order)
+
+    def taken_over(self, state: LoopState, unit: str) -> Decision | None:
+        return answers.taken_over(state, unit)
 
 
 def _before_the_work(run: Run, standing: Standing, checks: tuple[Check, ...], briefing: Briefing) -> tuple[Check, ...]:

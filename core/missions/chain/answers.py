@@ -58,6 +58,20 @@ def ordered(state: LoopState, order: Order) -> Decision:
     return Decision((skipped,), undo=f"{was.unit} was skipped")
 
 
+def taken_over(state: LoopState, unit: str) -> Decision | None:
+    """Work that has passed and waits at a gate stays as it is, since that gate is about those very files."""
+    was = state.run.standings[unit]
+    if was.status in FINISHED:
+        return revisions.by_hand(state)
+    if was.status is UnitStatus.PENDING:
+        return Decision()
+    if was.earned or was.unaccepted:
+        return None
+    return Decision(
+        (_afresh(was) if was.status is UnitStatus.BLOCKED else replace(was, status=UnitStatus.PENDING, gate=None),)
+    )
+
+
 def _afresh(was: Standing) -> Standing:
     tried = was.tried and was.since is not None
     return replace(

@@ -20,8 +20,11 @@ def ready(run: Run) -> Iterator[Unit]:
     units, standings, has_lanes = run.contract.plan.units, run.standings, run.contract.lanes is not None
     holding = {unit.id: unit.stage_with(has_lanes) for unit in units if _holds_up_others(standings[unit.id])}
     stage = min(holding.values(), default=0)
-    pending = (unit for unit in units if standings[unit.id].status is UnitStatus.PENDING and not _waits(run, unit))
-    return (unit for unit in pending if holding[unit.id] <= stage and holding.keys().isdisjoint(unit.needs))
+    pending = [unit for unit in units if standings[unit.id].status is UnitStatus.PENDING]
+    if run.takeover and (asked := [unit for unit in pending if run.is_users_turn(unit.id)]):
+        return iter(asked)
+    free = (unit for unit in pending if not _waits(run, unit))
+    return (unit for unit in free if holding[unit.id] <= stage and holding.keys().isdisjoint(unit.needs))
 
 
 def _waits(run: Run, unit: Unit) -> bool:

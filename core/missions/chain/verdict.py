@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from loopboard.core.missions import attempts, gates
+from loopboard.core.missions import attempts, gates, revisions
 from loopboard.core.missions.mission import Briefing
 from loopboard.core.model.contract import Check, Unit
 from loopboard.core.model.facts import FINISHED, Claim, Decision, Outcome, Standing, UnitStatus, WorkerEnd
@@ -53,9 +53,12 @@ def after_worker(state: LoopState, tick: Tick) -> tuple[Outcome, Decision]:
     was = replace(was, shown=None)
     if result.end is WorkerEnd.UNUSABLE:
         return Outcome.FAILED, Decision((was,))
+    if tick.by_user and not seen.unit_files:  # they only looked
+        status = UnitStatus.SKIPPED if unit.revision == revisions.BY_HAND else was.status
+        return Outcome.FAILED, Decision((replace(was, status=status, since=None),))
     if result.claim and tick.asks:
         return Outcome.FAILED, _question(state, unit, was, result.claim, result.claim_text)
-    now = replace(was, attempts=was.attempts + 1)
+    now = replace(was, attempts=was.attempts + tick.attempts)
     if result.claim is Claim.VALIDATION_BLOCKED and all(check.deferred for check in tick.results):
         return Outcome.FAILED, block(
             state, now, f"its work cannot be validated, and it has no check. {result.claim_text}"

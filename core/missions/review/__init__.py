@@ -85,7 +85,9 @@ class ReviewLoop(Mission):
 
     def undone(self, state: LoopState, tick: Tick) -> Decision:
         was = state.run.standings[tick.unit]
-        return fixes.failed(state, replace(was, attempts=was.attempts + 1, last=tick.id), attempts.why_undone(tick))
+        return fixes.failed(
+            state, replace(was, attempts=was.attempts + tick.attempts, last=tick.id), attempts.why_undone(tick)
+        )
 
     def answered(self, state: LoopState, gate: Gate, answer: Answer) -> Decision:
         return answers.answered(state, gate, answer)

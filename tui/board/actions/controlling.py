@@ -1,5 +1,7 @@
 """The controls. Each acts on the loop, run and gate that were on screen when its key was pressed."""
 
+import signal
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -8,10 +10,11 @@ import click
 from textual.app import SuspendNotSupported
 
 from loopboard.core.model.commands import Order, Retry, Skip
+from loopboard.core.model.errors import BadInput
 from loopboard.core.model.facts import Gate, GateKind
 from loopboard.core.model.memory import Memo
 from loopboard.core.model.options import Limits
-from loopboard.core.model.text import listing, one_line
+from loopboard.core.model.text import listing, one_line, plain
 from loopboard.core.store.loop import Loop
 from loopboard.tui.board.actions.base import ActionGroup
 from loopboard.tui.board.dialogs.budget_form import BudgetForm
@@ -21,7 +24,7 @@ from loopboard.tui.board.pages.checks import verdict
 from loopboard.tui.board.pages.diff import evidence
 from loopboard.tui.board.pages.entry import Entry, whole_entries
 from loopboard.tui.board.pages.rewind import rewind_entries
-from loopboard.tui.words import Line, Tone
+from loopboard.tui.words import Line, Tone, progress
 
 
 class Controlling(ActionGroup):
@@ -51,6 +54,38 @@ class Controlling(ActionGroup):
         with suppress(SuspendNotSupported), self._board.app.suspend(), suppress(click.ClickException):
             click.edit(filename=plan.file)
             said = Line("A yes builds the plan as it now is on disk.")
+        self._board.tell(said.text, said.tone)
+
+    def takeover(self) -> None:
+        board, loop, unit = self._board, self._view.loop, self._view.unit_to_take_over
+        assert unit
+        said = (
+            "A running worker is stopped, and its files stay. Its conversation opens here, in place of the board. "
+            "When you leave it, the checks run and the loop goes on. No attempt is used."
+        )
+        title = Line(f"Take over {self._view.outline.units[unit].title}?", Tone.WARNING)
+        board.ask(
+            Question(board.styler, title, whole_entries(said), "take over"), lambda _: self._take_over(loop, unit)
+        )
+
+    def _take_over(self, loop: Loop, unit: str) -> None:
+        from loopboard.core.engine.lifecycle import controls, takeover
+
+        said = Line(f"This terminal cannot show the session. Run `loopboard takeover {loop.name}`.", Tone.FAILED)
+        with suppress(SuspendNotSupported), self._board.app.suspend():
+            before = signal.signal(signal.SIGINT, signal.default_int_handler)
+            try:  # an error that passed through `suspend` would leave the board suspended
+                controls.refuse_inside_a_worker(self._board.loops.loops)
+                is_checked = takeover.take_over(
+                    Loop(loop.home), unit, lambda text: print(plain(text), file=sys.__stdout__)
+                )
+                said = Line(progress.after_takeover(loop.name, is_checked=is_checked, is_running=loop.alive))
+            except KeyboardInterrupt:
+                said = Line("The takeover was cancelled.", Tone.WARNING)
+            except (BadInput, OSError) as error:
+                said = Line(one_line(str(error), 400), Tone.FAILED)
+            finally:
+                signal.signal(signal.SIGINT, before)
         self._board.tell(said.text, said.tone)
 
     def lessons(self) -> None:

@@ -28,6 +28,9 @@ class Reading(ActionGroup):
     def proof(self) -> None:
         self._turn_to("Proof")
 
+    def history(self) -> None:
+        self._turn_to("History")
+
     def findings(self) -> None:
         self._turn_to(self._view.pages[-1])
 

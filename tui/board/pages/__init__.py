@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 
 from loopboard.core.model.state import Tick, Worker
-from loopboard.tui.board.pages import activity, checks, diff, judgements, proof, records
+from loopboard.tui.board.pages import activity, checks, diff, history, judgements, proof, records
 from loopboard.tui.board.pages.blocks import Block, LogCache
 from loopboard.tui.board.pages.pager import Pager
 from loopboard.tui.board.view import View
@@ -15,6 +15,7 @@ _PAGES: dict[str, Callable[[View, LogCache], Iterable[Block]]] = {
     "Ledger": records.ledger,
     "Contract": records.contract,
     "Proof": proof.proof,
+    "History": history.history,
     "Findings": judgements.judgements,
     "Evidence": judgements.judgements,
 }
@@ -38,11 +39,12 @@ class Pages:
             "Activity": (selection.spot, selection.worker),
             "Checks": (selection.spot, tick and tick.id),
             "Diff": diff.subject(view) if page == "Diff" else None,
+            "History": None,
             "Ledger": view.foreign and view.foreign.seen.moved_at,  # another tool may rewrite its file in place
         }
         subject, made_from = (
             (view.loop, view.run.id, page, about.get(page, page != "Contract" and selection.spot)),
-            (view.outline, view.styler),
+            (view.outline, view.styler, sum(view.watch.revisions.values()) * (page == "History")),
         )
         live = bool(tick and view.is_live(tick))
         if subject != self._subject:

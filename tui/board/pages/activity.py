@@ -5,6 +5,7 @@ from functools import partial
 
 from loopboard.core.model import spending
 from loopboard.core.model.activity import Verb
+from loopboard.core.model.contract import AgentChoice
 from loopboard.core.model.durations import format_duration
 from loopboard.core.model.facts import Outcome, RunStatus
 from loopboard.core.model.report import summary
@@ -108,10 +109,10 @@ def latest_activity(view: View, log_cache: LogCache, tick: Tick, worker: Worker)
 
 def _output(view: View, log_cache: LogCache, tick: Tick, worker: Worker) -> Block:
     contract = view.run.contract if tick.lane is None else view.run.contract.in_lane(tick.lane)
-    return log_cache.log(view.loop.home.log(worker.log), partial(_stdout_entries, worker.agent, contract.target))
+    return log_cache.log(view.loop.home.log(worker.log), partial(_stdout_entries, worker.choice, contract.target))
 
 
-def _stdout_entries(agent: str, target: str, lines: bytes) -> list[Entry]:
+def _stdout_entries(agent: AgentChoice, target: str, lines: bytes) -> list[Entry]:
     from loopboard.core.watch.activity import activity as done_in
 
     entries = []

@@ -58,6 +58,8 @@ def _corner(view: View, narrow: bool) -> Row:
         return []
     if tick.outcome:
         return styler.dotted(lane, styler.text(*outcomes.of(tick).line))
+    if view.loop.alive and progress.doing(tick) != tick.step:
+        return styler.dotted(lane, styler.text(progress.doing(tick), Tone.WARNING))
     if not (unit and tick.builds and view.outline.is_chain and view.run.contract.mission == "chain"):
         return styler.muted(lane)
     most = view.run.contract.budget.max_attempts

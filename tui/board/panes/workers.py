@@ -2,7 +2,7 @@
 
 from loopboard.core.model.durations import format_duration
 from loopboard.core.model.facts import WorkerResult
-from loopboard.core.model.state import Tick, Worker
+from loopboard.core.model.state import USER, Tick, Worker
 from loopboard.tui.board.pages import Pages
 from loopboard.tui.board.rows import Row, clickable
 from loopboard.tui.board.selection import Spot
@@ -49,7 +49,7 @@ def _worker(view: View, pages: Pages, tick: Tick, worker: Worker, names: int, wi
         seconds, said = result.seconds, _result(view, result)
     chosen = worker.log == view.selection.worker
     name = styler.fit(styler.text(worker_name(worker), Tone.ACCENT if chosen else Tone.TEXT, bold=chosen), names + 1)
-    facts = [worker.agent] * bool(usual and usual.name != worker.agent) + [format_duration(int(seconds))]
+    facts = [worker.agent] * bool(usual and worker.agent not in (usual.name, USER)) + [format_duration(int(seconds))]
     facts += [] if worker.spend.usd is None or width < 44 else [progress.cost(worker.spend.usd, worker.spend.estimated)]
     row = styler.spread(
         styler.spaced(styler.glyph(*mark), name, said if width - names > 20 else []),
@@ -77,7 +77,9 @@ def _other_tick(view: View, pages: Pages, tick: Tick, width: int) -> Row:
         styler.text((view.short_id(unit) if said else "") or unit.title if unit else ""),
         styler.muted(said),
     )
-    doing = f"{tick.step} {format_duration(int(view.now - tick.step_at))}" if view.loop.alive else "interrupted"
+    doing = (
+        f"{progress.doing(tick)} {format_duration(int(view.now - tick.step_at))}" if view.loop.alive else "interrupted"
+    )
     return clickable(
         styler.spread(left, styler.dotted(lane_name(tick) * (width >= 44), doing), width), "spot", Spot("tick", tick.id)
     )
