@@ -38,7 +38,7 @@ STARTED = 1798193400  # 25 December 2026, 10:10 UTC
 
 
 def ended(out="", err="", code=1, declared=None, prompt=""):
-    stream = adapter("mine").stream(Reading(AgentChoice("mine", declared=declared), prompt, started_at=STARTED))
+    stream = adapter(AgentChoice("mine")).stream(Reading(AgentChoice("mine", declared=declared), prompt, started_at=STARTED))
     stream.feed(f"{out}\n".encode())
     stream.feed_errors(f"{err}\n".encode())
     return stream.result(code)
@@ -155,11 +155,11 @@ def test_a_declared_cli_has_its_own_patterns(words, code, end):
 
 def test_a_declared_cli_has_a_command_for_reading_and_keys_to_withhold():
     named, env = AgentChoice("mine", model="m", declared=MINE), {"MY_KEY": "secret"}
-    choice = adapter("mine").choose(named, env, withhold_key=False)
+    choice = adapter(named).choose(named, env, withhold_key=False)
     assert (choice.billing, choice.withheld) == ("the API key in MY_KEY", ())
-    assert adapter("mine").choose(named, env, withhold_key=True).withheld == ("MY_KEY",)
+    assert adapter(named).choose(named, env, withhold_key=True).withheld == ("MY_KEY",)
     for role in Role:
-        launch = adapter("mine").launch(Call(choice, role, 1.0, Path(), env, Path()))
+        launch = adapter(AgentChoice("mine")).launch(Call(choice, role, 1.0, Path(), env, Path()))
         assert (launch.argv[-1], launch.env) == ("build-it" if role.writes else "read-it", {"LOOPBOARD_MODEL": "m"})
 
 
