@@ -13,14 +13,19 @@ from loopboard.tui.cli.main import MODULES, cli
 from support import conda
 
 DOCS = Path(__file__).parents[1] / "docs"
-PAGES = [DOCS.parent / "README.md", *sorted(DOCS.glob("*.md"))]
+REFERENCE = DOCS / "reference"
+PAGES = [DOCS.parent / "README.md", *sorted(DOCS.rglob("*.md"))]
 STARTERS = [
     parameter for name in ("plan", "run", "accept", "review") for parameter in cli.get_command(None, name).params
 ]
 
 
+def name_of(page):
+    return str(page.relative_to(DOCS.parent))
+
+
 def test_every_command_and_every_option_of_run_is_in_the_manual():
-    page = (DOCS / "commands.md").read_text()
+    page = (REFERENCE / "commands.md").read_text()
     options = [name for parameter in STARTERS for name in parameter.opts if name[0] == "-"]
     assert [name for name in [*MODULES, *options] if not re.search(rf"[` ]{name}[` ]", page)] == []
 
@@ -29,18 +34,18 @@ def test_every_option_on_that_page_exists():
     commands = [cli.get_command(None, name) for name in MODULES]
     options = [p for command in commands for p in command.params if isinstance(p, click.Option)]
     offered = {"--help", *(name for option in options for name in option.opts + option.secondary_opts)}
-    assert set(re.findall(r"--[a-z][a-z-]+", (DOCS / "commands.md").read_text())) <= offered
+    assert set(re.findall(r"--[a-z][a-z-]+", (REFERENCE / "commands.md").read_text())) <= offered
 
 
 def test_the_example_loop_is_valid(tmp_path):
     folder = tmp_path / "fix-regressions"
     folder.mkdir()
     (folder / "critic.md").write_text("Be strict.")
-    (folder / "LOOP.md").write_text(re.search(r"```yaml\n(.*?)```", (DOCS / "until.md").read_text(), re.S)[1])
+    (folder / "LOOP.md").write_text(re.search(r"```yaml\n(.*?)```", (REFERENCE / "until.md").read_text(), re.S)[1])
     assert formats.reader("loop").read([folder / "LOOP.md"], tmp_path).warnings == ()
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=name_of)
 def test_the_settings_on_each_page_are_valid(page, tmp_path, monkeypatch):
     monkeypatch.setenv("LOOPBOARD_HOME", str(tmp_path / "none"))
     for example in re.findall(r"```yaml\n(?!---)(.*?)```", page.read_text(), re.S):
@@ -54,14 +59,14 @@ def test_the_nightly_workflow_passes_actionlint():
     assert (done.returncode, done.stdout) == (0, "")
 
 
-@pytest.mark.parametrize("page", [*PAGES, DOCS.parent / "tui/cli/skill.md"], ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*PAGES, DOCS.parent / "tui/cli/skill.md"], ids=name_of)
 def test_the_commands_on_each_page_exist_with_their_options(page):
     for name, rest in re.findall(r"(?m)(?:^|`|&& |^  )loopboard ([a-z]+)((?: [^\n`#|>&]*)?)", code_on(page)):
         offered = {each for p in cli.get_command(None, name).params for each in p.opts + p.secondary_opts}
         assert set(re.findall(r"(?<= )--[a-z-]+", rest)) <= offered, f"loopboard {name}{rest}"
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=name_of)
 def test_the_links_on_each_page_lead_somewhere(page):
     for file, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text()):
         target = page.parent / file if file else page

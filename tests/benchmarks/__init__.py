@@ -1,1 +1,4 @@
-"""Figures for docs/performance.md. Each is a median of interleaved runs, beside its floor. Run with `make bench`."""
+"""Figures for docs/reference/performance.md.
+
+Each is a median of interleaved runs, beside its floor. Run with `make bench`.
+"""

@@ -61,7 +61,7 @@ def test_a_limit_is_refused(project, name):
     command = ("accept", file) if file == "spec.md" else ("run", LOOP if file == "loopboard.yaml" else file)
     result = forked.cli(project, *command, "--dry-run", prepare=capped)
     assert result.code == 2 and Path(file).name in result.err and words in result.err, result.err
-    assert words in (Path(__file__).parents[2] / "docs/guarantees.md").read_text()
+    assert words in (Path(__file__).parents[2] / "docs/reference/guarantees.md").read_text()
 
 
 def test_a_line_of_output_without_end_is_cut_at_the_cap(counter):

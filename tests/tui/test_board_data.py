@@ -62,7 +62,7 @@ def test_every_key_has_an_action(stage, sit):
 
 
 def test_the_manual_has_every_key_and_glyph():
-    page, keys, glyphs = (ROOT / "docs/board.md").read_text(), Keymap(), themes.glyphs()
+    page, keys, glyphs = (ROOT / "docs/reference/board.md").read_text(), Keymap(), themes.glyphs()
     table = [
         f"| {' '.join(f'`{label}`' for label in keys.key_labels(key.id, glyphs['arrows']))} | {key.id} | {key.help} |"
         for listed in by_section().values()

@@ -1,4 +1,4 @@
-"""What docs/accept.md promises."""
+"""What docs/reference/accept.md promises."""
 
 from functools import partial
 

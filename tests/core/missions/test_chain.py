@@ -1,4 +1,4 @@
-"""What docs/chain.md promises, up to the close."""
+"""What docs/reference/chain.md promises, up to the close."""
 
 from functools import partial
 

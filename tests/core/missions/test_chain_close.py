@@ -1,4 +1,4 @@
-"""What docs/chain.md and docs/review.md promise of a chain's final checks and final review."""
+"""What docs/reference/chain.md and docs/reference/review.md promise of a chain's final checks and final review."""
 
 from functools import partial
 

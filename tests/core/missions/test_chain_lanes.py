@@ -1,4 +1,4 @@
-"""What docs/lanes.md promises."""
+"""What docs/reference/lanes.md promises."""
 
 from functools import partial
 

@@ -1,4 +1,4 @@
-"""What docs/review.md promises of a `review` loop."""
+"""What docs/reference/review.md promises of a `review` loop."""
 
 from functools import partial
 

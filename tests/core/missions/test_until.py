@@ -1,4 +1,4 @@
-"""What docs/until.md promises."""
+"""What docs/reference/until.md promises."""
 
 from functools import partial
 

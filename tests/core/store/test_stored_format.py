@@ -13,7 +13,7 @@ from loopboard.core.store.ledger import Ledger
 from support import released_names
 
 ROOT = Path(__file__).parents[3]
-PAGE = (ROOT / "docs/ledger.md").read_text()
+PAGE = (ROOT / "docs/reference/ledger.md").read_text()
 
 
 def table(heading):
