@@ -9,6 +9,7 @@ import pytest
 
 from loopboard.core import formats
 from loopboard.core.formats.settings import KEYS, Settings, read_settings
+from loopboard.core.model.facts import GateKind
 from loopboard.tui.cli.main import MODULES, cli
 from support import conda
 
@@ -72,6 +73,29 @@ def test_the_links_on_each_page_lead_somewhere(page):
         target = page.parent / file if file else page
         titles = re.findall(r"(?m)^#+ (.*)", target.read_text())
         assert not anchor or anchor in [re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in titles]
+
+
+def test_the_index_lists_every_page():
+    listed = {DOCS / file for file in re.findall(r"\]\(([^)#]+)", (DOCS / "README.md").read_text())}
+    assert set(DOCS.rglob("*.md")) - listed == {DOCS / "README.md"}
+
+
+def test_the_guide_to_gates_has_a_section_for_every_kind():
+    headings = " ".join(re.findall(r"(?m)^## .*", (DOCS / "guides/gates.md").read_text()))
+    assert set(re.findall("`(.*?)`", headings)) == {kind.value for kind in GateKind}
+
+
+def test_the_guide_to_ci_quotes_the_workflow():
+    command = re.search(r"run: (loopboard .*)", (DOCS / "nightly.yml").read_text())[1]
+    assert f"\n{command}\n" in (DOCS / "guides/nightly-ci.md").read_text()
+
+
+def test_the_messages_under_troubleshooting_are_in_the_code():
+    """The page writes the part of a message that varies as an ellipsis."""
+    code = "".join(file.read_text() for folder in ("core", "tui") for file in (DOCS.parent / folder).rglob("*.py"))
+    cells = re.findall(r"(?m)^\| (`[^|]*`) \|", (DOCS / "guides/troubleshooting.md").read_text())
+    parts = [part.strip() for cell in cells for quote in re.findall("`(.*?)`", cell) for part in quote.split("…")]
+    assert parts and [part for part in parts if part not in code] == []
 
 
 def test_every_setting_is_in_the_manual():
