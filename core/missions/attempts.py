@@ -19,10 +19,14 @@ def is_suspicious(tick: Tick) -> bool:
 def proof(tick: Tick, passed_by: By | None = None) -> Proof:
     """Of a tick that passed. `passed_by` is a worker's pass that the tick's own results do not hold."""
     evidence = tick.evidence or Evidence()
-    if any(check.critic and result.passed for check, result in zip(tick.planned, tick.results, strict=False)):
+    if critic_passed(tick):
         passed_by = By.CRITIC
     by = By.TESTS if evidence.tests else By.CHECK if evidence.checks else passed_by
     return Proof(by, evidence, is_suspicious(tick))
+
+
+def critic_passed(tick: Tick) -> bool:
+    return any(check.critic and result.passed for check, result in zip(tick.planned, tick.results, strict=False))
 
 
 def status(shown: Proof) -> UnitStatus:

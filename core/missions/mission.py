@@ -1,5 +1,6 @@
 """What the engine asks of a mission. Every answer is a pure function of the state."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -26,6 +27,7 @@ class Briefing:
     changed: Callable[[str], Changes]  # the paths that are no longer as that tree has them
     patch: Callable[[str, str], str] = lambda old, new: ""  # or its start, for a worker that has git for the rest
     playbook: Callable[[], str] = lambda: ""  # its text as it is now, within a limit
+    now: float = math.inf  # by the clock of the ledger's events
 
 
 class Mission(ABC):

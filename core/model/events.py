@@ -123,6 +123,8 @@ class TickStarted(Event, frozen=True, tag="tick-started"):
     lane: int | None = None
     baseline: str | None = None  # of the assets in that lane
     brings: str | None = None
+    batch: tuple[str, ...] = ()
+    covered_by: str | None = None
     reflog: str | None = None  # the newest entry of HEAD's, so that later moves can be told from earlier ones
 
 
@@ -216,6 +218,8 @@ class TreeSeen(Event, frozen=True, tag="tree-seen"):
     commits: tuple[str, ...] = ()  # that the worker made
     left_out: tuple[LeftOut, ...] = ()
     user_moved: bool = False  # somebody else moved HEAD too
+    stages: dict[str, Snapshot] = {}  # of a batch: the tree after each tick's work that did not conflict
+    covered: bool = False  # of a landing: this tree is that stage of its batch, so no check has to run
 
 
 class CheckEnded(Event, frozen=True, tag="check-ended"):

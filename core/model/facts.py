@@ -403,6 +403,12 @@ class Assignment(Record, frozen=True):
     paced: bool = False  # it is a step of the work, although it starts no worker
     lane: int | None = None
     brings: str | None = None  # the tick in a lane whose work it lands
+    batch: tuple[str, ...] = ()  # the ticks in lanes whose work it checks together
+    covered_by: str | None = None  # the green batch whose checks count for this tick
+
+    @property
+    def is_in_the_merge_queue(self) -> bool:
+        return bool(self.brings or self.batch)
 
     @property
     def needs_budget(self) -> bool:

@@ -127,10 +127,17 @@ class Tick(_Archivable):
     evidence: Evidence | None = None
     proposal: ev.PlanProposed | None = None
     queued: tuple[str, ...] = ()  # the logs of its programs that wait in a launcher's queue
+    batch: tuple[str, ...] = ()
+    covered_by: str | None = None
 
     @property
     def kind(self) -> TickKind:
         return TickKind.of(self.purpose)
+
+    @property
+    def is_covered(self) -> bool:
+        """Is it a landing for which its batch's checks stand?"""
+        return self.seen is not None and self.seen.covered
 
     @property
     def changes_the_tree(self) -> bool:

@@ -54,6 +54,8 @@ def begin(event: ev.TickStarted) -> Tick:
         baseline=event.baseline,
         brings=event.brings,
         reflog=event.reflog,
+        batch=event.batch,
+        covered_by=event.covered_by,
     )
 
 

@@ -17,7 +17,8 @@ class TickKind(Enum):
     JUDGE = "judged"
     JUDGE_AGAIN = "judged again, since files have changed"
     REVIEW = "reviewed"
-    # These three are about no one unit.
+    # These four are about no one unit.
+    BATCH = "finished units, checked together"
     FINAL_CHECKS = "the close: every check on the final tree"
     FINAL_REVIEW = "the closing review"
     FINAL_FIX = "the closing fix"
@@ -28,5 +29,5 @@ class TickKind(Enum):
         return _BY_PURPOSE.get(purpose, cls.OTHER)
 
 
-OF_THE_RUN = (TickKind.FINAL_CHECKS, TickKind.FINAL_REVIEW, TickKind.FINAL_FIX)
+OF_THE_RUN = (TickKind.BATCH, TickKind.FINAL_CHECKS, TickKind.FINAL_REVIEW, TickKind.FINAL_FIX)
 _BY_PURPOSE = {kind.value: kind for kind in TickKind}

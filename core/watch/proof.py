@@ -46,7 +46,9 @@ def proofs(loop: Loop) -> Proofs | None:
         if loop.state.rewinds:  # what passed before that may be of a tree that was given up
             kept, at = set(finished.values()), loop.state.rewinds[-1].at
             passes = (tick for tick in passes if tick.id in kept or tick.started_at > at)
-        if checked := next((tick.checked for tick in passes if tick.lane is None and tick.checked), None):
+        if checked := next(
+            (tick.checked for tick in passes if tick.lane is None and tick.checked and not tick.batch), None
+        ):
             trees[checked.tree] = checked, frozenset(proven)
     own_writes = frozenset(run.written if run.contract.looks_only else ())
     return Proofs(run.contract, loop.home.path, tuple(trees.values()), own_writes) if trees else None

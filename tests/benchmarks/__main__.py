@@ -9,7 +9,9 @@ ALL = {
     "starting": starting.run,
     "board": board.run,
     "ledgers": ledgers.run,
-    "lanes": lanes.run,
+    "lanes": lanes.graph,
+    "queue": lanes.merge_queue,
+    "ssh": lanes.through_ssh,
     "plans": plan_reading.run,
     "suite": large_suite.run,
 }

@@ -1,10 +1,12 @@
-"""24 units with a dependency graph, on four lanes, against the best schedule that there is."""
+"""Plans in lanes, each against the best schedule that there is."""
 
 import json
 import random
 import time
+from functools import partial
 
 from benchmarks.bench import interleaved, report, scratch
+from support import cluster
 
 SECONDS, LANES, ROUNDS = 5, 4, 6
 
@@ -23,20 +25,48 @@ def plan():
     return json.dumps({"userStories": stories}, indent=1)
 
 
-def whole_run():
-    with scratch(f"sleep {SECONDS}; touch made-$LOOPBOARD_UNIT") as project:
-        project.write("prd.json", plan())
+def whole_run(text, worker_seconds, *flags):
+    with scratch(f"sleep {worker_seconds}; touch made-$LOOPBOARD_UNIT") as project:
+        project.write("prd.json", text)
         project.commit()
-        began = time.perf_counter()
-        assert project.cli("run", "prd.json", "--lanes", LANES, "--json").ended == (0, "completed", LANES * ROUNDS)
+        began, units = time.perf_counter(), len(json.loads(text)["userStories"])
+        assert project.cli("run", "prd.json", "--json", *flags).ended == (0, "completed", units)
         return time.perf_counter() - began
 
 
-def run():
-    seconds, best = interleaved(3, ours=whole_run)["ours"], SECONDS * ROUNDS
-    report(
-        "24 units on four lanes, by the best schedule",
-        seconds / best,
-        1.15,
-        detail=f"{seconds:.1f} s, against {best} s",
+def independent(count):
+    stories = [{"id": f"U{n}", "title": "Unit", "passes": False, "dependsOn": []} for n in range(count)]
+    return json.dumps({"userStories": [each | {"suggested_tests": [f"test -e made-{each['id']}"]} for each in stories]})
+
+
+def against(best, target, what, *arguments):
+    seconds = interleaved(3, ours=partial(whole_run, *arguments))["ours"]
+    report(what, seconds / best, target, detail=f"{seconds:.1f} s, against {best} s")
+
+
+def graph():
+    against(SECONDS * ROUNDS, 1.15, "24 units on 4 lanes, by the best schedule", plan(), SECONDS, "--lanes", LANES)
+
+
+def merge_queue():
+    """At best three rounds of a 4 s worker and a 2 s suite, and then the suite once more."""
+    against(
+        20,
+        1.35,
+        "12 units on 4 lanes with a suite, by the best",
+        independent(12),
+        4,
+        "--lanes",
+        4,
+        "--verify",
+        "sleep 2",
     )
+
+
+def through_ssh():
+    what = "32 units on 16 lanes through ssh, by the best"
+    if lacking := cluster.lacking("sshd"):
+        print(f"{what}: not measured, since {lacking}")
+        return
+    with cluster.sshd() as launcher:
+        against(20, 1.5, what, independent(32), 10, "--lanes", 16, "--wrap", launcher)

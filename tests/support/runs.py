@@ -128,7 +128,9 @@ class MissionRun:
 
     @property
     def briefing(self):
-        return dataclasses.replace(BRIEFING, test_command=lambda: self.test_command, changed=self._changed)
+        return dataclasses.replace(
+            BRIEFING, test_command=lambda: self.test_command, changed=self._changed, now=self.clock
+        )
 
     def add(self, event):
         self.clock += 1  # lanes land in the order in which they ended
@@ -166,7 +168,8 @@ class MissionRun:
         name = str(number or (f"{picked.brings}-landing" if picked.brings else f"check-{len(self.state.ticks) + 1}"))
         if picked.lane and not picked.base:
             self.files[picked.lane] = dict(self.files[None])
-        same = {key: getattr(picked, key) for key in ("base", "standing", "audits", "reads", "paced", "lane", "brings")}
+        keys = ("base", "standing", "audits", "reads", "paced", "lane", "brings", "batch", "covered_by")
+        same = {key: getattr(picked, key) for key in keys}
         before, notes = self._snapshot(picked.lane), len(self.state.notes) if number else 0
         self.add(ev.TickStarted(name, picked.unit, number, before, notes, picked.checks, picked.kind.value, **same))
         if picked.job:
@@ -178,16 +181,20 @@ class MissionRun:
         """End a unit's running tick.
 
         `files` are those that its worker writes, and `edits` those that the user changes meanwhile. `seen` has further
-        fields of `TreeSeen`. `says` is for `_hear`, and the rest is for `_check`.
+        fields of `TreeSeen`. `says` is for `_hear`, `conflicting` has the units that do not fit into a batch,
+        and the rest is for `_check`.
         """
         tick = next(tick for tick in self.run.live.values() if tick.unit == unit)
+        conflicting = [name for name in tick.batch if self.state.ticks[name].unit in checks.get("conflicting", ())]
+        checks.pop("conflicting", None)
         if tick.builds:
             self.files[tick.lane].update(dict.fromkeys([f"{unit}.py"] if files is None else files, tick.id))
             result = WorkerResult(end, claim=claim, claim_text=checks.pop("claim_text", "why"), words="why")
             self.add(ev.WorkerExited(tick.id, "worker", result))
         if tick.brings:
             self._bring(tick.brings)
-        self._see(tick, seen or {})
+        stages = {name: self._bring(name) or self._snapshot() for name in tick.batch if name not in conflicting}
+        self._see(tick, {"stages": stages, "covered": bool(tick.brings and tick.covered_by)} | (seen or {}))
         if end is WorkerEnd.TIMED_OUT:
             self.add(ev.WorkUndone(tick.seen.paths, tick.seen.after, "", "why", tick.id))
             outcome, decision = Outcome.UNDONE, self.mission.undone(self.state, tick)
@@ -197,10 +204,10 @@ class MissionRun:
             outcome, decision = self.mission.decide(self.state, tick)
         if decision.commit:
             self.add(ev.WorkCommitted(tick.id, f"commit-{tick.id}"))
-        elif tick.undone or tick.brings:
+        elif tick.undone or tick.brings or tick.batch:
             self.files[tick.lane] = dict(self.trees[tick.before.tree])
         self.files[None].update(dict.fromkeys(edits, self.clock))
-        self._follow(ev.TickRecorded(tick.id, outcome, decision), unit, outcome)
+        self._follow(ev.TickRecorded(tick.id, outcome, decision, self._snapshot(tick.lane)), unit, outcome)
 
     def answer(self, approved, note=""):
         """Answer the oldest open gate."""
@@ -266,6 +273,7 @@ class MissionRun:
             "role": job and job.role,
             "checks": picked and [check.label for check in picked.checks],
             "lane": picked and picked.lane,
+            "batch": picked and "".join(self.state.ticks[name].unit for name in picked.batch),
             "same_files": picked and picked.base is not None,
             "audits": picked and picked.audits,
             "told": job and NOTE in job.prompt,
@@ -307,7 +315,8 @@ class MissionRun:
         changed = tuple(self._changed(tick.before.tree, tick.lane))
         touched = {*self.state.work.get(tick.unit, ()), *changed}
         work = {path: how for path, how in self._changed(tick.base.tree, tick.lane).items() if path in touched}
-        checks = () if seen.get("conflicts") else self.mission.checks(self.state, tick, work)
+        on_the_tree = dataclasses.replace(tick, batch=tuple(seen["stages"]))
+        checks = () if seen.get("conflicts") or seen["covered"] else self.mission.checks(self.state, on_the_tree, work)
         event = ev.TreeSeen(tick.id, self._snapshot(tick.lane), len(changed), bool(changed), len(work))
         self.add(replace(event, paths=changed, checks=checks, work=tuple(work) if tick.lane else (), **seen))
 

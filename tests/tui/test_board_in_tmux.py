@@ -112,7 +112,7 @@ def test_odd_text_stays_text_in_every_layout(counter, tmux):
     odd = r"printf 'ACTION: [/b] [red]한글 제목\033[2J\033]0;owned\007\tend\n'"
     tmux.open(run(f"{odd}; [ $LOOPBOARD_TICK = 2 ] && {{ {HANG}; }}"))
     counter.pid()
-    for width, height, sign in ((140, 40, "cpu"), (36, 24, "Activity 1/6"), (80, 24, "Contract")):
+    for width, height, sign in ((140, 40, "cpu"), (36, 24, "Activity 1/7"), (80, 24, "Contract")):
         tmux.resize(width, height)
         screen = tmux.shows("[/b] [red]한글 제목", sign, "ticks", "? help")
         assert {cell_len(line.rstrip()) for line in screen.splitlines() if line.startswith("│")} <= {width}

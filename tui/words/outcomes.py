@@ -37,7 +37,7 @@ def of(tick: Tick) -> Mark:
     assert tick.outcome
     if tick.outcome is Outcome.PASSED:
         answers_in = any(not worker.role.writes for worker in tick.workers.values())
-        if not (answers_in or tick.reads or any(result.passed for result in tick.results)):
+        if not (answers_in or tick.reads or tick.covered_by or any(result.passed for result in tick.results)):
             return UNCHECKED
     elif tick.outcome is Outcome.FAILED:
         if tick.asks:

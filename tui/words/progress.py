@@ -221,6 +221,8 @@ def _about_a_tick(event: ev.Event, tick: Tick) -> list[Line]:
                 Line(
                     f"started on {tick.unit}" + (f", in lane {tick.lane}" if tick.lane else "")
                     if tick.builds and tick.kind is TickKind.WORK
+                    else f"checking the work of {_ticks(tick.batch)} together"
+                    if tick.batch
                     else f"{tick.unit}: {tick.purpose}",
                     Tone.MUTED,
                 )
@@ -231,6 +233,8 @@ def _about_a_tick(event: ev.Event, tick: Tick) -> list[Line]:
             return [Line("queued by the launcher" if event.waits else "out of the queue", Tone.MUTED)]
         case ev.TreeSeen() if tick.builds:
             return [Line(f"{count(event.changed, 'file')} changed", Tone.MUTED)]
+        case ev.TreeSeen(covered=True):
+            return [Line("its batch has passed the checks, so they do not run again", Tone.MUTED)]
         case ev.CheckEnded():
             return [check_line(event.result)]
         case ev.CheckFilesAudited() if event.finished:
@@ -246,6 +250,10 @@ def _about_a_tick(event: ev.Event, tick: Tick) -> list[Line]:
             said = event.outcome not in (Outcome.FAILED, Outcome.PASSED)
             return [outcomes.OUTCOMES[event.outcome].line] * said + _decision(event.decision, tick)
     return []
+
+
+def _ticks(names: tuple[str, ...]) -> str:
+    return f"tick{'s' * (len(names) > 1)} {listing(names, 8)}"
 
 
 def _evidence(evidence: Evidence) -> list[Line]:

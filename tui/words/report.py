@@ -45,7 +45,7 @@ def last_tree(run: Run) -> str:
     if run.rewound:
         return run.rewound.tree
     for tick in reversed(run.ticks):
-        if tick.left and tick.brings:
+        if tick.left and (tick.brings or tick.batch):
             return tick.left.tree
         if tick.seen and tick.lane is None:
             was_taken_back = (

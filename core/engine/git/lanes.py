@@ -4,7 +4,7 @@ from pathlib import Path
 
 from msgspec import structs
 
-from loopboard.core.engine.git import furnish
+from loopboard.core.engine.git import batches, furnish
 from loopboard.core.engine.run.checkout import Checkout
 from loopboard.core.engine.run.journal import Journal
 from loopboard.core.model import events as ev
@@ -55,7 +55,10 @@ def bring(journal: Journal, checkout: Checkout, tick: Tick) -> list[str]:
 
 
 def take_off(journal: Journal, checkout: Checkout, tick: Tick) -> None:
-    """Undo a landing that did not pass. The work itself stays in its lane's snapshots."""
+    """Undo a batch, or a landing that did not pass. The work itself stays in its lane's snapshots."""
+    if tick.batch:
+        batches.take_off(journal, checkout, tick)
+        return
     built, snapshots = journal.state.ticks[tick.brings or ""], checkout.snapshots
     assert built.seen
     now = snapshots.take(f"{tick.id}-undone")

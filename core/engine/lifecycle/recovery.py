@@ -36,7 +36,8 @@ def recover(context: Context, *, spare_later_changes: bool = False) -> None:
         context = context.in_lane(tick.lane)
         left_out.bring_back(context.journal, context.checkout, tick)
         is_free = not ownership.obstacle(context.journal, context.checkout)  # else the runner asks first
-        if is_free and tick.brings and not context.checkout.repo.history.commit_of_tick(tick.brings, tick.before.head):
+        history = context.checkout.repo.history
+        if is_free and (tick.batch or (tick.brings and not history.commit_of_tick(tick.brings, tick.before.head))):
             audit.return_set_aside(context.journal, context.checkout, tick)
             lanes.take_off(context.journal, context.checkout, tick)  # it costs only its checks to land again
             marks.settle(context.journal, context.plan_cache)

@@ -32,4 +32,5 @@ def briefing(context: Context) -> Briefing:
         changed=lambda tree: context.checkout.snapshots.changes(tree, now()),
         patch=lambda old, new: "".join(context.checkout.snapshots.evidence(old, new, most=_DOCUMENT)),
         playbook=lambda: playbook.text(Path(folder)) if (folder := context.contract.plan.playbook) else "",
+        now=context.journal.clock.time(),
     )

@@ -51,7 +51,7 @@ def give_up(context: Context) -> None:
     for tick in list(context.run.live.values()):
         if is_in_place:
             commit.withdraw(context.checkouts.of(tick.lane), tick)
-        if tick.brings and is_in_place:
+        if (tick.brings or tick.batch) and is_in_place:
             lanes.take_off(context.journal, context.checkout, tick)
         if tick.seen is None and tick.builds:
             text = f"Tick {tick.id} was never checked. Look at what its worker changed, above all in your tests."

@@ -49,7 +49,7 @@ def pick(context: Context) -> Pick:
     asked = any(gate.kind is GateKind.CONSENT and gate.tick not in run.live for gate in run.gates.values())
     if assignment and run.is_users_turn(assignment.unit):  # it costs nothing, so no limit or pause holds it up
         return Picked(assignment)
-    if assignment is None or ((run.paused or asked) and not assignment.brings):
+    if assignment is None or ((run.paused or asked) and not assignment.is_in_the_merge_queue):
         return context.journal.out_of_time()
     return _within_the_rails(context, assignment)
 
@@ -92,6 +92,8 @@ async def begin_tick(context: Context, picked: Picked) -> Tick:
             lane=context.checkout.lane,
             baseline=baseline,
             brings=assignment.brings,
+            batch=assignment.batch,
+            covered_by=assignment.covered_by,
             reflog=context.checkout.reflog_bookmark(before),
         )
     )

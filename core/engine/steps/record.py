@@ -74,7 +74,7 @@ async def record(context: Context, tick: Tick, outcome: Outcome, decision: Decis
         context.journal.append(ev.RunRefused(str(error)))
         raise Refused(error.cause, error.remedy, file=error.file, line=error.line)
     withdrawn = not decision.commit and commit.withdraw(context.checkout, tick)
-    if tick.brings and not decision.commit:
+    if tick.batch or (tick.brings and not decision.commit):
         lanes.take_off(context.journal, context.checkout, tick)
     if decision.undo:
         _start_undoing(context, tick)

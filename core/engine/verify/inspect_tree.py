@@ -4,7 +4,7 @@ import math
 import os
 from dataclasses import replace
 
-from loopboard.core.engine.git import lanes, ownership, worker_damage
+from loopboard.core.engine.git import batches, lanes, ownership, worker_damage
 from loopboard.core.engine.run.checkout import Checkout
 from loopboard.core.engine.run.journal import Journal
 from loopboard.core.engine.verify import left_out
@@ -48,6 +48,7 @@ def restore_assets(journal: Journal, checkout: Checkout, tick: Tick | None, befo
 def see_tree(journal: Journal, checkout: Checkout, mission: Mission, tick: Tick, before: float = math.inf) -> None:
     """Put the assets back, and record the tree that is left."""
     conflicts = lanes.bring(journal, checkout, tick) if tick.brings and tick.seen is None else []
+    stages = tick.seen.stages if tick.seen else batches.put_on(journal, checkout, tick)
     snapshots, contract, is_first = checkout.snapshots, checkout.contract, tick.builds and tick.seen is None
     snapshots.tracked_in = tick.before.head if is_first else "HEAD"  # a worker's commit makes no secret fit to keep
     restore_assets(journal, checkout, tick if tick.builds else None, before)
@@ -73,6 +74,8 @@ def see_tree(journal: Journal, checkout: Checkout, mission: Mission, tick: Tick,
     )
     progress = (path for path in changed if not contract.is_bookkeeping(path))
     outside, forbidden = _beyond_scope(contract, tick, work)
+    covered = not conflicts and batches.covers(journal, checkout, tick, after)
+    on_the_tree = replace(tick, batch=tuple(stages)) if tick.batch else tick
     journal.append(
         ev.TreeSeen(
             tick.id,
@@ -85,7 +88,7 @@ def see_tree(journal: Journal, checkout: Checkout, mission: Mission, tick: Tick,
             wrote_tests=any(is_test(path) and whole[path] != "D" for path in work),
             outside=outside,
             forbidden=forbidden,
-            checks=() if conflicts else mission.checks(journal.state, tick, what_happened),
+            checks=() if conflicts or covered else mission.checks(journal.state, on_the_tree, what_happened),
             work=tuple(sorted(touched)) if tick.lane else (),
             conflicts=tuple(conflicts),
             before=None if share.before == tick.before else share.before,
@@ -93,6 +96,8 @@ def see_tree(journal: Journal, checkout: Checkout, mission: Mission, tick: Tick,
             commits=share.commits,
             left_out=left_out.changed_by_worker(journal, checkout, tick) if is_first else (),
             user_moved=share.user_moved,
+            stages=stages,
+            covered=covered,
         )
     )
     if settings.NAME in changed and tick.builds:

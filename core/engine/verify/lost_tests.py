@@ -2,14 +2,18 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import chain
 
-from loopboard.core.engine.verify import audit
+from loopboard.core.engine.run.journal import Journal
+from loopboard.core.engine.verify import audit, reports
 from loopboard.core.engine.verify.change import Change
 from loopboard.core.engine.verify.starting_points import StartingPoints
 from loopboard.core.engine.verify.trials import Trials
 from loopboard.core.formats.results import lines
+from loopboard.core.missions.mission import Mission
 from loopboard.core.model import red_green, written_tests
 from loopboard.core.model.per_test import Results, Unreadable, Verdict, group_of, without_parameters
+from loopboard.core.model.state import Tick
 from loopboard.core.model.text import one_line
 
 
@@ -43,6 +47,27 @@ async def find(
         elif test in now.verdicts or not (path and _is_renamed(change, path, test, bodies)):
             losses.doubts.append(_doubt(change, path, test, now))
     return losses
+
+
+def in_batch(journal: Journal, mission: Mission, tick: Tick, earlier: StartingPoints) -> list[str]:
+    """Tests that passed on the tip or in a unit's lane, and not in the batch, although no unit's proof accounts for it.
+
+    This need not be exact: the units of a red batch land alone in the end, and get the full comparison.
+    """
+    members = [journal.state.ticks[name] for name in tick.seen.stages] if tick.seen else []
+    lost = list[str]()
+    for result in tick.results:
+        now = reports.kept(journal.home, result) or Results()
+        in_lanes = (reports.kept(journal.home, built.result_of(result.label)) for built in members)
+        known = filter(None, chain([earlier.results(result.label)], in_lanes))
+        gone = {name for each in known for name in red_green.lost(each, now, had_to_turn=False)}
+        gone -= set(now.that(Verdict.FAILED) if result.excused else ())
+        for built in members if gone else ():
+            before = StartingPoints(journal, mission, built).results(result.label)
+            if before and (after := reports.kept(journal.home, built.result_of(result.label))):
+                gone.difference_update(red_green.lost(before, after, had_to_turn=False))
+        lost += sorted(gone)
+    return lost
 
 
 async def weakened_inline(trials: Trials, change: Change, index: int, before: Results) -> list[str]:

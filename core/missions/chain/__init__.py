@@ -1,13 +1,23 @@
 """`chain`: work through a plan, one unit a tick, each in a fresh context."""
 
 from collections.abc import Iterable, Sequence
-from itertools import dropwhile
 
 from msgspec.structs import replace
 
 from loopboard.core.missions import attempts, gates, prompts
-from loopboard.core.missions.chain import answers, final_checks, final_review, lanes, needs, order, prompt, verdict
-from loopboard.core.missions.mission import Briefing, Mission
+from loopboard.core.missions.chain import (
+    answers,
+    baseline,
+    final_checks,
+    final_review,
+    lanes,
+    merge_queue,
+    needs,
+    order,
+    prompt,
+    verdict,
+)
+from loopboard.core.missions.mission import Briefing, Changes, Mission
 from loopboard.core.model import rails
 from loopboard.core.model.commands import Answer, Order
 from loopboard.core.model.contract import Check, Contract, Critic, Unit
@@ -30,7 +40,6 @@ from loopboard.core.model.text import count, listing
 from loopboard.core.model.tick_kind import TickKind
 
 BLOCKED_IN_A_ROW = 3
-_TRIALS = (TickKind.CHECKS_BEFORE_WORK, TickKind.FINAL_CHECKS)
 
 
 class Chain(Mission):
@@ -59,14 +68,14 @@ class Chain(Mission):
         run = state.run
         if gate := gates.left_over(state):
             return Decision(gate=gate)
-        if landing := lanes.landing(state):
+        if landing := merge_queue.next_step(state, briefing.now):
             return landing
         unit, lane = lanes.next_unit(state) or (None, None)
         if unit is None and run.live:
             return None
         if unit is None:
             if final_checks.is_due(run):
-                return final_checks.assignment(run, briefing)
+                return final_checks.assignment(state, briefing)
             return final_review.assignment(state, briefing) if final_review.is_due(run) else None
         standing = run.standings[unit.id]
         if unit.asks_before and not standing.cleared:
@@ -74,7 +83,9 @@ class Chain(Mission):
             gate = gates.checkpoint(state, unit, text, "The unit starts, with your note as the answer.")
             return Decision((replace(standing, status=UnitStatus.AWAITING_APPROVAL, gate=gate),), gate)
         checks = run.checks_for_building(unit)
-        if not standing.tried and (trial := _before_the_work(run, standing, checks, briefing)):
+        if not standing.tried and (trial := baseline.missing(state, standing, checks, briefing)):
+            if baseline.is_on_its_way(state, standing, trial):
+                return None
             return Assignment(
                 unit.id,
                 trial,
@@ -88,23 +99,23 @@ class Chain(Mission):
         job = Job(Role.BUILD, prompt.build(state, unit, briefing))
         base = attempts.base(state, standing)
         standing = replace(attempts.begun(state, standing), tried=True)
-        # Changes to the tests are audited where the work lands.
-        return Assignment(unit.id, checks, job, base=base, standing=standing, audits=lane is None, lane=lane)
+        audits = _is_proven_in(run, lane)
+        return Assignment(unit.id, checks, job, base=base, standing=standing, audits=audits, lane=lane)
+
+    def checks(self, state: LoopState, tick: Tick, work: Changes) -> tuple[Check, ...] | None:
+        if tick.covered_by and tick.brings:  # the tree is not the one that its batch checked
+            return merge_queue.checks(state, [tick.brings])
+        return merge_queue.checks(state, tick.batch) if tick.kind is TickKind.BATCH else None
 
     def starting_points(self, state: LoopState, tick: Tick) -> Iterable[Tick]:
-        ticks = reversed(state.ticks.values())
-        since = state.run.standings[tick.unit].since if tick.builds else None
-        for each in dropwhile(lambda each: each.id != since, ticks) if since else ticks:
-            is_the_tip = each.lane is None and each.outcome in (Outcome.PASSED, Outcome.SUSPICIOUS)
-            is_a_trial = each.kind in _TRIALS and each.outcome and (each.lane is None or each.unit == tick.unit)
-            if is_the_tip or is_a_trial:
-                yield each
+        return baseline.starting_points(state, tick)
 
     def needs_proof(self, state: LoopState, tick: Tick) -> bool:
-        """Like the audit, it is done where the work lands."""
-        is_work = tick.builds and tick.kind is TickKind.WORK and tick.lane is None
+        """A unit that lands alone is proven again there."""
+        is_work = tick.builds and tick.kind is TickKind.WORK and _is_proven_in(state.run, tick.lane)
         has_ended_well = tick.worker_end is WorkerEnd.FINISHED and not tick.asks
-        return (is_work and has_ended_well) or bool(tick.brings and tick.seen and not tick.seen.conflicts)
+        lands_alone = tick.brings and tick.seen and not (tick.seen.conflicts or tick.seen.covered)
+        return (is_work and has_ended_well) or bool(lands_alone or tick.batch)
 
     def allows_failing(self, state: LoopState, check: Check) -> bool | None:
         chosen = state.run.contract.chosen
@@ -123,8 +134,10 @@ class Chain(Mission):
     def decide(self, state: LoopState, tick: Tick) -> tuple[Outcome, Decision]:
         if tick.kind in final_review.KINDS:
             return final_review.decide(state, tick)
+        if tick.batch:
+            return merge_queue.after_batch(tick)
         if tick.brings:
-            return lanes.decide(state, tick)
+            return merge_queue.after_landing(state, tick)
         if tick.needs_another:
             return Outcome.FAILED, needs.decide(state, tick)
         if tick.number:
@@ -150,18 +163,9 @@ class Chain(Mission):
         return answers.taken_over(state, unit)
 
 
-def _before_the_work(run: Run, standing: Standing, checks: tuple[Check, ...], briefing: Briefing) -> tuple[Check, ...]:
-    """The unit's commands that the last unit's result does not cover."""
-    on_the_tip = (tick for tick in reversed(run.ticks) if tick.lane is None and tick.outcome)
-    # A unit that comes back finds another tree, and so does any after a rewind.
-    last = None if standing.last or run.rewound else next(on_the_tip, None)
-    known = (
-        {result.label: result for result in last.results}
-        if last and last.changes_the_tree and last.outcome is Outcome.PASSED
-        else {}
-    )
-    commands = [check for check in checks if check.command]
-    return (*(check for check in commands if check.label not in known), *verdict.candidate(run, briefing))
+def _is_proven_in(run: Run, lane: int | None) -> bool:
+    """Hidden tests are counted from one unit on the tip to the next, so with them all proof is gathered there."""
+    return lane is None or not run.contract.chosen.hidden
 
 
 def _how_it_ended(run: Run) -> str:

@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from loopboard.core.missions import gates
-from loopboard.core.missions.chain import verdict
+from loopboard.core.missions.chain import merge_queue, verdict
 from loopboard.core.missions.mission import Briefing
 from loopboard.core.model.contract import Unit
 from loopboard.core.model.facts import FINISHED, Assignment, Decision, Outcome, UnitStatus
@@ -17,12 +17,24 @@ def is_due(run: Run) -> bool:
     return not run.closed and all(s.status in FINISHED for s in standings) and any(s.proof for s in standings)
 
 
-def assignment(run: Run, briefing: Briefing) -> Assignment:
-    units = built(run)
+def assignment(state: LoopState, briefing: Briefing) -> Assignment:
+    run = state.run
+    units, batch = built(run), _batch_on_this_tree(state, briefing)
+    passed = {result.label for result in batch.results if result.passed} if batch else ()
     checks = {check.label: check for unit in units for check in run.checks_of(unit) if check.command}
+    due = (*(check for label, check in checks.items() if label not in passed), *verdict.candidate(run, briefing))
     return Assignment(
-        units[-1].id, (*checks.values(), *verdict.candidate(run, briefing)), None, TickKind.FINAL_CHECKS, audits=False
+        units[-1].id, due, None, TickKind.FINAL_CHECKS, audits=False, covered_by=batch.id if batch else None
     )
+
+
+def _batch_on_this_tree(state: LoopState, briefing: Briefing) -> Tick | None:
+    """The last batch counts towards the close, if nothing at all has happened since it landed."""
+    last = state.run.ticks[-1] if state.run.ticks else None
+    if not (last and last.left and last.ended_at == state.run.last_at):
+        return None
+    batch = merge_queue.checked_by(state, last)
+    return batch if batch.batch and not briefing.changed(last.left.tree) else None
 
 
 def decide(state: LoopState, tick: Tick) -> tuple[Outcome, Decision]:

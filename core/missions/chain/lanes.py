@@ -1,51 +1,12 @@
-"""A chain in lanes: which units may run side by side, and landing their work on the tip, one at a time."""
+"""A chain in lanes: which units may run side by side."""
 
 from itertools import takewhile
 
-from msgspec.structs import replace
-
-from loopboard.core.missions import attempts
-from loopboard.core.missions.chain import order, verdict
-from loopboard.core.model.contract import Check, Unit
-from loopboard.core.model.facts import BUILT, FINISHED, Assignment, Decision, Outcome, UnitStatus
+from loopboard.core.missions.chain import order
+from loopboard.core.model.contract import Unit
+from loopboard.core.model.facts import FINISHED, UnitStatus
 from loopboard.core.model.paths import may_share
-from loopboard.core.model.state import LoopState, Run, Tick
-from loopboard.core.model.text import listing
-from loopboard.core.model.tick_kind import TickKind
-
-
-def landing(state: LoopState) -> Assignment | None:
-    run = state.run
-    waiting = [state.ticks[each.lands] for each in run.standings.values() if each.lands]
-    if not waiting or any(tick.lane is None for tick in run.live.values()):
-        return None
-    built = min(waiting, key=lambda tick: tick.ended_at or 0.0)
-    # Its lane has not seen the units that landed after it began, and they have not seen it.
-    units = {built.unit, *_landed_since(state, built)}
-    theirs = [unit for unit in run.contract.plan.units if unit.id in units]
-    theirs.sort(key=lambda unit: unit.id != built.unit)
-    checks = {check.label: check for unit in theirs for check in run.checks_for_building(unit) if check.command}
-    lanes, changed = run.contract.lanes, set(built.seen.work if built.seen else ())
-    setup = map(Check, lanes.setup) if lanes and not changed.isdisjoint(lanes.lockfiles) else ()
-    return Assignment(built.unit, (*setup, *checks.values()), None, TickKind.LANDING, brings=built.id)
-
-
-def decide(state: LoopState, tick: Tick) -> tuple[Outcome, Decision]:
-    assert tick.seen
-    was = replace(state.run.standings[tick.unit], lands=None, last=tick.id)
-    red = attempts.red_checks(tick)
-    unproven = tick.evidence.failure if tick.evidence else ""
-    if not (red or tick.seen.conflicts or unproven):
-        return verdict.accepted(state, state.run.contract.plan.unit(tick.unit), was, tick)
-    why = f"it passed alone, but on top of the other units {attempts.were_red(red)}"
-    if unproven and not red:
-        why = unproven
-    elif tick.seen.conflicts:
-        why = f"it passed alone, but on top of the other units it conflicts with them in {listing(tick.seen.conflicts)}"
-    elif tick.before.tree == state.ticks[tick.brings or ""].base.tree:
-        why = f"it passed in its lane, but not outside: {attempts.were_red(red)}. Files that git ignores do not land"
-    again = replace(was, superseded=tick.brings, earned=None, tried=False)
-    return Outcome.FAILED, verdict.failed(state, again, why)
+from loopboard.core.model.state import LoopState, Run
 
 
 def next_unit(state: LoopState) -> tuple[Unit, int | None] | None:
@@ -54,7 +15,7 @@ def next_unit(state: LoopState) -> tuple[Unit, int | None] | None:
     if run.contract.lanes is None:
         unit = order.next_unit(run)
         return (unit, None) if unit and not run.standings[unit.id].lands else None
-    live = {tick.unit: tick.lane for tick in run.live.values() if tick.brings is None}
+    live = {tick.unit: tick.lane for tick in run.live.values() if not (tick.brings or tick.batch)}
     held = {each.unit: _lane_of(state, each.since) for each in run.standings.values() if each.since}
     busy = live.keys() | {each.unit for each in run.standings.values() if each.lands}
     if None in live.values():
@@ -105,20 +66,3 @@ def _files(state: LoopState, unit: Unit) -> tuple[str, ...]:
 
 def _lane_of(state: LoopState, tick: str) -> int | None:
     return state.ticks[tick].lane if tick in state.ticks else None
-
-
-def _landed_since(state: LoopState, built: Tick) -> set[str]:
-    """The units whose work is on the tip, and may not have been when this work began."""
-    units: set[str] = set()
-    began: Tick | None = None
-    for tick in reversed(state.ticks.values()):
-        if tick.lane is None:
-            if began and (tick.ended_at or 0.0) < began.started_at:
-                break
-            if tick.changes_the_tree and tick.outcome in (Outcome.PASSED, Outcome.SUSPICIOUS):
-                units.add(tick.unit)
-        elif tick.unit == built.unit and tick.builds and tick.before == tick.base == built.base:
-            began = began or tick
-    # One that was rewound, skipped or rejected since is not there any more.
-    standings = (state.run.standings[unit] for unit in units if unit in state.run.standings)
-    return {each.unit for each in standings if each.status in BUILT or each.unaccepted}

@@ -6,6 +6,7 @@ from loopboard.core.missions import attempts, gates, revisions
 from loopboard.core.missions.mission import Briefing
 from loopboard.core.model.contract import Check, Unit
 from loopboard.core.model.facts import FINISHED, Claim, Decision, Outcome, Standing, UnitStatus, WorkerEnd
+from loopboard.core.model.proof import By
 from loopboard.core.model.state import LoopState, Run, Tick
 from loopboard.core.model.text import count, listing, one_line
 
@@ -112,7 +113,9 @@ def accepted(state: LoopState, unit: Unit, now: Standing, tick: Tick) -> tuple[O
     """The work is green in the run's own tree."""
     seen = tick.seen
     assert seen
-    shown = attempts.proof(tick, attempts.proof(state.ticks[tick.brings]).by if tick.brings else None)
+    in_its_lane = attempts.proof(state.ticks[tick.brings]) if tick.brings else None
+    by_a_critic = By.CRITIC if tick.brings and attempts.critic_passed(state.ticks[tick.brings]) else None
+    shown = in_its_lane if in_its_lane and tick.is_covered else attempts.proof(tick, by_a_critic)
     now = replace(
         now, unaccepted=(*now.unaccepted, tick.id), superseded=None, shown=shown, earned=attempts.status(shown)
     )

@@ -38,7 +38,9 @@ STARTED = 1798193400  # 25 December 2026, 10:10 UTC
 
 
 def ended(out="", err="", code=1, declared=None, prompt=""):
-    stream = adapter(AgentChoice("mine")).stream(Reading(AgentChoice("mine", declared=declared), prompt, started_at=STARTED))
+    stream = adapter(AgentChoice("mine")).stream(
+        Reading(AgentChoice("mine", declared=declared), prompt, started_at=STARTED)
+    )
     stream.feed(f"{out}\n".encode())
     stream.feed_errors(f"{err}\n".encode())
     return stream.result(code)

@@ -15,12 +15,18 @@ from loopboard.tui.words import Tone, progress
 def checks(view: View, log_cache: LogCache) -> Iterator[Block]:
     tick, glyphs, home = view.tick, view.styler.glyphs, view.loop.home
     results = tick.results if tick else []
+    if tick and tick.covered_by and (tick.is_covered or not tick.brings):
+        yield Lines("batch", lambda: [Entry("Checks that ran for its batch count for this tick.", Tone.MUTED)])
+        results += view.loop.state.ticks[tick.covered_by].results
     for result in sorted(results, key=lambda result: result.passed):  # what is red is what one came for
         yield Lines((result.log, "verdict"), partial(list, [verdict(view.styler, result)]))
         yield log_cache.log(home.log(result.log), output)
     if tick and tick.audit and tick.audit.red:
         yield Lines(
-            "audit", lambda: [Entry("without the worker's changes to the judge:", Tone.GATE, f"{glyphs['gate']} ")]
+            "audit",
+            lambda: [
+                Entry("without the worker's changes to the tests or their settings:", Tone.GATE, f"{glyphs['gate']} ")
+            ],
         )
         yield log_cache.log(home.log(tick.audit.red.log), output)
     live = list(running(view, log_cache, tick)) if tick else []
