@@ -3,7 +3,7 @@ UV := .tools/uv/bin/uv
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: demo test lint wheel conda check bench picture pins
+.PHONY: demo test test-real lint wheel conda check bench picture pins
 
 demo: $(READY)
 	$(BIN)/loopboard demo $(ARGS)
@@ -12,6 +12,10 @@ test: $(READY)
 	@sh .ci/need tmux tmux
 	@[ "$$(uname)" != Linux ] || sh .ci/need bwrap bubblewrap
 	$(BIN)/pytest -n 4 -q $(ARGS)
+
+test-real: $(READY)
+	sh .ci/need-cluster
+	$(BIN)/pytest -q tests/real $(ARGS)
 
 lint: $(READY)
 	$(BIN)/ruff format --check
@@ -25,7 +29,7 @@ wheel: $(UV)
 conda:
 	bash .ci/try-conda
 
-check: lint test wheel conda
+check: lint test test-real wheel conda
 
 bench: $(READY)
 	PYTHONPATH=tests $(BIN)/python -m benchmarks $(ARGS)

@@ -24,7 +24,7 @@ def job(state: LoopState, name: str, work: str, checks: tuple[Check, ...], was: 
         work=work.strip(),
         checks=prompts.section("Checks that must pass", "\n\n".join(commands)),
         history=prompts.section("The last attempt", history),
-        notes=prompts.section("From the person", prompts.bullets((*was.answers, *state.notes))),
+        notes=prompts.section("From the user", prompts.bullets((*was.answers, *state.notes))),
         rules=prompts.bullets((*prompts.bounds(contract), time)),
     )
     return Job(Role.FIX, prompt)

@@ -25,13 +25,14 @@ def closed(standing: Standing, gate: Gate, answer: Answer) -> Standing:
     said = answer.note
     if gate.kind in _ASKING:
         reply = (said or "Go on.") if answer.approved else f"No. {said}".strip()
-        said = f"{gate.question}\n  The person's answer: {reply}"
+        said = f"{gate.question}\n  The user's answer: {reply}"
     return replace(standing, gate=None, answers=(*standing.answers, said) if said else standing.answers)
 
 
-def stopped(gate: Gate) -> Decision:
+def stopped(state: LoopState, gate: Gate) -> Decision:
     """A no at a `blocked` gate."""
-    return Decision(ending=Ending(RunStatus.STALLED, f"you stopped it, with {gate.unit} blocked"))
+    name = state.run.contract.plan.unit(gate.unit).name
+    return Decision(ending=Ending(RunStatus.STALLED, f"you stopped it, with {name} blocked"))
 
 
 def suspicion(state: LoopState, tick: Tick) -> Gate:
@@ -43,7 +44,7 @@ def suspicion(state: LoopState, tick: Tick) -> Gate:
         unit=tick.unit,
         question=f"The checks pass only with the worker's changes to {listing(paths, 3)}. Accept those changes?",
         if_approved="The changes stay, and the unit counts as done, though not as proven.",
-        if_rejected="The changes to the judge are undone, and the loop tries again.",
+        if_rejected="The changes to the tests or their settings are undone, and the loop tries again.",
         tick=tick.id,
         tree=tick.seen.after.tree,
         evidence=tick.audit.evidence,
@@ -57,7 +58,7 @@ def blocked(state: LoopState, unit: Unit, why: str) -> Gate:
         state.next_gate_id,
         GateKind.BLOCKED,
         unit.id,
-        f"{unit.id} is blocked: {one_line(why, 300).rstrip('.?')}. Try again, skip it, or stop?",
+        f"{unit.name} is blocked: {one_line(why, 300).rstrip('.?')}. Try again, skip it, or stop?",
         "The unit gets new attempts; your note goes into its prompt.",
         f"The run stops as stalled. To go on without the unit, use `loopboard skip {unit.id}`.",
     )
@@ -65,7 +66,7 @@ def blocked(state: LoopState, unit: Unit, why: str) -> Gate:
 
 def question(state: LoopState, unit: Unit, text: str, *, gives_up: bool = False) -> Gate:
     verb, what = ("says that it cannot be done honestly", "why") if gives_up else ("asks", "what")
-    asked = f"The worker on {unit.id} {verb}: {text or f'it did not say {what}; see `loopboard log`'}"
+    asked = f"The worker on {unit.name} {verb}: {text or f'it did not say {what}; see `loopboard log`'}"
     return Gate(
         state.next_gate_id, GateKind.QUESTION, unit.id, asked, "It goes on, with your note as the answer.", _BLOCKS
     )
@@ -82,7 +83,7 @@ def no_change(state: LoopState, unit: Unit, tick: Tick) -> Gate:
         state.next_gate_id,
         GateKind.NO_CHANGE,
         unit.id,
-        f"The worker changed nothing, and says that {unit.id} needs nothing{reason}. Is that so?",
+        f"The worker changed nothing, and says that {unit.name} needs nothing{reason}. Is that so?",
         "The unit counts as done, though not as proven.",
         "It is a failed attempt.",
         tick=tick.id,

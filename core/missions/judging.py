@@ -1,11 +1,12 @@
 """A judge: one worker that says whether a tree meets what the spec asks, and never patches."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from loopboard.core.missions import prompts
 from loopboard.core.missions.mission import Briefing
 from loopboard.core.missions.seats import Seat
-from loopboard.core.model.facts import Job, Role, WorkerResult
+from loopboard.core.model.facts import CheckResult, Job, Role, WorkerResult
 from loopboard.core.model.state import LoopState, Tick
 from loopboard.core.model.text import listing, one_line
 
@@ -15,19 +16,27 @@ def seat(tick: Tick) -> Seat:
 
 
 def jobs(
-    state: LoopState, tick: Tick, briefing: Briefing, criterion: str, spec: str, notes: Sequence[str]
+    state: LoopState,
+    tick: Tick,
+    briefing: Briefing,
+    criterion: str,
+    spec: str = "",
+    notes: Sequence[str] = (),
+    results: Sequence[CheckResult] = (),
 ) -> list[Job]:
     if not seat(tick).is_open:
         return []
-    prompt = prompts.render(
+    render = partial(
+        prompts.render,
         state.run.contract,
         "judge",
         criterion=criterion,
-        checks=prompts.section("What its commands said", prompts.check_output(tick.results, briefing.output)),
-        notes=prompts.section("From the person", prompts.bullets(notes)),
+        notes=prompts.section("From the user", prompts.bullets(notes)),
         spec=prompts.section("The spec", spec and prompts.fenced(spec, "markdown")),
     )
-    return [Job(Role.JUDGE, prompt, seat(tick).name)]
+    prompt = render(checks=prompts.section("What its commands said", prompts.check_output(results, briefing.output)))
+    question = render(checks=repr([(result.label, result.digest) for result in results]))  # a digest has no timings
+    return [Job(Role.JUDGE, prompt, seat(tick).name, question=question)]
 
 
 def verdict(tick: Tick) -> bool | None:

@@ -159,5 +159,5 @@ def _earlier(state: LoopState, briefing: Briefing) -> str:
     if standing.failure and last and (worker := seat(last).worker):
         errors = prompts.bullets((last.proposal.errors if last.proposal else ()) or [standing.failure])
         answer = prompts.fenced(briefing.said(worker), "markdown")
-        parts.append(prompts.section("The last answer was no valid plan", f"{errors}\n\nIt was:\n\n{answer}"))
+        parts.append(prompts.section("The last answer was not a valid plan", f"{errors}\n\nIt was:\n\n{answer}"))
     return "".join(parts)

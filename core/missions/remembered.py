@@ -1,5 +1,6 @@
 """What the loop adds to every prompt, a project's own too: the plan's context, and what it remembers."""
 
+import hashlib
 import re
 from collections.abc import Sequence
 
@@ -12,26 +13,44 @@ MOST_FROM_THE_USER, MOST_LESSONS = 24_000, 6_000  # characters; the newest are k
 _LAST_SECTION = re.compile(r"^## (?:Rules|Your answer)$", re.M)
 _UNREAD = (
     "Another worker has had this job, and its answer could not be read. Only lines in exactly the form that is asked "
-    "for below are read."
+    "for above are read."
 )
 
 
 def completed(state: LoopState, tick: Tick, job: Job) -> str:
+    earlier = [worker.result.end for worker in tick.answers_in(job.seat) if worker.result]
+    second_try = prompts.section("This is a second try", _UNREAD * (WorkerEnd.FINISHED in earlier))
+    prompt = _with_memory(state, job, job.prompt)
+    return f"{prompt.rstrip()}\n\n{second_try}" if second_try else prompt
+
+
+def question(state: LoopState, tick: Tick, job: Job) -> str:
+    """A hash of all that a judge's verdict depends on. Empty for a job whose answer is not reused."""
+    if not (job.question and tick.seen):
+        return ""
+    asked = f"{tick.seen.after.tree}\n{_with_memory(state, job, job.question)}"
+    return hashlib.sha256(asked.encode(errors="replace")).hexdigest()[:32]
+
+
+def _with_memory(state: LoopState, job: Job, prompt: str) -> str:
     """Lessons reach only those who build, since a builder must not brief whoever judges it."""
     lessons = [memo for memo in state.memory if memo.kind is MemoKind.LESSON] * job.role.writes
-    said = [memo for memo in state.memory if memo.kind is not MemoKind.LESSON and not _holds(job.prompt, memo)]
+    said = [memo for memo in state.memory if memo.kind is not MemoKind.LESSON and not _holds(prompt, memo)]
     context = state.run.contract.plan.context
-    earlier = [worker.result.end for worker in tick.answers_in(job.seat) if worker.result]
-    sections = {
-        "What the plan says around its tasks": context and prompts.fenced(context, "markdown"),
-        "What the user has said and decided": _newest(said, MOST_FROM_THE_USER),
-        "Lessons of earlier workers, which may be wrong": _newest(lessons, MOST_LESSONS),
-        "This is a second try": _UNREAD * (WorkerEnd.FINISHED in earlier),
+    parts = {
+        prompts.CONTEXT: prompts.section(
+            "What the plan says around its tasks", context and prompts.fenced(context, "markdown")
+        ),
+        prompts.MEMORY: prompts.section("What the user has said and decided", _newest(said, MOST_FROM_THE_USER))
+        + prompts.section("Lessons of earlier workers, which may be wrong", _newest(lessons, MOST_LESSONS)),
     }
-    added = "".join(prompts.section(title, body) for title, body in sections.items())
-    if not (last := [*_LAST_SECTION.finditer(job.prompt)]):
-        return f"{job.prompt.rstrip()}\n\n{added}" if added else job.prompt
-    return job.prompt[: last[-1].start()] + added + job.prompt[last[-1].start() :]
+    # A project's own prompt may have no place for them.
+    added = "".join(text for place, text in parts.items() if place not in prompt)
+    if last := [*_LAST_SECTION.finditer(prompt)]:
+        prompt = prompt[: last[-1].start()] + added + prompt[last[-1].start() :]
+    elif added:
+        prompt = f"{prompt.rstrip()}\n\n{added}"
+    return re.sub("|".join(parts), lambda place: parts[place[0]], prompt)
 
 
 def _holds(prompt: str, memo: Memo) -> bool:

@@ -45,7 +45,7 @@ def jobs(state: LoopState, tick: Tick, briefing: Briefing, brief: Brief) -> list
     shared = {
         "plan": prompts.fenced(brief.plan, "markdown") if brief.plan else "There is none. Go by the change itself.",
         "guides": f"The project's own rules are in {guides}. Read them." if guides else "",
-        "background": brief.background + prompts.section("From the person", prompts.bullets(state.notes)),
+        "background": brief.background + prompts.section("From the user", prompts.bullets(state.notes)),
         "change": briefing.change(brief.since, tick.seen.after.tree),
     }
     if not waiting:

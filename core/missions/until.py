@@ -114,10 +114,10 @@ class Until(Mission):
         if gate.kind is GateKind.SUSPICIOUS_GREEN and answer.approved:
             return Decision((replace(reopened, vouched=True),), trusts_check_files=True)
         if gate.kind is GateKind.SUSPICIOUS_GREEN:
-            note = f"The person rejected the changes to {listing(gate.paths)}, and they were undone. {answer.note}"
+            note = f"The user rejected the changes to {listing(gate.paths)}, and they were undone. {answer.note}"
             return Decision((reopened,), restores_check_files=True, trusts_check_files=True, note=note.strip())
         if gate.kind is GateKind.QUESTION and answer.approved:
-            return Decision((reopened,), note=f"{gate.question}\n  The person's answer: {answer.note or 'Go on.'}")
+            return Decision((reopened,), note=f"{gate.question}\n  The user's answer: {answer.note or 'Go on.'}")
         if gate.kind is GateKind.QUESTION:
             return Decision((reopened,), ending=Ending(RunStatus.STALLED, f"you stopped it. {gate.question}"))
         if gate.plan and answer.approved:
@@ -197,7 +197,7 @@ def _digest(unit: Unit, tick: Tick) -> str:
 def _how_it_passed(run: Run, standing: Standing) -> str:
     ticks = count(run.iterations, "tick")
     if standing.vouched:
-        return f"Done after {ticks}, but not proven: the checks pass only with changes to the judge that you approved"
+        return f"Done after {ticks}, but not proven: the checks pass only with the test changes that you approved"
     if standing.status is UnitStatus.DONE and run.iterations:
         why = proof_report.why_not(standing) if standing.seen_red else "the new checks that you approved were never red"
         return f"Done after {ticks}, but not proven: {why}"

@@ -25,7 +25,7 @@ def build(state: LoopState, briefing: Briefing) -> str:
         checks="\n\n".join(dict.fromkeys(checks)),
         history=prompts.section("The last tick", _last_tick(run))
         + prompts.section("What the checks said last", prompts.check_output(_last_results(run), briefing.output)),
-        notes=prompts.section("Notes from the person", prompts.bullets(state.notes)),
+        notes=prompts.section("Notes from the user", prompts.bullets(state.notes)),
         rules=_rules(run),
         budget=_budget(run, briefing),
     )

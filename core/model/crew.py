@@ -33,6 +33,6 @@ def choose(run: Run, role: Role, unit: str, now: float) -> AgentChoice | WaitSta
     name, first = min(absences.items(), key=lambda entry: (entry[1].given_up, entry[1].until))
     words = first.refusals[0].words
     if first.given_up:
-        reason = f"the agent turned the work away {len(first.refusals)} times in a row: {one_line(words)}"
+        reason = f"the agent refused the work {len(first.refusals)} times in a row: {one_line(words)}"
         return Ending(RunStatus.STALLED, reason)
     return WaitStarted(first.until, f"{name}: {words}" if len(absences) > 1 else words)

@@ -43,6 +43,7 @@ class RunStarted(Event, frozen=True, tag="run-started"):
     baseline: str  # names the kept copy of the assets
     pid: int
     standings: tuple[Standing, ...] = ()  # of the units that do not start as pending
+    fresh: bool = False
 
 
 class RunRefused(Event, frozen=True, tag="run-refused"):
@@ -144,6 +145,20 @@ class WorkerStarted(Event, frozen=True, tag="worker-started"):
     model: str | None = None
     seat: str = ""
     persona: str | None = None
+    acp: bool = False
+    question: str = ""  # a hash of the tree and of what a judge is asked about it
+
+
+class VerdictReused(Event, frozen=True, tag="verdict-reused"):
+    """A judge was asked the same about the same tree, so no worker starts."""
+
+    tick: str
+    seat: str
+    of_tick: str
+    agent: str
+    log: str
+    result: WorkerResult
+    model: str | None = None
     acp: bool = False
 
 
@@ -421,6 +436,7 @@ KINDS: tuple[type[Event], ...] = (
     TickStarted,
     StepEntered,
     WorkerStarted,
+    VerdictReused,
     ProcessStarted,
     Queued,
     SpendSeen,

@@ -250,7 +250,7 @@ class CheckResult(Record, frozen=True):
     hollow: bool = False  # it exited 0, but says that it ran no tests
     remark: str = ""
     tests: int | None = None  # how many it says have passed
-    deferred: bool = False  # the environment that it needs is lacking, so it says nothing either way
+    deferred: bool = False  # the environment that it needs is missing, so it says nothing either way
     tally: Tally | None = None  # None if it has no result for each test, and so counts as one
     excused: bool = False  # it passes although it exited with an error: what failed is flaky, or was red before the run
     flaky: bool = False  # it counts as one test, and was red and then green on the same files
@@ -386,6 +386,7 @@ class Job(Record, frozen=True):
     seat: str = ""  # tells it from the tick's other workers, and stays the same after a crash
     persona: str | None = None
     since: str | None = None  # the tree that its prompt's diff starts from
+    question: str = ""  # its prompt, less what differs each time. With one, a verdict on the same tree is reused
 
 
 class Assignment(Record, frozen=True):
@@ -430,6 +431,7 @@ class Decision(Record, frozen=True):
     commit: str | None = None  # the subject under which the unit's work may be committed
     undo: str | None = None  # why the work of the first standing's unit is to be undone
     adopts: Check | None = None  # the project's test command, which judges every unit from now on
+    until_adopted: str = ""  # a remark that holds only until then
     adds: tuple[Unit, ...] = ()  # to the plan
     closing: Closing | None = None
     grants: Gate | None = None  # a yes to a held command whose worker was gone by then

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from msgspec import structs
 
 from loopboard.core.model import events as ev
-from loopboard.core.model import memory, rails, tick_fold
+from loopboard.core.model import memory, rails, tick_fold, time_use
 from loopboard.core.model.commands import (
     Abort,
     Answer,
@@ -39,6 +39,8 @@ from loopboard.core.model.memory import Memo, MemoKind
 from loopboard.core.model.state import UNANSWERED, Absence, LoopState, Run, Takeover, Tick, Worker
 from loopboard.core.model.tick_kind import TickKind
 
+MOST_VERDICTS = 2000  # that are kept for reuse; the oldest go first
+
 
 def fold(events: Iterable[ev.Event]) -> LoopState:
     state = LoopState()
@@ -64,7 +66,9 @@ def apply(state: LoopState, event: ev.Event) -> None:
         closing = closing if all(standing.status in FINISHED for standing in standings.values()) else None
         state.runs.append(Run(event.run, event.contract, event.base, event.baseline, event.at, event.pid, standings))
         state.run.found, state.run.closing = found, closing
+        state.verdicts = {} if event.fresh else state.verdicts
     run = state.run
+    time_use.add(run, event.at, event.worked)
     run.worked = max(run.worked, event.worked)
     run.last_at = event.at
     if isinstance(event, ev.Noted | ev.WorkUndone | ev.AssetsRestored):
@@ -230,6 +234,10 @@ def _apply_to_tick(state: LoopState, run: Run, tick: Tick, event: ev.Event) -> N
 def _remember(state: LoopState, tick: Tick, worker: Worker, result: WorkerResult) -> None:
     for lesson in result.lessons:
         state.memory = memory.with_memo(state.memory, Memo(MemoKind.LESSON, lesson))
+    if worker.question and result.end is WorkerEnd.FINISHED and result.verdict is not None and not result.patched:
+        state.verdicts[worker.question] = tick.id, worker.id
+        if len(state.verdicts) > MOST_VERDICTS:
+            del state.verdicts[next(iter(state.verdicts))]
     if worker.role.writes and result.end is WorkerEnd.FINISHED:
         # A new attempt speaks for the whole unit, and a closing fix only for itself.
         earlier = state.caveats.pop(tick.unit, ()) * (tick.kind is TickKind.FINAL_FIX)
@@ -316,6 +324,10 @@ def _follow(state: LoopState, run: Run, decision: Decision) -> None:
     if decision.grants:
         run.grants[decision.grants.id] = decision.grants
     run.found = decision.adopts or run.found
+    if decision.adopts or decision.until_adopted:
+        run.remarks = [remark for remark in run.remarks if remark != run.until_adopted]
+        run.until_adopted = ev.Noted(decision.until_adopted) if decision.until_adopted else None
+        run.remarks += filter(None, [run.until_adopted])
     run.closed = run.closed if decision.closed is None else decision.closed
     run.verdict = decision.ending or run.verdict
 
@@ -369,6 +381,10 @@ def _obey(state: LoopState, run: Run, command: Command) -> None:
             run.aborted_by, run.resumable = command.who, resumable
         case Retry() | Skip() as order:
             run.orders.append(order)
+            if isinstance(order, Retry):  # the user wants a second opinion
+                state.verdicts = {
+                    key: at for key, at in state.verdicts.items() if state.ticks[at[0]].unit != order.unit
+                }
         case Steer(text, keep=False):
             state.notes.append(text)
         case TakeOver(unit):

@@ -38,6 +38,6 @@ def matches(pattern: str, text: str, *, any_case: bool = False) -> Iterator["Mat
     try:
         yield from regex.finditer(pattern, text, regex.M | (regex.I if any_case else 0), timeout=PATIENCE)
     except (TimeoutError, MemoryError):
-        raise Unusable(f"`{one_line(pattern, 60)}` was given up after {PATIENCE:g} seconds; simplify it") from None
+        raise Unusable(f"`{one_line(pattern, 60)}` was stopped after {PATIENCE:g} seconds; simplify it") from None
     except (regex.error, ValueError, RecursionError) as error:
         raise Unusable(f"`{one_line(pattern, 60)}` cannot be used: {error}") from None

@@ -80,4 +80,4 @@ def lines(run: Run, units: Iterable[str], most: int) -> list[str]:
     built = [each for each in map(run.standings.__getitem__, units) if (each.proof or each.shown) and not each.review]
     if len(built) > most:
         built.sort(key=lambda each: each.status is UnitStatus.PROVEN)
-    return [f"{each.unit}: {text}" for each in built if (text := line(run, each.unit))]
+    return [f"{run.contract.plan.unit(each.unit).name}: {text}" for each in built if (text := line(run, each.unit))]

@@ -5,7 +5,7 @@ from typing import Any
 from msgspec import to_builtins
 
 from loopboard.core.model import events as ev
-from loopboard.core.model import proof_report, spending
+from loopboard.core.model import proof_report, spending, time_use
 from loopboard.core.model.contract import Unit
 from loopboard.core.model.facts import Gate, RunStatus, Standing, UnitStatus
 from loopboard.core.model.loop_summary import Footprint, LoopSummary
@@ -103,7 +103,7 @@ def summary(run: Run, status: RunStatus, gates: list[Gate]) -> str:
     if status is RunStatus.COMPLETED:
         return f"{reason} {run.merge_outcome}." if run.merge_outcome else reason
     after = "" if run.contract.looks_only and not run.iterations else f" after {ticks}"
-    return f"{'Aborted' if status is RunStatus.ABORTED else 'Stopped short'}{after}: {reason}"
+    return f"{'Aborted' if status is RunStatus.ABORTED else 'Stopped early'}{after}: {reason}"
 
 
 def report_json(run: Run, status: RunStatus, gates: list[Gate], ledger: str) -> dict[str, Any]:
@@ -123,6 +123,7 @@ def report_json(run: Run, status: RunStatus, gates: list[Gate], ledger: str) -> 
         "cost-estimated": run.estimates > 0,
         "details": details_json(run, ledger.rpartition("/")[0]),
         "spend": spending.as_json(run),
+        "seconds": {use.value: seconds for use, seconds in time_use.seconds(run).items()},
         "pull-requests": list(run.pull_requests.values()),
         "warnings": [
             *run.contract.warnings,

@@ -11,10 +11,10 @@ from loopboard.core.model.tick_kind import OF_THE_RUN
 
 
 def of_ticks(ticks: Iterable[Tick]) -> Spend:
-    return _total([worker.spend for tick in ticks for worker in tick.workers.values()])
+    return total([worker.spend for tick in ticks for worker in tick.workers.values()])
 
 
-def _total(spends: list[Spend]) -> Spend:
+def total(spends: list[Spend]) -> Spend:
     counted = [spend.tokens for spend in spends if spend.tokens]
     return Spend(
         total_usd([spend.usd for spend in spends]),
@@ -34,11 +34,12 @@ def by_unit(run: Run) -> dict[str, Spend]:
     }
 
 
-def by_agent(run: Run) -> dict[str, float | None]:
-    costs: dict[str, list[float | None]] = {}
+def by_agent_and_role(run: Run) -> tuple[dict[str, list[Spend]], dict[str, list[Spend]]]:
+    agents, roles = dict[str, list[Spend]](), dict[str, list[Spend]]()
     for worker in (worker for tick in run.ticks for worker in _paid(tick)):
-        costs.setdefault(worker.agent, []).append(worker.spend.usd)
-    return {agent: total_usd(its) for agent, its in costs.items()}
+        agents.setdefault(worker.agent, []).append(worker.spend)
+        roles.setdefault(worker.role, []).append(worker.spend)
+    return agents, roles
 
 
 def as_json(run: Run) -> dict[str, Any]:
@@ -51,9 +52,9 @@ def as_json(run: Run) -> dict[str, Any]:
             spends.setdefault(unit, []).append(worker.spend)
             who = {"role": worker.role, "agent": worker.agent, "model": worker.spend.model or worker.model}
             workers.append({"tick": tick.number, "unit": unit, **who, **_json(worker.spend)})
-    whole = _total([spend for its in spends.values() for spend in its])
-    close = {"close": _json(_total(spends.pop(None)))} if None in spends else {}
-    units = {unit: _json(_total(its)) for unit, its in spends.items()}
+    whole = total([spend for its in spends.values() for spend in its])
+    close = {"close": _json(total(spends.pop(None)))} if None in spends else {}
+    units = {unit: _json(total(its)) for unit, its in spends.items()}
     return {**_json(whole), "units": units, **close, "workers": workers}
 
 

@@ -1,6 +1,7 @@
 """What a ledger says, as of its last line. Only the fold changes these objects."""
 
 from dataclasses import dataclass, field
+from enum import StrEnum
 from typing import Any
 
 from loopboard.core.model import events as ev
@@ -37,6 +38,16 @@ UNANSWERED = (WorkerEnd.CUT, WorkerEnd.ABORTED, WorkerEnd.TAKEN_OVER, *_TURNED_A
 USER = "(you)"  # in place of an agent, in a takeover. No agent can have this name
 
 
+class TimeUse(StrEnum):
+    """The values are keys of the report's JSON."""
+
+    WORKERS = "workers"
+    CHECKS = "checks"
+    USER = "waiting-for-you"
+    WAITING = "other-waiting"  # for a usage limit, a timer or a launcher's queue
+    OWN = "loopboard"
+
+
 def total_usd(costs: list[float | None]) -> float | None:
     known = [cost for cost in costs if cost is not None]
     return round(sum(known), 8) if known else None
@@ -56,6 +67,7 @@ class Worker:
     persona: str | None = None
     started_at: float = 0.0
     acp: bool = False
+    question: str = ""
 
     @property
     def choice(self) -> AgentChoice:
@@ -129,6 +141,7 @@ class Tick(_Archivable):
     queued: tuple[str, ...] = ()  # the logs of its programs that wait in a launcher's queue
     batch: tuple[str, ...] = ()
     covered_by: str | None = None
+    reused: tuple[Worker, ...] = ()  # judges of earlier ticks, whose verdicts stand in this one
 
     @property
     def kind(self) -> TickKind:
@@ -212,7 +225,8 @@ class Tick(_Archivable):
 
     def answers_in(self, seat: str) -> list[Worker]:
         """The workers that have had their say in this seat, well or badly."""
-        return [w for w in self.workers.values() if w.seat == seat and w.result and w.result.end not in UNANSWERED]
+        workers = (*self.reused, *self.workers.values())
+        return [w for w in workers if w.seat == seat and w.result and w.result.end not in UNANSWERED]
 
     @property
     def tampered(self) -> list[str]:
@@ -241,6 +255,7 @@ class Run:
     declined_plan: Plan | None = None  # rejected, or still unanswered when the run ended
     orders: list[Order] = field(default_factory=list)  # not yet carried out
     found: Check | None = None  # the project's test command
+    until_adopted: ev.Noted | None = None  # among its remarks
     closed: bool = False
     closing: Closing | None = None
     written: set[str] = field(default_factory=set)  # by its checks, in its own tree
@@ -275,6 +290,7 @@ class Run:
     pushed: str | None = None  # the commit that its pull request was last given
     pull_requests: dict[str, str] = field(default_factory=dict)  # by branch
     takeover: Takeover | None = None
+    time: dict[TimeUse, float] = field(default_factory=dict)  # seconds
     left: bool = False
     ending: Ending | None = None
 
@@ -356,6 +372,7 @@ class LoopState:
     refusal: str = ""  # of the latest command
     memory: list[Memo] = field(default_factory=list)
     written_plan: ev.PlanProposed | None = None  # the latest that is in a file
+    verdicts: dict[str, tuple[str, str]] = field(default_factory=dict)  # by question: the tick and its judge
     # One piece of work may take several runs. These are about the latest piece.
     first_run: int = 0
     caveats: dict[str, tuple[str, ...]] = field(default_factory=dict)  # by unit

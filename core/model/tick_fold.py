@@ -1,7 +1,7 @@
 """What a tick's own events say of it. It needs no other state, so one tick can be read back from the ledger alone."""
 
 from loopboard.core.model import events as ev
-from loopboard.core.model.facts import Spend, Step
+from loopboard.core.model.facts import Role, Spend, Step
 from loopboard.core.model.state import Tick, Worker
 
 _OF_A_TICK = frozenset(
@@ -9,6 +9,7 @@ _OF_A_TICK = frozenset(
         ev.TickStarted,
         ev.StepEntered,
         ev.WorkerStarted,
+        ev.VerdictReused,
         ev.ProcessStarted,
         ev.Queued,
         ev.SpendSeen,
@@ -72,8 +73,12 @@ def advance(tick: Tick, event: ev.Event) -> None:
         case ev.WorkerStarted():
             worker = Worker(event.worker, event.role, event.agent, event.log, event.worked, started_at=event.at)
             worker.model, worker.seat, worker.persona = event.model, event.seat or event.worker, event.persona
-            worker.acp = event.acp
+            worker.acp, worker.question = event.acp, event.question
             tick.workers[event.worker] = worker
+        case ev.VerdictReused():
+            judge = Worker(event.seat, Role.JUDGE, event.agent, event.log, event.worked, result=event.result)
+            judge.model, judge.seat, judge.acp = event.model, event.seat, event.acp
+            tick.reused += (judge,)
         case ev.SpendSeen():
             _spend(tick.workers[event.worker], event.spend)
         case ev.WorkerExited():

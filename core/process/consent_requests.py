@@ -94,5 +94,5 @@ def _read(file: Path) -> Request | None:
             asked = json.loads(opened.read(_LONGEST_REQUEST))
         return Request(file, str(asked["command"]), str(asked["folder"]))
     except (ValueError, LookupError, TypeError, RecursionError):
-        Request(file, "", "").answer(approved=False, reason="this command is too long to show to the person.")
+        Request(file, "", "").answer(approved=False, reason="this command is too long to show to the user.")
         return None

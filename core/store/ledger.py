@@ -169,7 +169,7 @@ class Ledger:
             raise BadInput(cause, "Upgrade loopboard.", file=self.path, line=self._lines + 1)
 
     def _damage(self, why: str) -> BadInput:
-        remedy = "Nothing was overwritten. Fix or remove that line, or move the loop's folder away to start afresh."
+        remedy = "Nothing was overwritten. Fix or remove that line, or move the loop's folder away to start over."
         return BadInput(f"the ledger is damaged: {why}", remedy, file=self.path, line=self._lines + 1)
 
 

@@ -143,14 +143,16 @@ class Assets:
             try:
                 kept = json.loads((self._vault / f"{name}.json").read_bytes())
             except (OSError, ValueError):
-                raise self._lost("the list of assets") from None
+                raise self._lost("the list of protected files") from None
             entries = {path: Entry(*fields) for path, fields in kept["entries"].items()}
             self._baselines[name] = Baseline(kept["paths"], kept["globs"], entries)
         return self._baselines[name]
 
     def _lost(self, what: str) -> BadInput:
         remedy = "Make sure that your tests are as you want them, then start a new run with --fresh."
-        return BadInput(f"{what} is lost or damaged, so the assets cannot be trusted", remedy, file=self._vault)
+        return BadInput(
+            f"{what} is lost or damaged, so the protected files cannot be trusted", remedy, file=self._vault
+        )
 
     def _scan(self, paths: Sequence[str], globs: Sequence[str]) -> dict[str, Entry]:
         found = {path: status for top in paths for path, status in files.walk(self._root, top)}

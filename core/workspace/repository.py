@@ -81,7 +81,7 @@ class Repository:
             except subprocess.TimeoutExpired:
                 os.killpg(process.pid, signal.SIGKILL)
                 process.wait()
-                return f"no answer in {patience:g} seconds, perhaps for want of a passphrase"
+                return f"no answer in {patience:g} seconds, perhaps because it asks for a passphrase"
             errors.seek(0)
             return errors.read(4000).decode(errors="replace") or "it failed" if process.returncode else ""
 

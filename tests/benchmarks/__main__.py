@@ -2,7 +2,7 @@ import os
 import platform
 import sys
 
-from benchmarks import board, lanes, large_suite, ledgers, plan_reading, starting, ticks
+from benchmarks import board, lanes, large_suite, ledgers, plan_reading, starting, ticks, waste
 
 ALL = {
     "ticks": ticks.run,
@@ -12,6 +12,8 @@ ALL = {
     "lanes": lanes.graph,
     "queue": lanes.merge_queue,
     "ssh": lanes.through_ssh,
+    "waste": waste.run,
+    "history": ledgers.history,
     "plans": plan_reading.run,
     "suite": large_suite.run,
 }

@@ -52,3 +52,20 @@ def run():
         )
         compare("  first frame", figures, "long", "short", 1.5)
     compare("  a tick", interleaved(3, short=partial(gap, 1000), long=partial(gap, 100_000)), "long", "short", 1.5)
+
+
+def history():
+    """One real run, repeated in its ledger."""
+    with scratch() as project:
+        project.commit().cli(*RUN, 1)
+        ledger = Path(project.status()["ledger"])
+        real, lines = [json.loads(line) for line in ledger.read_text().splitlines()], []
+        for number in range(1, 1001):
+            names = {"1": str(number), "check-1": f"check-{number}"}
+            for event in real:
+                changes = {"run": f"run-{number}", "tick": names.get(event.get("tick")), "number": number}
+                lines.append(event | {key: value for key, value in changes.items() if event.get(key)})
+        ledger.write_text("".join(json.dumps(line) + "\n" for line in lines))
+        assert project.cli("history", "--json").json["totals"]["runs"] == 1000
+        commands = {name: partial(timed, project, "loopboard", name) for name in ("history", "status")}
+        compare("history of 1,000 runs, by status", interleaved(9, **commands), "history", "status", 3)

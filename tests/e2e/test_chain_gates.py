@@ -169,4 +169,4 @@ def test_a_no_is_still_a_no_after_a_retry(project, note, told):
     project.run("false", **PRD)
     project.cli("retry", "A")
     assert project.run(f"cat > $OUT/prompt; {BUILD}", **PRD).code == 0
-    assert f"drop the table?\n  The person's answer: {told}\n" in project.said("prompt")
+    assert f"drop the table?\n  The user's answer: {told}\n" in project.said("prompt")

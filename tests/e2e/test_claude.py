@@ -119,3 +119,17 @@ def test_a_usage_limit_waits_for_the_reset_across_a_restart_and_uses_no_tick(cal
     assert [event["until"] for event in calc.events("wait-started")] == [reset + 2]
     assert len(calc.events("worker-started")) == 1
     assert calc.run("sed -i.bak 's/a - b/a + b/; s/a . 3/a * 2/' calc.py").ended == (0, "completed", 1)
+
+
+def test_a_denied_tool_opens_an_environment_gate_and_allow_tool_is_the_remedy(calc, model):
+    (calc.out / "notes.txt").write_text("a-line-outside-the-tree\n")
+    mend = tool("Bash", command="sed -i.bak 's/a - b/a + b/; s/a . 3/a * 2/' calc.py")
+    read = tool("Read", file_path=str(calc.out / "notes.txt"))
+    model.steps = [read, {"text": "I may not read the notes."}, read, mend, {"text": "ACTION: Mended"}]
+    asked = calc.cli(*RUN)
+    assert (asked.code, asked.json["gates"][0]["kind"], asked.json["units"][0]["attempts"]) == (3, "environment", 0)
+    assert "--allow-tool Read" in asked.json["gates"][0]["question"]
+    assert "a-line-outside-the-tree" not in calc.said("claude-requests")
+    calc.cli("approve")
+    result = calc.cli(*RUN, "--allow-tool", "Read")
+    assert result.code == 0 and "a-line-outside-the-tree" in calc.said("claude-requests"), result.err

@@ -164,7 +164,7 @@ def test_a_goal_in_a_worktree_takes_a_revision(counter):
 def test_another_gate_takes_no_revision(counter):
     counter.run("true", "--check-in", 1)
     result = counter.cli("revise", "Faster")
-    assert (result.code, len(counter.status()["gates"])) == (2, 1) and "takes no revision" in result.err
+    assert (result.code, len(counter.status()["gates"])) == (2, 1) and "cannot be revised" in result.err
 
 
 def test_the_demo_goes_from_a_sentence_through_a_revision_to_a_merge(project):

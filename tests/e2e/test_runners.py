@@ -20,7 +20,7 @@ def test_a_new_test_is_the_proof_beside_an_old_failure(project, name):
     new, old = (runner.named.replace("NAME", each) for each in ("triple", "broken"))
     assert result.json["units"][0]["proof"] == {"by": "tests", "tests": [new], "doubts": []}
     assert any(old in warning for warning in result.json["warnings"])
-    told = project.said("prompt-2").partition(new)[2].partition("## Rules")[0]
+    told = project.said("prompt-2").partition(new)[2].partition("## This tick")[0]
     assert "8" in told and "6" in told and old not in told
     assert project.said("double") == "xxxx", "before the work, after each attempt, and at the close"
     assert project.sh("git status --short") == ""

@@ -2,6 +2,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 import pytest
@@ -84,3 +85,44 @@ def test_a_launcher_cannot_make_a_check_green_and_may_buffer_its_input(counter, 
     assert result.code == code and (
         "The launcher ran nothing" in result.err if code else result.json["iterations"] == 1
     )
+
+
+def launcher_of(project, script):
+    (project.out / "launch").write_text(script)
+    return "bash $OUT/launch"
+
+
+def test_time_in_the_queue_counts_against_no_timeout_and_the_board_says_queued(counter, tmux):
+    queue = launcher_of(counter, 'until [ -e $OUT/go ]; do sleep 0.05; done; exec "$@"')
+    process = counter.start(FIX, "--wrap", queue, "--check-timeout", "3s")
+    until(lambda: counter.loops() and counter.events("queued"))
+    tmux.open("loopboard")
+    tmux.shows("queued")
+    until(lambda: time.time() > counter.events("queued")[0]["at"] + 3)
+    (counter.out / "go").touch()
+    assert counter.finish(process).ended == (0, "completed", 1)
+    assert [event["result"]["exit-code"] for event in counter.events("check-ended")] == [1, 0]
+
+
+def test_of_several_copies_one_runs(counter):
+    pair = launcher_of(counter, 'given=$(cat); "$@" <<< "$given" & "$@" <<< "$given"; wait')
+    assert counter.run(f"echo ran >> $OUT/ran; {FIX}", "--wrap", pair).code == 0 and counter.said("ran") == "ran"
+
+
+def test_a_launcher_that_keeps_failing_opens_an_environment_gate_in_its_own_words(counter):
+    result = counter.run(FIX, "--wrap", launcher_of(counter, "echo no such node >&2; exit 255"))
+    assert result.ended == (3, "awaiting-approval", 0) and "no such node" in result.json["gates"][0]["question"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it needs a mount namespace")
+def test_a_push_is_held_where_git_is_at_another_path(counter):
+    here = counter.out / "here"
+    here.mkdir()
+    (here / "git").symlink_to(shutil.which("git"))
+    counter.env["PATH"] = f"{here}:{counter.env['PATH']}"
+    counter.sh("git init -q --bare $OUT/r.git")
+    hides = f'{shutil.which("mount")} -t tmpfs none $OUT/here && exec "$@"'
+    far = f"{shutil.which('unshare')} --map-root-user --mount {launcher_of(counter, hides)}"
+    worker = f"git log -1 --format=%s > $OUT/log; git push $OUT/r.git HEAD:refs/heads/x; {FIX}"
+    result = counter.run(worker, "--wrap", far)
+    assert (counter.said("log"), result.json["gates"][0]["kind"]) == ("start", "consent"), result.err

@@ -39,7 +39,7 @@ class Invariants:
 
     def when_it_waits(self, state):
         is_held = state.run.environment_gate or not state.run.live
-        assert state.run.open_gates and is_held, "the runner left with nothing for the person to answer"
+        assert state.run.open_gates and is_held, "the runner left with nothing for the user to answer"
 
     def at_a_merge(self, commit):
         assert commit in {gate.commit for gate in self._world.user.approved if gate.kind == "merge"}, "with no yes"
@@ -108,7 +108,7 @@ class Invariants:
         if contract.worktree or contract.looks_only:
             now, theirs = without_theirs(world.disk.folders[contract.origin]), without_theirs(self.theirs)
             assert now == theirs or world.disk.branch(contract.origin) != "main", (
-                "the person's tree changed without a merge"
+                "the user's tree changed without a merge"
             )
         if ending.status is RunStatus.COMPLETED:
             self._what_it_leaves_is_what_it_says(run)

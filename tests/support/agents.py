@@ -14,7 +14,7 @@ import threading
 from contextlib import contextmanager
 from pathlib import Path
 
-from support import npm
+from support import conda, npm
 from support.mock_model import MockModel
 
 KEY = "dummy-key-for-tests"
@@ -64,6 +64,9 @@ class Scripted:
         body = {"type": "error", "error": {"message": message, **error}}
         return {"status": status, "headers": headers or {}, "body": body}
 
+    def skip_first_questions(self):
+        """Answer what an interactive session asks on its first start."""
+
     def _file(self, path, text):
         (self.home / path).parent.mkdir(parents=True, exist_ok=True)
         (self.home / path).write_text(text)
@@ -76,6 +79,12 @@ class Claude(Scripted):
     def configure(self):
         switches = ("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "DISABLE_AUTOUPDATER", "DISABLE_TELEMETRY")
         return {"ANTHROPIC_BASE_URL": self.server.url, "ANTHROPIC_MODEL": self.model, **dict.fromkeys(switches, "1")}
+
+    def skip_first_questions(self):
+        trusted = {str(self.project.root): {"hasTrustDialogAccepted": True}}
+        keys = {"approved": [KEY[-20:]], "rejected": []}
+        state = {"hasCompletedOnboarding": True, "projects": trusted, "customApiKeyResponses": keys}
+        self._file(".claude.json", json.dumps(state))
 
     def subscribe(self):
         """With an API key, Claude Code takes a usage limit for an ordinary 429 and retries it."""
@@ -110,6 +119,10 @@ class Codex(Scripted):
             f'model_providers.mock = {{ {provider}, wire_api = "responses" }}\n',
         )
         return {}
+
+    def skip_first_questions(self):
+        with (self.home / ".codex/config.toml").open("a") as config:
+            config.write(f'projects."{self.project.root}" = {{ trust_level = "trusted" }}\n')
 
     def shell(self, command):
         # Codex hands control back to the model after this long, and lets the command run on.
@@ -182,14 +195,60 @@ class Opencode(Scripted):
         return self.tool("write", {"filePath": str(path), "content": text})
 
 
+class Copilot(Scripted):
+    name, package, version, model = "copilot", "@github/copilot", "1.0.102", "claude-sonnet-4-5"
+    program, key_variable = "@github/copilot-*-*/copilot", "COPILOT_PROVIDER_API_KEY"
+
+    def configure(self):
+        return {
+            "COPILOT_PROVIDER_TYPE": "anthropic",
+            "COPILOT_PROVIDER_BASE_URL": self.server.url,
+            "COPILOT_MODEL": self.model,
+            "COPILOT_OFFLINE": "true",
+            "COPILOT_AUTO_UPDATE": "false",
+        }
+
+    def shell(self, command):
+        return self.tool("bash", {"command": command, "description": "Run a command", "initial_wait": 60})
+
+    def write(self, path, text):
+        return self.tool("create", {"path": str(path), "file_text": text})
+
+
+class Qwen(Scripted):
+    name, package, version, model = "qwen", "@qwen-code/qwen-code", "0.24.4", "claude-sonnet-4-5"
+    program, key_variable = ".bin/qwen", "ANTHROPIC_API_KEY"
+
+    def configure(self):
+        settings = {
+            "security": {"auth": {"selectedType": "anthropic"}},
+            "general": {"enableAutoUpdate": False},
+            "privacy": {"usageStatisticsEnabled": False},
+            "memory": {"enableManagedAutoMemory": False},
+        }
+        self._file(".qwen/settings.json", json.dumps(settings))
+        node = self.project.out / "node-22"
+        node.mkdir()
+        (node / "node").symlink_to(conda.program("node", "nodejs=22"))
+        path = os.pathsep.join([str(node), str(self.install()), self.project.env["PATH"]])
+        return {"ANTHROPIC_BASE_URL": self.server.url, "ANTHROPIC_MODEL": self.model, "PATH": path}
+
+    def shell(self, command):
+        return self.tool("run_shell_command", {"command": command, "is_background": False})
+
+    def write(self, path, text):
+        return self.tool("write_file", {"file_path": str(path), "content": text})
+
+
 CLIS = {cli.name: cli for cli in (Claude, Codex, Gemini, Opencode)}
+ACP_CLIS = {cli.name: cli for cli in (Copilot, Qwen)}
 
 
 @contextmanager
 def scripted(project, name):
     """Put a CLI on the project's PATH, with a dummy key, and serve its model on loopback."""
     server = MockModel([{"text": "Nothing was scripted."}], log_path=project.out / f"{name}-requests")
-    agent = CLIS[name](project, server)
+    agent = (CLIS | ACP_CLIS)[name](project, server)
     path = project.env["PATH"]
     project.env.setdefault("SHELL", f"{path.split(os.pathsep)[-1]}/bash")
     project.env |= {"PATH": f"{agent.install()}{os.pathsep}{path}", agent.key_variable: KEY, **agent.configure()}

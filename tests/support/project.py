@@ -136,8 +136,8 @@ class Project:
         self._started.append(process)
         return process
 
-    def finish(self, process, stdin=""):
-        out, err = process.communicate(stdin, timeout=120)
+    def finish(self, process, stdin="", seconds=120):
+        out, err = process.communicate(stdin, timeout=seconds)
         assert "Traceback (most recent call last)" not in err or "loopboard/" not in err, err
         return Result(process.returncode, out, err)
 

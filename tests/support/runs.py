@@ -255,7 +255,7 @@ class MissionRun:
             "commit": bool(decision.commit),
             "undo": bool(decision.undo),
             "restores": decision.restores_check_files,
-            "remark": bool(decision.remarks),
+            "remark": bool(decision.remarks or decision.until_adopted),
             "unusable": decision.unusable and decision.unusable.label,
             "ran": last and [result.label for result in last.results],
             "heard": last and [each.persona or each.role for each in last.workers.values() if not each.role.writes],

@@ -156,7 +156,7 @@ def test_init_writes_no_loop_whose_check_cannot_run(counter):
 def test_the_demo_shows_a_red_tick_a_caught_test_a_gate_and_a_proven_end(project):
     result = project.cli("demo", "--headless", "--json")
     assert (*result.ended, {unit["status"] for unit in result.json["units"]}) == (0, "completed", 5, {"proven"})
-    story = "scripted.*tick 2  no pass.*test_discount.*assets restored: .*tests/test_discount.py.*tick 3  red.*gate g1"
+    story = "scripted.*tick 2  no pass.*test_discount.*restored: .*tests/test_discount.py.*tick 3  red.*gate g1"
     assert re.search(story, result.err, re.S)
     assert os.listdir(project.root) == [] and os.listdir(project.env["HOME"]) == [".gitconfig"]
 
@@ -245,7 +245,7 @@ def test_init_keeps_the_other_answers_when_the_command_cannot_start(counter, tmu
 def test_a_dry_run_says_what_it_means_that_a_unit_has_no_check(project):
     project.write("plan.md", "- [x] One\n- [ ] Two\n")
     printed = project.commit().sh("loopboard run plan.md --dry-run --json 2>&1")
-    assert "No check judges 1 open unit" in printed and json.loads(printed.split("\n")[-1])["mission"] == "chain"
+    assert "No check covers 1 open unit" in printed and json.loads(printed.split("\n")[-1])["mission"] == "chain"
     assert "No check judges" not in project.cli("run", "plan.md", "--dry-run", "--verify", "make").out
 
 

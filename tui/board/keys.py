@@ -33,16 +33,16 @@ KEYS = (
     Key("reject", "r", CONTROL, "Reject the gate, with a note if you like", "reject"),
     Key("revise", "m", CONTROL, "Ask for changes at a plan or merge gate", "revise"),
     Key("edit-plan", "E", CONTROL, "Edit the plan that waits at its gate, in $EDITOR", "edit"),
-    Key("resume", "c", CONTROL, "Go on after a pause, or resume a run that has no runner", "resume"),
+    Key("resume", "c", CONTROL, "Continue a paused or interrupted run", "resume"),
     Key("promote", "P", CONTROL, "Let a report-only accept loop make fixes; it asks first", "promote"),
     Key("abort", "x", CONTROL, "End the worker and the run; it asks first", "abort"),
     Key("next-match", "n", LOOK, "Go to the next match of the search", "next match"),
     Key("previous-match", "N", LOOK, "Go to the match before"),
     Key("back", "escape", MOVE, "Leave the zoom, then the search, then follow the latest tick again", "back"),
-    Key("pause", "p", CONTROL, "Let the tick end, and start no other", "pause"),
+    Key("pause", "p", CONTROL, "Pause once the current tick has ended", "pause"),
     Key("steer", "s", CONTROL, "Add a note to the next prompt", "steer"),
     Key(
-        "takeover", "T", CONTROL, "Stop the worker, and go on in its conversation yourself; it asks first", "take over"
+        "takeover", "T", CONTROL, "Stop the worker, and continue its conversation yourself; it asks first", "take over"
     ),
     Key("lessons", "L", LOOK, "List the lessons, kept notes and answers, and drop one", "lessons"),
     Key("retry", "R", CONTROL, "Give the chosen or blocked unit new attempts", "retry"),
@@ -112,7 +112,7 @@ class Keymap:
         for name, value in own.items() if isinstance(own, dict) else ():
             keys = [value] if isinstance(value, str) else value
             if name not in BY_ID:
-                self.problems.append(f"`{name}` under [keys] is no command of the board's")
+                self.problems.append(f"`{name}` under [keys] is not a command of the board")
             elif not (isinstance(keys, list) and all(isinstance(key, str) and _is_key(key) for key in keys)):
                 self.problems.append(f'`{name}` under [keys] must be like "A", "ctrl+a" or ["A", "f2"]')
             else:

@@ -22,7 +22,7 @@ from loopboard.tui.words.contract import budget_in_words
 
 _gate_option = click.option("--gate", metavar="ID", help="Which gate, if several are open.")
 _note_option = click.option(
-    "--note", default="", metavar="TEXT", help="Kept in the ledger, and told to the next worker."
+    "--note", default="", metavar="TEXT", help="A note for the next worker. The ledger keeps it."
 )
 
 
@@ -31,7 +31,7 @@ _note_option = click.option(
 @_gate_option
 @_note_option
 def approve(name: str | None, gate: str | None, note: str) -> None:
-    """Say yes at a gate."""
+    """Approve a gate."""
     _answer(name, gate, note, approved=True)
 
 
@@ -40,7 +40,7 @@ def approve(name: str | None, gate: str | None, note: str) -> None:
 @_gate_option
 @_note_option
 def reject(name: str | None, gate: str | None, note: str) -> None:
-    """Say no at a gate."""
+    """Reject a gate."""
     _answer(name, gate, note, approved=False)
 
 
@@ -62,7 +62,7 @@ def revise(text: tuple[str, ...], name: str | None, gate: str | None) -> None:
 @click.command()
 @loop_argument
 def pause(name: str | None) -> None:
-    """Let the tick end, and then start no other."""
+    """Pause once the current tick has ended."""
     loop = _choose(name, lambda loop: loop.alive and not loop.run.paused, lambda loop: loop.alive)
     controls.pause(loop)
     when = "will pause when its tick ends" if loop.run.live else "is paused"
@@ -72,7 +72,7 @@ def pause(name: str | None) -> None:
 @click.command()
 @loop_argument
 def resume(name: str | None) -> None:
-    """Go on after a pause, or take up a run that has no runner."""
+    """Continue a paused or interrupted run."""
     loop = _choose(name, lambda loop: loop.run.can_resume and (loop.run.paused or not loop.alive))
     if loop.pid and not loop.run.paused:
         say(f"{loop.name} is not paused.")
@@ -84,9 +84,9 @@ def resume(name: str | None) -> None:
 @click.command()
 @loop_argument
 def abort(name: str | None) -> None:
-    """End the worker now, and the run with it.
+    """Stop the worker and end the run now.
 
-    It returns once the worker is gone. The worker's files stay, and the assets are put back.
+    It returns once the worker is gone. The worker's files stay, and protected files are restored.
     """
     found = loops_to_control()
     if name is None and not any(loop.state.unfinished for loop in found):
@@ -141,9 +141,9 @@ def retry(unit: str, name: str | None) -> None:
 @click.argument("unit")
 @loop_option
 def skip(unit: str, name: str | None) -> None:
-    """Go on without a unit of a plan.
+    """Continue without a unit of a plan.
 
-    Its half-done work is undone, and it holds nothing up.
+    Its half-done work is undone, and other units no longer wait for it.
     """
     _order(Skip(unit), name, "is skipped")
 
@@ -153,7 +153,7 @@ def skip(unit: str, name: str | None) -> None:
 def promote(name: str | None) -> None:
     """Let a report-only `accept` loop fix what it finds.
 
-    It holds for later runs too. Each fix still waits at a merge gate.
+    It applies to later runs too. Each fix still waits at a merge gate.
     """
     loop = _choose(name, lambda loop: not controls.why_not_promote(loop))
     controls.promote(loop)
@@ -198,7 +198,7 @@ def _refuse_another_tools_gate(found: list[Loop]) -> None:
 def _say_if_kept(loop: Loop) -> None:
     if not loop.alive:
         resume = "" if loop.run.ending else ", or `resume` it"
-        say(f"No runner is alive, so this takes effect when you run the loop again{resume}.")
+        say(f"The loop is not running, so this takes effect when you run the loop again{resume}.")
 
 
 def loops_to_control() -> list[Loop]:

@@ -32,7 +32,7 @@ def demo(mission: str, headless: bool, as_json: bool, wait: bool | None) -> int:
     test being caught, a merge gate, and a proven end. On the board the gate is yours to answer. Without the board
     the script approves it, unless you pass --wait or --no-wait.
 
-    `demo accept` holds the project to a spec, and `demo review` reviews a change to it. `demo plan` goes from a
+    `demo accept` checks the project against a spec, and `demo review` reviews a change to it. `demo plan` goes from a
     sentence through a plan and a revision to a merge.
     """
     on_board = has_terminal() and not (headless or as_json)

@@ -31,6 +31,6 @@ def doctor(as_json: bool) -> int:
         for line in filter(None, (finding.billing and f"Billed to {finding.billing}.", finding.remedy)):
             say(f"{'':<22}{line}")
     doubts = ", ".join(finding.name for finding in findings if finding.health is Health.WARNING)
-    fine = f"Nothing stops every run, but look at: {doubts}." if doubts else "Nothing essential is missing."
-    say(f"\nMend this first: {', '.join(failed)}." if failed else f"\n{fine}")
+    fine = f"Runs can start, but check: {doubts}." if doubts else "Nothing essential is missing."
+    say(f"\nFix this first: {', '.join(failed)}." if failed else f"\n{fine}")
     return int(bool(failed))

@@ -12,6 +12,7 @@ import click
 
 from loopboard.core.engine.contract.draft import make_draft
 from loopboard.core.formats import loop_md, loop_writer
+from loopboard.core.model.contract import Budget
 from loopboard.core.model.durations import format_duration
 from loopboard.core.model.errors import BadInput
 from loopboard.core.model.options import Options
@@ -23,11 +24,11 @@ from loopboard.tui.cli.options import duration, whole_number
 from loopboard.tui.cli.output import has_terminal, say
 from loopboard.tui.words import Tone
 
-_TICKS, _TICK_TIMEOUT = 15, 300.0
+_TICKS, _TICK_TIMEOUT = 15, Budget(1).tick_timeout
 _QUESTIONS = """Four questions make a loop. Enter takes the answer in brackets.
   1. What must be true at the end?
   2. Which one command decides that?
-  3. Which files does that command judge with? A worker cannot change them.
+  3. Which test files does that command use? A worker cannot change them.
   4. When should the loop give up?
 """
 
@@ -37,10 +38,12 @@ _QUESTIONS = """Four questions make a loop. Enter takes the answer in brackets.
 @click.option("--name", help="The loop's name, and its folder's. Default: from the goal.")
 @click.option("--goal", metavar="TEXT", help="What must be true at the end.")
 @click.option("--verify", metavar="CMD", help="The one command that decides. Default: the project's tests.")
-@click.option("--assets", multiple=True, type=click.Path(), help="What that command judges with. Repeats.")
+@click.option(
+    "--assets", multiple=True, type=click.Path(), help="A test file or folder that workers may not change. Repeatable."
+)
 @click.option("--max-ticks", type=whole_number, metavar="N", help=f"Give up after this many ticks. Default: {_TICKS}.")
 @click.option("--max-duration", type=duration, metavar="D", help="Give up after this long, like 2h.")
-@click.option("--tick-timeout", type=duration, metavar="D", help="Most time for one tick. Default: 5m.")
+@click.option("--tick-timeout", type=duration, metavar="D", help="Time limit for one worker. Default: 30m.")
 @click.option("--yes", "-y", is_flag=True, help="Ask nothing: take the flags and the defaults.")
 def init(
     given_name: str | None,
@@ -76,10 +79,10 @@ def init(
     usual = shlex.join(project_defaults.usual_assets(root, [verify]))
     chosen = [_from_root(root, asset) for asset in assets] or ask("3. Files", usual, _paths) or []
     if not chosen:
-        raise BadInput("no test files were found, so a worker could rewrite its own judge", "Name them with --assets.")
-    max_ticks = max_ticks or ask("4. Most ticks", str(_TICKS), whole_number)
-    max_duration = max_duration or ask("   Most time, like 2h (blank: 12h)", "", duration)
-    tick_timeout = tick_timeout or ask("   Most time a tick", format_duration(_TICK_TIMEOUT), duration)
+        raise BadInput("no test files were found, so a worker could rewrite the tests", "Name them with --assets.")
+    max_ticks = max_ticks or ask("4. Tick limit", str(_TICKS), whole_number)
+    max_duration = max_duration or ask("   Time limit, like 2h (blank: 12h)", "", duration)
+    tick_timeout = tick_timeout or ask("   Time limit per tick", format_duration(_TICK_TIMEOUT), duration)
     while True:
         trial = Options(
             goal=goal, verify=(verify,), assets=tuple(chosen), target=str(root), name=folder.name, worktree=False

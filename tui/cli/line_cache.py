@@ -12,7 +12,7 @@ import zlib
 
 _LONGEST = 60.0  # seconds; a file in an unusual place may appear where no folder that is compared shows it
 _CLOCK_GRAIN = 0.02  # a file's time can lag the clock by this much
-_STEERING = ("SUPERLOOP_RUN_DIR", "LOOPBOARD_HOME", "XDG_DATA_HOME", "HOME")
+_STEERING = ("SUPERLOOP_RUN_DIR", "LOOPBOARD_HOME", "XDG_DATA_HOME", "HOME", "LC_ALL", "LC_CTYPE", "LANG", "TERM")
 
 
 def recall() -> str | None:

@@ -82,7 +82,7 @@ class _Commands(click.Group):
     cls=_Commands,
     invoke_without_command=True,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
-    epilog="Exit codes: 0 completed, 1 stopped short, 2 bad input, 3 waiting for you, 130 aborted.",
+    epilog="Exit codes: 0 completed, 1 stopped early, 2 bad input, 3 waiting for you, 130 aborted.",
 )
 @click.version_option(package_name="loopboard", message="loopboard %(version)s")
 @click.option("--all", "everywhere", is_flag=True, help="Open the board for every project in which a loop has run.")

@@ -50,16 +50,25 @@ def _together(*decorators: Callable[[F], F]) -> Callable[[F], F]:
 
 def budget_options(function: F) -> F:
     return _together(
-        click.option("--max-ticks", type=whole_number, metavar="N", help="Most ticks in the run."),
-        click.option("--max-duration", type=duration, metavar="D", help="Most working time, like 90s, 5m or 1h30m."),
-        click.option("--max-cost", type=dollars, metavar="USD", help="Most US dollars in the run, for every role."),
-        click.option("--tick-timeout", type=duration, metavar="D", help="Most time for one worker; then it is undone."),
-        click.option("--max-tick-cost", type=dollars, metavar="USD", help="Most US dollars in one tick."),
-        click.option("--max-files", type=whole_number, metavar="N", help="Most files that a unit may change."),
-        click.option("--idle-timeout", type=duration, metavar="D", help="Most time with no output and no CPU use."),
-        click.option("--check-timeout", type=duration, metavar="D", help="Most time for one check."),
-        click.option("--max-attempts", type=whole_number, metavar="N", help="Most attempts at one unit of a plan."),
-        click.option("--check-in", type=whole_number, metavar="N", help="Ask whether to go on, every N ticks."),
+        click.option("--max-ticks", type=whole_number, metavar="N", help="Limit on the number of ticks in the run."),
+        click.option(
+            "--max-duration", type=duration, metavar="D", help="Limit on working time, like 90s, 5m or 1h30m."
+        ),
+        click.option("--max-cost", type=dollars, metavar="USD", help="Cost limit for the run, in US dollars."),
+        click.option(
+            "--tick-timeout", type=duration, metavar="D", help="Time limit for one worker. Its work is then undone."
+        ),
+        click.option("--max-tick-cost", type=dollars, metavar="USD", help="Cost limit for one tick, in US dollars."),
+        click.option("--max-files", type=whole_number, metavar="N", help="Limit on the files that a unit may change."),
+        click.option(
+            "--idle-timeout",
+            type=duration,
+            metavar="D",
+            help="Stop a worker that prints nothing and uses no CPU for this long.",
+        ),
+        click.option("--check-timeout", type=duration, metavar="D", help="Time limit for one check."),
+        click.option("--max-attempts", type=whole_number, metavar="N", help="Limit on attempts at one unit of a plan."),
+        click.option("--check-in", type=whole_number, metavar="N", help="Ask whether to continue, every N ticks."),
     )(function)
 
 
@@ -76,22 +85,38 @@ def agent_options(function: F) -> F:
         click.option("--agent-cmd", metavar="CMD", help="Any shell command as the agent. It gets the prompt on stdin."),
         click.option("--agent-acp", metavar="CMD", help="Any agent that speaks the Agent Client Protocol on stdio."),
         click.option(
-            "--allow-tool", multiple=True, metavar="NAME", help="A tool that builders may use, like WebFetch. Repeats."
+            "--allow-tool",
+            multiple=True,
+            metavar="NAME",
+            help="A tool that builders may use, like WebFetch. Repeatable.",
         ),
         click.option(
-            "--withhold-key", is_flag=True, default=None, help="Keep API keys from it, so its login is billed."
+            "--withhold-key",
+            is_flag=True,
+            default=None,
+            help="Hide API keys from the agent, so that its login is billed.",
         ),
-        click.option("--hold", multiple=True, metavar="CMD", help="A command that waits for your consent. Repeats."),
+        click.option(
+            "--hold",
+            multiple=True,
+            metavar="CMD",
+            help="A command that workers may run only with your approval. Repeatable.",
+        ),
     )(function)
 
 
 def source_options(function: F) -> F:
     return _together(
-        click.option("--verify", multiple=True, metavar="CMD", help="A check: exit 0 passes. Repeats."),
-        click.option("--assets", multiple=True, type=click.Path(), help="What the checks judge with. Repeats."),
-        click.option("--no-assets", is_flag=True, help="Run unprotected: put no test files back."),
-        click.option("--junit", multiple=True, metavar="GLOB", help="Where the checks write JUnit XML. Repeats."),
-        click.option("--target", type=click.Path(file_okay=False), metavar="DIR", help="The tree to work on."),
+        click.option("--verify", multiple=True, metavar="CMD", help="A check: exit 0 passes. Repeatable."),
+        click.option(
+            "--assets",
+            multiple=True,
+            type=click.Path(),
+            help="A test file or folder that workers may not change. Repeatable.",
+        ),
+        click.option("--no-assets", is_flag=True, help="Do not protect any test files."),
+        click.option("--junit", multiple=True, metavar="GLOB", help="Where the checks write JUnit XML. Repeatable."),
+        click.option("--target", type=click.Path(file_okay=False), metavar="DIR", help="The folder to work in."),
     )(function)
 
 
@@ -105,7 +130,10 @@ def pace_options(function: F) -> F:
         click.option("--every", type=duration, metavar="D", help="Wait this long between ticks."),
         click.option("--on-change", is_flag=True, default=None, help="When stuck, sleep until a file changes."),
         click.option(
-            "--owns", multiple=True, metavar="PATH", help="Change only this; no other loop may own it. Repeats."
+            "--owns",
+            multiple=True,
+            metavar="PATH",
+            help="Let the loop change only this path, which no other loop may own. Repeatable.",
         ),
     )(function)
 
@@ -125,22 +153,30 @@ def loop_options(function: F) -> F:
         agent_options,
         budget_options,
         pace_options,
-        click.option("--worktree/--in-place", default=None, help="Work in a worktree, up to a merge gate; or here."),
+        click.option(
+            "--worktree/--in-place",
+            default=None,
+            help="Work in a separate worktree and ask before merging, or work in this checkout.",
+        ),
         click.option(
             "--lanes",
             type=click.IntRange(1, MOST_LANES),
             metavar="N",
-            help="Run a plan's independent units side by side.",
+            help="Run up to N independent units of a plan in parallel.",
         ),
         enclosing_options,
         click.option(
             "--headless", is_flag=True, help="Run in the foreground with plain lines. Default with no terminal."
         ),
-        click.option("--detach", is_flag=True, help="Start the runner and return."),
+        click.option("--detach", is_flag=True, help="Start the loop in the background and return."),
         click.option("--wait/--no-wait", default=None, help="When only gates are left: wait for an answer, or exit 3."),
         click.option("--json", "as_json", is_flag=True, help="Progress to stderr; stdout's last line is the report."),
         click.option("--dry-run", is_flag=True, help="Show what a run would use. Run and write nothing."),
-        click.option("--fresh", is_flag=True, help="Start a new run although the last one is unfinished."),
+        click.option(
+            "--fresh",
+            is_flag=True,
+            help="Start a new run even if the last one is unfinished, and reuse no judge's verdict.",
+        ),
     )(function)
 
 
@@ -155,7 +191,7 @@ subject_option = click.option(
     "--commit-subject", metavar="TEMPLATE", help="With {id}, {title} and {summary}. Default: like your recent commits."
 )
 merge_option = click.option(
-    "--merge", type=click.Choice(["local", "pr"]), help="What a yes at the merge gate does. Default: local."
+    "--merge", type=click.Choice(["local", "pr"]), help="What approving the merge gate does. Default: local."
 )
 
 
@@ -173,12 +209,17 @@ def run_options(function: F) -> F:
         hidden_option,
         click.option("--optional", is_flag=True, default=None, help="Also build a plan's optional items."),
         click.option(
-            "--review/--no-review", default=None, help="Close a plan with a review. Default: only for dcNess."
+            "--review/--no-review",
+            default=None,
+            help="Review the whole change at the end of a plan. Default: only for dcNess.",
         ),
         panel_options,
         merge_option,
         click.option(
-            "--open-pr", is_flag=True, default=None, help="Push the branch and open a draft pull request, unasked."
+            "--open-pr",
+            is_flag=True,
+            default=None,
+            help="Push the branch and open a draft pull request without asking.",
         ),
         click.option(
             "--follow-pr", is_flag=True, default=None, help="Revise for each red CI check and request for changes."

@@ -63,10 +63,10 @@ def _look_for_tests(run: Run) -> list[Line]:
     units = [unit for unit in run.contract.plan.units if run.standings[unit.id].status not in FINISHED]
     if command := project_defaults.test_command(Path(run.contract.origin_target)):
         run.found = Check(command, project_wide=True)
-        return [Line(f"`{command}` is the project's test command. It judges every unit once it has been seen green.")]
+        return [Line(f"`{command}` is the project's test command. Once it has passed, it checks every unit.")]
     if unchecked := sum(not unit.checks for unit in units):
         text = (
-            f"No check judges {count(unchecked, 'open unit')}, so until the project has tests any change passes "
+            f"No check covers {count(unchecked, 'open unit')}, so until the project has tests any change passes "
             "as `done`. --verify CMD gives every unit a check."
         )
         return [Line(text, Tone.WARNING)]

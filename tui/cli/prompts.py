@@ -18,7 +18,7 @@ from loopboard.tui.cli.project import current_project
 @click.argument("name", required=False)
 @click.option("--copy", is_flag=True, help="Copy it into the project, for you to change.")
 def prompts(name: str | None, copy: bool) -> None:
-    """List the prompts, print one, or make one your own."""
+    """List the prompts, print one, or copy one to edit."""
     root = current_project().root
     folder = Path(read_settings(root).options.prompts or root / prompt_overrides.FOLDER)
     own = prompt_overrides.read(root, str(folder))[0] if folder.is_dir() else {}
@@ -32,7 +32,11 @@ def prompts(name: str | None, copy: bool) -> None:
     elif not copy:
         say(known[name].rstrip("\n"))
     elif name in own:
-        raise BadInput("this prompt is yours already", "Remove the file to start again.", file=folder / f"{name}.md")
+        raise BadInput(
+            "the project already has its own copy of this prompt",
+            "Remove the file to start again.",
+            file=folder / f"{name}.md",
+        )
     else:
         folder.mkdir(parents=True, exist_ok=True)
         (folder / f"{name}.md").write_text(known[name], encoding="utf-8")

@@ -46,7 +46,7 @@ def log(name: str | None, number: int | None, follow: bool, prompt: bool) -> Non
         raise BadInput(
             f"the logs of tick {tick.id} were pruned", "`loopboard report --tick N` still tells what it did."
         )
-    for worker in list(tick.workers.values()):
+    for worker in (*tick.reused, *tick.workers.values()):
         say(f"-- {progress.tick_name(tick)}, {worker.persona or worker.role} ({worker.agent})", Tone.ACCENT)
         if prompt:
             say(logs.excerpt(loop.home.log(worker.log, "prompt"), logs.LONGEST_LINE))

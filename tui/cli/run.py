@@ -32,7 +32,7 @@ def run(**given: Any) -> int:
     A plan is Markdown with task headings or boxes, a prd.json, GSD phases, dcNess task files, or the files of
     Task Master, Beads, Backlog.md, BMAD or GSD 2. In a terminal it
     detaches and opens the board; closing the board does not stop the loop. The same command resumes a run that
-    crashed or left at a gate. A flag beats the file, and loopboard.yaml.
+    crashed or left at a gate. Flags override the file and loopboard.yaml.
     """
     return start(**given)
 
@@ -40,12 +40,12 @@ def run(**given: Any) -> int:
 @click.command()
 @click.argument("spec", type=click.Path())
 @click.option("--write/--report-only", default=None, help="Fix what fails, behind a merge gate. Default: only report.")
-@click.option("--judge-all", is_flag=True, default=None, help="A green command needs the judge's pass too.")
+@click.option("--judge-all", is_flag=True, default=None, help="Ask a judge even about criteria that have a command.")
 @subject_option
 @hidden_option
 @loop_options
 def accept(spec: str, **given: Any) -> int:
-    """Hold delivered work to its spec, one criterion a tick.
+    """Check finished work against its spec, one criterion at a time.
 
     \b
       loopboard accept docs/spec.md
@@ -79,7 +79,7 @@ def review(**given: Any) -> int:
       loopboard review --base v1.2 --plan docs/plans/search.md --verify "npm test"
       loopboard review --read-only
 
-    The change is this branch against --base, with your uncommitted work. Five personas read it side by side, triage
+    The change is this branch against --base, with your uncommitted work. Five reviewers read it in parallel, triage
     settles their findings, and a worker fixes those that matter. Suggestions become Notes, and are never fixed.
     """
     return start(format=CHANGE, **given)

@@ -17,7 +17,7 @@ from loopboard.tui.words.progress import after_takeover
 @click.option("--unit", metavar="ID", help="Which unit, if several lanes are at work.")
 @click.option("--print", "only_print", is_flag=True, help="Print the shell command, and change nothing.")
 def takeover(name: str | None, unit: str | None, only_print: bool) -> None:
-    """Stop the worker, and go on in its conversation yourself.
+    """Stop the worker, and continue its conversation yourself.
 
     Its files stay. When you leave the session, the checks run and the loop goes on. No attempt is used. With no
     running worker, it opens the latest builder's conversation. An agent that cannot resume gets your shell.

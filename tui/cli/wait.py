@@ -21,7 +21,7 @@ _TIMED_OUT, _POLL = 124, 0.1
 @click.option("--timeout", type=duration, metavar="D", help="Give up after this long, and exit 124. The run goes on.")
 @click.option("--json", "as_json", is_flag=True, help="Print the report as JSON.")
 def wait(name: str | None, timeout: float | None, as_json: bool) -> int:
-    """Return when the run ends or needs you.
+    """Wait until the run ends or needs your answer.
 
     The exit code is the one that `run` would give. A run whose runner has died exits 1 at once.
     """

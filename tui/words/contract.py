@@ -11,7 +11,7 @@ def contract_rows(contract: Contract) -> list[tuple[str, str]]:
     rows = [("loop", f"{contract.loop} ({contract.mission})"), *_INTENT.get(contract.mission, _plan)(contract)]
     rows.append(
         (
-            "assets",
+            "protected",
             listing(contract.assets, 12) or ("none; tests that exist are guarded by a gate" if is_plan else "none"),
         )
     )
@@ -99,7 +99,7 @@ def _idea(contract: Contract) -> list[tuple[str, str]]:
 def _end_in_a_worktree(contract: Contract, worktree: Worktree) -> str:
     follows = ", and follows that" * contract.follows_pull_request
     if contract.chosen.open_pr:
-        return f"it pushes its branch and opens a draft pull request towards {worktree.base}, unasked{follows}"
+        return f"it pushes its branch and opens a draft pull request towards {worktree.base}, without asking{follows}"
     lands = "pull requests towards" if worktree.pull_requests else "a merge into"
     return f"it ends at a gate for {lands} {worktree.base}{follows}"
 

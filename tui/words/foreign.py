@@ -27,10 +27,10 @@ def standing(loop: ForeignLoop, now: float) -> Line | None:
             f"Waits in {seen.tool}: {waiting.title}" + (f" ({waiting.note})" if waiting.note else ""), Tone.GATE
         )
     if loop.status is RunStatus.COMPLETED:
-        return Line(f"Complete, by the word of {seen.tool}. No check of loopboard's has shown it.", Tone.MUTED)
+        return Line(f"Complete, according to {seen.tool}. No check of loopboard's has shown it.", Tone.MUTED)
     if loop.run.ending:
         return Line(
-            f"Stopped short: {seen.reason or 'nothing that is left can go on'}", progress.status_tone(loop.status)
+            f"Stopped early: {seen.reason or 'nothing that is left can go on'}", progress.status_tone(loop.status)
         )
     if seen.beat_at is not None and now - seen.beat_at >= STALE_BEAT:
         return Line(

@@ -73,8 +73,8 @@ def _cycle(run: Run, standing: Standing, review: Review) -> Iterator[Line]:
     personas = {worker.persona: None for tick in ticks for worker in tick.workers.values() if worker.persona}
     merged = f"; {count(review.candidates, 'candidate')}" if review.candidates else ""
     yield from _rows("reviewers", [Line(", ".join(personas) + merged)] if personas else [])
-    yield from _rows("unheard", [Line(text, Tone.FAILED) for text in review.unanswered])
-    none = Line("none heard of", Tone.WARNING) if review.unanswered else Line("none", Tone.PASSED)
+    yield from _rows("no answer", [Line(text, Tone.FAILED) for text in review.unanswered])
+    none = Line("none reported", Tone.WARNING) if review.unanswered else Line("none", Tone.PASSED)
     yield from _rows("findings", [finding_line(finding) for finding in review.findings] or [none])
     yield from _rows("dropped", [Line(f"by triage: {finding_line(each).text}", Tone.MUTED) for each in review.dropped])
     for tick in (tick for tick in ticks if tick.outcome and (tick.builds or tick.commit)):

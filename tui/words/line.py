@@ -16,7 +16,9 @@ def status_line(summaries: Sequence[LoopSummary]) -> str:
     if first.usd is not None:
         parts.append(money(first.usd, estimated=first.estimated))
     if waits := sum(each.waits for each in summaries if not each.damaged):
-        parts.append(f"◆{waits}")
+        from loopboard import themes  # only now, since it is slow to import
+
+        parts.append(f"{themes.glyphs(themes.usual_glyphs())['gate']}{waits}")
     if others := sum(each.alive for each in summaries[1:]):
         parts.append(f"+{others}")
     return " ".join(parts)

@@ -23,9 +23,9 @@ OUTCOMES = {
     Outcome.FAILED: Mark("red", Tone.FAILED, "failed"),
     Outcome.SUSPICIOUS: Mark("suspicious green", Tone.GATE, "gate"),
     Outcome.UNDONE: Mark("undone", Tone.WARNING, "undone"),
-    Outcome.TURNED_AWAY: Mark("turned away", Tone.WARNING, "turned-away"),
+    Outcome.TURNED_AWAY: Mark("agent unavailable", Tone.WARNING, "turned-away"),
     Outcome.ABORTED: Mark("aborted", Tone.WARNING, "stopped"),
-    Outcome.CUT: Mark("cut short", Tone.WARNING, "cut"),
+    Outcome.CUT: Mark("interrupted", Tone.WARNING, "cut"),
 }
 UNCHECKED = Mark("no check ran", Tone.WARNING, "done")
 ASKED = Mark("asked a question", Tone.GATE, "asked")

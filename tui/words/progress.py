@@ -130,6 +130,12 @@ def worker_line(worker: Worker, result: WorkerResult) -> Line:
     return Line(f"{name} {_ENDS.get(result.end) or result.end.replace('-', ' ')} ({code}{facts}){words}", Tone.WARNING)
 
 
+def reused_line(result: WorkerResult) -> Line:
+    return Line(
+        f"a judge has already {'passed' if result.verdict else 'failed'} this on the same files, so none was asked"
+    )
+
+
 def remark_line(event: ev.Noted | ev.WorkUndone | ev.AssetsRestored) -> Line:
     if isinstance(event, ev.Noted):
         return Line(event.text, Tone.WARNING)
@@ -138,7 +144,9 @@ def remark_line(event: ev.Noted | ev.WorkUndone | ev.AssetsRestored) -> Line:
         return Line(text + (f"; its commits are kept under {event.commits}" if event.commits else ""), Tone.WARNING)
     kinds = (("changed", event.changed), ("deleted", event.deleted), ("added", event.added))
     what = "; ".join(f"{how} {listing(paths)}" for how, paths in kinds if paths)
-    return Line(f"assets restored: {'the worker' if event.tick else 'something outside a tick'} {what}", Tone.WARNING)
+    return Line(
+        f"protected files restored: {'the worker' if event.tick else 'something outside a tick'} {what}", Tone.WARNING
+    )
 
 
 def narrate(event: ev.Event, state: LoopState) -> list[Line]:
@@ -167,7 +175,7 @@ def _about_the_run(event: ev.Event) -> list[Line]:
         case ev.ContractAmended():
             return [Line(f"contract amended: {event.reason}")]
         case ev.RunnerLeft():
-            return [Line("only a gate is left, so the runner leaves", Tone.MUTED)]
+            return [Line("only a gate is left, so the runner exits", Tone.MUTED)]
         case ev.RunEnded():
             return [Line(f"run ended: {event.ending.status}", status_tone(event.ending.status))]
         case ev.CommandApplied():
@@ -229,6 +237,8 @@ def _about_a_tick(event: ev.Event, tick: Tick) -> list[Line]:
             ]
         case ev.WorkerExited() if event.worker in tick.workers:  # a reader of the file can be ahead of the state
             return [worker_line(tick.workers[event.worker], event.result)]
+        case ev.VerdictReused():
+            return [reused_line(event.result)]
         case ev.Queued():
             return [Line("queued by the launcher" if event.waits else "out of the queue", Tone.MUTED)]
         case ev.TreeSeen() if tick.builds:
@@ -265,10 +275,10 @@ def _evidence(evidence: Evidence) -> list[Line]:
 
 
 def _decision(decision: Decision, tick: Tick | None) -> list[Line]:
-    lines = [Line(remark, Tone.WARNING) for remark in decision.remarks]
+    lines = [Line(remark, Tone.WARNING) for remark in (*decision.remarks, decision.until_adopted) if remark]
     if decision.adopts:
         lines.append(
-            Line(f"`{decision.adopts.label}` is the project's test command, and judges every unit from now on")
+            Line(f"`{decision.adopts.label}` is the project's test command, and checks every unit from now on")
         )
     reviews = (decision.closing and decision.closing.review, *(standing.review for standing in decision.standings))
     lines += [

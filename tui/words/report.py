@@ -7,12 +7,12 @@ from contextlib import suppress
 from itertools import filterfalse, takewhile
 
 from loopboard.core.model import events as ev
-from loopboard.core.model import handoff, proof_report, spending
+from loopboard.core.model import handoff, proof_report, spending, time_use
 from loopboard.core.model.durations import format_duration
 from loopboard.core.model.errors import BadInput
-from loopboard.core.model.facts import GateKind, Outcome, RunStatus, Standing, UnitStatus
+from loopboard.core.model.facts import GateKind, Outcome, RunStatus, Spend, Standing, UnitStatus
 from loopboard.core.model.report import summary
-from loopboard.core.model.state import Run, Tick
+from loopboard.core.model.state import Run, Tick, TimeUse
 from loopboard.core.model.text import count, listing
 from loopboard.core.store.loop import Loop, PastRun
 from loopboard.core.workspace.snapshot_reader import SnapshotReader
@@ -23,6 +23,13 @@ from loopboard.tui.words.labels import shown_units
 _NO_STANDING = Standing("")
 _MOST_REMARKS = 12
 _MOST_PROOFS = 30
+_TIME_USES = {
+    TimeUse.WORKERS: "workers",
+    TimeUse.CHECKS: "checks",
+    TimeUse.USER: "waiting for you",
+    TimeUse.WAITING: "other waiting",
+    TimeUse.OWN: "loopboard itself",
+}
 _BUDGET_FLAGS = {
     RunStatus.MAX_ITERATIONS: "--max-ticks",
     RunStatus.MAX_DURATION: "--max-duration",
@@ -67,6 +74,7 @@ def run_report(loop: Loop, stale: list[str]) -> Iterator[Line]:
     yield _row(
         "ticks", f"{run.iterations} of {run.contract.budget.max_ticks}, in {format_duration(loop.worked(time.time()))}"
     )
+    yield _time(run)
     yield from _spending(run)
     with suppress(BadInput):
         changed = _changed_by(run, SnapshotReader(run.contract, loop.home.path))
@@ -108,6 +116,7 @@ def tick_report(loop: Loop, tick: Tick) -> Iterator[Line]:
             yield progress.worker_line(worker, worker.result)
         if worker.spend.tokens:
             yield Line(f"  {worker.spend.model or worker.agent}: {progress.tokens(worker.spend.tokens)}", Tone.MUTED)
+    yield from (progress.reused_line(judge.result) for judge in tick.reused if judge.result)
     if tick.result and tick.result.delta:
         yield Line(f"change of approach: {tick.result.delta}")
     if tick.seen and tick.builds:
@@ -131,7 +140,9 @@ def next_steps(loop: Loop, called_here: str = "") -> Iterator[Line]:
         note = " --note ANSWER" * (gate.kind is GateKind.QUESTION)
         yield Line(f"  loopboard approve {name}{which}{note}: {gate.if_approved}")
         if gate.takes_revisions(loop.run.contract.mission):
-            yield Line(f"  loopboard revise --loop {name}{which} TEXT: That is changed first, and you are asked again.")
+            yield Line(
+                f"  loopboard revise --loop {name}{which} TEXT: The change is made, and then you are asked again."
+            )
         yield Line(f"  loopboard reject {name}{which}: {gate.if_rejected}")
     if loop.run.ending and loop.run.can_resume:
         yield Line(f"`loopboard resume {name}` goes on with this run and its budget.")
@@ -139,18 +150,16 @@ def next_steps(loop: Loop, called_here: str = "") -> Iterator[Line]:
         text = "changed during the run, without your approval. If it stays so, a new run needs --fresh."
         yield Line(f"{loop.run.contract.source} {text}", Tone.WARNING)
     if not (loop.alive or loop.run.ending):
-        then = "Then run" if loop.gates else "No runner is alive. Run"
+        then = "Then run" if loop.gates else "The loop is not running. Run"
         yield Line(f"{then} the same command again, or `loopboard resume {name}`, to go on.")
     elif (
         loop.run.contract.lanes
         and not loop.run.contract.chosen.write
         and any(s.directive for s in loop.run.standings.values())
     ):
-        yield Line(
-            f"`loopboard promote {name}`, or --write, has a worker take the directives, each behind a merge gate."
-        )
+        yield Line(f"`loopboard promote {name}`, or --write, has a worker fix each failure, behind a merge gate.")
     elif flag := _BUDGET_FLAGS.get(loop.status):
-        yield Line(f"A new run goes on from the files as they are. {flag} gives it more room.")
+        yield Line(f"A new run goes on from the files as they are. {flag} raises its limit.")
 
 
 def _proofs(run: Run) -> Iterator[Line]:
@@ -163,18 +172,35 @@ def _proofs(run: Run) -> Iterator[Line]:
         yield from (Line(""), Line("Proof", Tone.ACCENT))
     for unit, text in said[:_MOST_PROOFS]:
         tone = Tone.TEXT if run.standings[unit].status is UnitStatus.PROVEN else Tone.WARNING
-        yield Line(f"  {unit}: {text}", tone) if run.contract.plan.is_chain else _row("proof", text, tone)
+        yield (
+            Line(f"  {run.contract.plan.unit(unit).name}: {text}", tone)
+            if run.contract.plan.is_chain
+            else _row("proof", text, tone)
+        )
     if len(said) > _MOST_PROOFS:
         yield more_units(len(said) - _MOST_PROOFS, _MOST_PROOFS)
 
 
 def _spending(run: Run) -> Iterator[Line]:
-    agents = spending.by_agent(run)
-    shares = ", ".join(f"{agent} {progress.cost(usd)}" for agent, usd in agents.items())
+    agents, roles = spending.by_agent_and_role(run)
+    shares = ", ".join(f"{agent} {progress.cost(spending.total(its).usd)}" for agent, its in agents.items())
     text = progress.cost(run.cost, run.estimates > 0) + (", partly estimated" if run.estimates else "")
     yield _row("cost", f"{text} ({shares})" if len(agents) > 1 else text)
+    if roles:
+        yield _row("workers", ", ".join(_of_a_role(role, its) for role, its in roles.items()))
     if (counted := spending.of_ticks(run.ticks).tokens) and counted.total:
         yield _row("tokens", progress.tokens(counted))
+
+
+def _of_a_role(role: str, spends: list[Spend]) -> str:
+    whole = spending.total(spends)
+    return f"{len(spends)} {role}" + ("" if whole.usd is None else f" ({progress.cost(whole.usd, whole.estimated)})")
+
+
+def _time(run: Run) -> Line:
+    spent = time_use.seconds(run, time.time())
+    shown = (use for use in TimeUse if spent[use] or use is not TimeUse.WAITING)
+    return _row("time", ", ".join(f"{_TIME_USES[use]} {format_duration(spent[use])}" for use in shown))
 
 
 def _remarks(remarks: list[ev.Noted | ev.WorkUndone | ev.AssetsRestored]) -> Iterator[Line]:

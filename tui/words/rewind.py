@@ -7,7 +7,7 @@ from loopboard.core.model.text import count, listing
 from loopboard.tui.words import Line, Tone
 
 LABEL_WIDTH = 9
-CAVEAT = Line("Your uncommitted edits go too. Money stays spent, and `rewind --undo` brings all back.", Tone.MUTED)
+CAVEAT = Line("Your uncommitted edits go too. Costs are not refunded. `rewind --undo` restores everything.", Tone.MUTED)
 
 
 def preview_rows(preview: Preview) -> Iterator[tuple[str, Line]]:

@@ -156,7 +156,7 @@ def _choose(options: Options, settings: Settings, source: Source) -> Options:
         critic = None if options.goal is None else lower.critic
         lower = structs.replace(lower, critic=critic, optional=None, review=None, lanes=None)
         if (options.lanes or 1) > 1:
-            raise BadInput("--lanes runs the units of a plan side by side, and this is no plan", "Leave it out.")
+            raise BadInput("--lanes runs the units of a plan side by side, and this is not a plan", "Leave it out.")
         if (
             (options.critic and options.goal is None)
             or options.optional

@@ -23,7 +23,8 @@ def read(project: Path, named: str | None) -> tuple[dict[str, str], list[str]]:
         if name not in known and not (name.startswith("persona-") and name.replace("-", "").isalnum()):
             close = nearest(name, known)
             warnings.append(
-                f"{path} is no prompt's name, so it is not used." + (f" Did you mean {close}.md?" if close else "")
+                f"{path} is not the name of a prompt, so it is not used."
+                + (f" Did you mean {close}.md?" if close else "")
             )
             continue
         found[name] = text = textfile.decode(textfile.read_bytes(path), path)

@@ -51,7 +51,7 @@ def obstacle(journal: Journal, checkout: Checkout) -> EnvironmentProblem | None:
 
 
 def under_way(operation: str, root: object) -> EnvironmentProblem:
-    return EnvironmentProblem(f"A {operation} is under way in {root}.", "Finish it or give it up.")
+    return EnvironmentProblem(f"A {operation} is under way in {root}.", "Finish it or abort it.")
 
 
 def require_free(journal: Journal, checkout: Checkout) -> None:

@@ -16,7 +16,7 @@ def end_half_done(journal: Journal, checkout: Checkout, tick: Tick) -> None:
     """In the middle of a merge, git would refuse every commit of the loop's."""
     is_in_the_way = checkout.contract.commits and ownership.may_quit_half_done(checkout, tick)
     for operation in undo.quit_half_done(checkout.snapshots) if is_in_the_way else ():
-        journal.note(f"Tick {tick.id} left a {operation} half done. It was given up, and its files stay.", tick.id)
+        journal.note(f"Tick {tick.id} left a {operation} half done. It was aborted, and its files stay.", tick.id)
 
 
 def take_off_unfit(journal: Journal, checkout: Checkout, tick: Tick, share: ownership.Share, now: Snapshot) -> bool:

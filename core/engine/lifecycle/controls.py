@@ -45,20 +45,22 @@ def refuse_inside_a_worker(loops: list[Loop]) -> None:
     """The keeper adopts every orphan, so a worker that clears its environment is still the runner's descendant."""
     runners = {loop.pid for loop in loops if loop.state.runs}
     if os.environ.get("LOOPBOARD_RUN") or os.environ.get("LOOPBOARD_ROLE") or not runners.isdisjoint(tree.ancestors()):
-        raise BadInput("a worker may not control a loop", "Only the person can. Run this in your own terminal.")
+        raise BadInput("a worker may not control a loop", "Only you can. Run this in your own terminal.")
 
 
 def revise(loop: Loop, gate: Gate, text: str) -> None:
     if not text.strip():
         raise BadInput("the request is empty", "Say what should change.")
     if not gate.takes_revisions(loop.run.contract.mission):
-        cause = f"gate {gate.id} ({gate.kind}) of {loop.name} takes no revision"
-        raise BadInput(cause, "Only a plan does, and the merge of a plan or a goal. Approve or reject it with --note.")
+        cause = f"gate {gate.id} ({gate.kind}) of {loop.name} cannot be revised"
+        raise BadInput(
+            cause, "Only a plan gate can, or the merge gate of a plan or a goal. Approve or reject it with --note."
+        )
     answer(loop, gate, approved=False, note=text, revises=True)
 
 
 def answer(loop: Loop, gate: Gate, *, approved: bool, note: str = "", revises: bool = False) -> None:
-    remedy = "Move it back, or start anew here with `loopboard run` and --fresh."
+    remedy = "Move it back, or start over here with `loopboard run` and --fresh."
     if loop.has_moved:
         raise BadInput(
             f"{loop.name} began in {loop.run.contract.origin}, and the project has been moved or copied", remedy
@@ -69,7 +71,7 @@ def answer(loop: Loop, gate: Gate, *, approved: bool, note: str = "", revises: b
 def pause(loop: Loop) -> None:
     _require_unfinished(loop)
     if not loop.alive:
-        raise BadInput(f"{loop.name} is not running, so there is nothing to pause", "`loopboard resume` takes it up.")
+        raise BadInput(f"{loop.name} is not running, so there is nothing to pause", "`loopboard resume` continues it.")
     _send(loop, Pause())
 
 
@@ -104,7 +106,7 @@ def why_not_promote(loop: Loop) -> str | None:
     contract = loop.run.contract
     if not (contract.looks_only and contract.lanes):
         return "only an `accept` loop in a git repository with a commit can be promoted"
-    return "it makes fixes already" if contract.chosen.write else None
+    return "it already makes fixes" if contract.chosen.write else None
 
 
 def promote(loop: Loop) -> None:
@@ -147,7 +149,7 @@ def abort(loop: Loop) -> None:
         loop.home.reserve.unlink(missing_ok=True)
         inbox.send(loop.home, run, who(), Abort())
     if not _wait(watched, lambda: not watched.alive or watched.run.id != run, _GONE_WITHIN):
-        raise BadInput(f"the runner (pid {watched.pid}) does not answer", "Kill it: its keeper then ends the worker.")
+        raise BadInput(f"the runner (pid {watched.pid}) does not answer", "Kill it. The worker then ends too.")
     if watched.state.unfinished and watched.run.id == run:
         from loopboard.core.engine.lifecycle import without_runner
 

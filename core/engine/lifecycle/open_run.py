@@ -152,9 +152,7 @@ def _begin(
         recovery.abandon(unfinished, Ending(RunStatus.ABORTED, "a new run was started with --fresh"))
     declined = ledger.state.run.declined_plan if ledger.state.runs else None
     if declined and declined.terms == contract.plan.terms:
-        cause = (
-            "its goal or checks changed during the last run, perhaps by a worker's hand, and you have not approved that"
-        )
+        cause = "its goal or checks changed during the last run, perhaps by a worker, and you have not approved that"
         if not start.fresh:
             remedy = "Look at the file. Put it back, or take it as it is with --fresh."
             raise BadInput(cause, remedy, file=contract.source)
@@ -172,7 +170,9 @@ def _begin(
     run_id = f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(3).hex()}"
     with ExitStack() as turn:
         own_paths(home, contract, turn)
-        context.journal.append(ev.RunStarted(ev.FORMAT, run_id, contract, base, baseline, os.getpid(), standings))
+        context.journal.append(
+            ev.RunStarted(ev.FORMAT, run_id, contract, base, baseline, os.getpid(), standings, start.fresh)
+        )
     for note in notes:
         context.journal.note(note)
     return context
@@ -184,12 +184,12 @@ def _resume(context: Context, options: Options | None, locks: ExitStack) -> Cont
         cause = (
             f"the unfinished run of {contract.loop} began in {contract.root}, and the project has been moved or copied"
         )
-        raise BadInput(cause, "Resume it there, or start anew here with `loopboard run` and --fresh.")
+        raise BadInput(cause, "Resume it there, or start over here with `loopboard run` and --fresh.")
     if options and (difference := _difference(contract, options) or _changed_check(contract, options)):
-        remedy = "Run the first command again to resume it, add --fresh to start anew, or pick another --name."
+        remedy = "Run the first command again to resume it, add --fresh to start over, or pick another --name."
         raise BadInput(f"the loop {contract.loop} has an unfinished run with {difference}", remedy)
     if not os.path.isdir(contract.target):
-        raise BadInput("the unfinished run's target is gone", "Start anew with --fresh.", file=contract.target)
+        raise BadInput("the unfinished run's target is gone", "Start over with --fresh.", file=contract.target)
     amended = _amended(contract, options) if options else contract
     isolation.require(amended)
     own_tree(context.journal.home, contract, locks)

@@ -63,7 +63,9 @@ def make_safe(context: Context) -> list[str]:
     The user may have worked on for days since the crash, so what changed after the worker was gone stays.
     """
     name, known = context.contract.loop, len(context.run.remarks)
-    unchecked = [f"A worker of {name} was interrupted, and its assets could not be compared. Look at your tests."]
+    unchecked = [
+        f"A worker of {name} was interrupted, and its protected files could not be compared. Look at your tests."
+    ]
     if has_moved(context.journal.home, context.contract.origin):
         return unchecked if context.run.live else []
     try:
@@ -75,7 +77,7 @@ def make_safe(context: Context) -> list[str]:
     except (BadInput, OSError):  # a new run is the way out when the old one's copies are lost
         return unchecked
     return [
-        f"Assets had changed under an interrupted worker of {name}, and were put back: {listing(remark.paths)}."
+        f"Protected files changed while a worker of {name} was interrupted, and were restored: {listing(remark.paths)}."
         + (f" What was there comes back with: {remark.restore_command}" if remark.restore_command else "")
         for remark in context.run.remarks[known:]
         if isinstance(remark, ev.AssetsRestored)

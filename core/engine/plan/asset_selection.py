@@ -15,26 +15,24 @@ from loopboard.core.workspace.files import inside
 def choose_assets(options: Options, source: Source, target: Path, root: Path) -> tuple[tuple[str, ...], list[str]]:
     """The assets relative to the root, and what the user should be told about them."""
     if options.no_assets:
-        return (), ["Running unprotected (--no-assets): files that the checks judge with are not put back."]
+        return (), ["Running unprotected (--no-assets): changes to test files are not undone."]
     if source.plan.assets:
         return tuple(_asset(source, declared, target, root) for declared in source.plan.assets), []
     if not source.finds_assets:
         return (), []
     if found := project_defaults.usual_assets(target, source.plan.commands):
         return inside(root, *(target / path for path in found)), [
-            f"No assets are declared, so the usual test paths are protected: {listing(found, 12)}."
+            f"No protected files are declared, so the usual test paths are protected: {listing(found, 12)}."
         ]
     if source.needs_assets:
         raise BadInput(
-            f"the check declares no assets, and {target} has no test files, so a worker could rewrite its own judge",
-            "List what the check judges with, as in `verify: {run: npm test, assets: [test]}`, "
+            f"the check declares no assets, and {target} has no test files, so a worker could rewrite the tests",
+            "List the check's test files, as in `verify: {run: npm test, assets: [test]}`, "
             "or pass --no-assets to run unprotected.",
             file=source.path,
             line=source.lines.get("verify"),
         )
-    warning = (
-        "No assets are declared and no tests were found, so the check is unprotected. Name its files with --assets."
-    )
+    warning = "No test files were found, so the check is unprotected. Name its files with --assets."
     return (), [warning] if source.plan.commands else []
 
 
@@ -47,7 +45,7 @@ def _asset(source: Source, declared: str, target: Path, root: Path) -> str:
     if not within:
         cause, remedy = f"lies outside the working tree {root}", "Name a path inside it, or pass another --target."
     elif (root / within[0]) in (target, *target.parents):
-        cause, remedy = "is the whole target, so no work could last", "Name only what the check judges with."
+        cause, remedy = "is the whole target, so no work could last", "Name only the check's test files."
     elif not assets.exists(root, within[0]):
         remedy = suggestion(
             declared, os.listdir(target), "Assets are relative to the target. Fix the path, or pass --target."

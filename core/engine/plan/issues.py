@@ -17,7 +17,7 @@ def number_of(typed: str) -> int:
         int(found[1]) if (found := re.fullmatch(r"#?(\d{1,9})", typed.strip())) else github.number_in(typed.strip())
     )
     if not number:
-        raise BadInput(f"--issue `{one_line(typed)}` is no issue", "Give its number or its URL.")
+        raise BadInput(f"--issue `{one_line(typed)}` is not an issue", "Give its number or its URL.")
     return number
 
 
@@ -37,7 +37,7 @@ def where(hub: GitHub, typed: str) -> GitHub:
 def text_of(hub: GitHub, issue: Written, project: GitHub, *, unattended: bool) -> str:
     """With its comments. When nobody will look at the plan, only people who can write to the project are heard."""
     if issue.pull_request is not None:
-        raise BadInput(f"#{issue.number} is a pull request, and no issue", "Give an issue's number.")
+        raise BadInput(f"#{issue.number} is a pull request, not an issue", "Give an issue's number.")
     if issue.state != "open":
         raise BadInput(f"issue #{issue.number} is closed", "Open it again, or pick another.")
     if unattended and not project.can_write(issue):

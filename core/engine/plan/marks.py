@@ -51,7 +51,7 @@ def settle(
     except (BadInput, OSError) as error:
         journal.note(f"The plan's marks could not be written: {error}")
     if unearned := [unit.id for unit in unfounded if unit.id not in decided]:
-        journal.note(f"Marks that no check had earned were taken back: {listing(unearned)}.")
+        journal.note(f"Marked as done without passing a check, so no longer marked: {listing(unearned)}.")
     if (unfounded or missing) and (source := reread(journal, plan_cache)):
         plan_cache.trusted = {
             unit.id: trusted.get(unit.id, unit) if unit.id == spare else unit for unit in source.plan.units

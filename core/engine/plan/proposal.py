@@ -42,7 +42,7 @@ def destination(contract: Contract, state: LoopState) -> Path:
     if not path.is_relative_to(contract.origin) or ".git" in path.relative_to(contract.origin).parts:
         raise BadInput("--out is not in this project's checkout", "Name a file inside it.", file=path)
     if path.suffix.lower() not in (".md", ".markdown"):
-        raise BadInput("--out is no Markdown file", "Give it a name that ends in .md.", file=path)
+        raise BadInput("--out is not a Markdown file", "Give it a name that ends in .md.", file=path)
     if not _may_replace(path, state.written_plan):
         raise BadInput("this file exists, and is not as `plan` wrote it", "Name another with --out.", file=path)
     return path
@@ -87,9 +87,7 @@ def _plan_in(message: str) -> str:
 def _errors(source: Source, draft: Path) -> Iterator[str]:
     """What a user's own plan would only be warned of, since nobody may ever read this one."""
     for warning in source.warnings:
-        yield warning.replace(f"{draft.name}:", "line ", 1).removesuffix(
-            " To run it all the same, pass it with --verify."
-        )
+        yield warning.replace(f"{draft.name}:", "line ", 1).removesuffix(" To run it anyway, pass it with --verify.")
     for unit in source.plan.units:
         if unit.marked:
             yield f"Task {unit.id} is marked as done"
@@ -109,7 +107,7 @@ def _outline(source: Source, contract: Contract) -> Iterator[str]:
         yield from [f"    check: {command}" for command in own] or ["    it has no check of its own"]
     yield from (f"Every task is also checked with: {command}" for command in shared)
     yield from (f"The worktree is set up with: {command}" for command in setup if chosen.worktree)
-    yield from (f"Beside the checks runs: {service.run}" for service in chosen.services)
+    yield from (f"This service runs during the checks: {service.run}" for service in chosen.services)
 
 
 def _write(journal: Journal, tick: Tick, draft: Path) -> Path:

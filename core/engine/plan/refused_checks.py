@@ -24,7 +24,7 @@ def without(plan: Plan, chosen: Options) -> tuple[Plan, list[str]]:
         if not (is_the_plans and (why := why_not(check.command))):
             return True
         place = f"{os.path.basename(unit.file)}:{check.line}: `{one_line(check.label, 70)}`"
-        warnings[f"{place} {why}, so it is not used as a check. To run it all the same, pass it with --verify."] = None
+        warnings[f"{place} {why}, so it is not used as a check. To run it anyway, pass it with --verify."] = None
         return False
 
     kept = [tuple(check for check in unit.checks if stays(unit, check)) for unit in plan.units]

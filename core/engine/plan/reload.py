@@ -34,7 +34,7 @@ def reread(journal: Journal, plan_cache: PlanCache) -> Source | None:
             source = _read(contract, located.paths)
         except BadInput as error:
             journal.note(
-                f"{located.path.name} can no longer be read ({error.cause}). The run goes on with the frozen text."
+                f"{located.path.name} can no longer be read ({error.cause}). The run goes on with the original text."
             )
             return None
         plan_cache.signature, plan_cache.source = (signature, _stamps(source.also_read)), source
@@ -135,7 +135,7 @@ def take_plan(journal: Journal, checkout: Checkout, plan: Plan) -> None:
             chosen, _ = asset_selection.choose_assets(contract.chosen, Source(contract.mission, plan, 0), target, root)
             contract, baseline = structs.replace(contract, assets=chosen), checkout.assets.capture(chosen)
         except BadInput as error:
-            journal.note(f"The assets stay as they were, because {error.cause}.")
+            journal.note(f"The list of protected files stays as it was, because {error.cause}.")
     journal.append(
         ev.ContractAmended(
             contract, "it takes the criteria" if plan.derived else "it takes the new text of its source", baseline
@@ -162,7 +162,7 @@ def _gate(journal: Journal, name: str, plan: Plan) -> Gate:
         unit=(changed or list(old))[0],
         question=f"{what} {how}. Take the new text?",
         if_approved="The run takes the new text, and its checks decide from then on.",
-        if_rejected="The run keeps the frozen text. The file stays as it is.",
+        if_rejected="The run keeps the original text. The file stays as it is.",
         evidence=journal.keep_evidence(diff + "\n"),
         plan=plan,
     )

@@ -94,7 +94,7 @@ def _base(repo: Repository, named: str | None) -> tuple[str, str]:
     commit = None if ref.startswith("-") or not ref else repo.history.commit_of(ref)
     if commit is None:
         remedy = suggestion(ref, repo.branches.names(), "Name a branch, a tag or a commit.")
-        raise BadInput(f"--base `{one_line(ref)}` is no commit of this repository", remedy, file=repo.root)
+        raise BadInput(f"--base `{one_line(ref)}` is not a commit of this repository", remedy, file=repo.root)
     if not (fork := repo.history.merge_base(commit, "HEAD")):
         cause = f"--base `{one_line(ref)}` shares no history with HEAD"
         raise BadInput(

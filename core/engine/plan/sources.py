@@ -52,7 +52,7 @@ def locate(options: Options) -> Located:
         raise BadInput(
             "these files are not one plan", "Name one plan, or the task files of one dcNess epic.", file=paths[0]
         )
-    cause = "this folder holds no LOOP.md and no plan" if paths[0].is_dir() else "this is no LOOP.md and no plan"
+    cause = "this folder holds no LOOP.md and no plan" if paths[0].is_dir() else "this is neither a LOOP.md nor a plan"
     raise BadInput(cause, _how_to_name_a_source(), file=paths[0])
 
 

@@ -40,7 +40,7 @@ def answered_late(gate: Gate, answer: Answer) -> Decision:
     """The worker that asked is gone, so the answer is for the next one."""
     if answer.approved:
         return Decision(
-            grants=gate, note=f"The person approved `{gate.command}`. It has not run yet. {answer.note}".strip()
+            grants=gate, note=f"The user approved `{gate.command}`. It has not run yet. {answer.note}".strip()
         )
     return Decision(note=_refusal(gate, answer))
 
@@ -97,7 +97,7 @@ class Consent:
         journal = self._journal
         command = plain(secrets.mask_command(request.command, journal.secrets))
         if not self._role.writes or len(command) > _LONGEST_SHOWN:
-            why = "is too long to show to the person" if self._role.writes else f"is not for a {self._role} worker"
+            why = "is too long to show to the user" if self._role.writes else f"is not for a {self._role} worker"
             request.answer(approved=False, reason=f"`{one_line(command)}` {why}, so it did not run.")
             return
         gate = self._gate(command, request.folder)
@@ -138,4 +138,4 @@ class Consent:
 
 def _refusal(gate: Gate, answer: Answer) -> str:
     reason = f" Their reason: {answer.note}" if answer.note else ""
-    return f"The person rejected `{gate.command}`, so it did not run. Do not try it another way.{reason}"
+    return f"The user rejected `{gate.command}`, so it did not run. Do not try it another way.{reason}"

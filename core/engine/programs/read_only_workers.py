@@ -11,11 +11,11 @@ from loopboard.core.engine.programs.setup import ProgramSetup
 from loopboard.core.engine.programs.supervise import POLL
 from loopboard.core.engine.run.checkout import Checkout
 from loopboard.core.engine.run.journal import Journal
-from loopboard.core.missions import prompts
+from loopboard.core.missions import prompts, remembered
 from loopboard.core.model import crew, rails
 from loopboard.core.model.contract import AgentChoice
 from loopboard.core.model.errors import GitFailed
-from loopboard.core.model.events import WaitEnded, WaitStarted
+from loopboard.core.model.events import VerdictReused, WaitEnded, WaitStarted
 from loopboard.core.model.facts import Ending, Job, RunStatus
 from loopboard.core.model.state import Tick
 from loopboard.core.model.text import count, listing
@@ -30,6 +30,8 @@ async def run_all(
 ) -> Ending | None:
     """Run one more worker for each job, side by side. Returns why that cannot be done, if the run must end for it."""
     wanted = {job.seat: len(tick.answers_in(job.seat)) + 1 for job in jobs}
+    for job in jobs:
+        _reuse_verdict(journal, tick, job)
     while (
         left := [job for job in jobs if len(tick.answers_in(job.seat)) < wanted[job.seat]]
     ) and not setup.interruption():
@@ -57,6 +59,16 @@ def change(checkout: Checkout, old: str, new: str) -> str:
         f"It is too large for this prompt. The whole diff is in the file {_DIFF_FILE}; read all of it, in parts. "
         f"It changes {count(len(names), 'file')}: {listing(names, 300)}"
     )
+
+
+def _reuse_verdict(journal: Journal, tick: Tick, job: Job) -> None:
+    if not (known := journal.state.verdicts.get(remembered.question(journal.state, tick, job))):
+        return
+    judge = journal.state.ticks[known[0]].workers[known[1]]
+    if judge.result and journal.home.log(judge.log).exists():  # its reasons are in the log
+        journal.append(
+            VerdictReused(tick.id, job.seat, known[0], judge.agent, judge.log, judge.result, judge.model, judge.acp)
+        )
 
 
 async def _all_or_none(tasks: Sequence[asyncio.Task[None]]) -> None:
@@ -89,7 +101,8 @@ async def _ask(
         )
     if result.patched:
         journal.note(
-            f"A {job.role} worker changed {listing(result.patched)} in its throwaway copy. None of it lasts.", tick.id
+            f"A {job.role} worker changed {listing(result.patched)} in its throwaway copy. That was discarded.",
+            tick.id,
         )
 
 

@@ -61,9 +61,8 @@ async def run_worker(
         writable = (requests.folder, *(checkout.snapshots.git_folders if job.role.writes else ()))
         call = Call(choice, job.role, rails.cost_left(journal.run, tick), cwd, env, home.log(log, "files"), writable)
         launch = adapter(choice).launch(replace(call, allowed_tools=checkout.contract.chosen.allow_tool))
-        journal.append(
-            ev.WorkerStarted(tick.id, name, job.role, choice.name, log, choice.model, seat, job.persona, choice.acp)
-        )
+        who, question = (choice.model, seat, job.persona, choice.acp), remembered.question(journal.state, tick, job)
+        journal.append(ev.WorkerStarted(tick.id, name, job.role, choice.name, log, *who, question))
         program = Program(
             launch.argv,
             cwd,

@@ -128,7 +128,9 @@ def return_set_aside(journal: Journal, checkout: Checkout, tick: Tick) -> None:
     """Finish an audit, or a run on the old source, that a crash cut short."""
     if tick.set_aside and tick.checked:
         now = checkout.snapshots.take(f"{tick.id}-judge")
-        journal.note(f"A crash cut short the trial of the judge. The files as it left them are in {now.ref}.", tick.id)
+        journal.note(
+            f"A crash interrupted a check on older files. The files as it left them are in {now.ref}.", tick.id
+        )
         checkout.snapshots.put_back(tick.checked.tree, tick.set_aside)
         journal.append(ev.CheckFilesAudited(tick.id, None, finished=False))
 
@@ -139,7 +141,9 @@ def restore_check_files(journal: Journal, checkout: Checkout, gate: Gate) -> lis
     originals = _originals(journal, checkout, kept.tree, dict(gate.originals))
     if paths := originals.paths:
         restore_command = checkout.snapshots.restore_command(kept, paths)
-        journal.append(ev.WorkUndone(paths, kept, restore_command, "you did not accept the changes to the judge"))
+        journal.append(
+            ev.WorkUndone(paths, kept, restore_command, "you did not accept the changes to the tests or their settings")
+        )
         _put_back(checkout, originals)
     return [path for path, _ in gate.originals]
 
@@ -151,7 +155,7 @@ def _originals(journal: Journal, checkout: Checkout, tree: str, suspects: dict[s
         try:
             changed = snapshots.changes(source, tree)
         except GitFailed:
-            journal.note("The snapshot with the judge's original files is gone, so changes to them were not tried.")
+            journal.note("The snapshot with the original test files is gone, so changes to them were not audited.")
             continue
         for path in (path for path in changed if suspects.get(path) == source):
             if judge.is_shared(path):

@@ -56,7 +56,7 @@ async def run_tests(
     if results:
         reports.keep(setup.home, log, results)
     lacking = check.end_to_end and code != 0 and (code in CANNOT_START or output.lacks_environment(text))
-    remark = "deferred: the environment that it needs is lacking" if lacking else remark
+    remark = "deferred: the environment that it needs is missing" if lacking else remark
     result = CheckResult(
         check.label,
         passed=code == 0 and not (hollow or fault),

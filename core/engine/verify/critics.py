@@ -49,5 +49,5 @@ def _verdict(result: WorkerResult | None) -> tuple[bool, str]:
         why = f"exit {result.exit_code}" if result.exit_code else one_line(result.words)
         return False, f"fail, because it did not end well ({why})"
     if result.verdict is None:
-        return False, "fail, because its last line is no verdict"
+        return False, "fail, because its last line is not a verdict"
     return result.verdict, "pass" if result.verdict else "fail"

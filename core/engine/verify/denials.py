@@ -28,5 +28,5 @@ def problem(journal: Journal, tick: Tick) -> EnvironmentProblem | None:
         flags = " ".join(f"--allow-tool {tool}" for tool in wanted)
         remedy = f"Add `allow-tool: [{', '.join(wanted)}]` to loopboard.yaml, or run again with {flags}. Then approve."
     else:
-        remedy = "--allow-tool names it already, so a rule or a hook in the agent's own settings denies it. Lift that."
+        remedy = "--allow-tool names it already, so look for a rule or a hook in the agent's settings that denies it."
     return EnvironmentProblem(cause, remedy)

@@ -70,6 +70,16 @@ def in_batch(journal: Journal, mission: Mission, tick: Tick, earlier: StartingPo
     return lost
 
 
+def since_its_lane(journal: Journal, tick: Tick) -> list[str]:
+    """The tests that proved a landing's work in its lane, and do not pass on top of the other units."""
+    evidence = journal.state.ticks[tick.brings].evidence if tick.brings else None
+    gone = list(evidence.tests if evidence else ())
+    for result in tick.results:
+        if gone and (now := reports.kept(journal.home, result)):
+            gone = [name for name in gone if not (now.passed(name) or (result.excused and now.failed(name)))]
+    return gone
+
+
 async def weakened_inline(trials: Trials, change: Change, index: int, before: Results) -> list[str]:
     """Doubts about test modules inside the source, which the audit of test files cannot put back."""
     edited = {

@@ -73,7 +73,7 @@ async def _compared(trials: Trials, change: Change, earlier: StartingPoints, evi
     flaky += [name for each in shown.values() for name in each.flaky]
     unsteady = set(flaky)
     tests = list({name: None for each in shown.values() for name in each.tests if name not in unsteady})
-    lost = list(dict.fromkeys(lost))
+    lost = list(dict.fromkeys([*lost, *lost_tests.since_its_lane(trials.journal, tick)]))
     return Evidence(
         tuple(tests[:MOST_NAMES]),
         len(tests),

@@ -28,11 +28,11 @@ def answered(state: LoopState, gate: Gate, answer: Answer) -> Decision:
         case GateKind.BLOCKED, True:
             return Decision((replace(now, attempts=0, questions=0, directive=None),))
         case GateKind.BLOCKED, False:
-            return gates.stopped(gate)
+            return gates.stopped(state, gate)
         case GateKind.SUSPICIOUS_GREEN, True:
             return Decision((replace(now, status=UnitStatus.AWAITING_APPROVAL, offer=gate.tick),))
         case GateKind.SUSPICIOUS_GREEN, False:
-            return criteria.unmet(state, now, f"the person rejected its changes to {listing(gate.paths)}", None)
+            return criteria.unmet(state, now, f"the user rejected its changes to {listing(gate.paths)}", None)
         case _, True:  # after fixes that broke another criterion, the answer earns new ones
             return Decision((replace(now, cleared=True, attempts=now.attempts if now.directive else 0),))
     why = f"you kept its fix unmerged, on {gate.branch}" if gate.branch else f"you said no at its {gate.kind}"

@@ -43,7 +43,8 @@ def read_only_jobs(state: LoopState, tick: Tick, briefing: Briefing) -> Sequence
         return ()
     criterion = f"{unit.goal}\n\nIt comes from: {unit.clause}" if unit.clause else unit.goal
     notes = (*run.standings[unit.id].answers, *state.notes)
-    return judging.jobs(state, tick, briefing, criterion, run.contract.plan.document, notes)
+    own = [result for check in commands(unit) if (result := tick.result_of(check.label))]
+    return judging.jobs(state, tick, briefing, criterion, run.contract.plan.document, notes, own)
 
 
 def decide(state: LoopState, tick: Tick) -> tuple[Outcome, Decision]:
@@ -65,7 +66,7 @@ def decide(state: LoopState, tick: Tick) -> tuple[Outcome, Decision]:
     if not now.cleared and judge.statement.conflict:
         return Outcome.FAILED, ask_about_tests(state, now, judge.statement.conflict)
     if not now.cleared and failed and commands(unit):
-        return Outcome.FAILED, ask(state, now, f"The command of {unit.id} is green, but {judging.failure(tick)}.")
+        return Outcome.FAILED, ask(state, now, f"The command of {unit.name} is green, but {judging.failure(tick)}.")
     if failed:
         return Outcome.FAILED, unmet(state, now, judging.failure(tick), tick)
     # One that needed no fix has no change to show. One that did stands or falls with what its fix showed.

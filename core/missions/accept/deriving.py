@@ -31,7 +31,7 @@ def jobs(state: LoopState, tick: Tick) -> list[Job]:
     if not _seat(tick).is_open:
         return []
     contract, said = state.run.contract, state.run.standings[tick.unit].answers
-    notes = prompts.section("From the person", prompts.bullets((*said, *state.notes)))
+    notes = prompts.section("From the user", prompts.bullets((*said, *state.notes)))
     prompt = prompts.render(contract, "derive", spec=prompts.fenced(contract.plan.document, "markdown"), notes=notes)
     return [Job(Role.DERIVE, prompt, _seat(tick).name)]
 
@@ -67,7 +67,8 @@ def decide(state: LoopState, tick: Tick) -> tuple[Outcome, Decision]:
         state.next_gate_id,
         GateKind.CRITERIA,
         stand_in.id,
-        f"Hold the work to {count(len(units), 'criterion', 'criteria')}, derived from the spec?\n" + "\n".join(lines),
+        f"Check the work against {count(len(units), 'criterion', 'criteria')}, derived from the spec?\n"
+        + "\n".join(lines),
         "They are used, also in later runs, and their commands will run.",
         "They are derived again, with your note.",
         tick=tick.id,

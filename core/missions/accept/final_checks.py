@@ -29,7 +29,7 @@ def step(state: LoopState, briefing: Briefing) -> Assignment | Decision:
         if paths and not standing.reopened:
             again.append(_pending(standing, reopened=True))
         elif paths and standing.status is UnitStatus.PROVEN:
-            why = f"{listing(paths, 3)} changed again after its proof was taken anew"
+            why = f"{listing(paths, 3)} changed again after it was proven a second time"
             lapsed.append(replace(standing, status=UnitStatus.DONE, failure=why))
     if again:
         return Decision(tuple(again))

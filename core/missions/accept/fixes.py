@@ -82,7 +82,9 @@ def decide(state: LoopState, tick: Tick) -> tuple[Outcome, Decision]:
         judge = judging.seat(tick)
         why = judging.failure(tick) if judge.worker else f"the judge {judge.why_empty}"
     if why and (broken := _broken(unit, tick)) and broken == _broken(unit, state.ticks.get(was.last or "")):
-        text = f"Both fixes met {unit.id}, but then {attempts.were_red(broken)}. The checks may contradict each other."
+        text = (
+            f"Both fixes met {unit.name}, but then {attempts.were_red(broken)}. The checks may contradict each other."
+        )
         return Outcome.FAILED, criteria.ask(state, now, text)
     if why:
         return Outcome.FAILED, criteria.unmet(state, now, f"in its last fix, {why}", tick)

@@ -57,7 +57,9 @@ class Chain(Mission):
             )
         if broken := rails.broken_agent(run):
             return broken
-        blocked = listing([standing.unit for standing in standings if standing.status is UnitStatus.BLOCKED])
+        blocked = listing(
+            [run.contract.plan.unit(each.unit).name for each in standings if each.status is UnitStatus.BLOCKED]
+        )
         if run.blocked_in_a_row >= BLOCKED_IN_A_ROW:
             return Ending(RunStatus.STALLED, f"{run.blocked_in_a_row} units in a row were blocked ({blocked})")
         if order.next_unit(run) is None and not any(standing.gate for standing in standings):
@@ -79,7 +81,7 @@ class Chain(Mission):
             return final_review.assignment(state, briefing) if final_review.is_due(run) else None
         standing = run.standings[unit.id]
         if unit.asks_before and not standing.cleared:
-            text = f"Before {unit.id}: {' '.join(unit.asks_before)}"
+            text = f"Before {unit.name}: {' '.join(unit.asks_before)}"
             gate = gates.checkpoint(state, unit, text, "The unit starts, with your note as the answer.")
             return Decision((replace(standing, status=UnitStatus.AWAITING_APPROVAL, gate=gate),), gate)
         checks = run.checks_for_building(unit)

@@ -24,16 +24,16 @@ def answered(state: LoopState, gate: Gate, answer: Answer) -> Decision:
         case GateKind.BLOCKED, True:
             return Decision((_afresh(now),))
         case GateKind.BLOCKED, False:
-            return gates.stopped(gate)
+            return gates.stopped(state, gate)
         case GateKind.SUSPICIOUS_GREEN | GateKind.NO_CHANGE, True:
             return verdict.finish(state, unit, now)
         case GateKind.SUSPICIOUS_GREEN, False:
-            why = f"the person rejected its changes to {listing(gate.paths)}, which were undone"
+            why = f"the user rejected its changes to {listing(gate.paths)}, which were undone"
             return replace(
                 verdict.failed(state, replace(now, tried=False, earned=None), why), restores_check_files=True
             )
         case GateKind.NO_CHANGE, False:
-            return verdict.failed(state, replace(now, tried=False), "the person says that it does need a change")
+            return verdict.failed(state, replace(now, tried=False), "the user says that it does need a change")
         case _, False:
             why = f"you said no at its {gate.kind}. {answer.note}".strip()
             return Decision(

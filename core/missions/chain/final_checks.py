@@ -48,7 +48,7 @@ def decide(state: LoopState, tick: Tick) -> tuple[Outcome, Decision]:
         # One unit at a time: fixing it may well fix the others, and the close then comes again.
         unit = next((unit for unit in units if any(check.label in own for check in unit.checks)), units[-1])
         was = replace(run.standings[unit.id], last=tick.id, proof=None)
-        why = f"{listing([f'`{label}`' for label in red], 3)} went red after {unit.id} had passed"
+        why = f"{listing([f'`{label}`' for label in red], 3)} went red after {unit.name} had passed"
         if was.reopened:
             return Outcome.FAILED, verdict.block(state, was, f"for the second time, {why}")
         now = replace(was, status=UnitStatus.PENDING, reopened=True, attempts=0, tried=False, failure=why)
@@ -57,7 +57,9 @@ def decide(state: LoopState, tick: Tick) -> tuple[Outcome, Decision]:
     gate = None
     if deferred:
         unit = next(unit for unit in units if any(check.label in deferred for check in run.checks_of(unit)))
-        text = f"These checks never ran, for lack of their environment: {listing(deferred)}. Finish without them?"
+        text = (
+            f"These checks never ran, because their environment is missing: {listing(deferred)}. Finish without them?"
+        )
         gate = gates.checkpoint(state, unit, text, "The chain finishes without them.")
     cleared = [run.standings[unit.id] for unit in units if run.standings[unit.id].deferred and not deferred]
     standings = tuple(replace(standing, deferred=()) for standing in cleared)

@@ -22,9 +22,12 @@ def is_due(run: Run) -> bool:
     return all(standing.status in FINISHED for standing in run.standings.values()) and bool(final_checks.built(run))
 
 
-def assignment(state: LoopState, briefing: Briefing) -> Assignment:
+def assignment(state: LoopState, briefing: Briefing) -> Assignment | Decision:
     run = state.run
     units = final_checks.built(run)
+    if run.closing is None and all(map(run.contract.is_bookkeeping, briefing.changed(_start(state)))):
+        skipped = Closing(Review(run.ticks[-1].id if run.ticks else ""), finished=True)
+        return Decision(closing=skipped, remarks=("The units add up to no change, so there is no closing review.",))
     if run.closing is None:
         return Assignment(units[-1].id, (), None, TickKind.FINAL_REVIEW, audits=False, reads=True)
     was, unmet = run.standings[units[-1].id], run.closing.unmet
@@ -49,9 +52,8 @@ def read_only_jobs(state: LoopState, tick: Tick, briefing: Briefing) -> Sequence
     jobs = reviewing.jobs(state, tick, briefing, _brief(state, tick)) if not was or was.review.material else []
     if jobs or (was and not was.unmet):
         return jobs
-    return judging.jobs(
-        state, tick, briefing, f"All of this is built, and works together:\n\n{_plan(state.run)}", "", ()
-    )
+    whole = f"All of this is built, and works together:\n\n{_plan(state.run)}"
+    return judging.jobs(state, tick, briefing, whole, results=tick.results)
 
 
 def decide(state: LoopState, tick: Tick) -> tuple[Outcome, Decision]:

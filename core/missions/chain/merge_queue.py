@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from loopboard.core.missions import attempts
 from loopboard.core.missions.chain import verdict
 from loopboard.core.model.contract import Check
-from loopboard.core.model.facts import BUILT, Assignment, Decision, Outcome, Step
+from loopboard.core.model.facts import BUILT, Assignment, Decision, Outcome, Step, UnitStatus
 from loopboard.core.model.state import LoopState, Run, Tick
 from loopboard.core.model.text import listing
 from loopboard.core.model.tick_kind import TickKind
@@ -31,7 +31,7 @@ def next_step(state: LoopState, now: float) -> Assignment | None:
     group = [built for built in waiting if _may_join(state, built, earlier)]
     if not (group and group[0] is waiting[0] and checks(state, [group[0].id])):
         return _alone(state, waiting[0])
-    return None if _more_are_due(run, group[0], now) else _together(state, group)
+    return None if _more_are_due(run, group, earlier, now) else _together(state, group)
 
 
 def checks(state: LoopState, names: Sequence[str]) -> tuple[Check, ...]:
@@ -128,10 +128,18 @@ def _may_join(state: LoopState, built: Tick, earlier: list[Tick]) -> bool:
     return not (has_conflicted or _changes_a_lockfile(run, built))
 
 
-def _more_are_due(run: Run, first: Tick, now: float) -> bool:
-    """A lane that is already at its checks is worth waiting for, but no longer than a second batch would take."""
-    has_time = now - (first.ended_at or 0.0) < sum(result.seconds for result in first.results)
-    return has_time and any(tick.builds and tick.step in (Step.VERIFY, Step.RECORD) for tick in run.live.values())
+def _more_are_due(run: Run, group: list[Tick], earlier: list[Tick], now: float) -> bool:
+    """Waiting for another lane saves a batch, so it is worth as much time as a batch takes.
+
+    While units have yet to start, they may need this work, so only a lane that is already at its checks is waited for.
+    """
+    took = next(((tick.ended_at or 0.0) - tick.started_at for tick in earlier if tick.batch), 0.0)
+    patience = max(took, sum(result.seconds for result in group[0].results))
+    building = [tick for tick in run.live.values() if tick.builds]
+    if not any(each.status is UnitStatus.PENDING and not (each.since or each.lands) for each in run.standings.values()):
+        return bool(building) and now - (group[-1].ended_at or 0.0) < patience
+    is_checking = any(tick.step in (Step.VERIFY, Step.RECORD) for tick in building)
+    return is_checking and now - (group[0].ended_at or 0.0) < patience
 
 
 def _changes_a_lockfile(run: Run, built: Tick) -> bool:

@@ -51,8 +51,8 @@ def decide(state: LoopState, tick: Tick) -> Decision:
     now = replace(was, status=UnitStatus.PENDING, waits_for=names, shelf=shelf, since=None, tried=False, unaccepted=())
     return Decision(
         (now,),
-        remarks=(f"{unit.id} waits for {listing(names)}, which its worker needs first.",),
-        undo=f"{unit.id} waits for {listing(names)}; its work comes back when it goes on",
+        remarks=(f"{unit.name} waits for {listing(names)}, which its worker needs first.",),
+        undo=f"{unit.name} waits for {listing(names)}; its work comes back when it goes on",
     )
 
 
@@ -73,7 +73,7 @@ def _named(run: Run, said: str) -> tuple[str, ...]:
 
 def _why_not(run: Run, unit: Unit, names: tuple[str, ...], said: str) -> str:
     if not names:
-        return f"its worker said that it needs `{one_line(said, 60)}`, which is no unit of the plan"
+        return f"its worker said that it needs `{one_line(said, 60)}`, which is not a unit of the plan"
     if all(run.standings[name].status in FINISHED for name in names):
         return f"its worker said that it needs {listing(names)}, which is already finished"
     if _waits_for(run, names, unit):

@@ -34,7 +34,7 @@ def build(state: LoopState, unit: Unit, briefing: Briefing) -> str:
         history=prompts.section("Finished before this unit", _earlier(run))
         + prompts.section("Earlier units that are not built", needs.not_built(run, unit))
         + prompts.section("The last attempt", _last_attempt(state, unit, briefing)),
-        notes=prompts.section("From the person", prompts.bullets((*standing.answers, *state.notes))),
+        notes=prompts.section("From the user", prompts.bullets((*standing.answers, *state.notes))),
         rules=_rules(run, unit),
         budget=f"This is attempt {standing.attempts + 1} of {max(budget.max_attempts, standing.attempts + 1)}, "
         f"and you have {format_duration(min(budget.tick_timeout, briefing.time_left))}.",
@@ -75,12 +75,12 @@ def _last_attempt(state: LoopState, unit: Unit, briefing: Briefing) -> str:
 
 
 def _rules(run: Run, unit: Unit) -> str:
-    rules = []
+    """Those of this unit alone come last."""
+    rules = prompts.bounds(run.contract)
+    if plan := listing(run.contract.sources, 3):
+        rules.append(f"The plan is {plan}. Do not edit it or mark anything done: the loop does that.")
     if unit.scope:
         rules.append(f"The plan expects changes in: {listing(unit.scope, 40)}")
     if unit.forbidden:
         rules.append(f"A change to any of these fails the attempt: {listing(unit.forbidden, 40)}")
-    rules += prompts.bounds(run.contract)
-    if plan := listing(run.contract.sources, 3):
-        rules.append(f"The plan is {plan}. Do not edit it or mark anything done: the loop does that.")
     return prompts.bullets(rules)

@@ -26,11 +26,8 @@ def adoption(run: Run, tick: Tick) -> tuple[Decision, Check | None]:
         return Decision(), None
     if tick.results[-1].passed:
         return Decision(adopts=tried), None
-    remark = (
-        f"The project's test command, `{tried.label}`, is red where it was found, so it is not used while it stays red."
-    )
-    said = any(getattr(other, "text", None) == remark for other in run.remarks)
-    return Decision(remarks=() if said else (remark,)), tried
+    remark = f"The project's test command, `{tried.label}`, is red, so it is not used as a check until it passes."
+    return Decision(until_adopted="" if run.until_adopted and run.until_adopted.text == remark else remark), tried
 
 
 def after_trial(state: LoopState, tick: Tick) -> tuple[Outcome, Decision]:
@@ -97,7 +94,7 @@ def _question(state: LoopState, unit: Unit, was: Standing, claim: Claim, text: s
     shelf = tuple(sorted(state.work.get(unit.id, ())))
     now = replace(was, status=UnitStatus.AWAITING_APPROVAL, gate=gate, questions=was.questions + is_gap)
     now = replace(now, shelf=shelf, since=None, tried=False, unaccepted=())
-    return Decision((now,), gate, undo=f"{unit.id} waits for an answer; its work comes back when it goes on")
+    return Decision((now,), gate, undo=f"{unit.name} waits for an answer; its work comes back when it goes on")
 
 
 def _passed(state: LoopState, unit: Unit, now: Standing, tick: Tick) -> tuple[Outcome, Decision]:
@@ -119,9 +116,9 @@ def accepted(state: LoopState, unit: Unit, now: Standing, tick: Tick) -> tuple[O
     now = replace(
         now, unaccepted=(*now.unaccepted, tick.id), superseded=None, shown=shown, earned=attempts.status(shown)
     )
-    remarks = [f"{unit.id}: `{label}` is deferred, since its environment is lacking." for label in now.deferred]
+    remarks = [f"{unit.name}: `{label}` is deferred, since its environment is missing." for label in now.deferred]
     if seen.outside:
-        remarks.append(f"{unit.id} changed files outside its declared scope: {listing(seen.outside)}.")
+        remarks.append(f"{unit.name} changed files outside its declared scope: {listing(seen.outside)}.")
     decision = Decision(
         remarks=tuple(remarks),
         trusts_check_files=True,
@@ -141,7 +138,7 @@ def accepted(state: LoopState, unit: Unit, now: Standing, tick: Tick) -> tuple[O
 def finish(state: LoopState, unit: Unit, standing: Standing, *, looked: bool = False) -> Decision:
     """The work is accepted. A unit whose plan asks for a look at the result waits for that first."""
     if unit.asks_after and not looked:
-        text = f"Look at the result of {unit.id}: {' '.join(unit.asks_after)}"
+        text = f"Look at the result of {unit.name}: {' '.join(unit.asks_after)}"
         gate = gates.checkpoint(state, unit, text, "The unit is finished, and the chain goes on.")
         return Decision((replace(standing, status=UnitStatus.AWAITING_APPROVAL, gate=gate),), gate)
     status = standing.earned or UnitStatus.DONE

@@ -1,4 +1,7 @@
-"""Prompts are the text files in this folder, or the project's own. Values go in as they are, unexpanded."""
+"""Prompts are the text files in this folder, or the project's own. Values go in as they are, unexpanded.
+
+In each, what stays the same from one worker to the next comes first, so that the provider's cache can serve it.
+"""
 
 import re
 from collections.abc import Callable, Iterable, Sequence
@@ -12,6 +15,8 @@ from loopboard.core.model.facts import CheckResult
 from loopboard.core.model.proof import Tally
 from loopboard.core.model.text import count, listing
 
+# Places for what is added as a worker starts. Unicode keeps these characters out of all text.
+CONTEXT, MEMORY = "\ufdd0", "\ufdd1"
 _QUOTED = 12_000  # bytes of check output in a prompt, for all checks together
 
 
@@ -27,7 +32,9 @@ def placeholders(text: str) -> list[str]:
 
 def render(contract: Contract, name: str, /, **values: str) -> str:
     # A project's own text may well hold a shell's `$VARIABLE`, which then stays as it is.
-    return Template(contract.prompts.get(name) or built_in()[name]).safe_substitute(values)
+    return Template(contract.prompts.get(name) or built_in()[name]).safe_substitute(
+        values, plan_context=CONTEXT, remembered=MEMORY
+    )
 
 
 def section(title: str, body: str) -> str:

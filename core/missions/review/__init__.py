@@ -53,6 +53,8 @@ class ReviewLoop(Mission):
             return None
         if standing.review:
             return fixes.assignment(state, unit, briefing)
+        if nothing := cycles.nothing_left(state, briefing):
+            return nothing
         if unit.checks and not any(tick.kind is TickKind.CHECKS_BEFORE_REVIEW and tick.checks for tick in run.ticks):
             return Assignment(unit.id, unit.checks, None, TickKind.CHECKS_BEFORE_REVIEW, audits=False, prepares=True)
         return Assignment(unit.id, (), None, TickKind.REVIEW, audits=False, reads=True)

@@ -18,11 +18,11 @@ def answered(state: LoopState, gate: Gate, answer: Answer) -> Decision:
         case GateKind.BLOCKED, True:
             return Decision((_afresh(now),))
         case GateKind.BLOCKED, False:
-            return gates.stopped(gate)
+            return gates.stopped(state, gate)
         case GateKind.SUSPICIOUS_GREEN, True:
             return Decision((replace(now, vouched=True),), trusts_check_files=True)
         case GateKind.SUSPICIOUS_GREEN, False:
-            why = f"the person rejected its changes to {listing(gate.paths)}, which were undone"
+            why = f"the user rejected its changes to {listing(gate.paths)}, which were undone"
             return replace(fixes.failed(state, now, why), restores_check_files=True, trusts_check_files=True)
         case _, True:
             return Decision((now,))

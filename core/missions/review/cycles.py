@@ -38,6 +38,16 @@ def brief(state: LoopState) -> reviewing.Brief:
     return reviewing.Brief((reviewing.WHOLE,), panel.base, run.contract.plan.document, background)
 
 
+def nothing_left(state: LoopState, briefing: Briefing) -> Decision | None:
+    """A fix, or the user, may have taken the whole change back."""
+    run = state.run
+    panel, standing = run.contract.panel, run.standings[run.contract.plan.units[-1].id]
+    if not (panel and panel.base and _reviewed(run)) or briefing.changed(panel.base):
+        return None
+    reason = f"Nothing is left to review: no file differs from {panel.against}"
+    return Decision((replace(standing, status=UnitStatus.DONE),), ending=Ending(RunStatus.COMPLETED, reason))
+
+
 def decide(state: LoopState, tick: Tick) -> tuple[Outcome, Decision]:
     run = state.run
     review, waived = reviewing.outcome(tick, brief(state)), _waived(run)

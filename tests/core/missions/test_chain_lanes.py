@@ -77,6 +77,12 @@ def test_a_tick_in_a_lane(steps, expected):
 
 @table(
     case("in the run's own tree", [A_PASSED], next=(T.BATCH, "a"), lane=None, role=None, checks=["test-a"]),
+    case("the last units wait for each other", [BOTH_WORK, finish("a", seconds=60)], next=None),
+    case(
+        "not while others are to come",
+        [lanes(A, B, free("c", needs=("a",))), WORKS * 2, finish("a", seconds=60)],
+        batch="a",
+    ),
     case("one batch at a time", [BOTH_WORK, finish("a"), BEGIN, finish("b")], next=None),
     case("in the order in which they passed", [BOTH_WORK, finish("b"), finish("a")], batch="ba"),
     case("with the checks of each", [FOUR_PASSED], batch="abcd", checks=[f"test-{name}" for name in "abcd"]),

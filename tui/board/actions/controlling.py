@@ -40,7 +40,7 @@ class Controlling(ActionGroup):
         assert self._view.gate
         board, (loop, gate) = self._board, self._view.gate
         title = Line(f"Revise {gate.kind} {board.styler.glyphs['dot']} {loop.name}", Tone.GATE)
-        about = self._about(loop, gate, "That is changed first, and you are asked again.")
+        about = self._about(loop, gate, "The change is made, and then you are asked again.")
         hint = "What should change?"
         question = Question(board.styler, title, about, "revise", [Field(hint=hint)], lambda t: None if t[0] else hint)
         self._ask_at(loop, gate, question, lambda text: partial(controls.revise, gate=gate, text=text))
@@ -120,7 +120,7 @@ class Controlling(ActionGroup):
     def abort(self) -> None:
         from loopboard.core.engine.lifecycle import controls
 
-        said = "The worker is ended now, and the run with it. Its files stay, and the assets are put back."
+        said = "The worker is ended now, and the run with it. Its files stay, and protected files are restored."
         self._confirm(Line(f"Abort {self._view.loop.name}?", Tone.FAILED), said, "abort", lambda _: controls.abort)
 
     def steer(self) -> None:
@@ -172,7 +172,7 @@ class Controlling(ActionGroup):
         self._order(Retry, "It is opened again, with new attempts.")
 
     def skip(self) -> None:
-        self._order(Skip, "Its half-done work is undone, and it holds nothing up.")
+        self._order(Skip, "Its half-done work is undone, and other units no longer wait for it.")
 
     def _rewind(self, tick: str | None, where: str) -> None:
         from loopboard.core.engine.lifecycle import controls

@@ -10,6 +10,8 @@ import sys
 from functools import partial
 from pathlib import Path
 
+from loopboard.core.model.contract import Budget
+from loopboard.core.model.durations import format_duration
 from loopboard.core.model.errors import BadInput
 from loopboard.core.model.text import plain
 from loopboard.tui.board.actions.base import ActionGroup
@@ -26,10 +28,10 @@ from loopboard.tui.words.errors import problem_in
 _QUESTIONS = {
     "--goal": "1 What must be true?",
     "--verify": "2 Which command decides?",
-    "--assets": "3 Files it judges with",
-    "--max-ticks": "4 Most ticks",
-    "--max-duration": "  Most time, like 2h",
-    "--tick-timeout": "  Most time a tick",
+    "--assets": "3 Test files to protect",
+    "--max-ticks": "4 Tick limit",
+    "--max-duration": "  Time limit, like 2h",
+    "--tick-timeout": "  Time limit per tick",
 }
 
 
@@ -137,7 +139,7 @@ def _usual_answers(root: Path) -> list[str]:
         shlex.join(project_defaults.usual_assets(root, [command])),
         "15",
         "",
-        "5m",
+        format_duration(Budget(1).tick_timeout),
     ]
 
 

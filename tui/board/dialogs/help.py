@@ -22,9 +22,9 @@ GLYPHS = (
     ("failed", Tone.FAILED, "red, or no pass"),
     ("asked", Tone.GATE, "its worker asked a question"),
     ("undone", Tone.WARNING, "undone"),
-    ("turned-away", Tone.WARNING, "turned away by a usage limit or an outage"),
-    ("cut", Tone.WARNING, "cut by a crash"),
-    ("tampered", Tone.WARNING, "assets were put back"),
+    ("turned-away", Tone.WARNING, "refused because of a usage limit or an outage"),
+    ("cut", Tone.WARNING, "interrupted by a crash"),
+    ("tampered", Tone.WARNING, "protected files were restored"),
     ("external", Tone.MUTED, "another tool's loop, read-only"),
 )
 

@@ -141,6 +141,8 @@ def _ending(view: View, tick: Tick) -> Iterator[Entry]:
     for worker in tick.workers.values():
         if worker.result and worker.result.end != "finished":
             yield Entry(*progress.worker_line(worker, worker.result), lead="  ")
+    for judge in (judge.result for judge in tick.reused if judge.result):
+        yield Entry(*progress.reused_line(judge), lead="  ")
     for remark in (remark for remark in view.run.remarks if remark.tick == tick.id):
         yield Entry(*progress.remark_line(remark), lead=f"  {glyphs['tampered']} ")
     for result in tick.results:

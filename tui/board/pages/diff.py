@@ -120,5 +120,5 @@ def _changes(view: View, tick: Tick | None) -> Iterator[Entry]:
     if not is_whole:
         yield Entry(f"This is only its start. The rest: loopboard diff {view.loop.name} --tick {tick.id}", Tone.WARNING)
     for attempt in attempts:
-        yield from (Entry(""), Entry("What the worker did to the assets, which were put back:", Tone.WARNING))
+        yield from (Entry(""), Entry("The worker's changes to protected files, which were undone:", Tone.WARNING))
         yield from diff_entries(view.styler, attempt)

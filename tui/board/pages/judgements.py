@@ -113,7 +113,7 @@ def _markdown(text: str) -> list[Entry]:
 
 def _review(review: Review) -> Iterator[Entry]:
     for text in review.unanswered:
-        yield from labelled("unheard", text, Tone.FAILED, _LABELS)
+        yield from labelled("no answer", text, Tone.FAILED, _LABELS)
     for finding in sorted(review.findings, key=lambda finding: finding.severity.rank):
         yield from _finding(finding)
     if not (review.findings or review.unanswered):

@@ -112,7 +112,7 @@ def _standing(view: View, unit: Unit, width: int) -> tuple[str, Tone]:
         return "fix waits", Tone.GATE
     if standing.review and status in (UnitStatus.PROVEN, UnitStatus.DONE, UnitStatus.RUNNING, UnitStatus.PENDING):
         if not standing.review.findings:
-            return ("clean", Tone.PASSED) if standing.review.is_clean else ("unheard", Tone.FAILED)
+            return ("clean", Tone.PASSED) if standing.review.is_clean else ("no answer", Tone.FAILED)
         fixed = any(tick.builds and tick.outcome is Outcome.PASSED for tick in ticks)
         found = standing.review.findings  # a cycle's fix is of its material findings; the low ones wait for the end
         return f"{len(found)} found" + f", {len(standing.review.material or found)} fixed" * fixed, Tone.MUTED
