@@ -42,6 +42,7 @@ class Acp:
     flags: tuple[str, ...] = ()
     read_only_flags: tuple[str, ...] = ()
     keys: tuple[str, ...] = USUAL_KEYS
+    model_variable: str = ""  # for one that does not always say which model it uses
 
     def choose(self, named: AgentChoice, env: Mapping[str, str], *, withhold_key: bool) -> AgentChoice:
         keys = (named.declared.keys if named.declared else ()) or self.keys
@@ -85,6 +86,7 @@ COPILOT = Acp(
     ("--acp",),
     ("--available-tools", "view", "grep", "glob"),
     ("COPILOT_PROVIDER_API_KEY",),
+    "COPILOT_MODEL",
 )
 QWEN = Acp(
     "qwen",
@@ -107,6 +109,7 @@ class AcpStream(EventStream):
         self.login_hint = f"Run `{agent.program}` and log in" if agent.program else "Log in with its own program"
         self.install_hint = agent.install_hint
         self._model = reading.choice.model
+        self._usual_model = reading.env.get(agent.model_variable)
         self._tokens = Tokens()
         self._usd: float | None = None
         self._failure: ServiceError | None = None
@@ -115,7 +118,8 @@ class AcpStream(EventStream):
         match event.get("type"):
             case "session":
                 self.session = text(event, "id")
-                self._model = self._model or one_line(text(event, "model")) or None
+                named = re.sub(r"^.*\||\(.*\)$", "", one_line(text(event, "model")))  # Qwen adds its provider
+                self._model = self._model or named or self._usual_model
             case "text":
                 self._said.add(text(event, "text"))
             case "tool":

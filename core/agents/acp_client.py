@@ -55,6 +55,7 @@ class _Turn:
         self.model_option = ""
         self._may_write = may_write
         self._kinds: dict[str, str] = {}  # by tool call
+        self._unnamed: tuple[str, str] | None = None  # a call that is not yet in the log, and its title
         self._text = ""
         self._thought_at = 0.0
         self._counted_replies = False
@@ -88,8 +89,17 @@ class _Turn:
             _emit_tokens(child(result, "usage"))
         if event.message.get("method") == "session/update":
             self._update(child(event.message, "params", "update"))
+        elif event.message.get("method") == "session/request_permission":
+            self._tool(child(event.message, "params", "toolCall"))
+            self._name_tool()
+
+    def _name_tool(self) -> None:
+        if self._unnamed:
+            _emit("tool", tool=self._kinds[self._unnamed[0]], subject=self._unnamed[1][:2000])
+        self._unnamed = None
 
     def end_text(self) -> None:
+        self._name_tool()
         if self._text:
             _emit("text", text=self._text)
         self._text = ""
@@ -122,12 +132,15 @@ class _Turn:
         call = text(update, "toolCallId")
         if call not in self._kinds:
             self.end_text()
-            self._kinds[call] = text(update, "kind")
+            self._kinds[call], self._unnamed = text(update, "kind"), (call, "")
             if len(self._kinds) > _MOST_TOOLS:
                 del self._kinds[next(iter(self._kinds))]
+        if self._unnamed and self._unnamed[0] == call:  # what a tool works on may come only with a later update
             paths = (text(each, "path") for each in children(update, "locations"))
-            subject = text(child(update, "rawInput"), "command") or next(paths, "") or text(update, "title")
-            _emit("tool", tool=self._kinds[call], subject=subject[:2000])
+            subject = text(child(update, "rawInput"), "command") or next(paths, "")
+            self._unnamed = call, subject or text(update, "title") or self._unnamed[1]
+            if subject or update.get("status") not in (None, "pending"):
+                self._name_tool()
         if update.get("status") == "failed":
             said = "\n".join(text(child(each, "content"), "text") for each in children(update, "content"))
             _emit("tool-failed", text=(said or text(child(update, "rawOutput"), "message"))[:2000])

@@ -36,4 +36,6 @@ def _while_working(run: Run) -> TimeUse:
 def _at_rest(run: Run) -> TimeUse | None:
     if run.ending:
         return None
-    return TimeUse.USER if run.paused or run.takeover or (run.gates and not run.wait) else TimeUse.WAITING
+    if run.paused or run.takeover or (run.gates and not run.wait):
+        return TimeUse.USER
+    return TimeUse.WAITING if run.wait or run.is_following else TimeUse.OWN

@@ -1,6 +1,6 @@
 """No worker is asked what is already known, and prompts start with what does not change."""
 
-from os.path import commonprefix
+from itertools import takewhile
 
 import pytest
 
@@ -15,6 +15,10 @@ JUDGE = (
 )
 TEAM = {"judge": f"sed -n '/^## The criterion/,$p' $OUT/prompt-judge > $OUT/prompt-judge.cut; {JUDGE}"}
 TEAM["fix"] = "echo kind >> greeting.txt"
+
+
+def shared_start(one, other):
+    return "".join(pair[0] for pair in takewhile(lambda pair: pair[0] == pair[1], zip(one, other, strict=False)))
 
 
 @pytest.fixture
@@ -85,11 +89,11 @@ def test_two_units_prompts_differ_only_from_the_unit_on(project):
     tasks = "".join(f"### Task {n}: Part {n}\n\nBuild it.\n\n" for n in (1, 2))
     project.write("plan.md", f"# Plan\n\n## Context\n\nPrices are in cents.\n\n## Tasks\n\n{tasks}")
     assert project.commit().run(f"cat > $OUT/prompt-$LOOPBOARD_TICK; {BUILD}", source="plan.md").code == 0
-    shared = commonprefix([project.said(f"prompt-{tick}") for tick in (1, 2)])
+    shared = shared_start(*[project.said(f"prompt-{tick}") for tick in (1, 2)])
     assert shared.endswith("## Unit ") and all(part in shared for part in ("in cents", "## Rules", "`RESULT:`"))
 
 
 def test_reviewers_prompts_differ_only_after_the_change(shop):
     shop.sh("git switch -qc work && echo a-new-line >> greeting.txt && git commit -qam More")
     roles.run(shop, "review", "--read-only", "--personas", "security,coherence", review="echo NO FINDINGS")
-    assert "+a-new-line" in commonprefix([shop.said(f"prompt-{who}") for who in ("security", "coherence")])
+    assert "+a-new-line" in shared_start(*[shop.said(f"prompt-{who}") for who in ("security", "coherence")])

@@ -35,7 +35,8 @@ def may(kind):
     call = {"toolCallId": kind, "title": f"{kind} value.txt", "kind": kind}
     update("tool_call", **call)
     send(id=kind, method="session/request_permission", params={"sessionId": "s", "toolCall": call, "options": OPTIONS})
-    chosen = json.loads(sys.stdin.readline())["result"]["outcome"]["optionId"][::-1]
+    reply = next(reply for reply in map(json.loads, iter(sys.stdin.readline, "")) if reply.get("id") == kind)
+    chosen = reply["result"]["outcome"]["optionId"][::-1]
     note("answers", f"{os.environ['LOOPBOARD_ROLE']} {kind} {chosen}")
     return chosen == "allow_once"
 

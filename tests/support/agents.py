@@ -123,6 +123,7 @@ class Codex(Scripted):
     def skip_first_questions(self):
         with (self.home / ".codex/config.toml").open("a") as config:
             config.write(f'projects."{self.project.root}" = {{ trust_level = "trusted" }}\n')
+            config.write(f'notice.model_migrations = {{ "{self.model}" = "gpt-6-sol" }}\n')
 
     def shell(self, command):
         # Codex hands control back to the model after this long, and lets the command run on.

@@ -11,7 +11,7 @@ def contract_rows(contract: Contract) -> list[tuple[str, str]]:
     rows = [("loop", f"{contract.loop} ({contract.mission})"), *_INTENT.get(contract.mission, _plan)(contract)]
     rows.append(
         (
-            "protected",
+            "protects",
             listing(contract.assets, 12) or ("none; tests that exist are guarded by a gate" if is_plan else "none"),
         )
     )

@@ -9,7 +9,6 @@ from loopboard.core.model.text import count
 from loopboard.core.watch.history import records
 from loopboard.tui.board.pages.blocks import Block, Lines, LogCache
 from loopboard.tui.board.pages.entry import Entry
-from loopboard.tui.board.styles import RUN_GLYPHS
 from loopboard.tui.board.view import View
 from loopboard.tui.words import Tone, progress
 from loopboard.tui.words import history as words
@@ -28,7 +27,7 @@ def history(view: View, log_cache: LogCache) -> Iterator[Block]:
 
 
 def _run(view: View, record: RunRecord) -> Iterator[Entry]:
-    glyph, tone = view.styler.glyphs[RUN_GLYPHS[record.status]], progress.status_tone(record.status)
+    glyph, tone = view.styler.run_glyph(record.status), progress.status_tone(record.status)
     yield Entry(record.name, lead=f"{glyph} ", lead_tone=tone, heading=True, aside=words.started(record))
     spent = [count(record.iterations, "tick"), format_duration(record.worked)]
     spent += [words.cost(record)] * (record.cost is not None)
