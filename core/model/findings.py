@@ -88,7 +88,7 @@ class Review(Record, frozen=True):
     tick: str
     findings: tuple[Finding, ...] = ()
     notes: tuple[str, ...] = ()
-    unanswered: tuple[str, ...] = field(default=(), name="no answer")  # personas that gave no answer, each with why
+    unanswered: tuple[str, ...] = field(default=(), name="unheard")  # personas that gave no answer, each with why
     candidates: int = 0
     narrow: bool = False
     dropped: tuple[Finding, ...] = ()  # candidates that triage left out

@@ -126,3 +126,10 @@ def test_a_push_is_held_where_git_is_at_another_path(counter):
     worker = f"git log -1 --format=%s > $OUT/log; git push $OUT/r.git HEAD:refs/heads/x; {FIX}"
     result = counter.run(worker, "--wrap", far)
     assert (counter.said("log"), result.json["gates"][0]["kind"]) == ("start", "consent"), result.err
+
+
+def test_a_service_that_waits_in_the_queue_is_not_late(counter):
+    counter.write("loopboard.yaml", "services: [{run: 'touch $OUT/up; sleep 600', ready: 'test -e $OUT/up'}]")
+    slow = 'given=$(cat); case $given in *"sleep 600"*) sleep 5;; esac; exec "$@" <<< "$given"'
+    result = counter.run(FIX, "--wrap", launcher_of(counter, slow), "--check-timeout", "3s")
+    assert result.code == 0, result.err

@@ -17,7 +17,7 @@ from loopboard.tui.demo import scratch
 async def at_the_gate(pilot):
     while not (pilot.app.board.view and pilot.app.board.view.loop.status == "awaiting-approval"):
         await pilot.pause(0.1)
-    await pilot.press("d")
+    await pilot.press("v")
     await pilot.pause(0.5)
     pilot.app.exit(pilot.app.export_screenshot(title="loopboard demo", simplify=True))
 

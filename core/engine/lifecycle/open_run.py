@@ -236,7 +236,7 @@ def _changed_check(contract: Contract, now: Options) -> str | None:
     if now.verify and now.verify != was.verify:
         return "a different check"
     if (now.assets or now.no_assets) and (set(now.assets), now.no_assets) != (set(was.assets), was.no_assets):
-        return "different assets"
+        return "different protected files"
     if (now.hidden and now.hidden != was.hidden) or (now.junit and now.junit != was.junit):
         return "another choice of --hidden or --junit"
     for name in _FIXED:

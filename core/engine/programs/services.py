@@ -25,11 +25,14 @@ _TO_BE_REPORTED = 0.5  # seconds
 class _Running:
     def __init__(self, service: Service, setup: ProgramSetup, log: str) -> None:
         self.service, self.log, self._home = service, log, setup.home
-        self.is_ready = False
+        self.is_ready = self.is_queued = False
         self._stop: Stop | None = None
         # It lasts through rests and answers, so it leaves the user's commands to the steps.
-        own = replace(setup, interruption=lambda: self._stop)
+        own = replace(setup, interruption=lambda: self._stop, queued=self._queued)
         self.task = asyncio.create_task(run_program(own, shell(service.run), log, service.run, lambda: float("inf")))
+
+    def _queued(self, log: str, waits: bool) -> None:
+        self.is_queued = waits
 
     async def end(self) -> None:
         self._stop = Stop(None)
@@ -110,7 +113,9 @@ class Services:
         while not (running.task.done() or await is_ready()):
             if setup.interruption():
                 return
-            if setup.clock.monotonic() >= deadline:
+            if running.is_queued:
+                deadline = setup.clock.monotonic() + timeout
+            elif setup.clock.monotonic() >= deadline:
                 said = quoted(logs.tail(setup.home.log(f"{log}-ready"), 2000))
                 what = f"was not ready after {format_duration(timeout)}"
                 remedy = "Fix it or `services:` in loopboard.yaml, or raise --check-timeout."
