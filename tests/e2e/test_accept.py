@@ -46,8 +46,8 @@ def test_from_report_to_directive_fix_approval_and_completed(shop):
     assert directive.strip() in shop.said("prompt-fix") and "+3" in shop.cli("diff", "--gate", "g1").out
     shop.cli("approve")
     done = roles.run(shop, *ACCEPT, "--write", judge=PASS, fix=FIX)
-    assert done.ended == (0, "completed", 3) and set(statuses(done.json).values()) == {"proven"}, done.err
-    assert heard(shop) == ["1 judge", "2 fix", "3 judge", "4 judge"]  # the merge made the judge's proof stale
+    assert done.ended == (0, "completed", 2) and set(statuses(done.json).values()) == {"proven"}, done.err
+    assert heard(shop) == ["1 judge", "2 fix", "4 judge"]  # the merge made the judge's proof stale
     assert shop.sh("git status --porcelain; git log -1 --format=%s; cat value.txt") == "fix(A2): It counts to three\n3"
     assert "removed the worktree" in shop.cli("clean").out and shop.sh("git worktree list | wc -l") == "1"
 
@@ -132,7 +132,7 @@ def test_a_fix_is_judged_in_its_lane_with_the_work_that_is_not_committed(shop):
     process = roles.start(shop, *ACCEPT, "--write", "--wait", judge=judge, fix="touch kind; echo '' > spec.md")
     shop.reaches("awaiting-approval")
     shop.cli("approve")
-    assert shop.finish(process).ended == (0, "completed", 3)
+    assert shop.finish(process).ended == (0, "completed", 2)
     assert shop.sh("git show --format= --name-only; git status --porcelain") == "kind\n?? new.txt"
 
 

@@ -294,3 +294,22 @@ def test_an_adopted_test_command_still_judges_after_a_run_that_stopped_short(pro
     assert project.commit().run(f"{BUILD}; touch broken", "--max-ticks", 1, **PRD).ended == (1, "max-iterations", 1)
     result = project.run(BUILD, **PRD)
     assert (result.code, statuses(result), passes(project)) == (3, {"A": "blocked"}, [False])
+
+
+def test_the_remark_about_a_red_test_command_goes_once_that_is_green(project):
+    project.write("Makefile", "test:\n\ttest -e made-A\n")
+    result = prd(project, "A", "B").commit().run(BUILD, source="prd.json")
+    assert result.code == 0 and "so it is not used" in result.err
+    assert "so it is not used" not in project.cli("report").out
+
+
+def test_a_gate_names_the_title_of_a_unit_whose_id_is_a_hash(project):
+    project.write("todo.md", "- [ ] Add the export button\n")
+    [gate] = project.commit().run("true", "--max-attempts", 1, source="todo.md").json["gates"]
+    assert gate["question"].startswith('"Add the export button" is blocked') and gate["unit"] not in gate["question"]
+
+
+def test_the_status_line_is_ascii_where_the_locale_is(project):
+    prd(project, "A").commit().run("true", "--max-attempts", 1, source="prd.json")
+    lines = [project.cli("status", "--line", LANG=locale).out.split()[-1] for locale in ("C.UTF-8", "C", "C.UTF-8")]
+    assert lines == ["◆1", "?1", "◆1"]

@@ -51,7 +51,7 @@ def test_no_agent_and_no_tmux_are_only_warnings_and_nothing_is_left_behind(proje
     rows = [" ".join(line.split()) for line in result.out.splitlines()]
     assert result.code == 0 and {"ok file events they arrive", "warning agents none is installed"} <= set(rows)
     assert any(row.startswith("warning tmux") for row in rows) and "npm install -g @openai/codex" in result.out
-    assert rows[-1].endswith("look at: tmux, agents.") and list(project.root.iterdir()) == []
+    assert rows[-1].endswith("check: tmux, agents.") and list(project.root.iterdir()) == []
 
 
 def test_other_versions_and_broken_programs_are_warnings_with_a_remedy(project, programs):

@@ -155,7 +155,7 @@ def test_a_gate_in_one_lane_is_answered_while_another_works(project):
 
 
 def test_lanes_need_a_plan_and_git(counter):
-    assert "this is no plan" in counter.run("true", "--lanes", 2).err
+    assert "this is not a plan" in counter.run("true", "--lanes", 2).err
     counter.sh("rm -rf .git")
     assert "need a git repository" in run(prd(counter, "A"), "true").err
 

@@ -35,7 +35,7 @@ def test_a_kept_note_is_listed_at_once_and_lasts_until_it_is_dropped(project):
         )
         project.cli("approve")
         project.cli(*command)
-    assert [re.findall("Mind|Spell", each) for each in prompts(project)] == [[], ["Mind", "Spell"], ["Spell"], []]
+    assert [re.findall("Mind|Spell", each) for each in prompts(project)] == [[], ["Spell", "Mind"], ["Spell"], []]
 
 
 def test_an_answer_reaches_every_role_once_and_its_question_keeps_its_lines(project):

@@ -91,7 +91,7 @@ def test_a_rejected_plan_stays_and_an_edited_one_is_never_overwritten(notes):
         ((IDEA, "--file", "README.md"), "Give one"),
         ((IDEA, "--out", "README.md"), "this file exists"),
         ((IDEA, "--out", "../plan.md"), "not in this project"),
-        (("--issue", "seven"), "is no issue"),
+        (("--issue", "seven"), "is not an issue"),
         ((IDEA, "--open-pr"), "`gh` is not installed"),
         ((IDEA, "--open-pr", "--in-place"), "--in-place"),
     ],

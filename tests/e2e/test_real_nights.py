@@ -69,7 +69,7 @@ def test_claude_code_judges_a_criterion_and_fixes_it(counter):
         assert counter.cli("accept", "spec.md", "--write", "--json").ended == (3, "awaiting-approval", 2)
         assert "## Scope bound\\n\\nvalue.txt" in claude.requests()
         counter.cli("approve")
-        assert counter.cli("accept", "spec.md", "--write", "--json").ended == (0, "completed", 3)
+        assert counter.cli("accept", "spec.md", "--write", "--json").ended == (0, "completed", 2)
     assert counter.read("value.txt") == "3\n"
 
 

@@ -158,7 +158,7 @@ def test_a_change_too_large_for_a_prompt_is_handed_over_as_a_file(branch):
 
 def test_a_bad_base_and_an_empty_change_say_so(branch):
     result = roles.run(branch, "review", "--base", "mian")
-    assert result.code == 2 and "--base `mian` is no commit" in result.err and "Did you mean `main`" in result.err
+    assert result.code == 2 and "--base `mian` is not a commit" in result.err and "Did you mean `main`" in result.err
     result = branch.cli("review", "--base", "HEAD", "--json")
     assert result.ended == (0, "completed", 0) and result.json["summary"].startswith("Nothing to review")
 

@@ -141,7 +141,7 @@ PLAN = Story(
     ("plan", "Add tags"),
     f"""if [ $LOOPBOARD_ROLE != plan ]; then echo made > made-$LOOPBOARD_UNIT; echo 'LESSON: Write a file'
     elif told 'Two tasks'; then {_TASK} 1 1 none 2 2 1
-    elif told 'no valid plan'; then {_TASK} 1 1 none
+    elif told 'not a valid plan'; then {_TASK} 1 1 none
     elif told 'Use blue'; then {_TASK} 1 1 7
     else echo 'QUESTION: Which colour?'; fi""",
     {"1": "proven", "2": "proven", "R1": "done"},

@@ -151,7 +151,7 @@ def test_a_usage_limit_uses_no_attempt_and_no_tick(judging, role):
     cases = "".join(f'{n}) echo "{said}" >&2; exit 1;; ' for n, said in enumerate(words, 1))
     script = f"echo >> $OUT/calls; case $(( $(wc -l < $OUT/calls) )) in {cases}esac; echo 'usage limit'; {USUAL[role]}"
     result = judging.finish(**{role: script}, prepare=sleeping_through_waits)
-    assert result.ended == (0, "completed", {"accept": 2, "review": 4}[judging.name]), result.err
+    assert result.ended == (0, "completed", {"accept": 1, "review": 4}[judging.name]), result.err
     assert result.json["units"][0]["attempts"] == 1 and len(events(judging.project, "wait-started")) == 3
 
 

@@ -87,4 +87,4 @@ def test_a_score_pattern_that_backtracks_without_end_is_given_up(project):
     project.counter(verify=f"{{run: {check}, assets: [tests], score: {score}}}").commit()
     result = forked.cli(project, "run", LOOP, "--json", "--agent-cmd", FIX, prepare=capped)
     assert result.ended == (0, "completed", 1)
-    assert "no score, because its pattern `(a|aa)+$` was given up" in project.cli("report").out
+    assert "no score, because its pattern `(a|aa)+$` was stopped" in project.cli("report").out

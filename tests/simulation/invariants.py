@@ -1,5 +1,7 @@
 """What must hold whatever happens. Each is judged by what the world knows, and not by what the ledger claims."""
 
+from itertools import product
+
 from simulation.colleague import BRANCH, without_theirs
 from simulation.programs import is_met
 
@@ -83,12 +85,15 @@ class Invariants:
         checks = run.contract.plan.unit(standing.unit).checks
         own = [check for check in checks if check.command and not (check.project_wide and run.contract.looks_only)]
         assert tick.lane is None, "a proof is about the run's own tree"
-        assert own or any(worker.result.verdict for worker in tick.workers.values())
+        assert own or any(worker.result.verdict for worker in (*tick.reused, *tick.workers.values()))
         vouched = any(gate.kind == "suspicious-green" for gate in world.user.approved)
-        for check in own:
-            tree = world.disk.store(without_theirs(world.disk.trees[tick.checked.tree]))
+        checked = [state.ticks[tick.brings], state.ticks[tick.covered_by]] if tick.is_covered else [tick]
+        if tick.is_covered and tick.brings == list(checked[1].seen.stages)[-1]:
+            checked.append(tick)  # a batch's last commit is the tree that was checked
+        for check, each in product(own, checked):
+            tree = world.disk.store(without_theirs(world.disk.trees[each.checked.tree]))
             assert (check.label, tree) in world.programs.greens, f"{check.label} was not green on that tree"
-            assert vouched or is_met(check.label, world.disk.trees[tick.checked.tree]), "proven by a weakened test"
+            assert vouched or is_met(check.label, world.disk.trees[each.checked.tree]), "proven by a weakened test"
 
     def _within_budget(self, event, run):
         """No tick starts once a budget is spent, so only those that run can pass it."""

@@ -145,7 +145,7 @@ class MissionRun:
         contract = Contract("x", mission, None, None, "/p", "/p", Plan(units), (), Budget(99, **budget))
         contract = replace(contract, chosen=Options(**chosen), stop=StopRules(**stop), **own)
         if contract.panel:
-            self.trees.setdefault(contract.panel.base, {})
+            self.trees.setdefault(contract.panel.base, {"deleted.py": 0})  # so that there is a change
         standings = self.mission.opening(self.state, contract)
         self.add(ev.RunStarted(ev.FORMAT, f"r{self.clock}", contract, self._snapshot(), "b", 1, standings))
         self.unit, self.outcome, self.decision = units[0].id, None, Decision()

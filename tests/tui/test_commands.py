@@ -132,7 +132,7 @@ def test_init_from_flags_writes_a_loop_that_runs(counter):
     assert (result.code, result.json["units"][0]["checks"]) == (0, [verify])
     contract = counter.events("run-started")[0]["contract"]
     assert (contract["plan"]["units"][0]["goal"], contract["assets"]) == (goal, ["tests"])
-    assert [contract["budget"][key] for key in ("max-ticks", "max-elapsed", "tick-timeout")] == [4, 5400, 300]
+    assert [contract["budget"][key] for key in ("max-ticks", "max-elapsed", "tick-timeout")] == [4, 5400, 1800]
     again = counter.cli("init", *flags)
     assert again.code == 2 and "exists" in again.err
 
@@ -141,7 +141,7 @@ def test_init_asks_four_questions_with_defaults_from_the_project(counter, tmux):
     counter.write("Makefile", "test:\n\tsh tests/check.sh\n")
     tmux.open("loopboard init")
     answers = {"1. Goal": "Count to three", "[make test]": "", "[tests]": "", "[15]": "many", "not a whole": "7"}
-    for question, answer in (answers | {"like 2h": "", "[5m]": ""}).items():
+    for question, answer in (answers | {"like 2h": "", "[30m]": ""}).items():
         tmux.shows(question)
         tmux.press(answer, "Enter")
     tmux.shows("loopboard run loops/count-to-three/LOOP.md", "exit code 0")

@@ -169,5 +169,5 @@ def test_a_pattern_that_backtracks_without_end_is_named_and_the_others_still_app
     monkeypatch.setattr(patterns, "PATIENCE", 0.1)
     declared, noise = Declaration("build-it", login="(a|aa)+$", limit="come back"), "a" * 200 + "!"
     result = ended(err=noise, declared=declared)
-    assert result.end == "crashed" and "`login` pattern `(a|aa)+$` was given up" in result.words
+    assert result.end == "crashed" and "`login` pattern `(a|aa)+$` was stopped" in result.words
     assert ended(err=f"{noise}\ncome back", declared=declared).end == "limited"
