@@ -103,7 +103,7 @@ class _Keeper:
 
 
 _idle: list[_Keeper] = []
-_MOST_IDLE = 4
+_MOST_IDLE = 32  # there are never more than have run at once
 
 
 class Supervised:

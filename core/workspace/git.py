@@ -4,7 +4,8 @@ import os
 import shutil
 import signal
 import subprocess
-from collections.abc import Iterable, Mapping
+import weakref
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -73,10 +74,25 @@ class Git:
             if index := self.env.get("GIT_INDEX_FILE"):
                 Path(f"{index}.lock").unlink(missing_ok=True)
         if process.returncode and process.returncode not in allow:
-            verb = next(word for word in args if not word.startswith("-") and "=" not in word)
-            cause = f"git {verb} failed: {one_line(err.decode(errors='replace'), 500)}"
-            raise GitFailed(cause, "Fix that, then run the same command again.", file=self.root)
+            raise self._failure(args, err)
         return out
+
+    def in_background(self, *args: str) -> Callable[[], None]:
+        """Returns what waits for it, and raises if it has failed. At the latest, that is done when Python exits."""
+        process = self.start(*args)
+
+        def finish() -> None:
+            _, err = process.communicate()
+            if process.returncode:
+                raise self._failure(args, err)
+
+        weakref.finalize(finish, process.wait)
+        return finish
+
+    def _failure(self, args: Sequence[str], err: bytes) -> GitFailed:
+        verb = next(word for word in args if not word.startswith("-") and "=" not in word)
+        cause = f"git {verb} failed: {one_line(err.decode(errors='replace'), 500)}"
+        return GitFailed(cause, "Fix that, then run the same command again.", file=self.root)
 
     def text(self, *args: str, allow: tuple[int, ...] = ()) -> str:
         return os.fsdecode(self.run(*args, allow=allow)).strip()

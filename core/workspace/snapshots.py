@@ -9,7 +9,7 @@ import stat
 import tempfile
 import time
 from collections import deque
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -32,6 +32,8 @@ _FULL = 2**20  # bytes
 class Snapshots(SnapshotReader):
     """Only the runner that holds the loop's lock makes one of these."""
 
+    _trees: deque[str] = deque(maxlen=256)  # recent hashes that are known not to be commits, in any lane
+
     def __init__(self, contract: Contract, folder: Path, *, fresh: bool) -> None:
         super().__init__(contract, folder)
         folder.mkdir(parents=True, exist_ok=True)
@@ -39,10 +41,10 @@ class Snapshots(SnapshotReader):
         self._staging = self._git.with_index(self.index)
         self._excludes = folder / "excludes"
         self._excludes.unlink(missing_ok=True)
-        self._trees: deque[str] = deque(maxlen=64)  # recent hashes that are known not to be commits
         self._differ: Differ | None = None
         self._last: Snapshot | None = None  # what the private index holds
         self.last: Snapshot | None = None  # the same, unless files have been put back since
+        self._keeping: Callable[[], None] | None = None  # waits for the last snapshot's ref
         self._ignored: set[str] = set()
         self.left_out: dict[str, Omission] = {}  # what the last snapshot does not hold
         self.allowed: Collection[str] = ()  # what the user wants committed all the same
@@ -61,6 +63,7 @@ class Snapshots(SnapshotReader):
         if not self._excludes.exists():
             scan.write_excludes(self._git, self._excludes)
         found = scan.scan(self._staging, self._excludes)
+        self._wait_until_kept()
         ignored = [path.rstrip("/") for path in found.ignored]
         self._ignored.update(ignored)
         self.left_out = dict.fromkeys(ignored, Omission.IGNORED)
@@ -79,7 +82,7 @@ class Snapshots(SnapshotReader):
         else:
             # The hash is in the name, so that a step that is repeated after a crash overwrites nothing.
             ref = f"{self.refs}/{label}-{tree[:8]}"
-            self._git.run("update-ref", ref, tree)
+            self._keeping = self._git.in_background("update-ref", ref, tree)
         self.last = self._last = Snapshot(tree, ref, *((None, None) if self.private else (found.head, found.branch)))
         return self._last
 
@@ -123,6 +126,7 @@ class Snapshots(SnapshotReader):
         """Make these paths as the tree has them, which may be absent."""
         if not paths:
             return
+        self._wait_until_kept()
         self.last, present = None, set(self.names(tree))
         modes = {}
         for path in paths:
@@ -184,6 +188,7 @@ class Snapshots(SnapshotReader):
         return ref
 
     def drop(self, refs: Iterable[str]) -> None:
+        self._wait_until_kept()
         ours = sorted(ref for ref in refs if ref.startswith(f"{self.refs}/"))
         self._git.run("update-ref", "--stdin", stdin="".join(f"delete {ref}\n" for ref in ours).encode())
         if self.private:  # nobody else collects its garbage
@@ -206,6 +211,7 @@ class Snapshots(SnapshotReader):
 
     def restore_command(self, snapshot: Snapshot, paths: Collection[str]) -> str:
         """The command that brings these files, and no others, back from a snapshot. Empty if it holds none."""
+        self._wait_until_kept()
         held = sorted(set(self.names(snapshot.tree)).intersection(paths))
         named = ["--", *held]
         if len(held) > 5 or not all(path.isprintable() for path in held):
@@ -224,8 +230,16 @@ class Snapshots(SnapshotReader):
             self._staging.run("update-index", "--force-remove", "-z", "--stdin", paths=paths)
             self.last = self._last = None
 
+    def _wait_until_kept(self) -> None:
+        """A ref is written while the tick goes on, and is there before any file is overwritten."""
+        keeping, self._keeping = self._keeping, None
+        if keeping:
+            keeping()
+
     def _differences(self, old: str, new: str) -> list[str]:
         if old in self._trees and new in self._trees:
+            self._trees.remove(old)  # a run's first tree is compared again and again
+            self._trees.append(old)
             self._differ = self._differ or Differ(self._store)
             if (fields := self._differ.fields(old, new)) is not None:
                 return fields

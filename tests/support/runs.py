@@ -332,6 +332,7 @@ class MissionRun:
         if suspicious and tick.audits:
             self.add(ev.CheckFilesAudited(tick.id, replace(tick.results[0], passed=False), tick.seen.check_files))
         if not any(result.is_red for result in tick.results) and self.mission.needs_proof(self.state, tick):
+            evidence = evidence or (tick.brings and not tick.audits and self.state.ticks[tick.brings].evidence)
             self.add(ev.ChangeTested(tick.id, evidence or Evidence(checks=self._turned(tick))))
 
     def _turned(self, tick):

@@ -250,7 +250,7 @@ def _about_a_tick(event: ev.Event, tick: Tick) -> list[Line]:
         case ev.CheckFilesAudited() if event.finished:
             colour = "red" if event.red else "green too"
             return [Line(f"without the changes to {listing(event.paths)}, the checks are {colour}")]
-        case ev.ChangeTested():
+        case ev.ChangeTested() if tick.audits or not tick.brings or event.evidence.failure:  # else its lane said it
             return _evidence(event.evidence)
         case ev.PlanProposed() if event.file:
             return [Line(f"wrote {count(event.tasks, 'task')} to {event.file}", Tone.PASSED)]

@@ -14,6 +14,7 @@ from loopboard.core.model.conclusions import RunNeeds, run_conclusion
 from loopboard.core.model.facts import Decision, Ending, Gate
 
 _REORIENT = 1.0  # seconds between looks at answers and at the source, while lanes work
+_WHILE_HELD = 0.1  # the same, while the merge queue holds work back
 
 
 async def drive(context: Context, *, wait: bool) -> None:
@@ -131,7 +132,11 @@ class _Ticks:
     async def wait_for_one(self) -> None:
         if not self._collect():
             self._context.journal.rest_if_all_wait()
-            await asyncio.wait(self.running, timeout=_REORIENT, return_when=asyncio.FIRST_COMPLETED)
+            run = self._context.run
+            is_held = any(each.lands for each in run.standings.values()) and all(it.lane for it in run.live.values())
+            await asyncio.wait(
+                self.running, timeout=_WHILE_HELD if is_held else _REORIENT, return_when=asyncio.FIRST_COMPLETED
+            )
             self._collect()
 
     async def cancel(self) -> None:

@@ -52,9 +52,10 @@ async def find(
 def in_batch(journal: Journal, mission: Mission, tick: Tick, earlier: StartingPoints) -> list[str]:
     """Tests that passed on the tip or in a unit's lane, and not in the batch, although no unit's proof accounts for it.
 
-    This need not be exact: the units of a red batch land alone in the end, and get the full comparison.
+    This need not be exact: if it finds any, each unit gets the full comparison in the end.
     """
-    members = [journal.state.ticks[name] for name in tick.seen.stages] if tick.seen else []
+    assert tick.seen
+    members = [journal.state.ticks[name] for name in ([tick.brings] if tick.brings else tick.seen.stages)]
     lost = list[str]()
     for result in tick.results:
         now = reports.kept(journal.home, result) or Results()

@@ -27,10 +27,13 @@ _RECENT = 20  # ticks of the unit whose complaints count
 async def run(
     journal: Journal, checkout: Checkout, mission: Mission, setup: ProgramSetup, tick: Tick, earlier: StartingPoints
 ) -> None:
-    if tick.batch:
+    in_its_lane = journal.state.ticks[tick.brings].evidence if tick.brings and not tick.audits else None
+    if tick.batch or in_its_lane:
         lost = lost_tests.in_batch(journal, mission, tick, earlier)
-        journal.append(ev.ChangeTested(tick.id, Evidence(lost=tuple(lost[:MOST_NAMES]), lost_count=len(lost))))
-        return
+        if tick.batch or not lost:
+            of_the_batch = Evidence(lost=tuple(lost[:MOST_NAMES]), lost_count=len(lost))
+            journal.append(ev.ChangeTested(tick.id, in_its_lane or of_the_batch))
+            return
     trials, change = Trials(journal, checkout, setup, tick), Change(journal, checkout, tick)
     found = doubts.find(change.edits(), cache(lambda: _complaints(trials, earlier)))
     evidence = Evidence(doubts=tuple(secrets.mask(doubt, journal.secrets) for doubt in found))

@@ -113,7 +113,7 @@ class Chain(Mission):
         return baseline.starting_points(state, tick)
 
     def needs_proof(self, state: LoopState, tick: Tick) -> bool:
-        """A unit that lands alone is proven again there."""
+        """A landing's own checks are compared with the tip too."""
         is_work = tick.builds and tick.kind is TickKind.WORK and _is_proven_in(state.run, tick.lane)
         has_ended_well = tick.worker_end is WorkerEnd.FINISHED and not tick.asks
         lands_alone = tick.brings and tick.seen and not (tick.seen.conflicts or tick.seen.covered)

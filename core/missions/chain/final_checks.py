@@ -34,7 +34,7 @@ def _batch_on_this_tree(state: LoopState, briefing: Briefing) -> Tick | None:
     if not (last and last.left and last.ended_at == state.run.last_at):
         return None
     batch = merge_queue.checked_by(state, last)
-    return batch if batch.batch and not briefing.changed(last.left.tree) else None
+    return batch if last.brings and not briefing.changed(last.left.tree) else None
 
 
 def decide(state: LoopState, tick: Tick) -> tuple[Outcome, Decision]:

@@ -10,12 +10,14 @@ from itertools import takewhile
 from msgspec.structs import replace
 
 from loopboard.core.missions import attempts
-from loopboard.core.missions.chain import verdict
+from loopboard.core.missions.chain import lanes, verdict
 from loopboard.core.model.contract import Check
 from loopboard.core.model.facts import BUILT, Assignment, Decision, Outcome, Step, UnitStatus
 from loopboard.core.model.state import LoopState, Run, Tick
 from loopboard.core.model.text import listing
 from loopboard.core.model.tick_kind import TickKind
+
+_MOST_DELAY = 3.0  # seconds
 
 
 def next_step(state: LoopState, now: float) -> Assignment | None:
@@ -24,14 +26,18 @@ def next_step(state: LoopState, now: float) -> Assignment | None:
         return None
     earlier = _since(run, waiting)
     if (batch := _green_batch(state, earlier)) and (covered := _members(batch, waiting)):
-        return Assignment(covered[0].unit, (), None, TickKind.LANDING, brings=covered[0].id, covered_by=batch.id)
+        built = covered[0]
+        return Assignment(built.unit, (), None, TickKind.LANDING, audits=False, brings=built.id, covered_by=batch.id)
     if suspects := _suspects(earlier, waiting):
         group = suspects[: (len(suspects) + 1) // 2]
-        return _together(state, group) if len(group) > 1 else _alone(state, group[0])
+        return _together(state, group) if len(group) > 1 else _alone(state, group[0], audits=True)
     group = [built for built in waiting if _may_join(state, built, earlier)]
-    if not (group and group[0] is waiting[0] and checks(state, [group[0].id])):
-        return _alone(state, waiting[0])
-    return None if _more_are_due(run, group, earlier, now) else _together(state, group)
+    if not (group and group[0] is waiting[0]):
+        return _alone(state, waiting[0], audits=True)
+    if _lanes_go_first(state, group, now) or _more_are_due(run, group, earlier, now):
+        return None
+    is_a_batch = len(group) > 1 and checks(state, [built.id for built in group])
+    return _together(state, group) if is_a_batch else _alone(state, group[0], audits=False)
 
 
 def checks(state: LoopState, names: Sequence[str]) -> tuple[Check, ...]:
@@ -41,8 +47,8 @@ def checks(state: LoopState, names: Sequence[str]) -> tuple[Check, ...]:
     since = {unit for tick in built for unit in _landed_since(state, tick)}
     units = (*own, *(unit for unit in run.contract.plan.units if unit.id in since))
     found = {check.label: check for unit in units for check in run.checks_for_building(unit) if check.command}
-    lanes = run.contract.lanes
-    setup = lanes.setup if lanes and any(_changes_a_lockfile(run, tick) for tick in built) else ()
+    stated = run.contract.lanes
+    setup = stated.setup if stated and any(_changes_a_lockfile(run, tick) for tick in built) else ()
     return (*map(Check, setup), *found.values())
 
 
@@ -82,8 +88,9 @@ def after_landing(state: LoopState, tick: Tick) -> tuple[Outcome, Decision]:
     return Outcome.FAILED, verdict.failed(state, again, why)
 
 
-def _alone(state: LoopState, built: Tick) -> Assignment:
-    return Assignment(built.unit, checks(state, [built.id]), None, TickKind.LANDING, brings=built.id)
+def _alone(state: LoopState, built: Tick, *, audits: bool) -> Assignment:
+    """Without `audits`, it is a batch of one: the proof from its lane stands."""
+    return Assignment(built.unit, checks(state, [built.id]), None, TickKind.LANDING, audits=audits, brings=built.id)
 
 
 def _together(state: LoopState, group: list[Tick]) -> Assignment:
@@ -128,6 +135,17 @@ def _may_join(state: LoopState, built: Tick, earlier: list[Tick]) -> bool:
     return not (has_conflicted or _changes_a_lockfile(run, built))
 
 
+def _lanes_go_first(state: LoopState, group: list[Tick], now: float) -> bool:
+    """Starting a worker and landing both keep the runner busy. If no unit needs this work, the workers come first."""
+    run, names = state.run, {built.unit for built in group}
+    if not run.live or now - (group[0].ended_at or 0.0) > _MOST_DELAY:
+        return False
+    unit, _ = lanes.next_unit(state) or (None, None)
+    if any(not names.isdisjoint(each.needs) for each in run.contract.plan.units):
+        return unit is not None and run.standings[unit.id].tried  # only its worker is left to start
+    return unit is not None or any(tick.kind is TickKind.CHECKS_BEFORE_WORK for tick in run.live.values())
+
+
 def _more_are_due(run: Run, group: list[Tick], earlier: list[Tick], now: float) -> bool:
     """Waiting for another lane saves a batch, so it is worth as much time as a batch takes.
 
@@ -143,8 +161,8 @@ def _more_are_due(run: Run, group: list[Tick], earlier: list[Tick], now: float) 
 
 
 def _changes_a_lockfile(run: Run, built: Tick) -> bool:
-    lanes = run.contract.lanes
-    return bool(lanes and lanes.setup and built.seen and set(built.seen.work).intersection(lanes.lockfiles))
+    stated = run.contract.lanes
+    return bool(stated and stated.setup and built.seen and set(built.seen.work).intersection(stated.lockfiles))
 
 
 def _landed_since(state: LoopState, built: Tick) -> set[str]:

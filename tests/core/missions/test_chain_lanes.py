@@ -35,9 +35,9 @@ lanes = partial(start, "chain", lanes=Lanes("/lanes", 2, setup=("install",), loc
 WORKS = [RED, BEGIN]  # the checks before the work, and a worker that is still running
 BOTH_WORK = [lanes(A, B), WORKS * 2]
 A_PASSED = [lanes(A), RED, GREEN]
-LANDS = [GREEN, GREEN]  # a batch of one, and its landing
+LANDS = GREEN
 A_LANDED = [BOTH_WORK, finish("a"), LANDS, finish("b")]  # and b is about to
-CONFLICT = [tick(conflicting="abcd"), tick(seen={"conflicts": ("shared.py",)})]
+CONFLICT = tick(seen={"conflicts": ("shared.py",)})
 FOUR_PASSED = [lanes(A, B, C, free("d"), lanes=Lanes("/lanes", 4)), WORKS * 4, [finish(name) for name in "abcd"]]
 SUITE = Check("suite", project_wide=True)
 TRY_A, TRY_B, TRY_C = ((T.CHECKS_BEFORE_WORK, name) for name in "abc")
@@ -47,7 +47,7 @@ TRY_A, TRY_B, TRY_C = ((T.CHECKS_BEFORE_WORK, name) for name in "abc")
     case("the first gets lane 1", [lanes(A, B)], next=TRY_A, lane=1),
     case("the second runs beside it", [lanes(A, B), WORKS], next=TRY_B, lane=2),
     case("a third waits for a lane", [lanes(A, B, C), WORKS * 2], next=None, ending=None),
-    case("a lane is reused", [lanes(A, B, C), WORKS * 2, finish("a"), LANDS], next=TRY_C, lane=1),
+    case("a lane is reused", [lanes(A, B, C), WORKS * 2, finish("a")], next=TRY_C, lane=1),
     case("files that overlap", [lanes(free("a", scope=("src",)), free("b", files=("src/b.py",))), WORKS], next=None),
     case("files that do not", [lanes(free("a", scope=("src",)), free("b", files=("docs/b.md",))), WORKS], next=TRY_B),
     case("a need is under way", [lanes(A, free("b", needs=("a",))), WORKS], next=None),
@@ -76,27 +76,29 @@ def test_a_tick_in_a_lane(steps, expected):
 
 
 @table(
-    case("in the run's own tree", [A_PASSED], next=(T.BATCH, "a"), lane=None, role=None, checks=["test-a"]),
+    case("in the run's own tree", [A_PASSED], next=(T.LANDING, "a"), lane=None, audits=False, checks=["test-a"]),
     case("the last units wait for each other", [BOTH_WORK, finish("a", seconds=60)], next=None),
     case(
         "not while others are to come",
         [lanes(A, B, free("c", needs=("a",))), WORKS * 2, finish("a", seconds=60)],
-        batch="a",
+        next=(T.LANDING, "a"),
     ),
     case("one batch at a time", [BOTH_WORK, finish("a"), BEGIN, finish("b")], next=None),
     case("in the order in which they passed", [BOTH_WORK, finish("b"), finish("a")], batch="ba"),
     case("with the checks of each", [FOUR_PASSED], batch="abcd", checks=[f"test-{name}" for name in "abcd"]),
-    case("and of those that landed since", [A_LANDED], batch="b", checks=["test-b", "test-a"]),
+    case("and of those that landed since", [A_LANDED], next=(T.LANDING, "b"), checks=["test-b", "test-a"]),
     case("not of those that it began from", [lanes(A, B), RED, GREEN, LANDS, RED, GREEN], checks=["test-b"]),
     case("with the project's", [lanes(A, test_command="suite"), GREEN, GREEN], checks=["test-a", "suite"]),
-    case("lanes go on meanwhile", [lanes(A, B, C), WORKS * 2, finish("a"), BEGIN], next=TRY_C, lane=1),
+    case("a free lane is filled first", [lanes(A, B, C), WORKS * 2, finish("a")], next=TRY_C, lane=1),
+    case("but not for long", [lanes(A, B, C), WORKS * 2, finish("a"), RED], next=(T.LANDING, "a")),
+    case("lanes go on meanwhile", [lanes(A, B, C), WORKS * 2, finish("a"), finish("b"), BEGIN], next=TRY_C, lane=1),
     case("a green one lands with no checks", [FOUR_PASSED, GREEN], next=(T.LANDING, "a"), checks=[], commit=False),
     case("each with its commit", [FOUR_PASSED, GREEN, GREEN, GREEN], commit=True, next=(T.LANDING, "c"), checks=[]),
     case("and its lane's proof", [A_PASSED, LANDS], status=U.PROVEN, attempts=1),
     case("it proves no more than the lane did", [lanes(A), GREEN, GREEN, LANDS], status=U.DONE, commit=True),
     case("another tree is checked", [FOUR_PASSED, GREEN, tick(seen={"covered": False})], ran=["test-a"], batch="bcd"),
     case("the close does not repeat it", [A_PASSED, LANDS], next=(T.FINAL_CHECKS, "a"), checks=[]),
-    case("unless files have changed", [A_PASSED, GREEN, tick(), wake("b.py")], checks=["test-a"]),
+    case("unless files have changed", [A_PASSED, tick(edits=["b.py"]), wake()], checks=["test-a"]),
     case("a unit that was skipped does not land", [A_PASSED, skip("a")], next=None, ending=R.COMPLETED),
 )
 def test_a_batch(steps, expected):
@@ -131,27 +133,32 @@ def test_only_the_units_at_fault_are_blamed(faulty):
     case("changed tests are audited again", [lanes(A), RED, SUSPICIOUS], next=(T.LANDING, "a"), audits=True),
     case("suspicious", [lanes(A), RED, SUSPICIOUS, SUSPICIOUS], commit=True, gates=[G.SUSPICIOUS_GREEN]),
     case("hidden tests run there", [lanes(A, hidden="/hidden"), RED, GREEN], next=(T.LANDING, "a"), checks=["test-a"]),
-    case("red", [A_LANDED, RED, RED], commit=False, attempts=1, units={"a": U.PROVEN, "b": U.PENDING}),
+    case("red", [A_LANDED, RED], commit=False, attempts=1, units={"a": U.PROVEN, "b": U.PENDING}),
     case("a conflict", [A_LANDED, CONFLICT], outcome=Outcome.FAILED, commit=False, attempts=1),
     case("the next attempt starts from the tip", [A_LANDED, CONFLICT, RED], next=(T.WORK, "b"), same_files=False),
     case(
         "the last attempt blocks", [lanes(A, max_attempts=1), RED, GREEN, CONFLICT], status=U.BLOCKED, gates=[G.BLOCKED]
     ),
-    case("units that met take turns", [BOTH_WORK, finish("a"), finish("b"), CONFLICT, CONFLICT[1], WORKS], next=None),
+    case(
+        "units that met take turns",
+        [BOTH_WORK, finish("a"), finish("b"), tick(conflicting="ab"), [CONFLICT] * 2, WORKS],
+        next=None,
+    ),
 )
 def test_landing_alone(steps, expected):
     assert play(steps).facts(expected) == expected
 
 
 WITH_A_SUITE = lanes(*(free(name, f"test-{name}", SUITE) for name in "abc"))
+BOTH_PASSED = [WITH_A_SUITE, WORKS * 2, finish("a"), finish("b")]
 
 
 @table(
     case("a lane waits for another's run of the suite", [WITH_A_SUITE, BEGIN], next=None),
     case("and uses its result", [WITH_A_SUITE, WORKS], next=TRY_B, checks=["test-b"]),
-    case("also while a batch runs", [WITH_A_SUITE, WORKS * 2, finish("a"), BEGIN], next=TRY_C, checks=["test-c"]),
-    case("then the batch's", [WITH_A_SUITE, WORKS * 2, finish("a"), LANDS], next=TRY_C, checks=["test-c"]),
-    case("it waits for that", [WITH_A_SUITE, WORKS * 2, finish("a"), finish("b"), LANDS, BEGIN], next=None),
+    case("also while a batch runs", [BOTH_PASSED, BEGIN], next=TRY_C, checks=["test-c"]),
+    case("then the batch's", [BOTH_PASSED, [GREEN] * 3], next=TRY_C, checks=["test-c"]),
+    case("it waits for that", [BOTH_PASSED, GREEN, GREEN, BEGIN], next=None),
 )
 def test_the_suite_runs_once_on_each_tip(steps, expected):
     assert play(steps).facts(expected) == expected
