@@ -22,7 +22,10 @@ Row = list[Span]
 
 
 def cells(row: Row) -> int:
-    return sum(len(span.text) if span.text.isascii() else cell_len(span.text) for span in row)
+    width = 0
+    for text, _, _ in row:  # twice as fast as `sum`, for the few spans of a row
+        width += len(text) if text.isascii() else cell_len(text)
+    return width
 
 
 def words(row: Row) -> str:

@@ -1,6 +1,7 @@
 """The theme in use: a style for each meaning, and a glyph for each state. Every row on the board is made here."""
 
 from dataclasses import replace
+from functools import lru_cache
 
 from rich.color import Color
 from rich.style import Style
@@ -28,6 +29,7 @@ class Styler:
     def __init__(self, palette: themes.Palette, glyphs: dict[str, str]) -> None:
         self.palette, self.glyphs = palette, glyphs
         self._styles: dict[tuple[str, bool, str], Style] = {}
+        self._span = lru_cache(1024)(self._new_span)  # nearly all of a frame is as in the last one
 
     def style(self, tone: str, bold: bool = False, on: str = "background") -> Style:
         if (style := self._styles.get((tone, bold, on))) is None:
@@ -41,10 +43,13 @@ class Styler:
 
     def text(self, text: str, tone: str = Tone.TEXT, *, bold: bool = False, on: str = "background") -> Row:
         """Nothing in it is ever read as markup or as an escape."""
-        line = text[:_LONGEST]
+        span = self._span(text[:_LONGEST], tone, bold, on)
+        return [span] if span.text else []
+
+    def _new_span(self, line: str, tone: str, bold: bool, on: str) -> Span:
         if not line.isprintable():
             line = plain(line).replace("\n", " ").expandtabs(4)
-        return [Span(line.replace("…", self.glyphs["more"]), self.style(tone, bold, on))] if line else []
+        return Span(line.replace("…", self.glyphs["more"]), self.style(tone, bold, on))
 
     def muted(self, text: str) -> Row:
         return self.text(text, Tone.MUTED)

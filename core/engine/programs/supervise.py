@@ -13,7 +13,7 @@ from loopboard.core.store import logs
 
 Timeout = Callable[[], float]
 POLL = 0.1
-_QUIET_POLL, _QUIET_AFTER = 0.3, 2.0  # most of a worker's time is silence, and every look at it wakes the machine
+_QUIET_POLL, _QUIET_AFTER = 0.5, 2.0  # most of a worker's time is silence, and every look at it wakes the machine
 
 
 async def supervise(
