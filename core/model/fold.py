@@ -85,7 +85,7 @@ def apply(state: LoopState, event: ev.Event) -> None:
 def _go_on_or_start_anew(state: LoopState) -> Closing | None:
     """After a run that completed, the next is about other work, unless this still waits on its branch.
 
-    Returns the closing review that still stands.
+    Returns the final review that still stands.
     """
     if not (state.runs and state.run.ending and state.run.ending.status is RunStatus.COMPLETED):
         return None

@@ -56,7 +56,7 @@ def _document(state: LoopState, units: Sequence[Unit], closes: str, most: int) -
         "Not proven": [_lack(run, unit) for unit in others],
         "Doubts": [f"{_name(unit)}: {_text(doubt)}" for unit, proof in proofs for doubt in proof.evidence.doubts],
         "Caveats that workers stated": [*map(_text, caveats(state, units))],
-        "Left open by the closing review": [*map(_text, run.closing.remains if run.closing else ())],
+        "Left open by the final review": [*map(_text, run.closing.remains if run.closing else ())],
         "Decisions": [_text(memo.in_full, 1000) for memo in decided],
         "Cost": [_cost(state.runs[state.first_run :] or [run])],
     }

@@ -43,7 +43,7 @@ def by_agent_and_role(run: Run) -> tuple[dict[str, list[Spend]], dict[str, list[
 
 
 def as_json(run: Run) -> dict[str, Any]:
-    """The closing review and its fix are about the whole run, so they count for no unit."""
+    """The final review and its fix are about the whole run, so they count for no unit."""
     spends: dict[str | None, list[Spend]] = {}
     workers = []
     for tick in run.ticks:  # once, since an old tick is read back from the ledger

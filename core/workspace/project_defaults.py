@@ -55,7 +55,8 @@ def test_scripts(target: Path) -> dict[str, str]:
     return found
 
 
-def test_command(target: Path) -> str | None:
+def test_command(target: Path, in_checkout: Path | None = None) -> str | None:
+    """`in_checkout` is the target in the user's own checkout, whose virtualenv a new worktree is about to get."""
     for command, script in test_scripts(target).items():
         if not _NOTHING.fullmatch(script):
             return command
@@ -67,15 +68,19 @@ def test_command(target: Path) -> str | None:
     if not python_tests:
         return None
     # `python -m` also puts the project's root on the import path, which tests in a flat layout need.
-    if (target / ".venv/bin/pytest").exists():
+    if any((folder / ".venv/bin/pytest").exists() for folder in (target, in_checkout or target)):
         return "python -m pytest -q"
     if pytest := shutil.which("pytest"):
         beside = os.path.dirname(shutil.which("python3") or "") == os.path.dirname(pytest)
         return "python3 -m pytest -q" if beside else "PYTHONPATH=. pytest -q"
-    if not any(b"unittest" in (target / path).read_bytes() for path in python_tests[:20] if (target / path).is_file()):
+    texts = [(target / path).read_bytes() for path in python_tests[:20] if (target / path).is_file()]
+    if not any(b"unittest" in text for text in texts):
         return "python3 -m pytest -q"
     top = python_tests[0].parts
-    return f"python3 -m unittest discover -s {top[0]}" if len(top) > 1 and top[0].isalnum() else "python3 -m unittest"
+    if not (len(top) > 1 and top[0].isalnum()):
+        return "python3 -m unittest"
+    is_a_package = any(re.search(rb"(?m)^from \.", text) for text in texts)
+    return f"python3 -m unittest discover -s {top[0]}" + " -t ." * is_a_package
 
 
 def _is_worktree(git: Path) -> bool:

@@ -74,7 +74,7 @@ def test_units_that_add_up_to_nothing_get_no_closing_review(project):
     prd(project, "A", "B", checks=False).commit()
     result = roles.run(project, "run", "prd.json", "--review", build=by_unit(A="touch x", B="rm x"))
     assert result.code == 0 and heard(project) == ["1 build", "2 build"], result.err
-    assert "no closing review" in project.cli("report").out
+    assert "no final review" in project.cli("report").out
 
 
 def test_a_change_that_its_fix_took_back_is_not_reviewed_again(shop):

@@ -60,7 +60,7 @@ def test_with_no_check_nothing_is_shown_to_have_passed(stage, sit):
         ev.TickStarted("1-1", "01-01", None, scenes.TREE, purpose=TickKind.FINAL_CHECKS.value),
         ev.TickRecorded("1-1", f.Outcome.PASSED, f.Decision(closed=True)),
     )
-    sit(lambda seat: seat.shows("≈ the close: no check ran", "history ≈", without=["passed", "every check"]))
+    sit(lambda seat: seat.shows("≈ final checks: no check ran", "history ≈", without=["passed", "every check"]))
 
 
 def test_a_deferred_check_is_neither_red_nor_green(stage, sit):

@@ -8,7 +8,7 @@ from itertools import groupby
 from loopboard.core.model.contract import Unit
 from loopboard.core.model.facts import FINISHED, UnitStatus
 from loopboard.core.model.state import Tick, total_usd
-from loopboard.core.model.tick_kind import OF_THE_RUN
+from loopboard.core.model.tick_kind import OF_THE_RUN, TickKind
 from loopboard.core.store.loop import Loop
 from loopboard.core.watch.proof import proofs
 from loopboard.tui.board.selection import Spot
@@ -104,7 +104,9 @@ class Outline:
             return
         if not (self.is_chain or run.ending or self.finished):
             yield from (Spot("check", check.label) for check in run.contract.plan.units[0].checks)
-        yield from self._tick_spots(self.ticks.get("", []))
+        of_the_run = self.ticks.get("", [])  # a long chain has many batches, so only the latest is listed
+        latest = next((tick for tick in reversed(of_the_run) if tick.kind is TickKind.BATCH), None)
+        yield from self._tick_spots([tick for tick in of_the_run if tick.kind is not TickKind.BATCH or tick is latest])
         if run.closing:
             yield Spot("closing", "")
         if run.contract.worktree:

@@ -65,7 +65,7 @@ def _plan(contract: Contract) -> list[tuple[str, str]]:
     rows = [("plan", f"{contract.source} ({contract.format}): {size}")]
     rows += [("check", f"{_check(c)}, for every unit") for c in units[0].checks if c.project_wide or c.critic]
     return rows + (
-        [("review", f"at the close: {', '.join(contract.panel.personas)}, and a judge")] if contract.panel else []
+        [("review", f"at the end: {', '.join(contract.panel.personas)}, and a judge")] if contract.panel else []
     )
 
 
@@ -75,7 +75,7 @@ def _spec(contract: Contract) -> list[tuple[str, str]]:
     size = f"{count(len(units), 'criterion', 'criteria')}{', derived' * contract.plan.derived}, {judged} for a judge"
     rows = [("spec", f"{contract.source}: {'its criteria are yet to be derived' if units[0].provisional else size}")]
     return rows + [
-        ("check", f"{check.label}, for each fix and at the close") for check in units[0].checks if check.project_wide
+        ("check", f"{check.label}, for each fix and at the end") for check in units[0].checks if check.project_wide
     ]
 
 

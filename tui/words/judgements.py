@@ -50,7 +50,7 @@ def sections(run: Run, folder: Path) -> Iterator[Line]:
         elif standing.evidence:
             yield from (Line(""), *_criterion(standing, units[standing.unit].title, folder))
     if run.closing:
-        yield from (Line(""), Line("The closing review", Tone.ACCENT))
+        yield from (Line(""), Line("The final review", Tone.ACCENT))
         fixes = [tick for tick in run.ticks if tick.kind is TickKind.FINAL_FIX]
         yield from (line for tick in fixes for line in _fix(tick))
         yield from _rows("remains", [Line(text, Tone.WARNING) for text in run.closing.remains] or [Line("nothing")])

@@ -30,6 +30,12 @@ OUTCOMES = {
 UNCHECKED = Mark("no check ran", Tone.WARNING, "done")
 ASKED = Mark("asked a question", Tone.GATE, "asked")
 _NO_PASS = Mark("no pass", Tone.FAILED, "failed")
+_PURPOSES = {
+    TickKind.FINAL_CHECKS: "final checks",
+    TickKind.FINAL_REVIEW: "the final review",
+    TickKind.FINAL_FIX: "the fix after the final review",
+    TickKind.LANDING: "landing",
+}
 
 
 def of(tick: Tick) -> Mark:
@@ -48,7 +54,7 @@ def of(tick: Tick) -> Mark:
 
 
 def purpose(tick: Tick) -> str:
-    """Of a tick with no builder."""
+    """Of a tick with no builder. What the ledger stores cannot change, so some are put in plainer words here."""
     if tick.kind is TickKind.FINAL_CHECKS and tick.outcome and of(tick) is UNCHECKED:
-        return f"the close: {UNCHECKED.text}"
-    return tick.purpose or "checks only"
+        return f"final checks: {UNCHECKED.text}"
+    return _PURPOSES.get(tick.kind) or tick.purpose or "checks only"

@@ -88,7 +88,7 @@ def waiting(wait: ev.WaitStarted, now: float) -> str:
 def tick_name(tick: Tick) -> str:
     if tick.brings:
         return f"landing of tick {tick.brings}"
-    return f"tick {tick.number}" if tick.number else tick.purpose.partition(":")[0] or "checks only"
+    return f"tick {tick.number}" if tick.number else outcomes.purpose(tick).partition(":")[0]
 
 
 def doing(tick: Tick) -> str:
@@ -231,7 +231,7 @@ def _about_a_tick(event: ev.Event, tick: Tick) -> list[Line]:
                     if tick.builds and tick.kind is TickKind.WORK
                     else f"checking the work of {_ticks(tick.batch)} together"
                     if tick.batch
-                    else f"{tick.unit}: {tick.purpose}",
+                    else f"{tick.unit}: {outcomes.purpose(tick)}",
                     Tone.MUTED,
                 )
             ]

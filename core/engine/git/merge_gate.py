@@ -55,7 +55,7 @@ def at_the_end(journal: Journal, checkout: Checkout) -> Gate | None:
     question = f"{asks} {'; '.join([size, *caveats])}."
     if remains := journal.run.closing.remains if journal.run.closing else ():
         more = [f"and {len(remains) - _REMAINS} more, which `loopboard report` lists"] * (len(remains) > _REMAINS)
-        question += " The closing review leaves open:" + "".join(f"\n- {each}" for each in (*remains[:_REMAINS], *more))
+        question += " The final review leaves open:" + "".join(f"\n- {each}" for each in (*remains[:_REMAINS], *more))
     question += _details(journal, checkout, old, new, journal.run.contract.plan.units)
     unit, tree = checkout.contract.plan.units[-1].id, repo.history.tree_of(tip)
     kept = "The branches are kept."

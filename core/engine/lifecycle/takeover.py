@@ -87,7 +87,7 @@ def _tick(loop: Loop, unit: str | None) -> Tick:
 
 def _wait_for_the_runner(loop: Loop, unit: str, say: Callable[[str], None]) -> Tick | None:
     """The tick that will record the user's work."""
-    say(f"Waiting for {loop.name} to hand {unit} over. Checks that are running finish first. Ctrl-C cancels.")
+    say(f"Waiting for {loop.name} to hand over. Checks that are running finish first. Ctrl-C cancels.")
     command = inbox.send(loop.home, loop.run.id, controls.who(), TakeOver(unit))
     try:
         while loop.alive and not loop.run.ending:

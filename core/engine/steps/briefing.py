@@ -19,7 +19,7 @@ def briefing(context: Context) -> Briefing:
         target = Path(context.contract.target)
         if (warning := project_defaults.placeholder(target)) and warning not in context.contract.warnings:
             context.journal.note(warning)
-        return project_defaults.test_command(target)
+        return project_defaults.test_command(target, Path(context.contract.origin_target))
 
     now = cache(lambda: context.checkout.snapshots.take("now").tree)
     return Briefing(

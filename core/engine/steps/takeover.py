@@ -33,7 +33,7 @@ def holds_the_loop(context: Context, *, may_open_a_tick: bool = True) -> bool:
         unit = opened.adds[0].id if opened.adds else takeover.unit
         for gate in [gate for gate in run.gates.values() if gate.unit == unit and gate.holds_its_unit]:
             journal.append(ev.GateClosed(gate.id, Decision()))
-        journal.append(ev.Decided(opened, f"{unit} is open for your takeover", hands_over=unit))
+        journal.append(ev.Decided(opened, "a unit was opened for your takeover", hands_over=unit))
     return False
 
 

@@ -75,7 +75,7 @@ async def run_check(
     if not failed or failed - old - flaky or now.unfinished:
         return result
     why = [count(len(old), "old failure")] * bool(old) + [count(len(flaky), "flaky test")] * bool(flaky)
-    return replace(result, passed=True, excused=True, remark=f"but for {' and '.join(why)}")
+    return replace(result, passed=True, excused=True, remark=f"apart from {' and '.join(why)}")
 
 
 async def red_again(journal: Journal, setup: ProgramSetup, tick: Tick, check: Check, log: str) -> CheckResult | None:

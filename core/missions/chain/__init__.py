@@ -181,4 +181,4 @@ def _how_it_ended(run: Run) -> str:
     )
     start = f"The plan is finished after {count(run.iterations, 'tick')}" if worked else "Nothing to build"
     remains = run.closing.remains if run.closing else ()
-    return f"{start}: {tally}" + (f". The closing review leaves {count(len(remains), 'point')} open" if remains else "")
+    return f"{start}: {tally}" + (f". The final review leaves {count(len(remains), 'point')} open" if remains else "")

@@ -1,4 +1,4 @@
-"""The closing review: one review and one acceptance pass over the whole change, one fix, and what remains."""
+"""The final review: one review and one acceptance pass over the whole change, one fix, and what remains."""
 
 from collections.abc import Sequence
 
@@ -27,7 +27,7 @@ def assignment(state: LoopState, briefing: Briefing) -> Assignment | Decision:
     units = final_checks.built(run)
     if run.closing is None and all(map(run.contract.is_bookkeeping, briefing.changed(_start(state)))):
         skipped = Closing(Review(run.ticks[-1].id if run.ticks else ""), finished=True)
-        return Decision(closing=skipped, remarks=("The units add up to no change, so there is no closing review.",))
+        return Decision(closing=skipped, remarks=("The units add up to no change, so there is no final review.",))
     if run.closing is None:
         return Assignment(units[-1].id, (), None, TickKind.FINAL_REVIEW, audits=False, reads=True)
     was, unmet = run.standings[units[-1].id], run.closing.unmet

@@ -27,3 +27,20 @@ def test_a_placeholder_is_reported_and_not_used(project, script, is_real):
 def test_a_makefiles_rule(project, rule, is_real):
     project.write("Makefile", rule)
     assert project_defaults.test_command(project.root) == ("make test" if is_real else None)
+
+
+def test_unittest_can_load_tests_that_import_from_their_package(project, monkeypatch):
+    monkeypatch.setenv("PATH", project.env["PATH"])
+    project.write("tests/__init__.py", "VALUE = 1\n")
+    project.write(
+        "tests/test_it.py",
+        "from unittest import TestCase\nfrom . import VALUE\nclass T(TestCase):\n    def test(self): assert VALUE\n",
+    )
+    assert "Ran 1 test" in project.sh(f"{project_defaults.test_command(project.root)} 2>&1")
+
+
+def test_a_new_worktree_is_tested_with_the_pytest_of_the_checkout(project, monkeypatch):
+    monkeypatch.setenv("PATH", project.env["PATH"])
+    project.write("worktree/test_it.py", "import unittest\n")
+    project.write("checkout/.venv/bin/pytest", "")
+    assert project_defaults.test_command(project.root / "worktree", project.root / "checkout") == "python -m pytest -q"

@@ -6,7 +6,7 @@ from loopboard.core.model.contract import Unit
 from loopboard.core.model.text import count, listing
 from loopboard.tui.board.pages.entry import Entry, whole_entries
 from loopboard.tui.board.view import View
-from loopboard.tui.words import Tone, progress
+from loopboard.tui.words import Tone, outcomes, progress
 from loopboard.tui.words.chain import UNITS
 
 _MOST_LINES = 200
@@ -42,7 +42,7 @@ def foreign(view: View) -> Iterator[Entry]:
     for tick in ticks:
         glyph, tone = view.mark(tick)
         unit = view.outline.units.get(tick.unit) if view.outline.is_chain and not spot else None
-        said = (f"{unit.title}: " if unit else "") + (tick.result.action if tick.result else tick.purpose)
+        said = (f"{unit.title}: " if unit else "") + (tick.result.action if tick.result else outcomes.purpose(tick))
         said += "" if tick.score is None else f"  (score {tick.score:g})"
         stamp = f"{progress.clock(tick.started_at)}  " if tick.started_at else ""
         yield Entry(said, lead=f"{view.styler.glyphs[glyph]} {tick.number or 0} ", stamp=stamp, lead_tone=tone)

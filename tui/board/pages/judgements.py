@@ -33,7 +33,7 @@ def judgements(view: View, log_cache: LogCache) -> Iterator[Block]:
         yield Lines(unit.id, partial(judgement, view, unit, in_full=bool(chosen)))
     if closing:
         remains = [entry for text in closing.remains for entry in labelled("remains", text, Tone.WARNING, _LABELS)]
-        heading = Entry("The closing review", heading=True, aside=tally(closing.review.findings))
+        heading = Entry("The final review", heading=True, aside=tally(closing.review.findings))
         unmet = labelled("not met", closing.unmet, Tone.FAILED, _LABELS) if closing.unmet else []
         yield Lines("closing", lambda: [heading, *unmet, *_review(closing.review), *remains])
     elif not units:

@@ -61,7 +61,7 @@ def _judged(view: View, spot: Spot, width: int) -> Row:
         said = f"{count(left, 'point')} left" if left else "nothing left"
         if not run.closing.finished:
             glyph, tone, said = "current", Tone.ACCENT, tally(run.closing.review.findings)
-        row = styler.spread(styler.text(f"{styler.glyphs[glyph]} the closing review", tone), styler.muted(said), width)
+        row = styler.spread(styler.text(f"{styler.glyphs[glyph]} the final review", tone), styler.muted(said), width)
         return clickable(row, "key", "findings")
     if spot.kind == "unmet":
         row = styler.text(f"  {styler.glyphs['failed']} {one_line(run.standings[spot.key].failure)}", Tone.FAILED)

@@ -73,7 +73,7 @@ def _as_recorded(view: View) -> Row:
     if tick is None:
         return styler.muted("Its file records none for this.")
     return styler.spaced(
-        styler.glyph(*view.mark(tick)), styler.text(tick.result.action if tick.result else tick.purpose)
+        styler.glyph(*view.mark(tick)), styler.text(tick.result.action if tick.result else outcomes.purpose(tick))
     )
 
 
