@@ -171,6 +171,8 @@ def _what_it_did(view: View, tick: Tick) -> Line:
         return Line(mark.text if mark else "", Tone.MUTED)
     if not view.is_live(tick):
         return Line("interrupted", Tone.FAILED)
+    if tick.queued:
+        return Line("queued", Tone.WARNING)
     return Line(
         "reading" if tick.reads and tick.step is Step.EXECUTE else _DOING.get(tick.step, "starting"), Tone.ACCENT
     )
