@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Collection
 from pathlib import Path
 
 
-async def folder_changes(folders: Collection[Path], stop: asyncio.Event, *, step: int = 25) -> AsyncIterator[set[Path]]:
+async def folder_changes(folders: Collection[Path], stop: asyncio.Event, *, step: int = 30) -> AsyncIterator[set[Path]]:
     """Yields no paths once the folders are being watched, so that nothing falls in a gap, and then those that change.
 
     Only files directly in the folders count. Whole trees are never watched: they can be huge. A change arrives

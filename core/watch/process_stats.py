@@ -8,7 +8,7 @@ from loopboard.core.model.state import Tick
 from loopboard.core.process import tree
 from loopboard.core.store.home import LoopHome
 
-_SAMPLE_EVERY = 2.9  # seconds; a sample walks every process on the machine
+_SAMPLE_EVERY = 4.9  # seconds; a sample walks every process on the machine
 
 
 @dataclass(frozen=True, slots=True)
