@@ -1,7 +1,16 @@
+import signal
+
 import pytest
 
 from support.project import Project, link_tools
 from support.tmux import Tmux
+
+
+def pytest_configure():
+    # nohup and a shell's `&` ignore these, and every process that a test starts would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    for number in (signal.SIGHUP, signal.SIGQUIT):
+        signal.signal(number, signal.SIG_DFL)
 
 
 @pytest.fixture(scope="session")
