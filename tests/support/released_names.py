@@ -18,8 +18,9 @@ from loopboard.tui.board.keys import BY_ID
 from loopboard.tui.cli.main import MODULES, cli
 
 
-def names():
-    seen = {}
+def names(short=False):
+    """The short list spells out each type only once. Which place that is depends on the order of the events."""
+    seen = {} if short else None
     for kind in KINDS:
         yield from _stored("event", inspect.type_info(kind), seen)
     yield from _stored("inbox", inspect.type_info(Command), seen)
@@ -36,11 +37,11 @@ def names():
 
 
 def _stored(place, kind, seen):
-    """By the path to it, since class names may change. A type is spelt out where it is first met."""
+    """By the path to it, since class names may change."""
     if isinstance(kind, inspect.StructType | inspect.EnumType):
         place = f"{place} {kind.tag}" if getattr(kind, "tag", None) else place
         yield place
-        if seen.setdefault(kind.cls, place) != place:
+        if seen is not None and seen.setdefault(kind.cls, place) != place:
             return
     if isinstance(kind, inspect.StructType):
         for field in kind.fields:
@@ -55,4 +56,4 @@ def _stored(place, kind, seen):
 
 
 if __name__ == "__main__":
-    print("\n".join(dict.fromkeys(names())))
+    print("\n".join(dict.fromkeys(names(short=True))))
