@@ -413,7 +413,7 @@ def test_a_plan_is_started_edited_revised_and_approved_from_the_board(project, t
         ("What later workers are told", (*"slowly", "Enter")),
         ("Drop this lesson?", ("Enter",)),
     ):
-        tmux.shows(shown, without=["Starting tags"])
+        tmux.shows(shown)
         tmux.press(*keys)
     tmux.shows("Later workers are not told that")
     assert "Add delta" in prompts(project)[1] and "slowly" not in project.cli("lessons").out

@@ -1,6 +1,7 @@
 """Looking around: the real app under Textual's pilot, on loops made of events."""
 
 import json
+import threading
 import weakref
 
 import pytest
@@ -15,6 +16,7 @@ from loopboard.core.watch import slices
 from loopboard.tui.board.alerts import Alerts
 from loopboard.tui.board.keys import KEYS, Keymap
 from loopboard.tui.board.pages.blocks import LogCache
+from loopboard.tui.words import Tone
 from loopboard.tui.words.progress import narrate
 from support import scenes
 
@@ -333,3 +335,22 @@ def test_a_reviewers_paths_are_shown_without_its_throwaway_checkout(stage, sit):
     steps = ("Read", {"file_path": f"{checkout}/src/limit.ts"}), ("Bash", {"command": f"git -C {checkout} log"})
     stage.loop("review", scenes.plan()).begin("01-01", *steps, workers=[("security", Role.REVIEW)], reads=True)
     sit(lambda seat: seat.shows("read   src/limit.ts", "git -C . log", without=["qbkuu86n"]))
+
+
+@pytest.mark.parametrize("later", ["", "The editor did not work."])
+def test_a_slow_action_removes_its_own_notice_and_no_later_one(stage, sit, later):
+    scenes.running(stage)
+    may_end, ended = threading.Event(), []
+
+    async def script(seat):
+        seat.board.in_thread(lambda: may_end.wait(30), ended.append, notice="Starting tags…")
+        await seat.shows("Starting tags…")
+        if later:
+            seat.board.tell(later, Tone.FAILED)
+        may_end.set()
+        while not ended:
+            await seat.pilot.pause(0.02)
+        await seat.pilot.pause()
+        assert "Starting tags" not in seat.text and later in seat.text
+
+    sit(script)

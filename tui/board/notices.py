@@ -26,6 +26,9 @@ class Notices:
     def add(self, text: str, tone: Tone) -> None:
         self._showing = [(Line(" ".join(text.split()), tone), time.monotonic() + _SECONDS.get(tone, 3.0))]
 
+    def remove(self, text: str) -> None:
+        self._showing = [(line, until) for line, until in self._showing if line.text != " ".join(text.split())]
+
     def clear(self) -> None:
         self._showing = []
 

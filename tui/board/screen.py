@@ -134,7 +134,11 @@ class BoardScreen(Screen[None], inherit_bindings=False):
         self._opening = self.app.push_screen(dialog, answered)
 
     def in_thread(
-        self, work: Callable[[], T], then: Callable[[T], object], failed: Callable[[str], object] | None = None
+        self,
+        work: Callable[[], T],
+        then: Callable[[T], object] = lambda _: None,
+        failed: Callable[[str], object] | None = None,
+        notice: str = "",
     ) -> None:
         """For what waits on a runner or a program. A mistake of the user's is told, and not raised."""
 
@@ -145,9 +149,12 @@ class BoardScreen(Screen[None], inherit_bindings=False):
                 failed(str(error)) if failed else self.tell(str(error), Tone.FAILED)
             else:
                 then(result)
+            self.notices.remove(notice)  # only its own, since a later key may have shown another
             self.loops.refresh()
             self.draw()
 
+        if notice:
+            self.tell(notice)
         self.run_worker(run())
 
     def in_background(self, work: Callable[[], Any], group: str) -> None:

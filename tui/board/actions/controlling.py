@@ -113,9 +113,8 @@ class Controlling(ActionGroup):
     def resume(self) -> None:
         from loopboard.core.engine.lifecycle import controls
 
-        if not self._view.loop.alive:
-            self._board.tell(f"Starting a runner for {self._view.loop.name}…")
-        self._send(self._view.loop, controls.resume)
+        loop = self._view.loop
+        self._send(loop, controls.resume, notice="" if loop.alive else f"Starting a runner for {loop.name}…")
 
     def abort(self) -> None:
         from loopboard.core.engine.lifecycle import controls
@@ -277,7 +276,9 @@ class Controlling(ActionGroup):
 
         board.ask(Question(board.styler, title, whole_entries(said), verb, fields or (), find_problem), confirmed)
 
-    def _send(self, loop: Loop, control: Callable[[Loop], None], done: str = "", *, at_once: bool = False) -> None:
+    def _send(
+        self, loop: Loop, control: Callable[[Loop], None], done: str = "", *, at_once: bool = False, notice: str = ""
+    ) -> None:
         from loopboard.core.engine.lifecycle import controls
 
         board, loops = self._board, list(self._board.loops.loops)
@@ -287,4 +288,4 @@ class Controlling(ActionGroup):
             controls.refuse_inside_a_worker(loops)
             control(loop)
 
-        board.in_thread(work, lambda _: board.tell(done + later, Tone.PASSED) if done else board.notices.clear())
+        board.in_thread(work, lambda _: board.tell(done + later, Tone.PASSED) if done else None, notice=notice)

@@ -76,9 +76,8 @@ class Starting(ActionGroup):
             _loopboard(root, *words, "--detach")
 
         def confirmed(draft: DryRun) -> None:
-            board.tell(f"Starting {draft.name}…")
             self._selection.wanted = draft.name
-            board.in_thread(partial(start, draft), lambda _: board.notices.clear())
+            board.in_thread(partial(start, draft), notice=f"Starting {draft.name}…")
 
         def show(done: "subprocess.CompletedProcess[str]") -> None:
             if board.has_dialog:  # Enter came twice, or the user has turned to something else
@@ -93,12 +92,10 @@ class Starting(ActionGroup):
             if not can_start:
                 remedy = "No coding agent is installed. Install one, or set `agent-cmd` in loopboard.yaml."
                 entries[:0] = [Entry(remedy, Tone.FAILED), Entry("")]
-            board.notices.clear()
             question = Question(board.styler, Line(f"Start {draft.name}?", Tone.ACCENT), entries, "start" * can_start)
             board.ask(question, lambda _: confirmed(draft) if can_start else None)
 
-        board.tell("Reading its contract…")
-        board.in_thread(dry_run, show)
+        board.in_thread(dry_run, show, notice="Reading its contract…")
 
     def _ask_for_new_loop(self, root: Path, answers: list[str], problem: str = "") -> None:
         board = self._board
@@ -115,15 +112,12 @@ class Starting(ActionGroup):
                 for path in set(root.glob("loops/*/LOOP.md")) - before:
                     self._preview(root, ("run", str(path.parent)))
 
-            board.tell("Trying the check once…")
-            board.in_thread(
-                partial(_loopboard, root, "init", *flags), written, partial(self._ask_for_new_loop, root, typed)
-            )
+            init, ask_again = partial(_loopboard, root, "init", *flags), partial(self._ask_for_new_loop, root, typed)
+            board.in_thread(init, written, ask_again, notice="Trying the check once…")
 
         said = Entry("This tries the command once, and writes a LOOP.md. No worker can change the files named.")
         entries = [*whole_entries(problem, Tone.FAILED), Entry(""), said] if problem else [said]
         fields = [Field(label, answer) for label, answer in zip(_QUESTIONS.values(), answers, strict=True)]
-        board.notices.clear()
         board.ask(
             Question(board.styler, Line("Write a loop", Tone.ACCENT), entries, "write", fields, _find_problem), write
         )
