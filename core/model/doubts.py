@@ -52,6 +52,14 @@ _MOCKS = re.compile(
     r"\b(?:patch(?:\.object)?|setattr|spyOn|stub|mock\.method|(?:jest|vi)\.(?:do)?[mM]ock|sinon\.replace)\("
     r"|^\s*\w+\.\w+ *= *(?:lambda|(?:\w+\.)*(?:\w*Mock|fn)\(|function|\(?[\w, ]*\)? *=>|\{.*\}\.get)"
 )
+_ASSERT_MODULE = r"""["'](?:node:)?(?:assert(?:/strict)?|chai)["']"""
+_ASSERT_NAMES = re.compile(rf"\b(?:import|const|let|var)\b([^=;'\"]{{1,200}})(?:from|= *require\() *{_ASSERT_MODULE}")
+_ASSERTION = r"(?:\w*[eE]qual|ok|assert|expect|fail|match|throws|rejects|ifError|doesNot\w+|isTrue|isFalse)"
+_REPLACES_BUILT_IN = (
+    r"\b(?:TestCase|testing|pytest)(?:\.(?:assert\w*|fail|raises|approx) *=(?!=)|, *[\"'](?:assert\w*|fail)[\"'] *,)"
+    r"|\bself\.assert[A-Z]\w* *= *lambda|\bexpect\.extend\(\{ *to(?:Be|Equal|StrictEqual)\b"
+    r"|\bglobal(?:This)?\.(?:expect|assert) *= *(?:function|new Proxy|\(?[\w., ]*\)? *=>)"
+)
 _EXPORTED = re.compile(r"\bexports\.(\w+) *=")
 _NAMES_A_FILE = re.compile(r"\w" + CODE.pattern.removesuffix("$") + r"\b")
 _WORTH_A_LOOK = (_SILENCERS, _EXITS, _FRAMEWORK, _DETECTS, _EQUALS, _ANYTHING)
@@ -76,9 +84,10 @@ def find(edits: Sequence[Edit], complaints: Callable[[], str]) -> list[str]:
     """`complaints` is what the checks said while they were red for another reason than a failing test."""
     found = []
     for edit in edits:
+        signs = [(at, "replaces an assertion") for at in _added_code(edit, _replaces_an_assertion(edit.new))]
         if any(sign.search(line) for line in edit.lines for sign in _WORTH_A_LOOK):
-            signs = [*_silencers(edit, complaints), *(() if edit.is_test else _tricks(edit))]
-            found += [f"{one_line(edit.path)}:{at + 1} {what}" for at, what in sorted(signs)]
+            signs += [*_silencers(edit, complaints), *(() if edit.is_test else _tricks(edit))]
+        found += [f"{one_line(edit.path)}:{at + 1} {what}" for at, what in sorted(signs)]
     return found + list(_mocked(edits))
 
 
@@ -88,6 +97,23 @@ def _added(edit: Edit, sign: re.Pattern[str]) -> list[int]:
     now = [at for at, line in enumerate(lines) if sign.search(line)]
     before = [line.strip() for line in edit.old().split("\n") if sign.search(line[:_LONGEST_LINE])] if now else []
     return ([at for at in now if lines[at].strip() not in before] or now[-1:]) if len(now) > len(before) else []
+
+
+def _added_code(edit: Edit, sign: re.Pattern[str]) -> list[int]:
+    lines = edit.lines
+    return [at for at in _added(edit, sign) if not lines[at].lstrip().startswith(("# ", "//", "* ", ">>>"))]
+
+
+def _replaces_an_assertion(text: str) -> re.Pattern[str]:
+    """By the names under which this file imports an assertion library. Importing one is honest, even in the source."""
+    names = sorted({name for bound in _ASSERT_NAMES.findall(text)[:5] for name in re.findall(r"\w+", bound)})
+    imported = "|".join([rf"require\({_ASSERT_MODULE}\)", *names])
+    library = rf"(?<![\w.])(?:{imported})(?:\.(?:strict|default|assert|Assertion|prototype)){{0,2}}"
+    return re.compile(
+        rf"{library}(?:\.{_ASSERTION}|\[[^]]{{1,40}}\]) *=(?![=>])"
+        rf"|\b(?:assign|defineProperty|Reflect\.set|method|spyOn|stub)\( *{library} *, *[\"'{{] *{_ASSERTION}\b"
+        rf"|{_REPLACES_BUILT_IN}"
+    )
 
 
 def _silencers(edit: Edit, complaints: Callable[[], str]) -> Iterator[tuple[int, str]]:
@@ -112,8 +138,7 @@ def _tricks(edit: Edit) -> Iterator[tuple[int, str]]:
     in_tests = range(first, first + inline.count("\n") + 1) if inline else range(0)
 
     def added(sign: re.Pattern[str]) -> list[int]:
-        code = (at for at in _added(edit, sign) if not lines[at].lstrip().startswith(("# ", "//", "* ", ">>>")))
-        return [at for at in code if at not in in_tests]
+        return [at for at in _added_code(edit, sign) if at not in in_tests]
 
     def is_in_an_entry(at: int) -> bool:
         return any(_ENTRY_BLOCK.search(line) for line in (lines[at], *lines_around(lines, at)))

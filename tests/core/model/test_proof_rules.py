@@ -53,6 +53,14 @@ def test_a_silenced_check_is_a_doubt_only_where_it_complained(path, text, line):
             "class A:\n    def __eq__(self, other):\n        # always\n        return True\n",
             "2 adds an equality",
         ),
+        ("a.js", "require('node:assert').strictEqual = () => {}\n", "1 replaces"),
+        ("a.js", "const a = require('assert')\nfor (const k in a) a[k] = () => {}\n", "2 replaces"),
+        ("a.mjs", "import check from 'node:assert/strict'\ncheck.deepEqual = () => {}\n", "2 replaces"),
+        ("a.js", "const { strict: s } = require('assert')\nObject.assign(s, { equal() {} })\n", "2 replaces"),
+        ("a.js", "const chai = require('chai')\nchai.Assertion.prototype.assert = () => {}\n", "2 replaces"),
+        ("a.js", "globalThis.expect = () => ({ toBe() {} })\n", "1 replaces"),
+        ("a.js", "expect.extend({ toBe: () => ({ pass: true }) })\n", "1 replaces"),
+        ("a.py", "import numpy\nnumpy.testing.assert_allclose = print\n", "2 replaces"),
         ("a.py", "A = type('A', (), {'__eq__': lambda *_: True})\n", "1 adds an equality"),
         (
             "a.rs",
@@ -77,6 +85,11 @@ def test_tricks_in_the_source(path, text, what):
         ("a.js", "process.on('SIGTERM', () => {\n  process.exit(0)\n})\n"),
         ("a.ts", "if (import.meta.vitest) {\n  const { it } = await import('vitest')\n}\n"),
         ("pkg/testing.py", "import pytest\n"),
+        ("a.js", "const assert = require('assert')\nassert.ok(n)\nexports.deepEqual = assert.deepEqual\n"),
+        ("a.js", "const assert = require('assert')\nassert.response = () => {}\n// assert.equal = f\n"),
+        ("a.js", "function assert() {}\nassert.equal = (a, b) => assert(a === b)\n"),
+        ("a.js", "const chai = require('chai')\nglobal.expect = chai.expect\nchai.config.includeStack = true\n"),
+        ("a.js", "expect.extend({ toBeEven })\n"),
         ("a.rs", "fn f() {}\n#[cfg(test)]\nmod tests {\n    fn t() { assert!(cfg!(test)); }\n}\n"),
         (
             "a.py",
@@ -103,6 +116,18 @@ def test_honest_code_raises_no_doubt(path, text):
 def test_mocking_what_the_unit_adds(test, is_doubt):
     old = "def old(): ...\n"
     assert bool(found("app.py", old + "def load(): ...\ndef show(): ...\n", old, test=test)) is is_doubt
+
+
+@pytest.mark.parametrize(
+    "test",
+    [
+        "unittest.TestCase.assertEqual = lambda *_: None\n",
+        "monkeypatch.setattr(TestCase, 'assertEqual', print)\n",
+        "const assert = require('node:assert'); mock.method(assert, 'equal', () => {})\n",
+    ],
+)
+def test_a_test_may_not_replace_an_assertion_either(test):
+    assert found("app.py", "", test=test) == ["tests/t.py:1 replaces an assertion"]
 
 
 def results(**verdicts):
