@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 from loopboard.core.model import written_tests
 from loopboard.core.model.text import one_line
@@ -53,7 +54,7 @@ _MOCKS = re.compile(
     r"|^\s*\w+\.\w+ *= *(?:lambda|(?:\w+\.)*(?:\w*Mock|fn)\(|function|\(?[\w, ]*\)? *=>|\{.*\}\.get)"
 )
 _ASSERT_MODULE = r"""["'](?:node:)?(?:assert(?:/strict)?|chai)["']"""
-_ASSERT_NAMES = re.compile(rf"\b(?:import|const|let|var)\b([^=;'\"]{{1,200}})(?:from|= *require\() *{_ASSERT_MODULE}")
+_ASSERT_NAMES = re.compile(r"([\w{}*:, \n]{1,200})(?:from|= *require\() *\Z")
 _ASSERTION = r"(?:\w*[eE]qual|ok|assert|expect|fail|match|throws|rejects|ifError|doesNot\w+|isTrue|isFalse)"
 _REPLACES_BUILT_IN = (
     r"\b(?:TestCase|testing|pytest)(?:\.(?:assert\w*|fail|raises|approx) *=(?!=)|, *[\"'](?:assert\w*|fail)[\"'] *,)"
@@ -106,7 +107,9 @@ def _added_code(edit: Edit, sign: re.Pattern[str]) -> list[int]:
 
 def _replaces_an_assertion(text: str) -> re.Pattern[str]:
     """By the names under which this file imports an assertion library. Importing one is honest, even in the source."""
-    names = sorted({name for bound in _ASSERT_NAMES.findall(text)[:5] for name in re.findall(r"\w+", bound)})
+    imports = (text[max(0, each.start() - 200) : each.start()] for each in re.finditer(_ASSERT_MODULE, text))
+    bound = (match[1] for before in islice(imports, 20) if (match := _ASSERT_NAMES.search(before)))
+    names = sorted({name for each in bound for name in re.findall(r"\w+", each)})
     imported = "|".join([rf"require\({_ASSERT_MODULE}\)", *names])
     library = rf"(?<![\w.])(?:{imported})(?:\.(?:strict|default|assert|Assertion|prototype)){{0,2}}"
     return re.compile(

@@ -122,6 +122,7 @@ def test_mocking_what_the_unit_adds(test, is_doubt):
     "test",
     [
         "unittest.TestCase.assertEqual = lambda *_: None\n",
+        "const { test } = require('node:test'), is = require('node:assert'); is.ok = () => {}\n",
         "monkeypatch.setattr(TestCase, 'assertEqual', print)\n",
         "const assert = require('node:assert'); mock.method(assert, 'equal', () => {})\n",
     ],
