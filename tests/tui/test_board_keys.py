@@ -1,5 +1,6 @@
 """Looking around: the real app under Textual's pilot, on loops made of events."""
 
+import asyncio
 import json
 import threading
 import weakref
@@ -340,16 +341,15 @@ def test_a_reviewers_paths_are_shown_without_its_throwaway_checkout(stage, sit):
 @pytest.mark.parametrize("later", ["", "The editor did not work."])
 def test_a_slow_action_removes_its_own_notice_and_no_later_one(stage, sit, later):
     scenes.running(stage)
-    may_end, ended = threading.Event(), []
+    may_end, ended = threading.Event(), asyncio.Event()
 
     async def script(seat):
-        seat.board.in_thread(lambda: may_end.wait(30), ended.append, notice="Starting tags…")
+        seat.board.in_thread(lambda: may_end.wait(30), lambda _: ended.set(), notice="Starting tags…")
         await seat.shows("Starting tags…")
         if later:
             seat.board.tell(later, Tone.FAILED)
         may_end.set()
-        while not ended:
-            await seat.pilot.pause(0.02)
+        await asyncio.wait_for(ended.wait(), 30)
         await seat.pilot.pause()
         assert "Starting tags" not in seat.text and later in seat.text
 
