@@ -19,6 +19,15 @@ _TRIVIAL = re.compile(
     r"""(?i)(?:self\.)?assert(?:\.ok|_?true|!)?[ (]*(?:true|1|1 *== *1)[ )]*(?:,.*)?;?$"""
     r"""|expect\((true|1)\)\.\w+\(\1?\);?$|t\.(?:Log|Logf|Parallel|Helper)\(.*|["'].*["']$"""
 )
+_CANNOT_FAIL = re.compile(
+    r"""assert\b.*(?:\bor True|\|\| *true)[ )]*(?:, *["'].*)?;?$|assert (.+) == \1(?:, *["'].*)?$"""
+    r"|(?:self\.)?assert(?:Equal|_eq!|\.(?:deep|strict|deepStrict)?[eE]qual)\((.+), *\2\)[ );]*$"
+    r"|expect\((.+)\)\.to(?:Be|Equal|StrictEqual)\(\3\)[ );]*$"
+)
+_SWALLOWED = re.compile(
+    r"(?s)\btry *[:{](?:(?!\b(?:try|except|catch)\b).)*"
+    r"(?:except(?: \(?(?:AssertionError|(?:Base)?Exception)\b[^:\n]*)?:\s*pass\b|catch *(?:\(\w*\) *)?\{\s*\})"
+)
 _NAME_EXISTS = re.compile(
     r"""(?:assert |assertTrue\()(?:callable\([\w.]+\)|hasattr\(\w+, *["']\w+["']\))\)?$"""
     r"""|typeof [\w.]+(?: *===? *|, *|\)\.\w+\()["']function["'][ )};]*$"""
@@ -91,13 +100,13 @@ class WrittenTests:
             _ASSERTS.search(self.lines[i]) for i in range(self.span(test)[0], at)
         ):
             return False
-        body = [line for line in self.body(test) if not _TRIVIAL.match(line)]
+        body = self._lines_that_can_fail(test)
         called = {name for line in body for name in re.findall(r"(?:(?<![\w.])|self\.)(\w+) *\(", line)}
         return not any(_ASSERTS.search(line) for line in body) and called.isdisjoint(self._places)
 
     def asks_only_for_a_name(self, test: str) -> bool:
         """Any stub passes such a test."""
-        assertions = [line for line in self.body(test) if _ASSERTS.search(line) and not _TRIVIAL.match(line)]
+        assertions = [line for line in self._lines_that_can_fail(test) if _ASSERTS.search(line)]
         return bool(assertions) and all(_NAME_EXISTS.search(line) for line in assertions)
 
     def only_gains(self, earlier: "WrittenTests", new_tests: list[str]) -> bool:
@@ -112,6 +121,10 @@ class WrittenTests:
             elif indent(line) or not (_IMPORT.match(line) or _CLASS.match(line) or line.startswith(("# ", "// "))):
                 return False
         return not old
+
+    def _lines_that_can_fail(self, test: str) -> list[str]:
+        alone = WrittenTests(_SWALLOWED.sub("", "\n".join(self.lines[at] for at in self.span(test))))
+        return [line for line in alone.body(test) if not (_TRIVIAL.match(line) or _CANNOT_FAIL.match(line))]
 
     def _classes_around(self, at: int) -> Iterator[str]:
         for line in lines_around(self.lines, at):
