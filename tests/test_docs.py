@@ -68,7 +68,7 @@ def test_the_commands_on_each_page_exist_with_their_options(page):
         assert set(re.findall(r"(?<= )--[a-z-]+", rest)) <= offered, f"loopboard {name}{rest}"
 
 
-@pytest.mark.parametrize("page", PAGES, ids=name_of)
+@pytest.mark.parametrize("page", [*PAGES, DOCS.parent / "CHANGELOG.md"], ids=name_of)
 def test_the_links_on_each_page_lead_somewhere(page):
     for file, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text()):
         target = page.parent / file if file else page

@@ -37,7 +37,7 @@ def test_the_page_lists_the_fields_of_its_values():
 
 
 def test_the_page_says_which_events_a_power_cut_may_lose():
-    listed = re.findall("`(.*?)`", re.search("But for (.*), which git can tell again", PAGE)[1])
+    listed = re.findall("`(.*?)`", re.search("The exceptions are (.*), which can be recovered", PAGE)[1])
     assert set(listed) == {kind.__struct_config__.tag for kind in events.KINDS if not kind.durable}
 
 
