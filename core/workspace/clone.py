@@ -111,7 +111,10 @@ class Clone:
             self._git.run("symbolic-ref", *reason, "HEAD", branch)
         elif commit:
             self._git.run("update-ref", *reason, "--no-deref", "HEAD", commit)
-        self._git.run("read-tree", *(["--reset", commit] if commit else ["--empty"]))
+        if not commit:
+            self._git.run("read-tree", "--empty")
+        elif not self._index_holds(commit):
+            self._git.run("read-tree", "--reset", commit)
 
     def check_out(self, tree: str) -> None:
         self._git.run("-c", "checkout.workers=0", "read-tree", "--reset", "-u", tree)
@@ -119,6 +122,12 @@ class Clone:
     @cached_property
     def common_folder(self) -> Path:
         return (self._origin / self._theirs.text("rev-parse", "--git-common-dir")).resolve()
+
+    def _index_holds(self, commit: str) -> bool:
+        """Asking is much quicker than writing a large index again."""
+        asking = self._git.start("diff-index", "--cached", "--quiet", "--ignore-submodules=none", commit, "--")
+        asking.communicate()
+        return asking.returncode == 0
 
     def _stamps(self) -> list[object]:
         found = list[object](self.excluded)

@@ -10,7 +10,7 @@ import shutil
 import stat
 import time
 from collections.abc import Callable, Collection, Iterable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from enum import IntEnum
 from pathlib import Path
 
@@ -95,11 +95,14 @@ class Mirror:
     def differences(self, tops: Collection[str]) -> dict[str, str]:
         """What has been added, modified or deleted in the tree since it was copied, as A, M or D."""
         now = self._scan(self._root, tops, whole=True)
-        found = {path: "D" for path in _below(self._ours, set(tops)) if path not in now and not self._is_borrowed(path)}
+        gone = _below((path for path in self._ours if path not in now), set(tops))
+        found = {path: "D" for path in gone if not self._is_borrowed(path)}
         for path, stamp in now.items():
+            if stamp == self._ours.get(path):
+                continue
             if path not in self._ours and stamp % _KINDS != _Kind.VIRTUALENV:
                 found[path] = "A"
-            elif stamp % _KINDS in (_Kind.FILE, _Kind.REPOSITORY) and stamp != self._ours[path]:
+            elif stamp % _KINDS in (_Kind.FILE, _Kind.REPOSITORY) and path in self._ours:
                 found[path] = "M"
         return found
 
@@ -203,22 +206,32 @@ def _walk(root: Path, top: str) -> Stamps | None:
     while pending:
         path, status = pending.pop()
         if stat.S_ISDIR(status.st_mode):
-            with suppress(OSError), os.scandir(f"{root}/{path}") as listing:
-                entries = {entry.name: entry for entry in listing}
-                if "pyvenv.cfg" in entries or "conda-meta" in entries:
+            with suppress(OSError), _opened(f"{root}/{path}") as folder:
+                names = set(os.listdir(folder))
+                if "pyvenv.cfg" in names or "conda-meta" in names:
                     found[path] = virtualenv.stamp(root / path) // _KINDS * _KINDS + _Kind.VIRTUALENV
-                elif "CACHEDIR.TAG" not in entries:
+                elif "CACHEDIR.TAG" not in names:
                     found[path] = int(_Kind.FOLDER)
-                    if ".git" in entries:
+                    if ".git" in names:
                         found[f"{path}/.git"] = _head_stamp(root / path)
-                    names = entries.keys() - _CACHES - {".git"}
-                    pending += [(f"{path}/{name}", entries[name].stat(follow_symlinks=False)) for name in names]
+                    names -= _CACHES | {".git"}
+                    pending += [(f"{path}/{name}", os.lstat(name, dir_fd=folder)) for name in names]
         elif stat.S_ISREG(status.st_mode) or stat.S_ISLNK(status.st_mode):
             found[path] = _stamp(status)
             size += status.st_size
         if size > LARGEST or len(found) > MOST_FILES:
             return None
     return found
+
+
+@contextmanager
+def _opened(folder: str) -> Iterator[int]:
+    """Then the system does not walk the whole path again for each file."""
+    descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+    try:
+        yield descriptor
+    finally:
+        os.close(descriptor)
 
 
 def _head_stamp(repository: Path) -> int:

@@ -164,13 +164,15 @@ class Snapshots(SnapshotReader):
                     files.prune(self.root, path)
             self._check_out(tree, "--stdin", "-z", paths=[path for path in paths if path in present])
 
-    def reset(self, tree: str) -> None:
-        """Make all files as the tree has them, whatever has been changed. Those that no snapshot holds stay."""
-        now = self.take(None)
+    def reset(self, tree: str, keep_as: str | None = None) -> None:
+        """Make all files as the tree has them. Those that no snapshot holds stay. `keep_as` names a ref for what goes."""
+        now, self.last = self.take(None), None
         if now.tree != tree:
+            if keep_as:
+                self.keep_latest(now, keep_as)
             with self._rewriting(self.changes(now.tree, tree)):
                 self._staging.run("read-tree", "--reset", "-u", tree)
-        self.last = self._last = None
+            self._last = None
 
     def switch(self, old: str, new: str) -> None:
         """Make the change between two trees. It writes nothing, and fails, if a file has changed since `take`."""

@@ -242,7 +242,7 @@ class Snapshots:
             self.last = None
             self._disk.folders[self._key] = overlaid(self._disk.folders[self._key], self._disk.trees[tree], [path])
 
-    def reset(self, tree):
+    def reset(self, tree, keep_as=None):
         self.put_back(tree, self.changes(self._disk.tree(self._key), tree))
 
     def switch(self, old, new):

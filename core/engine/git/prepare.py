@@ -50,11 +50,10 @@ def for_a_new_run(checkout: Checkout, state: LoopState) -> Snapshot | None:
     ):
         known = state.checkout if state.branches else None
     else:
-        if contract.delivers and tree.exists:  # in case somebody has edited it by hand
-            checkout.snapshots.keep_latest(checkout.snapshots.take(None), "found")
         tree.remember(_OWNER, "")
         known = _start_of(checkout, state)
-        put_at(checkout, known, renews=True)
+        # Somebody may have edited it by hand.
+        put_at(checkout, known, renews=True, keep_as="found" if contract.delivers else None)
         _copy_given(contract, lambda name: tree.mirror.holds(name) and not _is_given(contract, name))
         return checkout.snapshots.keep_latest(known, "checkout") if contract.delivers or state.branches else None
     if contract.worktree:
@@ -76,7 +75,7 @@ def bring_into_line(journal: Journal, checkout: Checkout) -> None:
         _restore(checkout, journal.state)
 
 
-def put_at(checkout: Checkout, at: Snapshot, *, renews: bool) -> None:
+def put_at(checkout: Checkout, at: Snapshot, *, renews: bool, keep_as: str | None = None) -> None:
     """Make the tree hold that. `renews` also drops what earlier work did to its ignored files."""
     tree, source = checkout.tree, checkout.source
     if not tree.exists or (tree.is_linked and renews):
@@ -85,7 +84,7 @@ def put_at(checkout: Checkout, at: Snapshot, *, renews: bool) -> None:
     elif renews or _head(checkout.snapshots.take(None)) != _head(at):
         tree.move_head(at.head, at.branch)
         tree.follow(checkout.contract.own_paths)
-    checkout.snapshots.reset(at.tree)
+    checkout.snapshots.reset(at.tree, keep_as)
     if renews or not checkout.is_prepared:
         if source.snapshots.last is None:
             source.snapshots.take(None)
