@@ -165,7 +165,7 @@ class Snapshots(SnapshotReader):
             self._check_out(tree, "--stdin", "-z", paths=[path for path in paths if path in present])
 
     def reset(self, tree: str, keep_as: str | None = None) -> None:
-        """Make all files as the tree has them. Those that no snapshot holds stay. `keep_as` names a ref for what goes."""
+        """Make all files as the tree has them, but for those that no snapshot holds. `keep_as` keeps what goes."""
         now, self.last = self.take(None), None
         if now.tree != tree:
             if keep_as:

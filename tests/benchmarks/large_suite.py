@@ -24,7 +24,9 @@ def measure(tests):
         project.write("app.py", "")
         project.write("tests/test_cart.py", SUITE.format(tests))
         project.write("prd.json", stories(1))
-        runner = project.commit().spawn("run", "prd.json", "--verify", "python -m unittest discover -s tests", "--json")
+        runner = project.commit().launch(
+            "run", "prd.json", "--verify", "python -m unittest discover -s tests", "--json"
+        )
         peak = [0]
 
         def has_ended():

@@ -19,7 +19,6 @@ def python(project):
     project.write("calc.py", "def add(a, b): return a - b\n")
     project.write("tests/test_calc.py", "from calc import add\ndef test_add(): assert add(2, 3) == 5\n")
     project.write("pyproject.toml", '[project]\nname = "calc"\n\n[tool.pytest.ini_options]\ntestpaths = ["tests"]\n')
-    project.env["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
     return project.loop(verify="{run: python -m pytest -q, assets: [tests]}").commit()
 
 

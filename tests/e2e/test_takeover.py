@@ -62,7 +62,7 @@ def test_a_blocked_unit_can_be_finished_by_hand(project):
 def test_a_session_whose_terminal_is_closed_does_not_hold_the_loop(counter):
     process = counter.start(f"if [ $LOOPBOARD_TICK = 1 ]; then {HANG}; else {FIX}; fi")
     counter.pid()
-    session = counter.spawn("takeover", SHELL="sh")
+    session = counter.launch("takeover", SHELL="sh")
     counter.reaches("paused")
     session.kill()
     session.communicate()

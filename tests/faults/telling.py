@@ -106,6 +106,8 @@ class Telling:
         for folder in (self.project.root, self._scratch / "home/.local"):
             shutil.rmtree(folder, ignore_errors=True)
         shutil.copytree(self._scratch / "prepared", self.project.root, symlinks=True)
+        # Or the clock would decide whether git takes the copies for changed, and with that which steps a run has.
+        self.project.sh("git update-index -q --refresh || true")
 
 
 class WithGitHub(Telling):

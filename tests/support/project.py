@@ -83,11 +83,6 @@ def _may_fork(env):
     return is_ours and env["LANG"] == "C.UTF-8" and not any(name.startswith(("PYTHON", "LC_")) for name in env)
 
 
-def _result(code, out, err):
-    assert "Traceback (most recent call last)" not in err or "loopboard/" not in err, err
-    return Result(code, out, err)
-
-
 def _run_arguments(worker, flags, source):
     return ["run", *([source] if source else []), "--json", "--agent-cmd", worker, *flags]
 
@@ -107,6 +102,7 @@ class Project:
             "OUT": str(self.out),  # for what a worker wants to tell the test
             "LANG": "C.UTF-8",
             "GIT_CONFIG_NOSYSTEM": "1",
+            "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",  # loading our plugins would be a third of a project's test run
         }
         self._started = []
 
@@ -160,13 +156,17 @@ class Project:
         return self
 
     def cli(self, *args, stdin="", cwd=None, **env):
-        env = {**self.env, **env}
-        if not _may_fork(env):
-            return self.finish(self.spawn(*args, cwd=cwd, **env), stdin)
-        return _result(*warm.run([str(arg) for arg in args], cwd or self.root, env, stdin))
+        return self.finish(self.spawn(*args, stdin=stdin, cwd=cwd, **env))
 
-    def spawn(self, *args, cwd=None, **env):
-        """A real start, for a test that signals or kills the command."""
+    def spawn(self, *args, stdin="", cwd=None, **env):
+        if _may_fork({**self.env, **env}):
+            self._started.append(warm.Command(list(map(str, args)), cwd or self.root, {**self.env, **env}, stdin))
+        else:
+            self.launch(*args, cwd=cwd, **env).stdin.write(stdin)
+        return self._started[-1]
+
+    def launch(self, *args, cwd=None, **env):
+        """In a new interpreter, whose input stays open."""
         process = subprocess.Popen(
             ["loopboard", *map(str, args)],
             cwd=cwd or self.root,
@@ -180,9 +180,10 @@ class Project:
         self._started.append(process)
         return process
 
-    def finish(self, process, stdin="", seconds=120):
-        out, err = process.communicate(stdin, timeout=seconds)
-        return _result(process.returncode, out, err)
+    def finish(self, process, seconds=120):
+        out, err = process.communicate(timeout=seconds)
+        assert "Traceback (most recent call last)" not in err or "loopboard/" not in err, err
+        return Result(process.returncode, out, err)
 
     def run(self, worker, *flags, source=LOOP):
         return self.cli(*_run_arguments(worker, flags, source))

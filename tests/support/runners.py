@@ -156,7 +156,7 @@ RUNNERS["deno"] = Runner(
 def prepare(project, runner, *more):
     """`more` is what the test needs beyond its runner."""
     project.without_mutants().write(".gitignore", "node_modules\n__pycache__/\ntarget/\nCargo.lock\n")
-    project.env |= {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "npm_config_update_notifier": "false"}
+    project.env["npm_config_update_notifier"] = "false"
     project.env |= {"DENO_NO_UPDATE_CHECK": "1", "DO_NOT_TRACK": "1", "TURBO_NO_UPDATE_NOTIFIER": "1"}
     write(project, runner.files)
     for name in (*runner.needs, *more):

@@ -21,6 +21,5 @@ def write(project, files):
 
 
 def on_a_branch(project, files=OLD):
-    project.env["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"  # loading ours would be most of a test's time
     write(project, files).without_mutants().commit().sh("git switch -qc feature")
     return project

@@ -3,40 +3,64 @@
 Unlike a fork of the test process, a command has no threads, files or state of any test.
 """
 
+import atexit
 import gc
 import importlib
 import json
 import os
 import pkgutil
+import select
 import signal
 import subprocess
 import sys
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 
 _HANG = 120  # seconds
 _idle = []
 
 
-def run(args, cwd, env, stdin):
-    """The exit code, the output and the error output of `loopboard ARGS`."""
-    try:
-        server = _idle.pop()
-    except IndexError:
-        server = subprocess.Popen(
-            [sys.executable, "-P", __file__], env={"LANG": "C.UTF-8"}, stdin=subprocess.PIPE, stdout=subprocess.PIPE
-        )
-    with tempfile.TemporaryDirectory() as folder:
-        streams = [Path(folder, name) for name in ("in", "out", "err")]
-        streams[0].write_text(stdin)
-        order = {"args": args, "cwd": str(cwd), "env": env, "streams": streams}
-        server.stdin.write(json.dumps(order, default=str).encode() + b"\n")
-        server.stdin.flush()
-        code = int(server.stdout.readline())
-        _idle.append(server)
-        out, err = (stream.read_text(errors="replace") for stream in streams[1:])
-    assert code != -signal.SIGALRM, f"no end after {_HANG} seconds: {err[-5000:]}"
-    return code, out, err
+class Command:
+    """`loopboard ARGS`, with as much of `Popen` as the tests need."""
+
+    def __init__(self, args, cwd, env, stdin=""):
+        self.returncode, self._folder = None, tempfile.TemporaryDirectory()
+        self._streams = [Path(self._folder.name, name) for name in ("in", "out", "err")]
+        for stream, text in zip(self._streams, (stdin, "", ""), strict=True):
+            stream.write_text(text)
+        try:
+            self._server = _idle.pop()
+        except IndexError:
+            pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "bufsize": 0}
+            self._server = subprocess.Popen([sys.executable, "-P", __file__], env={"LANG": "C.UTF-8"}, **pipes)
+        order = {"args": args, "cwd": cwd, "env": env, "streams": self._streams}
+        self._server.stdin.write(json.dumps(order, default=str).encode() + b"\n")
+        self.pid = int(self._server.stdout.readline())
+
+    def poll(self, seconds=0):
+        if self.returncode is None and select.select([self._server.stdout], [], [], seconds)[0]:
+            self.returncode = int(self._server.stdout.readline())
+            _idle.append(self._server)
+        return self.returncode
+
+    def send_signal(self, number):
+        if self.poll() is None:
+            with suppress(ProcessLookupError):
+                os.kill(self.pid, number)
+
+    def terminate(self):
+        self.send_signal(signal.SIGTERM)
+
+    def kill(self):
+        self.send_signal(signal.SIGKILL)
+
+    def communicate(self, timeout=_HANG):
+        """The output and the error output, once it has ended."""
+        has_ended = self.poll(timeout) is not None
+        out, err = (stream.read_text(errors="replace") for stream in self._streams[1:])
+        assert has_ended, f"no end after {timeout} seconds: {err[-5000:]}"
+        return out, err
 
 
 def close():
@@ -66,7 +90,7 @@ def _be_the_command(args, cwd, env, streams):
     from loopboard.tui.cli import entry
 
     os.setsid()
-    signal.alarm(_HANG)
+    print(os.getpid(), flush=True)
     os.chdir(cwd)
     os.environ.clear()
     os.environ.update(env)
@@ -75,7 +99,16 @@ def _be_the_command(args, cwd, env, streams):
         with open(path, "ab" if number else "rb") as file:
             os.dup2(file.fileno(), number)
     sys.argv = ["loopboard", *args]
-    entry.main()
+    code = 0
+    try:
+        entry.main()
+    except SystemExit as leaving:
+        code = leaving.code or 0
+    # Python's own exit would take every module apart, which costs more than a short command does.
+    atexit._run_exitfuncs()
+    sys.stdout.flush()
+    sys.stderr.flush()
+    os._exit(code)
 
 
 if __name__ == "__main__":
