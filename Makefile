@@ -2,15 +2,21 @@
 UV := .tools/uv/bin/uv
 BIN := .venv/bin
 READY := .venv/.ready
+FAULTS := tests/faults tests/fuzz tests/simulation
+# Or every test process of every target would compile the project and its tests again.
+unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-tools test-real lint wheel conda check bench picture pins
+.PHONY: demo test test-faults test-tools test-real lint wheel conda check bench picture pins
 
 demo: $(READY)
 	$(BIN)/loopboard demo $(ARGS)
 
 test: $(READY)
 	@sh .ci/need tmux tmux
-	$(BIN)/pytest -n 4 -q -m 'not tools' $(ARGS)
+	$(BIN)/pytest -n 4 -q -m 'not tools' $(addprefix --ignore=,$(FAULTS)) $(ARGS)
+
+test-faults: $(READY)
+	$(BIN)/pytest -n 4 -q -m 'not tools' $(FAULTS) $(ARGS)
 
 test-tools: $(READY)
 	@sh .ci/need tmux tmux
@@ -33,7 +39,7 @@ wheel: $(UV)
 conda:
 	bash .ci/try-conda
 
-check: lint test test-tools test-real wheel conda
+check: lint test test-faults test-tools test-real wheel conda
 
 bench: $(READY)
 	PYTHONPATH=tests $(BIN)/python -m benchmarks $(ARGS)

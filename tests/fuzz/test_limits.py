@@ -7,6 +7,7 @@ from pathlib import Path
 import psutil
 import pytest
 
+from loopboard.core.model import patterns
 from support import forked
 from support.project import FIX, LOOP
 
@@ -81,7 +82,8 @@ def test_a_ledger_line_without_end_is_damage(counter):
     assert result.code == 2 and "ledger.jsonl:" in result.err and "128 MiB" in result.err
 
 
-def test_a_score_pattern_that_backtracks_without_end_is_given_up(project):
+def test_a_score_pattern_that_backtracks_without_end_is_given_up(project, monkeypatch):
+    monkeypatch.setattr(patterns, "PATIENCE", 0.1)
     check = f"echo {'a' * 200}!; sh tests/check.sh"
     score = "{pattern: '(a|aa)+$', direction: lower-better}"
     project.counter(verify=f"{{run: {check}, assets: [tests], score: {score}}}").commit()
