@@ -112,6 +112,7 @@ class Unit(Record, frozen=True):
     revision: str = ""  # what asked for it, if it is no part of the source: a gate, a red check or a review
     issue: str = ""  # its story's, as `#N` or a URL, on the story's last task
     screen: str = ""  # where its mock-up belongs, from the target. If none is there, drafts are made first
+    is_built: bool = False  # the plan has its work ticked, so that only `asks_after` is left
 
     def stage_with(self, lanes: bool) -> int:
         return self.wave if lanes and self.wave is not None else self.stage

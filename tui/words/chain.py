@@ -69,7 +69,7 @@ def more_units(number: int, shown: int) -> Line:
 
 
 def _details(run: Run, unit: Unit) -> Iterator[str]:
-    if is_manual(unit):
+    if is_manual(unit) or (unit.is_built and not run.standings[unit.id].failure):
         yield "for you: no worker gets it, and you are asked when its turn comes"
         return
     yield from (f"check: {check.label}".replace("\n", "\n           ") for check in run.checks_of(unit))

@@ -6,7 +6,7 @@ from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from loopboard.core.formats.plans import headings, manual
+from loopboard.core.formats.plans import manual
 from loopboard.core.formats.plans.document import Document, Edit
 from loopboard.core.formats.plans.markdown import Item, Outline
 from loopboard.core.model.contract import Unit
@@ -46,9 +46,9 @@ class Box:
 def find(document: Document, outline: Outline) -> list[Box]:
     found = []
     depths: dict[int, int] = {}
-    in_manual_section = headings.directly_under(outline, manual.HEADING, [item.start for item in outline.items])
+    manual_lines = manual.sections(outline)
     manual_until = 0  # the end of the last box for a person, since those within it are for them too
-    for item, is_listed_as_manual in zip(outline.items, in_manual_section, strict=True):
+    for item in outline.items:
         depth = depths[id(item.parent)] if item.parent else 0
         first, *rest = item.text.split("\n")
         match = _BOX.match(first)
@@ -66,7 +66,7 @@ def find(document: Document, outline: Outline) -> list[Box]:
             words.append(line)
         offset = document.starts[item.start] + brackets.start(1)
         text = " ".join(plain(" ".join(words)).split())
-        if is_listed_as_manual or manual.is_step(text):
+        if item.start in manual_lines or manual.is_step(text):
             manual_until = max(manual_until, item.end)
         found.append(Box(item, offset, brackets[1], bool(match[2]), text, len(words), depth, item.start < manual_until))
     return found
@@ -86,6 +86,12 @@ def for_a_person(boxes: Iterable[Box]) -> tuple[str, ...]:
     """What the user must confirm before a mark ticks these."""
     texts = [box.text for box in boxes if box.manual]
     return ("; ".join(texts),) if texts else ()
+
+
+def only_a_person_is_left(boxes: Sequence[Box]) -> bool:
+    """There was work, and all of it is ticked."""
+    work = [box for box in boxes if not box.manual]
+    return bool(work) and all(box.ticked for box in work) and not all(box.ticked for box in boxes)
 
 
 def detail(outline: Outline, spans: Sequence[range], boxes: Sequence[Box]) -> str:

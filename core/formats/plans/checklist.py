@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from loopboard.core.formats.plans import boxes, execplan, folders, headings, limits, listfile
+from loopboard.core.formats.plans import boxes, execplan, folders, headings, limits, listfile, manual
 from loopboard.core.formats.plans.boxes import Box
 from loopboard.core.formats.plans.document import Document
 from loopboard.core.formats.plans.listfile import ListFile, Task
@@ -15,11 +15,12 @@ from loopboard.core.model.errors import BadInput
 _PLACES = ("specs/*/tasks.md", ".kiro/specs/*/tasks.md", "openspec/changes/*/tasks.md", *folders.LIST_NAMES)
 _MAYBE = ("PLAN.md", "TODO.md")  # often prose
 _LABEL = re.compile(
-    r"(?P<bold>\*\*)?\[?(?P<label>T-?\d+(?:\.\d+)*[a-z]?|CHK\d+|\d+(?:\.\d+)+[a-z]?|\d+(?=\.)"
-    r"|[A-Z]{1,6}\d*(?:[.-]\d+)+(?:-?[a-z])?(?=\** ?:)|[A-Z]{1,3}\d+(?:-\d{1,3})+(?:-?[a-z])?)"
-    r"\]?[.:]?(?P<end>\*\*)? ?:?\s+(?:[-–—]\s+)?(?=\S)"
+    r"(?P<bold>\*{1,3}|_{1,2}|`)?\[?(?P<label>T-?\d+(?:\.\d+)*[a-z]?|CHK\d+|\d+(?:\.\d+)+[a-z]?|\d+(?=\.)"
+    r"|[A-Z]{1,6}\d*(?:[.-]\d+)+(?:-?[a-z])?(?=[*_`]* ?[:：])|[A-Z]{1,3}\d+(?:-\d{1,3})+(?:-?[a-z])?)"
+    r"\]?[.:：]?(?P<end>(?P=bold))? ?[:：]?(?:\s+|(?<=：))(?:[-–—]\s+)?(?=\S)"
 )
 _TAGS = re.compile(r"(?:\[(?:P|US\d+)\]\s+)*")
+_PHASE = re.compile(r"\W*(?:phase|stage|milestone) \w{1,4}\b", re.I)
 _CRITERIA = re.compile(r"criteria|definition of done", re.I)
 _UNINDENTED = re.compile(r"^[-*+] \[[ xX]\]", re.M)
 
@@ -65,10 +66,13 @@ def _task(family: list[Box]) -> Task:
     if match := _LABEL.match(title):
         label, title = match["label"], title[match.end() :]
         if match["bold"] and not match["end"]:
-            title = title.replace("**", "", 1)
+            title = title.replace(match["bold"], "", 1)
     tags = _TAGS.match(title)
     title = _TAGS.sub("", title, count=1) or title
     required = [own, *(box for box in family[1:] if not box.optional)]
+    # A box is work in itself, unless it only names a phase, or a check.
+    holds_only_checks = len(family) > 1 and all(box.manual for box in family[1:])
+    is_manual = own.manual or (holds_only_checks and manual.names_no_work(title, has_text=not _PHASE.match(title)))
     return Task(
         label,
         title,
@@ -79,6 +83,8 @@ def _task(family: list[Box]) -> Task:
         own.ticked,
         own.optional,
         parallel=bool(tags and "[P]" in tags[0]),
+        is_manual=is_manual,
+        is_built=not own.ticked and boxes.only_a_person_is_left(required[1:]),
     )
 
 

@@ -5,11 +5,16 @@ import re
 from loopboard.core.formats.plans.markdown import Outline
 from loopboard.core.model.text import plain
 
-_PROGRESS = re.compile(r"^[\W\d_]*progress[\W_]*(?:\(.*)?$", re.I)
-_VALIDATION = re.compile(r"^[\W\d_]*validation (?:and|&|/) acceptance", re.I)
-_OWN_SECTIONS = re.compile(rf"{_VALIDATION.pattern}|^[\W\d_]*(?:decision log|surprises (?:and|&) discoveries)", re.I)
+_TITLED = r"(?:^[\W\d_]*|[(（])(?:{})[\W_]*(?:[(（].*)?$"  # a translation may come before or after it
+_PROGRESS = re.compile(_TITLED.format("progress|진행 ?상황"), re.I)
+_BOTH = r"validation (?:and|&|/) acceptance\b.*|검증 ?(?:및|과) ?(?:수용|인수).*"
+_VALIDATION = re.compile(_TITLED.format(f"{_BOTH}|validation|acceptance(?: criteria)?"), re.I)
+_OWN_SECTIONS = re.compile(
+    _TITLED.format(rf"{_BOTH}|(?:decision log|surprises (?:and|&) discoveries|outcomes (?:and|&) retrospective).*"),
+    re.I,
+)
 _TIME = r"(?:[T ,]{1,2}[\dHMX]{1,2}:[\dHMX:.]{2,12} ?(?:[AP]M ?)?(?:Z|[A-Z]{2,5}\b)? ?(?:[+-][\d:]{1,5})?| UTC|Z)?"
-_DATE = rf"[\dY]{{4}}-[\dMX]{{2}}-[\dDX]{{2}}{_TIME}"
+_DATE = rf"[\dY]{{4}}[-/.][\dMX]{{2}}[-/.][\dDX]{{2}}{_TIME}"
 _TIMESTAMP = re.compile(rf"[*_`]{{0,2}}(?:[(\[]{_DATE}[^()\[\]]{{0,200}}[)\]]|{_DATE})[*_`]{{0,2}}[\s:—–-]+(?=\S)")
 
 
@@ -20,7 +25,8 @@ def progress(outline: Outline) -> set[int]:
 
 
 def criteria(outline: Outline) -> tuple[str, ...]:
-    return _boxes(outline, outline.lines_of(_VALIDATION)) if progress(outline) else ()
+    tasks = progress(outline)
+    return _boxes(outline, outline.lines_of(_VALIDATION) - tasks) if tasks else ()
 
 
 def no_tasks(outline: Outline) -> set[int]:

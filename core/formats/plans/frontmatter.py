@@ -14,6 +14,7 @@ from loopboard.core.formats.plans.document import Document
 from loopboard.core.model.errors import BadInput
 from loopboard.core.model.text import plain
 
+_BLANK = re.compile(r"(?:<!--.*-->)?")  # Cursor writes the id of a plan above it, in a comment
 _KEY = re.compile(r"([A-Za-z_][\w-]*)\s*:(.*)")
 
 
@@ -43,7 +44,7 @@ class Frontmatter:
 
 def span(lines: Sequence[str]) -> range:
     """Its lines, with both rules. Empty if there is none."""
-    start = next((index for index, line in enumerate(lines) if line.strip()), 0)
+    start = next((index for index, line in enumerate(lines) if not _BLANK.fullmatch(line.strip())), 0)
     if lines[start].strip() != "---":
         return range(0)
     end = next((index for index in range(start + 1, len(lines)) if lines[index].rstrip() in ("---", "...")), start)

@@ -40,6 +40,7 @@ _PHASE = re.compile(
 )
 _VALIDATION = re.compile(r"^\W*validation commands?\b", re.I)
 _OVERVIEW = re.compile(r"^\W*(?:overview|goal|summary|objective)\W*$", re.I)
+_WRAPPER = re.compile(r"(`{3,}|~{3,}) ?(?:md|markdown)", re.I)
 _SHARED_LINES, _SHARED_CHARACTERS = 80, 4000  # of the text of a group, which each of its units carries
 _PROGRESS = re.compile(r"[\W_]+|\b(?:done|completed?|partial|in progress)\b", re.I)
 
@@ -58,14 +59,12 @@ class Task:
     heading: HeadingMark | None = None  # where the mark goes, if it has no boxes
     remarks: str = ""  # its notes, where the rest of its text is its goal
     above: tuple[range, ...] = ()  # the opening lines of the task headings that are only its groups
+    is_manual: bool = False  # all of it is for a person
+    is_built: bool = False  # its work is ticked, and boxes for a person are not
 
     @property
     def start(self) -> int:
         return self.spans[0].start
-
-    @property
-    def is_manual(self) -> bool:
-        return bool(self.boxes) and all(box.manual for box in self.boxes)
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,7 +75,16 @@ class _Place:
 
 
 def outline_of(document: Document) -> Outline:
-    return markdown.outline(document.lines, document.path, frontmatter.span(document.lines).stop)
+    return markdown.outline(_unwrapped(document.lines), document.path, frontmatter.span(document.lines).stop)
+
+
+def _unwrapped(lines: list[str]) -> list[str]:
+    """A model's answer is often saved with the fence that it came in, as the rules for an ExecPlan ask of it."""
+    filled = [at for at, line in enumerate(lines) if line.strip()]
+    opening = _WRAPPER.fullmatch(lines[filled[0]].strip()) if filled else None
+    if not opening or lines[filled[-1]].strip() != opening[1]:
+        return lines
+    return ["" if at in (filled[0], filled[-1]) else line for at, line in enumerate(lines)]
 
 
 class ListFile(ABC):
@@ -111,7 +119,8 @@ class ListFile(ABC):
                 marks=(task.marked,) if task.heading else boxes.marks(task.boxes),
                 statuses=(task.heading.status.value,) if task.heading and task.heading.status else (),
                 optional=task.optional,
-                asks_after=boxes.for_a_person(task.boxes if task.is_manual else task.required),
+                asks_after=_asks(task),
+                is_built=task.is_built,
                 independent=task.parallel,
                 files=scope.mentioned(task.goal) if task.parallel else (),
                 after=_named_before(task, starts) if task.parallel else (),
@@ -147,6 +156,12 @@ def _survey(kind: ListFile, document: Document) -> tuple[Outline, list[Task], li
     outline, tasks = kind.tasks(document)
     places = _places(outline, tasks)
     return outline, tasks, places, _ids(tasks, places)
+
+
+def _asks(task: Task) -> tuple[str, ...]:
+    if not task.is_manual:
+        return boxes.for_a_person(task.required)
+    return boxes.for_a_person(task.boxes) or (one_line(task.goal.replace("\n\n", ". ", 1), limits.LONGEST_CONTEXT),)
 
 
 def _outside(outline: Outline, tasks: Sequence[Task]) -> str:

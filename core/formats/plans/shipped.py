@@ -11,12 +11,17 @@ from loopboard.core.formats.plans.markdown import Outline
 from loopboard.core.model.contract import Unit
 
 _WORK = r"(?:work|phases?|milestones?|stages?|tasks?|steps?|features|items|implementation|project|plan)"
+_OVER = r"(?:shipped|completed|done|finished|delivered|archived|released|implemented)"
+_WHEN = r"(?: (?:(?:in|on|as of|up to) |v?\d).*|[\W_]*(?:[(—–:]| - ).*)"
 _HEADING = re.compile(
-    r"^[\W\d_]*(?:(?:what(?:['’]s| is| has been| was)? |already |previously |recently )?"
-    rf"(?:shipped|completed|done|finished|delivered|archived)(?: {_WORK})?(?: so far)?|(?:{_WORK} )?history"
-    rf"|{_WORK} (?:shipped|completed|done)|(?:past|previous) {_WORK})[\W_]*(?:[(—–].*)?$",
+    r"[\W\d_]*(?:appendix(?: \w)?\W+)?(?:(?:(?:what(?:['’]s| is| has been| was)? |already |previously |recently )?"
+    rf"{_OVER}(?: (?:and|&|/) {_OVER})?(?: {_WORK})?(?: so far)?|{_WORK} {_OVER}|(?:past|previous) {_WORK}"
+    rf"|(?:배포 ?|출시 ?)?완료[된한]?(?: ?(?:작업|단계|항목|기능|내역))?){_WHEN}?"
+    rf"|(?:(?:{_WORK} |release )?history|archive|change ?log|(?:변경 ?|작업 ?)?이력|히스토리)"
+    r"(?:[\W_]*[(—–].*)?)[\W_]*$",
     re.I,
 )
+_NOT_YET = re.compile(r"\b(?:part(?:ial)?ly|partial|not|none|when|in progress|remaining|next|planned)\b", re.I)
 
 
 def finished(
@@ -40,6 +45,10 @@ def finished(
     )
 
 
+def _says_so(heading: str) -> bool:
+    return bool(_HEADING.match(heading)) and not _NOT_YET.search(heading)
+
+
 def _phases(outline: Outline) -> set[int]:
     """Only numbered headings count. A plain open box under "History" may well be work on a feature of that name."""
     title = outline.headings[0] if outline.headings and outline.headings[0].level == 1 else None
@@ -47,7 +56,7 @@ def _phases(outline: Outline) -> set[int]:
     section_end = phase_end = 0
     for heading in outline.headings:
         if heading.start >= section_end:
-            section_end = heading.end if heading is not title and _HEADING.search(heading.text[:200]) else 0
+            section_end = heading.end if heading is not title and _says_so(heading.text[:200]) else 0
         elif heading.start >= phase_end and headings.parse(heading):
             phase_end = heading.end
             lines.update(range(heading.start, heading.end))

@@ -2,10 +2,21 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
-from loopboard.core.formats.plans import boxes, execplan, folders, heading_marks, headings, limits, listfile, notes
+from loopboard.core.formats.plans import (
+    boxes,
+    execplan,
+    folders,
+    heading_marks,
+    headings,
+    limits,
+    listfile,
+    manual,
+    notes,
+)
 from loopboard.core.formats.plans.boxes import Box
 from loopboard.core.formats.plans.document import Document
 from loopboard.core.formats.plans.headings import Kind, Numbered
@@ -17,6 +28,9 @@ from loopboard.core.model.text import plain
 _PLACES = ("docs/plans/*.md", "docs/superpowers/plans/*.md", ".claude/plans/*.md", "PLAN.md")
 _HINT = re.compile(rf"(?:{'|'.join(headings.KINDS)})\s|###", re.I)
 _QUOTES_A_BOX = re.compile(r"(?<![\w\]])\[[ xX]\]")
+_NO_WORK = re.compile(
+    r"^\W*+(?:$|(?:status|depends(?: on)?)\W{0,3}:)|:[*_\s]{0,4}$", re.I
+)  # a rule, a label or a lead-in
 
 
 class Tasks(ListFile):
@@ -52,6 +66,9 @@ class Tasks(ListFile):
         limits.at_most(limits.MOST_UNITS, len(found), "units", document.path)
         starts = [each.heading.start for each in found]
         hidden, aside = outline.hidden(), notes.sections(outline)
+        for_a_person = manual.sections(outline)
+        no_text = for_a_person | {heading.start for heading in outline.headings}
+        no_text |= {line for box in every if box.manual for line in range(box.item.start, box.item.end)}
         tasks: list[Task] = []
         groups: list[tuple[Numbered, range]] = []
         for index, each in enumerate(found):
@@ -63,8 +80,20 @@ class Tasks(ListFile):
                 groups.append((each, spans[0]))
                 continue
             above = tuple(span for _, span in groups)
-            tasks.append(_boxed(each, own, spans, above) if own else _bare(document, each, above, hidden, aside))
+            if own:
+                task = _boxed(each, own, spans, above)
+                text = (outline.lines[line] for span in spans for line in span if line not in no_text)
+                is_manual = all(box.manual for box in own) and manual.names_no_work(
+                    task.title, has_text=_says_more(text)
+                )
+            else:
+                task, is_manual = _bare(document, each, above, hidden, aside), each.heading.start in for_a_person
+            tasks.append(replace(task, is_manual=is_manual))
         return outline, tasks
+
+
+def _says_more(lines: Iterable[str]) -> bool:
+    return any(not (_NO_WORK.search(line) or notes.is_note(line)) for line in lines)
 
 
 def _required(own: Sequence[Box]) -> Sequence[Box]:
@@ -91,7 +120,8 @@ def _boxed(section: Numbered, own: Sequence[Box], spans: tuple[range, ...], abov
     needed = _required(own)
     done = all(box.ticked for box in needed)
     goal = f"{headline}\n\n{boxes.quoted(box for box in own if not box.manual)}"
-    return Task(section.id, title, goal, spans, boxes.persons_last(own), needed, done, above=above)
+    is_built = boxes.only_a_person_is_left(needed)
+    return Task(section.id, title, goal, spans, boxes.persons_last(own), needed, done, above=above, is_built=is_built)
 
 
 def _bare(document: Document, section: Numbered, above: tuple[range, ...], hidden: set[int], aside: set[int]) -> Task:

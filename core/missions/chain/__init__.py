@@ -86,7 +86,7 @@ class Chain(Mission):
         standing = run.standings[unit.id]
         if standing.replays:
             return Decision((replace(standing, lands=standing.replays, replays=None),))
-        if is_manual(unit):
+        if is_manual(unit) or (unit.is_built and not standing.failure):  # after a no, a worker gets the note
             text = f"This step is for you, and no worker gets it: {' '.join(unit.asks_after).rstrip('.')}. Is it done?"
             gate = gates.checkpoint(state, unit, text, "It is marked as done, and the chain goes on.")
             waiting = replace(standing, status=UnitStatus.AWAITING_APPROVAL, gate=gate, earned=UnitStatus.DONE)
@@ -184,7 +184,7 @@ def _is_proven_in(run: Run, lane: int | None) -> bool:
 
 def _how_it_ended(run: Run) -> str:
     worked = {tick.unit for tick in run.ticks if tick.number or tick.brings}
-    worked |= {unit.id for unit in run.contract.plan.units if is_manual(unit) and not unit.marked}
+    worked |= {unit.id for unit in run.contract.plan.units if (is_manual(unit) or unit.is_built) and not unit.marked}
     words = [
         "done before" if standing.status is UnitStatus.DONE and unit not in worked else standing.status
         for unit, standing in run.standings.items()

@@ -42,6 +42,7 @@ NEEDS_A = chain(A, unit("b", needs=("a",)))
 VERIFIED = chain(unit("a", Check("suite", project_wide=True)), verify=("suite",))
 NO_CHECK = chain(unit("a", checks=()), B)
 LOOK_BEFORE, LOOK_AFTER = chain(unit("a", asks_before=("Which?",))), chain(unit("a", asks_after=("Look",)))
+BUILT_BEFORE = chain(unit("a", asks_after=("Look",), is_built=True))
 NOTHING_NEEDED = tick(files=[], claim=Claim.PASS)
 ESCALATES, UNVALIDATED = tick(claim=Claim.IMPLEMENTATION_ESCALATE), tick(claim=Claim.VALIDATION_BLOCKED)
 writes_tests = partial(tick, seen={"wrote_tests": True})
@@ -232,4 +233,13 @@ def test_ordered(steps, expected):
     case("a failed login", [TRIED, NO_LOGIN], ending=R.STALLED, attempts=0),
 )
 def test_ending(steps, expected):
+    assert play(steps).facts(expected) == expected
+
+
+@table(
+    case("no worker gets it", [BUILT_BEFORE], gates=[G.CHECKPOINT], next=None),
+    case("a yes finishes it", [BUILT_BEFORE, YES], status=U.DONE, attempts=0),
+    case("after a no it is work", [BUILT_BEFORE, NO, retry("a")], next=(T.CHECKS_BEFORE_WORK, "a")),
+)
+def test_a_unit_with_only_a_persons_boxes_left(steps, expected):
     assert play(steps).facts(expected) == expected

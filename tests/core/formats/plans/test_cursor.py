@@ -48,6 +48,13 @@ def test_a_mark_sets_the_status_however_the_todo_is_written(desk, before, after,
     assert (desk.root / NAME).read_bytes() == before
 
 
+def test_the_comment_with_the_plans_id_may_stand_above_the_frontmatter(desk):
+    text = f"<!-- 5f0c1d2e-7a41 -->\n{CURSOR}"
+    units = desk.load(NAME, text)
+    desk.mark(units[2])
+    assert (desk.kind, desk.text(NAME)) == ("cursor", text.replace('"in_progress"', '"completed"'))
+
+
 def test_phases_run_in_order_and_a_todo_that_is_listed_twice_is_one_unit(desk):
     def todo(name, content):
         return f"{{id: {name}, content: {content}, status: pending}}"

@@ -29,12 +29,35 @@ def test_an_execplan_gives_the_boxes_under_progress(desk):
         "**(2026-03-01 22:04 -04:00)** ",
         "(2026-03-01, `2891032c`, `ba6df590`, `eb76034b`) ",
         "(YYYY-MM-DD HH:MMZ) ",
+        "(2026/03/01 13:00) ",
     ],
 )
 def test_a_timestamp_changes_no_unit_of_an_execplan(desk, stamp):
     before = desk.load("plan.md", EXECPLAN)
     after = desk.load("plan.md", EXECPLAN.replace("[ ] Pick", f"[x] {stamp}Pick"))
     assert [(u.id, u.title, u.terms) for u in after] == [(u.id, u.title, u.terms) for u in before]
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "## {0}（进度）\n- [ ] (2026-03-01) Pick\n## 验收（{1}）\n- [ ] It is full\n",
+        "## 진행 상황\n- [ ] Pick\n## 검증 및 수용\n- [ ] It is full\n",
+        "## {0}\n- [ ] Pick\n## Outcomes & Retrospective\n## Acceptance Criteria\n- [ ] It is full\n",
+        "```md\n# Orchard\n## {0}\n- [ ] Pick\n## {1}\n- [ ] It is full\n```\n",
+    ],
+)
+def test_other_forms_of_an_execplan(desk, form):
+    text = form.format("Progress", "Validation and Acceptance")
+    [unit] = desk.load("plan.md", text)
+    assert (unit.title, unit.group_criteria, desk.warnings) == ("Pick", ("It is full",), "")
+    desk.mark(unit)
+    assert desk.text("plan.md") == text.replace("[ ]", "[x]", 1)
+
+
+@pytest.mark.parametrize("text", ["__P2-1: Dig__", "*P2-1: Dig*", "***P2-1: Dig***", "`P2-1` Dig", "**P2-1：Dig**"])
+def test_an_id_in_any_emphasis_leaves_a_plain_title(desk, text):
+    assert [(u.id, u.title) for u in desk.load("plan.md", f"- [ ] {text}\n")] == [("P2-1", "Dig")]
 
 
 def test_other_boxes_of_an_execplan_are_named_and_a_progress_heading_alone_makes_none(desk):
@@ -54,6 +77,16 @@ def test_other_boxes_of_an_execplan_are_named_and_a_progress_heading_alone_makes
         ("3.4 Manually verify that it prints", True),
         ("[HUMAN] Sign the lease", True),
         ("Human review", True),
+        ("Perform manual browser testing on iOS", True),
+        ("Manual verification steps", True),
+        ("Verify manually that it prints", True),
+        ("Check the layout (manual)", True),
+        ("Ask the user to confirm the colours", True),
+        ("User acceptance testing", True),
+        ("수동 검증: 로그인", True),
+        ("수동 검증 화면 추가", False),
+        ("Add a backup trigger (manual)", False),
+        ("Test that rows can be added manually", False),
         ("Write the user manual", False),
         ("Add manual verification of addresses", False),
         ("Manual review queue for flagged orders", False),
@@ -72,6 +105,45 @@ def test_a_step_for_a_person_waits_for_the_work_above_it_in_its_phase(desk):
     text = "## Phase 1\n- [ ] T1 a\n## Phase 2\n- [ ] T2 b\n- [ ] T3 c\n### Manual testing\n- [ ] T4 d\n- [ ] T5 e\n"
     units = desk.load("plan.md", text)
     assert [(u.id, u.needs) for u in units if is_manual(u)] == [("T4", ("T2", "T3")), ("T5", ("T2", "T3"))]
+
+
+BOXES, TASK, PHASE = "## Work\n- [ ] Dig\n\n", "### Task 1: Dig\n- [ ] Do it\n", "## Phase 1: Dig\nDeep.\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "whose"),
+    [
+        (f"{BOXES}## Phase 2: Manual Testing\n- [ ] Open it\n", "person"),
+        (f"{BOXES}## Manual verification\n### Phone\n- [ ] Open it\n", "person"),
+        (f"{BOXES}## 수동 테스트\n- [ ] 열기\n", "person"),
+        (f"{BOXES}**Manual verification:**\n\n- [ ] Open it\n", "person"),
+        (f"{BOXES}- Manual checks:\n  - [ ] Open it\n", "person"),
+        (f"{BOXES}- [ ] Phase 2: Release\n  - [ ] Manually check it\n", "person"),
+        (f"{BOXES}- [ ] Final verification\n  - [ ] Manually check it\n", "person"),
+        (f"{TASK}### Task 2: Manual QA on a phone\n- [ ] Open it\n", "person"),
+        (f"{TASK}### Task 2: Release\nBefore we ship:\n- [ ] Manually check it\n\n---\n", "person"),
+        (f"{TASK}### Task 2: Sign-off\nIt takes an hour.\n- [ ] Human review\n", "person"),
+        (f"{PHASE}## Phase 2: Manual verification\nOpen it.\n", "person"),
+        (f"{TASK}### Task 2: Sow\n- [x] Do it\n- [ ] Manually check it\n", "built"),
+        (f"{BOXES}- [ ] Sow\n  - [x] Do it\n  - [ ] Manually check it\n", "built"),
+        (f"{PHASE}## Phase 2: Rows\nSow them.\n### Manual Verification\n- [ ] Open it\n", "both"),
+        (f"{TASK}### Task 2: Add a fence\n- [ ] Manually check it\n", "both"),
+        (f"{BOXES}- [ ] Sow\n  - [ ] Manually check it\n", "both"),
+        (f"{BOXES}## Phase 2: Manual approval for refunds\n- [ ] Sow\n", "worker"),
+        (f"{BOXES}Manual testing:\n- [ ] Open it\n\n- [ ] Sow\n", "worker"),
+        ("# Manual review\n## Queue\n- [ ] Sow\n", "worker"),
+        (f"## Manual testing\nLater.\n{TASK}", "worker"),
+    ],
+)
+def test_whose_a_phase_is(desk, text, whose):
+    *_, unit = before = desk.load("plan.md", text)
+    found = "person" if is_manual(unit) else "built" if unit.is_built else "both" if unit.asks_after else "worker"
+    assert found == whose
+    desk.mark(unit)
+    after = desk.read("plan.md")
+    assert after[-1].marked and [each.terms for each in after] == [each.terms for each in before]
+    desk.unmark(unit)
+    assert desk.text("plan.md") == text
 
 
 PHASES = """\
@@ -114,6 +186,14 @@ SHIPPED = "# Orchard\n\n## Next\n\n### Phase C: Pick\n\n## {}\n\n### Phase A —
     ("heading", "finished"),
     [
         *((text, True) for text in ("Shipped", "✅ Completed phases", "History", "3. Done (2026)", "What's shipped")),
+        *(
+            (text, True)
+            for text in ("Shipped in v1.2", "Completed - March", "Archive", "Already implemented", "완료된 작업")
+        ),
+        *(
+            (text, False)
+            for text in ("Shipped (partially)", "Done when", "Search history", "History: undo", "완료 기준")
+        ),
         *((text, False) for text in ("Not done", "Definition of done", "Complete the orchard", "Order history page")),
     ],
 )
