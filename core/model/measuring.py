@@ -1,6 +1,6 @@
 """Telling a gain from noise. It is given a way to take one reading, and decides how many to take, and of what.
 
-A noisy score is read in pairs, one of the work and one of the best files, so that a busy machine slows both alike.
+A gain is read in pairs, one of the work and one of the best files, so that a busy machine slows both alike.
 """
 
 from collections.abc import Awaitable, Callable, Sequence
@@ -10,7 +10,7 @@ from statistics import median
 
 from loopboard.core.model.record import Record
 
-_AGREEING = 3  # equal readings show that a score does not vary
+_AGREEING = 3  # equal readings suggest that a score does not vary
 _LEARNING = 5  # readings of one that does
 _FEWEST_PAIRS, _CLEAR = 3, 2  # so many do if the two sides are apart by twice the spread of any
 _PAIRS_APART = 6  # so many do if the two sides are apart at all, as they are by chance once in 924
@@ -47,18 +47,11 @@ async def learn(read: Read, side: Side) -> tuple[float, ...]:
     return tuple(readings)
 
 
-async def compare(
-    read: Read, best: float, known: Sequence[float], *, lower_is_better: bool, in_turn: bool = False
-) -> Measurement:
-    """`known` are the readings that `best` came from. `in_turn` reads the best files even if those do not vary."""
+async def compare(read: Read, best: float, known: Sequence[float], *, lower_is_better: bool) -> Measurement:
+    """`known` are the readings that `best` came from. That they agree can rule a gain out, but never in."""
     sign, ours, theirs = -1 if lower_is_better else 1, [await read(Side.WORK)], list[float]()
-    if not varies(known):
-        lead = sign * (ours[0] - best)
-        if 0 < lead < 2.5 * 10.0 ** -_decimals([best, *ours]):  # rounding can hide that much noise
-            ours += [await read(Side.WORK) for _ in range(_AGREEING - 1)]
-        if lead <= 0 or not (in_turn or varies(ours)):
-            return Measurement(ours[0], tuple(ours), is_gain=lead > 0)
-        ours = [await read(Side.WORK)]  # the first was good luck, or it would not have got here
+    if not varies(known) and sign * (ours[0] - best) <= 0:
+        return Measurement(ours[0], tuple(ours))
     theirs.append(await read(Side.BEST))
     while (is_gain := _verdict([sign * it for it in ours], [sign * it for it in theirs], _spread(known))) is None:
         # The two take turns to go first, since the second of a pair may find the caches warm.

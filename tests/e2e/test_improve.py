@@ -54,7 +54,7 @@ def test_only_a_gain_with_green_checks_is_kept_and_the_next_worker_is_told_the_r
     assert history(scored) == ["100", "80", "60"] and scored.sh("git status --porcelain") == ""
     prompt = scored.said("prompt")
     assert "the best score so far, 80" in prompt and [said for said in misses.values() if said not in prompt] == []
-    assert len(scored.said("runs").split()) == 3 + 7  # to set the mark, and once for each tick that is worth it
+    assert len(scored.said("runs").split()) == 3 + 4 + 3 * 6  # for the mark, the misses, and what looks like a gain
 
 
 def test_without_a_gain_it_stalls_whatever_ends_it(scored):
@@ -127,8 +127,9 @@ def test_an_abort_leaves_the_best_files_and_no_half_done_try(scored, place):
     assert (scored.read("n"), scored.has("broken")) == ("80\n", False)
 
 
-def test_an_abort_after_a_crash_delivers_no_try_either(scored):
-    scored.kill_during(tries(80, f"echo 5 > n; touch broken; {HANG}"), *FASTER, source=None)
+@pytest.mark.parametrize("place", [(), ("--in-checkout",)])
+def test_an_abort_after_a_crash_leaves_no_try_either(scored, place):
+    scored.kill_during(tries(80, f"echo 5 > n; touch broken; {HANG}"), *FASTER, *place, source=None)
     assert scored.cli("abort").code == 0
     assert (scored.read("n"), scored.has("broken")) == ("80\n", False)
 
@@ -185,6 +186,15 @@ def test_a_loop_with_a_score_that_stops_early_leaves_its_best_files(scoring_loop
     assert "The best score so far is 64, from tick 1" in scoring_loop.said("prompt")
     if "--worktree" in place:
         assert "loopboard merge" in result.err and scoring_loop.cli("merge", "--yes").code == 0
+    assert (scoring_loop.read("n"), scoring_loop.has("litter")) == ("64\n", False)
+
+
+@pytest.mark.parametrize("place", [(), ("--in-checkout",), ("--worktree",)])
+def test_it_also_does_if_it_is_aborted_with_no_runner(scoring_loop, place):
+    scoring_loop.kill_during(tries(64, "echo 88 > n; touch litter", f"echo 99 > n; {HANG}"), *place)
+    assert scoring_loop.cli("abort").code == 0 and "the files of tick 1" in scoring_loop.cli("report").out
+    if "--worktree" in place:
+        assert scoring_loop.cli("merge", "--yes").code == 0
     assert (scoring_loop.read("n"), scoring_loop.has("litter")) == ("64\n", False)
 
 

@@ -20,7 +20,7 @@ def abort(home: LoopHome, who: str) -> None:
         context = open_context(MACHINE, home, open_ledger(home, locks)[0])
         if context.state.unfinished:
             context.commands.take()
-            recovery.abandon(context, Ending(RunStatus.ABORTED, f"stopped by {who}"))
+            recovery.abandon(context, Ending(RunStatus.ABORTED, f"stopped by {who}"), wraps_up=True)
 
 
 def rewind_to(home: LoopHome, tick: str | None) -> str:

@@ -51,7 +51,7 @@ async def _go_on(context: Context, sleeper: pace.Sleeper, ticks: "_Ticks") -> No
     await sleeper.look()
     match await _next(context) if may_go_on else None:
         case Decision() as decision:
-            await _follow(context, decision)
+            await follow(context, decision)
         case ev.WaitStarted() as waiting:
             context.journal.append(waiting)
         case Picked() as picked:
@@ -61,7 +61,7 @@ async def _go_on(context: Context, sleeper: pace.Sleeper, ticks: "_Ticks") -> No
         case Ending() | None if run.takeover and not run.takeover.has_started:  # no tick can be opened for it
             context.journal.append(ev.TakeoverStarted())
         case Ending() as ending if not ending.is_final and (last := context.mission.wrap_up(context.state, ending)):
-            await _follow(context, last)
+            await follow(context, last)
         case Ending() as ending:
             await undo_work.drop_late_work(context.journal, context.checkout, context.supervisor)
             if not run.merge_outcome:
@@ -75,7 +75,7 @@ async def _go_on(context: Context, sleeper: pace.Sleeper, ticks: "_Ticks") -> No
             await sleeper.rest()
 
 
-async def _follow(context: Context, decision: Decision) -> None:
+async def follow(context: Context, decision: Decision) -> None:
     """What it does to files is safe to repeat, and comes first."""
     journal, checkout, supervisor = context.journal, context.checkouts.main, context.supervisor
     if decision.undo or decision.returns_to:

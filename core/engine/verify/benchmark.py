@@ -66,14 +66,9 @@ async def _compare(journal: Journal, tick: Tick, reader: "_Reader") -> Measureme
     standing, rule = journal.run.standings[tick.unit], journal.run.contract.score
     assert rule and standing.best is not None
     relearned = () if standing.readings else await measuring.learn(reader.read, Side.BEST)
-    measured = await measuring.compare(
-        reader.read,
-        measuring.middle(relearned) if relearned else standing.best,
-        relearned or standing.readings,
-        lower_is_better=rule.lower_is_better,
-        # No undo or commit covers an ignored file, so a gain that comes from one is not this tick's.
-        in_turn=bool(journal.state.left_out.get(tick.unit)),
-    )
+    best = measuring.middle(relearned) if relearned else standing.best
+    known = relearned or standing.readings
+    measured = await measuring.compare(reader.read, best, known, lower_is_better=rule.lower_is_better)
     return replace(measured, relearned=relearned)
 
 

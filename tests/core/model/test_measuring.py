@@ -54,7 +54,7 @@ def test_a_score_is_written_as_people_read_it(value, text):
     assert figure(value) == text
 
 
-async def one_tick(factor, noise, lower_is_better=True, level=100.0, in_turn=False):
+async def one_tick(factor, noise, lower_is_better=True, level=100.0):
     """The mark is set, and then work is judged whose true score is `factor` times as high."""
     taken, clock = [], count()
 
@@ -65,7 +65,7 @@ async def one_tick(factor, noise, lower_is_better=True, level=100.0, in_turn=Fal
     known = await measuring.learn(read, Side.BEST)
     learned = len(taken)
     best = measuring.middle(known)
-    measured = await measuring.compare(read, best, known, lower_is_better=lower_is_better, in_turn=in_turn)
+    measured = await measuring.compare(read, best, known, lower_is_better=lower_is_better)
     return measured, learned, len(taken) - learned
 
 
@@ -82,6 +82,8 @@ def noises(chance):
         "with stalls": lambda value, turn: gauss(value, turn) * (2 if chance.random() < 0.03 else 1),
         "on a machine that gets idle": lambda value, turn: gauss(value, turn) * (1.6 if turn < 5 else 1),
         "on a machine that gets busy": lambda value, turn: gauss(value, turn) * (1 if turn < 5 else 1.6),
+        "that starts late": lambda value, turn: value if turn < 3 else gauss(value, turn),
+        "with a coarse clock": lambda value, turn: value + 5 * (chance.random() < 0.6),
         "on a machine that keeps speeding up": lambda value, turn: gauss(value, turn) * 0.98**turn,
     }
 
@@ -102,15 +104,15 @@ def test_noise_of_five_percent_is_rarely_kept_and_a_gain_of_a_fifth_nearly_alway
 
 @pytest.mark.parametrize(
     ("level", "factor", "is_gain", "runs"),
-    [(100, 0.8, True, 1), (100, 1, False, 1), (100, 1.5, False, 1), (-100, 1.5, True, 1), (100, 0.99, True, 3)],
+    [(100, 0.8, True, 6), (100, 1, False, 1), (100, 1.5, False, 1), (-100, 1.5, True, 6), (100, 0.99, True, 6)],
 )
-def test_a_score_that_never_varies_is_read_once_unless_rounding_could_hide_noise(level, factor, is_gain, runs):
+def test_a_score_that_never_varies_is_read_once_unless_it_looks_better(level, factor, is_gain, runs):
     measured, learned, taken = asyncio.run(one_tick(factor, lambda value, turn: value, level=level))
     assert (measured.score, measured.is_gain, learned, taken) == (level * factor, is_gain, 3, runs)
 
 
 def test_what_moves_both_trees_is_no_gain_even_for_a_steady_score():
-    measured, *_ = asyncio.run(one_tick(1, lambda value, turn: value if turn < 3 else value / 2, in_turn=True))
+    measured, *_ = asyncio.run(one_tick(1, lambda value, turn: value if turn < 3 else value / 2))
     assert (measured.is_gain, measured.score) == (False, 100)
 
 
