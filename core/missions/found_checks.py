@@ -2,7 +2,9 @@
 
 from collections.abc import Callable
 
+from loopboard.core import ecosystems
 from loopboard.core.missions.mission import Briefing
+from loopboard.core.model import output
 from loopboard.core.model.contract import Check, CheckKind, Unused
 from loopboard.core.model.facts import CANNOT_START, CheckResult, Decision
 from loopboard.core.model.state import Run, Tick
@@ -15,11 +17,20 @@ def candidates(run: Run, briefing: Briefing) -> tuple[Check, ...]:
     if run.contract.chosen.verify:
         return ()
     has_tests = any(check.judges_behaviour for check in run.found)
-    return tuple(
-        check
-        for check in briefing.found().checks
-        if is_on_trial(run, check) and not (check.label in run.too_slow and (has_tests or not check.judges_behaviour))
-    )
+
+    def is_worth_a_try(check: Check) -> bool:
+        if tree := run.not_installed.get(check.label):  # a unit may have added it to the dependencies since
+            return any(map(ecosystems.is_manifest, briefing.changed(tree)))
+        return check.label not in run.too_slow or (check.judges_behaviour and not has_tests)
+
+    return tuple(check for check in briefing.found().checks if is_on_trial(run, check) and is_worth_a_try(check))
+
+
+def missing_linter(run: Run, check: Check, result: CheckResult, said: str) -> str:
+    """The program that a linter on trial lacks. That says nothing about the files, so it is not red."""
+    if result.passed or check.judges_behaviour or not is_on_trial(run, check):
+        return ""
+    return output.missing_program(said) or ("its program" if result.exit_code in CANNOT_START else "")
 
 
 def is_on_trial(run: Run, check: Check) -> bool:
@@ -46,11 +57,14 @@ def adoption(
             adopted.append(check)
             counted.append((check, result))
         else:
-            unused.append(Unused(check.label, _why(check, result), check.kind, result.seconds > _SLOW))
+            missing_in = tick.before.tree if result.missing else ""
+            unused.append(Unused(check.label, _why(check, result), check.kind, result.seconds > _SLOW, missing_in))
     return Decision(adopted=tuple(adopted), unused=tuple(unused)), counted
 
 
 def _why(check: Check, result: CheckResult) -> str:
+    if result.missing:
+        return f"was found in the project, but {result.missing} is not installed"
     if result.exit_code in CANNOT_START:
         return "cannot start, since a program is not installed"
     if result.exit_code is None:

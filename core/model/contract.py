@@ -70,6 +70,7 @@ class Unused(Record, frozen=True):
     reason: str
     kind: CheckKind | None = None
     slow: bool = False  # it was tried, and took too long to be tried often
+    missing_in: str = ""  # the tree in which its program was not installed
 
     @property
     def sentence(self) -> str:

@@ -275,6 +275,7 @@ class CheckResult(Record, frozen=True):
     excused: bool = False  # it passes although it exited with an error: what failed is flaky, or was red before the run
     flaky: bool = False  # it counts as one test, and was red and then green on the same files
     builds: bool = False  # a later check may use what it writes
+    missing: str = ""  # the program that is not installed, if it is a linter that was only being tried
 
     @property
     def is_red(self) -> bool:

@@ -413,6 +413,7 @@ def _follow(state: LoopState, run: Run, decision: Decision) -> None:
     for unused in decision.unused:
         remarks.tell(run, remarks.about_unused(unused))
     run.too_slow.update(unused.name for unused in decision.unused if unused.slow)
+    run.not_installed |= {unused.name: unused.missing_in for unused in decision.unused if unused.missing_in}
     run.closed = run.closed if decision.closed is None else decision.closed
     run.verdict = decision.ending or run.verdict
 

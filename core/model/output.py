@@ -57,6 +57,22 @@ _NO_ENVIRONMENT = re.compile(
     re.I | re.X,
 )
 
+# As shells, make, uv, Poetry, PDM, pnpm, Python and Cargo say it.
+_NO_PROGRAM = re.compile(
+    r"""^\S*sh:\ (?:(?:line\ )?\d+:\ )?([\w./+-]+):\ (?:(?:command\ )?not\ found|No\ such\ file\ or\ directory)$
+    | ^make(?:\[\d+\])?:\ ([\w./+-]+):\ (?:No\ such\ file\ or\ directory|Command\ not\ found)$
+    | Failed\ to\ spawn:\ `([\w.+-]+)` | ^(?:bundler:\ )?[Cc]ommand\ not\ found:\ ([\w.+-]+)$
+    | \bCommand\ ["']([\w.+-]+)["']\ (?:is\ )?not\ found | ^\S*python[\d.]*:\ No\ module\ named\ ([\w.]+)$
+    | ^error:\ no\ such\ (?:sub)?command:\ `([\w-]+)` | ^error:\ '([\w-]+)'\ is\ not\ installed\ for\ the\ toolchain""",
+    re.M | re.X,
+)
+
+
+def missing_program(output: str) -> str:
+    """The one that a command could not start. A launcher such as `make` or `uv run` has its own exit code for that."""
+    found = _NO_PROGRAM.search(output[-4000:])
+    return next(filter(None, found.groups())) if found else ""
+
 
 def lacks_environment(output: str) -> bool:
     return bool(_NO_ENVIRONMENT.search(output))

@@ -27,5 +27,5 @@ def until_green(label: str) -> str:
 def about_unused(unused: Unused) -> ev.Noted:
     is_tests = unused.kind is CheckKind.TESTS
     name = f"The project's test command, `{unused.name}`," if is_tests else f"`{unused.name}`"
-    text = f"{name} {unused.reason}, so it is not used as a check until it passes."
+    text = f"{name} {unused.reason}, so it is not used as a check{'' if unused.missing_in else ' until it passes'}."
     return ev.Noted(text, warns=is_tests, topic=until_green(unused.name))

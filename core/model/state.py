@@ -265,6 +265,7 @@ class Run:
     orders: list[Order] = field(default_factory=list)  # not yet carried out
     found: tuple[Check, ...] = ()  # the project's own checks that it has adopted
     too_slow: set[str] = field(default_factory=set)  # those that were red, and took long
+    not_installed: dict[str, str] = field(default_factory=dict)  # those that could not start, each with the tree then
     topics: dict[str, ev.Noted] = field(default_factory=dict)  # the remark that stands on each
     closed: bool = False
     closing: Closing | None = None

@@ -25,6 +25,15 @@ def test_a_linter_that_passed_fails_a_unit_and_one_that_was_red_does_not(project
     assert "`make typecheck` was red before the work, so it is not used" in project.cli("report").out
 
 
+def test_a_linter_that_is_not_installed_is_listed_once_and_tried_again_only_with_new_dependencies(project):
+    makefile = "test:\n\ttrue\nlint:\n\t@echo x >> $$OUT/tries\n\t./tidy\n"
+    committed(project, {"Makefile": makefile, "TODO.md": "- [ ] a\n- [ ] b\n- [ ] c\n"})
+    install = "echo {} > package.json; printf '#!/bin/sh\\n' > tidy; chmod +x tidy"
+    result = project.run(f"echo $LOOPBOARD_TICK >> app; [ $LOOPBOARD_TICK != 2 ] || {{ {install}; }}", **TODO)
+    assert result.err.count("./tidy is not installed") == 1 and "red: make lint" not in result.err, result.err
+    assert project.said("tries").split() == ["x"] * 3  # before a, and before and after c
+
+
 def test_the_contract_lists_the_checks_and_what_is_not_used(project):
     shown = shop(project).run("true", "--dry-run", **TODO).json
     rows = [(row["label"], row["text"]) for row in shown["contract"]]

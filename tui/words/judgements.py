@@ -101,7 +101,7 @@ def _verification(tick: Tick) -> list[Line]:
 
 def _verified(result: CheckResult) -> Line:
     if result.deferred:
-        return Line(f"deferred: {result.label}", Tone.WARNING)
+        return Line(f"{'not used' if result.missing else 'deferred'}: {result.label}", Tone.WARNING)
     return Line(f"green: {result.label}", Tone.PASSED) if result.passed else Line(f"red: {result.label}", Tone.FAILED)
 
 

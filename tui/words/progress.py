@@ -255,7 +255,7 @@ def _about_a_tick(event: ev.Event, tick: Tick) -> list[Line]:
             return [Line(f"{count(event.changed, 'file')} changed", Tone.MUTED)]
         case ev.TreeSeen(covered=True):
             return [Line("its batch has passed the checks, so they do not run again", Tone.MUTED)]
-        case ev.CheckEnded():
+        case ev.CheckEnded() if not event.result.missing:  # the tick's decision lists that one
             return [check_line(event.result)]
         case ev.ScoreMeasured(measured=measured):
             tone = Tone.FAILED if measured.problem else Tone.PASSED if measured.is_gain else Tone.TEXT

@@ -16,6 +16,7 @@ from loopboard.core.engine.proving.workbench import SetupFailed, Workbench
 from loopboard.core.engine.trials import builds
 from loopboard.core.engine.trials.in_place import InPlace
 from loopboard.core.engine.verify import wrong_tree
+from loopboard.core.model import output
 from loopboard.core.model.contract import Check, CheckKind
 from loopboard.core.model.errors import BadInput
 from loopboard.core.model.facts import CANNOT_START, Snapshot
@@ -221,7 +222,9 @@ def _drop_unusable(bench: Workbench, runs: Measurements) -> None:
     names: dict[str, list[str]] = {}
     for check in unused:
         del before[check]
-        why = "not installed" if after.pop(check).result.exit_code in CANNOT_START else "red on the base too"
+        ran = after.pop(check)
+        is_missing = ran.result.exit_code in CANNOT_START or output.missing_program(ran.output)
+        why = "not installed" if is_missing else "red on the base too"
         names.setdefault(why, []).append(f"`{one_line(check.label)}`")
     bench.warnings.extend(f"Left out, since {why}: {listing(labels, 20)}." for why, labels in names.items())
 

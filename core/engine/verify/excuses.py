@@ -1,9 +1,12 @@
 """Running one of a tick's commands. `proof.excuses` decides whether its failure counts; this tells the user."""
 
+from msgspec.structs import replace
+
 from loopboard.core.engine.programs import checks, reports
 from loopboard.core.engine.programs.setup import ProgramSetup
 from loopboard.core.engine.run.journal import Journal
 from loopboard.core.engine.verify.starting_points import StartingPoints
+from loopboard.core.missions import found_checks
 from loopboard.core.missions.mission import Mission
 from loopboard.core.model import remarks
 from loopboard.core.model.facts import CheckResult
@@ -40,6 +43,8 @@ async def run_check(
         journal.note(ran.warning, warns=True, topic=f"results of {check.label}")
     elif ran.tests:
         journal.withdraw(f"results of {check.label}")
+    if missing := found_checks.missing_linter(journal.run, check, ran.result, ran.output):
+        return replace(ran.result, deferred=True, missing=missing, remark=f"{missing} is not installed")
     if not excuses.may_be_excused(ran.result):
         return ran.result
     allows, was_chosen = mission.allows_failing(journal.state, check), bool(journal.run.contract.chosen.verify)

@@ -105,3 +105,20 @@ def test_scores():
 @given(st.text(st.sampled_from("\x1b[]0;2Jm\x07\x9b\r\n\t\\Pa한\u202e\udcff")))
 def test_plain_text_holds_no_control_character(text):
     assert all(character in "\n\t" or character.isprintable() for character in plain(text))
+
+
+@pytest.mark.parametrize(
+    ("said", "program"),
+    [
+        ("bash: line 1: ruff: command not found", "ruff"),
+        ("> lint\n> eslint .\n\nsh: 1: eslint: not found", "eslint"),
+        ("make: ruff: No such file or directory\nmake: *** [Makefile:2: lint] Error 127", "ruff"),
+        ("error: Failed to spawn: `mypy`\n  Caused by: No such file or directory (os error 2)", "mypy"),
+        ("Command not found: flake8", "flake8"),
+        ("/usr/bin/python3: No module named mypy", "mypy"),
+        ("error: 'cargo-clippy' is not installed for the toolchain 'stable'", "cargo-clippy"),
+        ("app.py:1: error: No module named 'yaml'\napp.py:2: import: not found", ""),
+    ],
+)
+def test_a_program_that_is_not_installed(said, program):
+    assert output.missing_program(said) == program
