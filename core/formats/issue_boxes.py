@@ -9,9 +9,10 @@ from loopboard.core.model.contract import IssueBox
 from loopboard.core.model.text import one_line
 
 _DRESS = r"[*_`]{0,3}"
+_ID = r"[A-Z]+(?:[-_][A-Z]+\d*)*[-_]?\d+(?:[.-]\d+)*[a-z]?"
 _TAGGED = re.compile(
-    rf"\[ \]\s+(?:{_DRESS}([A-Z]+(?:-[A-Z]+)*-?\d+){_DRESS}:?{_DRESS}\s+)?"
-    rf"{_DRESS}\[(command|agent-read)\](?!\(){_DRESS}:?\s*(\S.*)",
+    rf"\[ \]\s+(?:{_DRESS}[\[(]?({_ID})[\])*_`:.—–\s-]{{0,12}})?"
+    rf"{_DRESS}\\?\[(command|agent-read)\\?\](?!\(){_DRESS}(?:[:：](?:\*+(?=\s))?)?\s*(\S.*)",
     re.I | re.S,
 )
 _OPEN = re.compile(r"^([ \t]*(?:[-*+]|\d+[.)])[ \t]+)\[ \]")

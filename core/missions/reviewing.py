@@ -119,19 +119,23 @@ def listed(findings: Iterable[Finding]) -> str:
 
 def is_wide(state: LoopState, fix: Tick, findings: Sequence[Finding]) -> bool:
     """Has a fix changed far more files than its findings name? Tests do not count."""
-    named = {finding.path for finding in findings}
-    beyond = [path for path in _work_of(state, fix) if path not in named and not is_test_material(path)]
-    return len(beyond) >= max(_WIDE, 2 * len(named))
+    beyond = [path for path in _work_of(state, fix) if not (_is_named(path, findings) or is_test_material(path))]
+    return len(beyond) >= max(_WIDE, 2 * len({finding.path for finding in findings}))
 
 
 def commits(state: LoopState, fix: Tick, findings: Sequence[Finding]) -> tuple[str, DocsCommit | None]:
     """A doc with a finding of its own is committed apart. Any other changed doc describes the fix to the code."""
     work, about_docs = _work_of(state, fix), [finding for finding in findings if is_doc(finding.path)]
-    docs = work & {finding.path for finding in about_docs}
+    docs = {path for path in work if _is_named(path, about_docs)}
     others = [finding for finding in findings if finding not in about_docs]
     if not (docs and others and work - docs):
         return commit_subject(findings), None
     return commit_subject(others), DocsCommit(commit_subject(about_docs, "docs"), tuple(sorted(docs)))
+
+
+def _is_named(path: str, findings: Sequence[Finding]) -> bool:
+    """A reviewer may leave out the leading folders, or count from the target."""
+    return any(f"/{path}".endswith(f"/{finding.path}") for finding in findings)
 
 
 def _work_of(state: LoopState, fix: Tick) -> set[str]:

@@ -11,7 +11,9 @@ _DRESS = r"[ \t*_`]*"
 _LEAD = r"[ \t*_`#>+•-]{0,12}"
 _LABELLED = re.compile(rf"^{_LEAD}({'|'.join(LABELS)}){_DRESS}:(.*)$", re.M)
 _VERDICT = re.compile(
-    rf"{_LEAD}(?:VERDICT|판정){_DRESS}:{_DRESS}[✅❌✓✗]? ?(?:(pass|통과)[ \t*_`.!✅✓✔\ufe0f]*|(?:fail\b|실패).*)", re.I
+    rf"{_LEAD}(?:[✅❌✓✗] ?{_DRESS})?(?:(?:final )?VERDICT|(?:최종 )?판정){_DRESS}[:：]{_DRESS}[✅❌✓✗]? ?"
+    r"(?:(pass(?:ed)?|통과|합격)[ \t*_`.!✅✓✔\ufe0f]*|(?:fail(?:ed)?\b|실패|불합격).*)",
+    re.I,
 )
 _CLAIM = re.compile(
     rf"^{_LEAD}RESULT{_DRESS}:{_DRESS}((?i:{'|'.join(word.replace('_', '[_ ]') for word in Claim)}))\b(?! *\|)", re.M
@@ -62,10 +64,10 @@ def amount(text: str) -> float | None:
 
 
 def verdict(message: str) -> bool | None:
-    """The verdict on the last line. Only a COST line or the end of a code fence may follow it."""
+    """The verdict on the last line. Only a COST line, a rule or the end of a code fence may follow it."""
     for line in reversed(message.splitlines()):
         cost = _LABELLED.match(line)
-        if not line.strip(" \t`~") or (cost and cost[1] == "COST"):
+        if not line.strip(" \t`~-") or (cost and cost[1] == "COST"):
             continue
         match = _VERDICT.fullmatch(line.strip())
         return bool(match[1]) if match else None

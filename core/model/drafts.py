@@ -6,13 +6,17 @@ import re
 from loopboard.core.model.text import one_line
 
 FEWEST, MOST = 2, 3
-_PICK = re.compile(r"(?:draft\s*|#)?(\d{1,9})\s*(?:[.,:;)—–-]\s*(.*))?", re.I | re.S)
+_PICK = re.compile(
+    r"(?:(?:use |pick |take )?(?:draft|option|variant|number|no\.?|시안)\s*)?#?(\d{1,9})(?: ?[번안])?"
+    r"(?:\s*(?:[.!,:;)—–-](?:\s+|$)|[,:;—–](?!\d))|\s+(?=(?:but|with|please)\b)|$)(?!\s*(?:and |or )?\d+\W*$)(.*)",
+    re.I | re.S,
+)
 
 
 def pick(note: str) -> tuple[int | None, str]:
     """The draft's number, and what else the note says. "2 columns" is no pick, but a design in the user's own words."""
     found = _PICK.fullmatch(note.strip())
-    return (int(found[1]), found[2] or "") if found else (None, note.strip())
+    return (int(found[1]), found[2]) if found else (None, note.strip())
 
 
 def why_no_answer(note: str, drafts: int) -> str:

@@ -1,6 +1,7 @@
 """Findings, notes and criteria, read as models really write them: in bold, in bullets, with any dash, in Korean."""
 
 import re
+from collections.abc import Iterator
 
 from msgspec.structs import replace
 
@@ -12,9 +13,9 @@ _MOST_QUESTIONS = 5
 _LONGEST_LINE = 4000
 _MORE_LINES = 4  # in which a finding may go on
 _SEVERITIES = {
-    Severity.CRITICAL: "critical blocker p0 치명 치명적 심각",
-    Severity.HIGH: "high major error p1 높음",
-    Severity.MEDIUM: "medium med moderate warning p2 중간 보통",
+    Severity.CRITICAL: "critical blocker blocking severe p0 치명 치명적 심각",
+    Severity.HIGH: "high major important must-fix error p1 높음",
+    Severity.MEDIUM: "medium med moderate should-fix warning p2 중간 보통",
     Severity.LOW: "low minor nit p3 낮음",
 }
 _SEVERITY = {word: severity for severity, words in _SEVERITIES.items() for word in words.split()}
@@ -31,17 +32,27 @@ _FILE = re.compile(r"[*`]{0,3}(?P<path>[^\s*`|:—]{1,300})[*`]*(?=:|\s+[—–-
 _EXPECTED = re.compile(rf"(?:^|\|)(?:{_D})(?:expected(?: behaviou?r)?|기대(?: ?동작| ?결과)?|예상){_D}[:：]\**", re.I)
 _LOOSE_EXPECTED = re.compile(r"(?<=[\s.;,])\**(?:expected|기대)\**[:：]\**", re.I)
 _FROM = re.compile(r"\s*\|\s*from: [\w, -]*$")
-_LABELS = "NOTE|Note|note|참고|노트|CRITERION|Criterion|기준|CONFLICT|SCOPE|TEST|REASON|QUESTION"
+_LABELS = "NOTE|Note|note|참고|노트|CRITERION|Criterion|기준|CONFLICT|SCOPE|TEST|REASON"
 _LABEL = re.compile(rf"{_D}(\[)?({_LABELS})(?: \d+)?{_D}(?(1)\]:?|[:：])\**\s*(.*)")
 _NOTHING = re.compile(
     rf"{_D}(?:NO[ _]FINDINGS{_D}(?:[.!:(—–✅✓✔-].*)?|(?i:no findings|발견 ?(?:사항 )?없음)[\s*_`.!✅✓✔\ufe0f]*)"
 )
 _LINK = re.compile(r"\[([^][]{1,300})\]\(([^\s()]{1,300})\)")
+_BRACKETED = re.compile(r"(?:\\?\[|【)((?:must|should)[ _]fix|\w{2,12})(?:[/,] ?[\w-]{1,20})?(?:\\?\]|】)", re.I)
+_NUMBERED = re.compile(r"^\**(?:finding|issue) #?\d{1,3}\**[.:]\**\s*(?=\**\[)", re.I)
+_SECTION = re.compile(
+    rf"{_D}({_ANY}|must fix|should fix)(?: (?:severity|priority|issues|findings)){{0,2}}[\W\d_]*", re.I
+)
+_LEVEL = re.compile(rf"{_D}(?:severity|심각도){_D}:{_D}\W{{0,3}}({_ANY})\W*", re.I)
+_IN_PROSE = re.compile(rf"{_D}(critical|high|medium){_D}:\**\s*(.*?([^\s*`(\[]{{1,300}}:L?\d+).*)", re.I)
+_QUESTION = re.compile(rf"{_D}\[?(QUESTIONS?|Questions?|질문)(?: \d+| \([^()]*\))?\]?{_D}(?:[:：—–\]]|$)\**\s*(.*)")
 _SPELT_OUT = re.compile(rf"(?<=[\[(]){_D}(?:severity|심각도){_D}:", re.I)
 _WHERE = re.compile(rf"{_D}(?:file|location|where|파일|위치){_D}:\**\s*", re.I)
 _PART = re.compile(rf"\|{_D}(clause|check|조항|검증){_D}[:：]\**", re.I)
 _NONE = re.compile(r"\(?(?:none|n/?a|manual(?:ly)?|judge|없음|수동)\b(?![./_=]\w).*|[(\s—–-]*\)?\.?|command", re.I)
-_NO_QUESTION = re.compile(r"\(?(?:none|n/?a|no (?:open )?questions?|없음)\b[^?]*|[(\s—–-]*\)?\.?", re.I)
+_NO_QUESTION = re.compile(
+    r"\(?(?:none|nothing|n/?a|no (?:open |further )?questions?|없음|없습니다)\b[^?]*|[(\s—–-]*\)?\.?", re.I
+)
 _DENIAL = re.compile(r"[\s*_]*(?:no|not|nothing|there (?:is|are) no)\b", re.I)
 
 
@@ -52,10 +63,12 @@ def statement(message: str) -> Statement:
     questions: list[str] = []
     labelled: dict[str, str] = {}
     nothing, formal, follows = False, False, 0
-    for raw in plain(message).split("\n"):
-        line = _bare(raw[:_LONGEST_LINE])
+    for line in _in_the_usual_form(message):
         nothing |= bool(_NOTHING.fullmatch(line))
-        if found := finding(line) or (None if _LABEL.match(line) else finding(_reordered(line))):
+        if line.startswith("QUESTION:"):
+            text, follows = _tidy(line.removeprefix("QUESTION:")), 0
+            questions += [] if _NO_QUESTION.fullmatch(text) else [text]
+        elif found := finding(line) or (None if _LABEL.match(line) else finding(_reordered(line))):
             findings.append(found)
             follows = _MORE_LINES
         elif label := _LABEL.match(line):
@@ -65,8 +78,6 @@ def statement(message: str) -> Statement:
             elif kind in ("note", "참고", "노트"):
                 notes += [_tidy(_FROM.sub("", text))] if text else []
                 formal |= not label[2].endswith("ote") or place_in(text) is not None
-            elif kind == "question":
-                questions += [] if _NO_QUESTION.fullmatch(_tidy(text)) else [_tidy(text)]
             elif not (_NONE.fullmatch(_tidy(text)) or (kind == "conflict" and _DENIAL.match(text))):
                 labelled[kind] = _tidy(text)
         elif follows and line and not line.startswith("```"):
@@ -79,6 +90,36 @@ def statement(message: str) -> Statement:
     )
     asked = tuple(dict.fromkeys(questions))[:_MOST_QUESTIONS]
     return replace(said, chats=bool(notes) and not formal, questions=asked, **labelled)
+
+
+def _in_the_usual_form(message: str) -> Iterator[str]:
+    """Each line, with what a line above says of it. A finding that is missed could make a review look clean."""
+    section = level = place = ""
+    lists_questions = False
+    for raw in plain(message).split("\n"):
+        line = _bare(raw[:_LONGEST_LINE])
+        if raw.lstrip().startswith("#") or line.rstrip("*").endswith(":") or raw.strip() == f"**{line}**":
+            section = level = place = ""
+        if named := _SECTION.fullmatch(line):
+            section = named[1].replace(" ", "-")
+        elif named := _LEVEL.fullmatch(line):
+            level = named[1]
+        elif where := _WHERE.match(line):
+            place = line[where.end() :]
+        asked, start, prose = _QUESTION.match(line), _PLACE.match(line), _IN_PROSE.match(line)
+        if asked and (asked[1].isupper() or "?" in asked[2]):
+            line = f"QUESTION: {asked[2]}"
+        elif lists_questions and line.endswith("?"):
+            line = f"QUESTION: {line}"
+        elif level and place:
+            line, level, place = f"[{level}] {place} —", "", ""
+        elif section and start and " " not in start["path"]:
+            line = f"[{section}] {line}"
+        elif prose and not (finding(line) or _DENIAL.match(prose[2])):
+            line = f"[{prose[1]}] {prose[3]} — {prose[2]}"
+        if line:
+            lists_questions = line == "QUESTION: " or (lists_questions and line.startswith("QUESTION:"))
+        yield line
 
 
 def finding(line: str) -> Finding | None:
@@ -146,13 +187,18 @@ def _criterion(text: str) -> list[Criterion]:
 
 def _bare(line: str) -> str:
     """Without its bullet, its links, and the marks that wrap all of it."""
-    line = _SPELT_OUT.sub("", _LINK.sub(_unlinked, line))
+    line = _BRACKETED.sub(_severity_alone, _SPELT_OUT.sub("", _LINK.sub(_unlinked, line)), count=1)
     lead = _LEAD.match(line)
-    line = line[lead.end() if lead else 0 :].strip()
+    line = _NUMBERED.sub("", line[lead.end() if lead else 0 :].strip())
     for mark in ("**", "`"):
         if line.startswith(mark) and line.endswith(mark) and line.count(mark) == 2:
             line = line[len(mark) : -len(mark)]
     return line
+
+
+def _severity_alone(tag: re.Match[str]) -> str:
+    word = re.sub("[ _]", "-", tag[1]).lower()
+    return f"[{word}]" if word in _SEVERITY else tag[0]
 
 
 def _unlinked(link: re.Match[str]) -> str:

@@ -10,7 +10,8 @@ from loopboard.core.model.text import count, listing, one_line
 
 _JOURNEY = "(JOURNEY)"
 _RUNS = ("(TEST)", _JOURNEY)
-_COMMAND = re.compile(r"`((?:\./|[\w.-]+ )[^`]+)`")  # a lone word in backticks is a name
+# A lone word in backticks is a name, unless it is all that is said, or is said to pass.
+_COMMAND = re.compile(r"`((?:\./|[\w.-]+ )[^`]+)`|^`([\w./-]+)`(?=\W*$| (?:passes|succeeds|exits|통과))")
 
 
 def units_of(run: Run, issue: StoryIssue) -> list[Unit]:
@@ -60,7 +61,7 @@ def lines(run: Run, issue: StoryIssue) -> Iterator[str]:
 def _by_command(box: IssueBox, units: list[Unit], passed: set[str], judged: str) -> str:
     """A command in an issue is never run, so it counts only if a task has it too."""
     rows = [(unit, row) for unit in units for row in unit.criteria if _cites(row, box.id)]
-    quoted = set(_COMMAND.findall(box.text))
+    quoted = {with_words or alone for with_words, alone in _COMMAND.findall(box.text)}
     if rows:
         each = [_commands_in(unit, row) for unit, row in rows if any(tag in row for tag in _RUNS)]
         needed, by_whom = set[str]().union(*each) if all(each) else set(), ""
@@ -75,7 +76,7 @@ def _by_command(box: IssueBox, units: list[Unit], passed: set[str], judged: str)
 
 
 def _cites(row: str, name: str) -> bool:
-    return bool(name and re.search(rf"(?<![A-Za-z0-9-]){re.escape(name)}(?!\d)", row))
+    return bool(name and re.search(rf"(?<![A-Za-z0-9-]){re.escape(name)}(?![A-Za-z0-9]|[.-]\d)", row))
 
 
 def _commands_in(unit: Unit, row: str) -> set[str]:

@@ -25,7 +25,7 @@ RUN = ("run", EPIC, "--merge", "pr", "--personas", "security", "--json", "--agen
 @pytest.fixture
 def repo(project):
     dcness(dcness(project, "1-cart", 1), "2-pay", 2)
-    stories = "### Story 1 — Cart\n**GitHub Issue:** #1\n### Story 2 — Pay\n**GitHub Issue:** [#2]({})\n"
+    stories = "### Story 1 — Cart\n**GitHub Issue:** owner/project#1\n### Story 2 — Pay\n**GitHub Issue:** [#2]({})\n"
     project.write(f"{os.path.dirname(EPIC)}/stories.md", stories.format("https://github.com/owner/project/issues/2"))
     with github(project) as made:
         made.add_issue("Cart", CART)

@@ -44,11 +44,12 @@ def read(contract: Contract) -> Contract:
 
 
 def _read(contract: Contract, project: GitHub | None, written: str, warnings: list[str]) -> StoryIssue:
+    repository, _, written = written.rpartition("#")  # as in owner/shop#12
     number = issues.number_of(written)
     if project is None:
         elsewhere = github.of_address(Path(contract.origin), written)
-        return StoryIssue(number, elsewhere.name if elsewhere else "")
-    hub = issues.where(project, written)
+        return StoryIssue(number, elsewhere.name if elsewhere else repository)
+    hub = issues.where(project, f"https://{project.host}/{repository}/issues/{number}" if repository else written)
     text, issue = hub.issue(number), StoryIssue(number, "" if hub.name == project.name else hub.name)
     if text.pull_request is not None:
         raise BadInput("that is a pull request")

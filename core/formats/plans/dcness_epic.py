@@ -18,9 +18,12 @@ _NUMBER = re.compile(r"(?:story|스토리)?[\s#-]*0*([0-9]+)", re.I)
 _DESCRIBED = re.compile(r"(?:story|스토리)\s*#?0*([0-9]+)\s*[(:—–]", re.I)
 _CRITERIA = re.compile(r"[\s#*_]*(?:acceptance criteria|(?:수용|완료) ?기준|AC\b(?!-))", re.I)
 _LABEL = re.compile(r"#|\*\*[^*]*\*\*")
-_ISSUE = re.compile(r"[\s>*_+-]*GitHub\s+Issue[*_]*\s*[:：][*_`\s]*(.*)", re.I)
+_ISSUE = re.compile(r"[\s>*_+-]*GitHub\s+(?:Issue|이슈)[*_]*\s*[:：][*_`\s]*(.*)", re.I)
 _ADDRESS = r"https?://[^\s/]+/[\w.-]+/[\w.-]+/issues/\d{1,9}\b"
-_REFERENCE = re.compile(rf"\[[^]]*\]\((?P<link>{_ADDRESS})|<?(?P<address>{_ADDRESS})|\[?(?P<number>#\d{{1,9}})\b")
+_REFERENCE = re.compile(
+    rf"\[[^]]*\]\((?P<link>{_ADDRESS})|<?(?P<address>{_ADDRESS})"
+    r"|[\[(]?(?P<number>(?:[\w.-]+/[\w.-]+)?#\d{1,9})\b|(?P<bare>\d{1,9})[*_`\s]*$"
+)
 _CRITERION = re.compile(r"\W*AC-?[0-9]")
 
 
@@ -71,7 +74,7 @@ def _issue(lines: Iterable[str]) -> str:
     """The number or the address on a story's `**GitHub Issue:**` line. One that is not registered has neither."""
     named = next(filter(None, (_ISSUE.match(plain(line)) for line in lines)), None)
     found = named and _REFERENCE.match(named[1])
-    return (found["link"] or found["address"] or found["number"]) if found else ""
+    return (found["link"] or found["address"] or found["number"] or f"#{found['bare']}") if found else ""
 
 
 def root_of(folder: Path, target: Path) -> Path:

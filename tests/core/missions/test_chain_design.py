@@ -30,6 +30,8 @@ DRAFTED, DESIGN, STARTS = [NEW, drafts("xyz")], (T.DESIGN, "a"), (T.CHECKS_BEFOR
     case("a pick", [DRAFTED, note("2")], saves="y", next=STARTS, answers=()),
     case("also in a later run", [DRAFTED, restart(), note("Draft 3: in blue")], saves="z", next=STARTS),
     case("words are no pick", [DRAFTED, note("2 columns")], saves=None, next=STARTS),
+    *(case(text, [DRAFTED, note(text)], saves="y") for text in ("Option #2.", "2번", "2 but darker", "2 - in blue")),
+    *(case(text, [DRAFTED, note(text)], saves=None) for text in ("2-column layout", "1.5x larger", "2, 3")),
     case("they reach the builder", [DRAFTED, YES, RED], told=True),
     case("no pick asks again", [DRAFTED, note("")], gates=[G.CHECKPOINT], remark=True),
     case("so does a wrong one", [DRAFTED, note("4")], gates=[G.CHECKPOINT], saves=None),

@@ -117,6 +117,7 @@ def test_pick(steps, expected):
         [FOUND, tick(red=True, files=list("vw")), tick(files=list("xy")), CLEAN],
         heard=PERSONAS,
     ),
+    case("a path may lack its folders", [FOUND, tick(files=["src/a.py", *"wxy"]), CLEAN], heard=["whole-change"]),
     case("tests are not width", [FOUND, tick(files=[f"tests/{n}" for n in "vwxy"]), CLEAN], heard=["whole-change"]),
     case("a reviewer is replaced", [READY, tick(says={"security": [CRASHED, SILENT, NO_FAULT]})], status=U.PROVEN),
     case("twice at most", [READY, tick(says={"security": SILENT})], heard=[*PERSONAS, "security", "security"]),

@@ -41,8 +41,32 @@ def test_only_a_line_that_exists_is_evidence(message, cited):
             "QUESTION: None is passed by one caller. Is that allowed?",
             ("None is passed by one caller. Is that allowed?",),
         ),
-        ("QUESTION: none\nQUESTION: N/A.\nQUESTION:\nThe question: is it right?", ()),
+        ("QUESTIONS:\n- Is -1 allowed?\n- And NaN?\nIntent: sums.\nWhy?", ("Is -1 allowed?", "And NaN?")),
+        ("### QUESTION\n\nIs it?\n\nQUESTION (minor) — And NaN?", ("Is it?", "And NaN?")),
+        ("**Question:** Is it?\n질문: 되나요?\nQuestion: whether it sums.", ("Is it?", "되나요?")),
+        ("QUESTION: Nothing to ask.\nQUESTION: 없습니다.", ()),
+        ("QUESTION: none\nQUESTION: N/A.\nQUESTION:\nIt sums.\nThe question: is it right?", ()),
     ],
 )
 def test_a_judges_questions(message, asked):
     assert statements.statement(message).questions == asked
+
+
+@pytest.mark.parametrize(
+    ("said", "is_material"),
+    [
+        ("## Critical (1)\n\n- `a.py:3` — it loses data", True),
+        ("**Must fix:**\n1. a.py:3 it loses data", True),
+        ("- **Severity:** High\n- **File:** a.py:3\n- **Problem:** it loses data", True),
+        ("File: a.py:3\nSeverity: high\nIt loses data.", True),
+        ("Critical: it loses data in a.py:3", True),
+        ("[MUST FIX] a.py:3 — it loses data", True),
+        ("\\[HIGH/correctness\\] a.py:3 — it loses data", True),
+        ("Finding 1: 【high】 it loses data", True),
+        ("## Critical\nNone. I read a.py:3.\n**Notes**\n- a.py:3 could be shorter", False),
+        ("High: nothing, since a.py:3 checks it", False),
+    ],
+)
+def test_a_material_finding_in_another_form_is_not_lost_beside_a_low_one(said, is_material):
+    *material, low = statements.statement(f"{said}\n\n[low] b.py:1 — a typo").findings
+    assert low.path == "b.py" and ["loses data" in each.problem for each in material] == [True] * is_material

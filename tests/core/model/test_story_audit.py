@@ -44,6 +44,20 @@ def test_only_tagged_boxes_are_read_and_a_tick_changes_nothing_else(line_end):
     assert issue_boxes.ticked(reworded, BOXES[:1]) == reworded
 
 
+@pytest.mark.parametrize(
+    ("start", "name"),
+    [
+        *((f"{form} [command]", "AC-001") for form in ("AC-001 —", "AC-001.", "(AC-001)", "**AC-001:**")),
+        *((f"{name} [command]", name) for name in ("AC-1.2", "AC-001a", "AC-S1-01")),
+        ("[AC-001][command]", "AC-001"),
+        ("AC-001 **[command]:**", "AC-001"),
+        ("\\[command\\]", ""),
+    ],
+)
+def test_the_forms_of_an_id_and_a_tag(start, name):
+    assert issue_boxes.read(f"- [ ] {start} It adds.") == (IssueBox(name, "command", "It adds."),)
+
+
 ROWS = (
     "R1 | (from AC-1) | (TEST) make sums",
     "R2 | (from AC-2) | (JOURNEY) sh ride.sh",
@@ -58,6 +72,7 @@ CRITERIA = {
     "unlinked": IssueBox("AC-10", "command", "`total` works"),
     "quoted": IssueBox("", "command", "`make sums` exits 0"),
     "never run": IssueBox("", "command", "`make all` exits 0"),
+    "one word": IssueBox("", "command", "`pytest` passes"),
     "read": IssueBox("", "agent-read", "It explains"),
 }
 ISSUE = StoryIssue(1, groups=("Story 1",), boxes=tuple(CRITERIA.values()))

@@ -78,6 +78,8 @@ URL = "https://github.com/owner/shop/issues/12"
         (f"- **GitHub issue**: <{URL}>", URL),
         ("**GitHub Issue:** [#12](../issues/12)", "#12"),
         ("**GitHub Issue:** 미등록 (사유: #12 참고)", ""),
+        ("**GitHub 이슈:** 12", "#12"),
+        ("**GitHub Issue:** owner/shop#12", "owner/shop#12"),
         ("**GitHub Epic Issue:** #12", ""),
         ("```\n**GitHub Issue:** #12\n```", ""),
     ],
