@@ -13,7 +13,8 @@ from loopboard.core.watch.subject import Part, Subject
 from loopboard.core.watch.work import Span
 from loopboard.core.workspace.snapshot_reader import SnapshotReader
 from loopboard.tui.board.keys import REVIEW_KEYS
-from loopboard.tui.board.review import outside
+from loopboard.tui.board.preferences import Preferences
+from loopboard.tui.board.review import items, outside
 from loopboard.tui.board.review.app import ReviewApp
 from loopboard.tui.board.review.words import changed_words
 
@@ -28,8 +29,9 @@ EVIDENCE = Evidence(
 )
 ODD = {
     "crlf 한글.txt": "a\r\nb\r\n",
-    "hidden.sh": "echo \x1b[8mrm -rf\x1b[0m \u202e\n" + "넓" * 300,
+    "hidden.sh": "echo \x1b[8mrm -rf\x1b[0m \u202e \u3164\U000e0101\n" + "넓" * 300,
     "empty": "",
+    "[red]a\x1b[2J\n.md": "x\n",
     "blob.bin": "\0\1",
     "yarn.lock": "pinned\n",
     "made/api.ts": "x\n",
@@ -116,8 +118,10 @@ def test_odd_files_fill_the_screen_at_any_size_and_hide_nothing(subject):
         texts = "".join([await press("]") for _ in subject.files])
         assert "Folded: lockfile" in texts and "pinned" not in texts and "pinned" in await press("enter")
         assert all(
-            each in texts for each in ("\\x1b[8mrm -rf", "\\u202e", "Binary files", "rename from old.md", "- bye")
+            each in texts
+            for each in ("\\x1b[8mrm -rf", "\\u202e \\u3164\\U000e0101", "Binary files", "rename from old.md", "- bye")
         )
+        assert "[red]a" in texts and "\x1b" not in texts
         review = pilot.app.review
         for size in ((150, 42), (36, 30), (12, 5), (1, 1)):
             await pilot.resize_terminal(*size)
@@ -129,6 +133,19 @@ def test_odd_files_fill_the_screen_at_any_size_and_hide_nothing(subject):
                     assert widths == [pane.place.width] * pane.place.height, (size, pane.id, node.file)
 
     visit(subject, script)
+
+
+def test_a_file_whose_trees_have_gone_meanwhile_says_so(subject):
+    async def script(press, pilot):
+        subject.files[:] = [file._replace(new="0" * 39 + "1") for file in subject.files]
+        assert "cannot be shown" in await press("slash", *"app.py", "enter")
+
+    visit(subject, script)
+
+
+def test_a_long_path_keeps_its_end_also_in_wide_characters(subject):
+    styler = Preferences().styler()
+    assert items.end_of(styler, "문서/설치/안내서.md", 10) == "…안내서.md"
 
 
 def test_no_key_fails_on_any_page(subject):
@@ -163,7 +180,12 @@ def test_changed_words(old, new, words):
 
 @pytest.mark.parametrize(
     ("editor", "command"),
-    [("vim", "vim +7 '/a b'"), ("/bin/code -n", "/bin/code -n --wait --goto '/a b:7'"), ("hx", "hx '/a b:7'")],
+    [
+        ("'/My Apps/zed'", "'/My Apps/zed' --wait '/a b:7'"),
+        ("vim", "vim +7 '/a b'"),
+        ("/bin/code -n", "/bin/code -n --wait --goto '/a b:7'"),
+        ("hx", "hx '/a b:7'"),
+    ],
 )
 def test_an_editor_gets_the_line_in_its_own_way(editor, command):
     assert outside.editor_command(editor, "/a b", 7) == command

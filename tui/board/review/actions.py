@@ -10,12 +10,13 @@ from msgspec.structs import replace
 from textual.app import App, SuspendNotSupported
 from textual.screen import Screen
 
+from loopboard.core.missions.prompts import fenced
 from loopboard.core.model import comments
 from loopboard.core.model.commands import LONGEST_NOTE
 from loopboard.core.model.comments import Comment
 from loopboard.core.model.concerns import LABELS
 from loopboard.core.model.errors import BadInput
-from loopboard.core.model.text import count
+from loopboard.core.model.text import count, plain
 from loopboard.tui.board.dialogs.help import keys_dialog
 from loopboard.tui.board.dialogs.picker import Pick, Picker
 from loopboard.tui.board.dialogs.question import Question
@@ -167,8 +168,10 @@ class ReviewActions:
             self._host.in_list = False
         elif reading.is_folded:
             reading.unfold()
+        elif file is None and reading.item.about:
+            reading.go_to(reading.item.about)
         elif file is None:
-            reading.go_to(reading.item.about) if reading.item.about else self.next_file()
+            self.next_file()
         elif isinstance(reading.item.about, Comment) or reading.range_from is not None:
             self.comment()
 
@@ -234,7 +237,7 @@ class ReviewActions:
         line = reading.page.lines[reading.item.line].new if reading.page and reading.item.line >= 0 else 1
         edit = partial(outside.edit, reading.subject, file, max(1, line), may_be_theirs=not self._replies)
         if changes := self._suspended(edit):
-            reading.marks.put(None, Comment(file.path, 0, 0, f"Make this change:\n```diff\n{changes}\n```"))
+            reading.marks.put(None, Comment(file.path, 0, 0, f"Make this change:\n{fenced(plain(changes), 'diff')}"))
             reading.rebuild()
             self._host.tell("You edited a copy, so your edit is now a comment on this file.")
 

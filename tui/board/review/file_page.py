@@ -61,15 +61,13 @@ class FilePage:
     ) -> None:
         self.lines, self.margin = lines, margin
         self._styler, self._width, self._path = styler, width, path
-        self._digits = len(str(max(lines[-1].old, lines[-1].new))) if lines else 1
+        self._digits = len(str(max(lines[-1].old, lines[-1].new)))
         self._room = max(4, width - self._digits - 5)
         self.items = list(self._items(pinned))
         self.row = lru_cache(256)(self._row)  # most keys move only the cursor
 
     def _row(self, at: int, *, has_cursor: bool) -> Row:
         styler, item = self._styler, self.items[at]
-        if item.row is not None:
-            return item.row() if callable(item.row) else item.row
         line = self.lines[item.line]
         if not line.is_code:
             text = f"… {line.text}".strip() if line.sign == diff.HUNK else line.text

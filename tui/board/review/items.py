@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from rich.cells import cell_len
+
 from loopboard.core.model import unreviewed
 from loopboard.core.model.comments import Comment
 from loopboard.core.model.concerns import LABELS, Concern, Rank
@@ -88,4 +90,6 @@ def comment_label(styler: Styler, comment: Comment) -> Row:
 
 def end_of(styler: Styler, path: str, most: int) -> str:
     """A file's name says more than its folders."""
-    return path if len(path) <= most else styler.glyphs["more"] + path[-max(1, most - 1) :]
+    if cell_len(path) <= most:
+        return path
+    return styler.glyphs["more"] + path[-max(1, rows.fitting(path[::-1], most - 1)) :]

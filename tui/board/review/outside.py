@@ -25,7 +25,10 @@ _NEED_GOTO = ("code", "code-insiders", "codium", "cursor", "windsurf")
 
 def editor_command(editor: str, path: Path, line: int) -> str:
     """As for git, the variable is a shell command."""
-    program = os.path.basename(editor.split()[0].strip("\"'"))
+    try:
+        program = os.path.basename(shlex.split(editor)[0])
+    except ValueError as error:
+        raise BadInput(f"the editor `{editor}` is not a valid command: {error}", "Set $EDITOR.") from None
     if program in _NEED_GOTO:
         arguments = ["--wait", "--goto", f"{path}:{line}"]
     elif program in _TAKE_A_PLACE:

@@ -95,15 +95,18 @@ class Reading:
         return range(min(here, other), max(here, other) + 1)
 
     def row(self, at: int) -> Row:
-        if self.page:
-            return self.page.row(at, has_cursor=at == self.cursor)
         row = self.items[at].row
+        if self.page and row is None:
+            return self.page.row(at, has_cursor=at == self.cursor)
         return row() if callable(row) else row or []
 
     def fit(self, width: int) -> None:
         if width != self._width:
             is_first, self._width = not self._width, width
-            self._open() if is_first else self.rebuild()
+            if is_first:
+                self._open()
+            else:
+                self.rebuild()
 
     def _open(self) -> None:
         """Of a file that the checks only pass with, there is nothing to say but its diff."""
@@ -178,15 +181,17 @@ class Reading:
             self.show(Node(among, later[0]))
         return bool(later)
 
-    def next_change(self, step: int) -> bool:
+    def next_change(self, step: int) -> None:
         starts = [
             at
             for at, item in enumerate(self.items)
             if self._is_a_change(item) and not item.start and not self._is_a_change(Item(item.line - 1))
         ]
         ahead = [at for at in starts[::step] if (at - self.cursor) * step > 0]
-        self.cursor = ahead[0] if ahead else self.cursor
-        return bool(ahead) or self.next_file(step)
+        if ahead:
+            self.cursor = ahead[0]
+        else:
+            self.next_file(step)
 
     def next_unit(self) -> None:
         """After the last, all files again."""
@@ -240,11 +245,16 @@ class Reading:
             else:
                 self.items = list(overview.of_all(comments, self.since.files))
         elif self.is_folded:
-            said = f"Folded: {file.folded}. Enter shows it."
-            self.items = [Item(row=row) for row in items.wrapped(self.styler, said, self._width, Tone.MUTED)]
+            self._say(f"Folded: {file.folded}. Enter shows it.", Tone.MUTED)
         else:
-            self.page = self._file_page(among, file, comments)
-            self.items = self.page.items
+            try:
+                self.page = self._file_page(among, file, comments)
+                self.items = self.page.items
+            except (BadInput, OSError) as error:  # its snapshots may have been pruned since the review was opened
+                self._say(f"This file cannot be shown: {error}", Tone.FAILED)
+
+    def _say(self, text: str, tone: Tone) -> None:
+        self.items = [Item(row=row) for row in items.wrapped(self.styler, text, self._width, tone)]
 
     def _file_page(self, among: FileList, file: File, comments: Sequence[Comment]) -> FilePage:
         lines = self._lines_of(file, whole=self.shows_whole_files) or [

@@ -3,18 +3,22 @@
 import re
 from collections.abc import Sequence
 from difflib import SequenceMatcher
+from functools import lru_cache
 
 from loopboard.core.model.diff import ADDED, REMOVED, DiffLine
 
 _WORD = re.compile(r"\w+|\s+|.")
 _LONGEST, _MOST_LINES, _LEAST_LIKENESS = 400, 20, 0.5
+# Python takes these for printable: Hangul fillers, and the variation selectors that no emoji needs.
+_INVISIBLE = re.compile("[\u034f\u115f\u1160\u3164\uffa0\ufe00-\ufe0d\U000e0100-\U000e01ef]")
 
 
+@lru_cache(maxsize=4)  # each row of a wrapped line asks
 def shown(text: str) -> str:
     """A character that a terminal would act on, or not show, becomes its escape, so that no code can hide."""
-    if text.isprintable():
-        return text
-    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text.expandtabs(4))
+    if not text.isprintable():
+        text = "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text.expandtabs(4))
+    return _INVISIBLE.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 def changed_words(lines: Sequence[DiffLine], at: int) -> list[tuple[int, int]]:
