@@ -38,10 +38,10 @@ _NOTHING = re.compile(
     rf"{_D}(?:NO[ _]FINDINGS{_D}(?:[.!:(—–✅✓✔-].*)?|(?i:no findings|발견 ?(?:사항 )?없음)[\s*_`.!✅✓✔\ufe0f]*)"
 )
 _LINK = re.compile(r"\[([^][]{1,300})\]\(([^\s()]{1,300})\)")
-_BRACKETED = re.compile(r"(?:\\?\[|【)((?:must|should)[ _]fix|\w{2,12})(?:[/,] ?[\w-]{1,20})?(?:\\?\]|】)", re.I)
-_NUMBERED = re.compile(r"^\**(?:finding|issue) #?\d{1,3}\**[.:]\**\s*(?=\**\[)", re.I)
+_BRACKETED = re.compile(r"^\**(?:\\?\[|【)((?:must|should)[ _]fix|\w{2,12})(?:[/,] ?[\w-]{1,20})?(?:\\?\]|】)", re.I)
+_NUMBERED = re.compile(r"^\**(?:finding|issue) #?\d{1,3}\**[.:]\**\s*(?=\**[\\\[【])", re.I)
 _SECTION = re.compile(
-    rf"{_D}({_ANY}|must fix|should fix)(?: (?:severity|priority|issues|findings)){{0,2}}[\W\d_]*", re.I
+    rf"{_D}(?!error)({_ANY}|must fix|should fix)(?: (?:severity|priority|issues|findings)){{0,2}}(?!\W*0)[\W\d_]*", re.I
 )
 _LEVEL = re.compile(rf"{_D}(?:severity|심각도){_D}:{_D}\W{{0,3}}({_ANY})\W*", re.I)
 _IN_PROSE = re.compile(rf"{_D}(critical|high|medium){_D}:\**\s*(.*?([^\s*`(\[]{{1,300}}:L?\d+).*)", re.I)
@@ -187,13 +187,13 @@ def _criterion(text: str) -> list[Criterion]:
 
 def _bare(line: str) -> str:
     """Without its bullet, its links, and the marks that wrap all of it."""
-    line = _BRACKETED.sub(_severity_alone, _SPELT_OUT.sub("", _LINK.sub(_unlinked, line)), count=1)
+    line = _SPELT_OUT.sub("", _LINK.sub(_unlinked, line))
     lead = _LEAD.match(line)
     line = _NUMBERED.sub("", line[lead.end() if lead else 0 :].strip())
     for mark in ("**", "`"):
         if line.startswith(mark) and line.endswith(mark) and line.count(mark) == 2:
             line = line[len(mark) : -len(mark)]
-    return line
+    return _BRACKETED.sub(_severity_alone, line)
 
 
 def _severity_alone(tag: re.Match[str]) -> str:

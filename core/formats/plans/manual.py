@@ -52,6 +52,8 @@ def names_no_work(title: str, *, has_text: bool) -> bool:
 
 def sections(outline: Outline) -> set[int]:
     """The lines under a heading or a label such as "Manual verification"."""
+    if not _MAYBE.search("\n".join(outline.lines)):
+        return set()
     return {line for span in (*_under_headings(outline), *_under_labels(outline)) for line in span}
 
 

@@ -64,6 +64,7 @@ def test_a_judges_questions(message, asked):
         ("\\[HIGH/correctness\\] a.py:3 — it loses data", True),
         ("Finding 1: 【high】 it loses data", True),
         ("## Critical\nNone. I read a.py:3.\n**Notes**\n- a.py:3 could be shorter", False),
+        ("Critical: 0\na.py:3 is right", False),
         ("High: nothing, since a.py:3 checks it", False),
     ],
 )
