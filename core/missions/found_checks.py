@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 
-from loopboard.core import ecosystems
 from loopboard.core.missions.mission import Briefing
 from loopboard.core.model import output
 from loopboard.core.model.contract import Check, CheckKind, Unused
@@ -20,7 +19,7 @@ def candidates(run: Run, briefing: Briefing) -> tuple[Check, ...]:
 
     def is_worth_a_try(check: Check) -> bool:
         if tree := run.not_installed.get(check.label):  # a unit may have added it to the dependencies since
-            return any(map(ecosystems.is_manifest, briefing.changed(tree)))
+            return any(map(briefing.is_manifest, briefing.changed(tree)))
         return check.label not in run.too_slow or (check.judges_behaviour and not has_tests)
 
     return tuple(check for check in briefing.found().checks if is_on_trial(run, check) and is_worth_a_try(check))

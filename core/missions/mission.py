@@ -26,6 +26,7 @@ class Briefing:
     change: Callable[[str, str], str]  # between two trees, as a prompt holds it
     changed: Callable[[str], Changes]  # the paths that are no longer as that tree has them
     patch: Callable[[str, str], str] = lambda old, new: ""  # or its start, for a worker that has git for the rest
+    is_manifest: Callable[[str], bool] = lambda path: False  # or a lockfile
     playbook: Callable[[], str] = lambda: ""  # its text as it is now, within a limit
     has_file: Callable[[str], bool] = lambda path: False  # from the target
     folder: str = ""  # the loop's own

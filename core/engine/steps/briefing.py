@@ -35,6 +35,7 @@ def briefing(context: Context) -> Briefing:
         change=lambda old, new: read_only_workers.change(context.checkout, old, new),
         changed=lambda tree: context.checkout.snapshots.changes(tree, now()),
         patch=lambda old, new: "".join(context.checkout.snapshots.evidence(old, new, most=_DOCUMENT)),
+        is_manifest=ecosystems.is_manifest,
         playbook=lambda: _playbook(context.contract),
         has_file=lambda path: Path(context.contract.target, path).is_file(),
         folder=str(context.journal.home.path),
