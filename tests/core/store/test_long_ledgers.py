@@ -101,7 +101,7 @@ def test_an_old_tick_costs_a_fraction_of_a_whole_one_even_after_it_was_read(tmp_
             tracemalloc.stop()
 
     read(repeated(tmp_path / "first.jsonl", 2))  # what is made on first use belongs to no tick
-    archived, whole = (held(reader, 400) - held(reader, 200) for reader in (lambda path: read(path).state, folded))
+    archived, whole = (held(reader, 800) - held(reader, 400) for reader in (lambda path: read(path).state, folded))
     assert archived < whole / 4
 
 
