@@ -140,6 +140,7 @@ def test_the_gains_wait_at_one_merge_gate_which_takes_a_revision(scored):
 
     gate = again().json["gates"][0]
     assert gate["kind"] == "merge" and "100 to 80 (-20%)" in gate["question"] and history(scored) == ["100"]
+    assert "\n- Make it faster: proven" in gate["question"]
     scored.cli("revise", "Add notes")
     assert again().code == 3 and scored.cli("approve").code == 0
     assert again().json["score"]["best"] == 80 and scored.has("notes") and scored.read("n") == "80\n"

@@ -220,7 +220,7 @@ def _details(journal: Journal, checkout: Checkout, old: str, new: str, units: Se
         left = sorted({each.text for tick in ticks if tick.seen for each in tick.seen.left_out})
     tests = unreviewed.asked(state) if is_whole else unreviewed.of_units(run.standings[unit.id] for unit in units)
     lines = [f"{unreviewed.summary(tests)}:", *unreviewed.lines(state, tests)] if tests else []
-    lines += _units(concerns.entries(state, units))
+    lines += _units(concerns.entries(state, units), run.contract.loop)
     changes, is_a_mark = checkout.origin.history.file_changes(old, new), checkout.contract.is_bookkeeping
     sizes = {each.path: f"{each.path} +{each.added} -{each.removed}" for each in changes}
     lines += _section("Files", [size for path, size in sizes.items() if not is_a_mark(path)])
@@ -229,11 +229,13 @@ def _details(journal: Journal, checkout: Checkout, old: str, new: str, units: Se
     return "".join(f"\n{line}" for line in lines)
 
 
-def _units(entries: Sequence[concerns.Entry]) -> list[str]:
+def _units(entries: Sequence[concerns.Entry], loop: str) -> list[str]:
     proven = sum(entry.status is UnitStatus.PROVEN for entry in entries)
     lines = [f"Units ({proven} of {len(entries)} proven):" if len(entries) > 1 else "Units:"]
     for entry in entries[:_LISTED]:
-        name = f"{entry.unit.own_id} {one_line(entry.unit.title, 80)}".strip()
+        # A goal's id is the loop's name, which only repeats its title.
+        label = "" if entry.unit.id == loop else entry.unit.own_id
+        name = f"{label} {one_line(entry.unit.title, 80)}".strip()
         lines.append(f"- {name}: {one_line(entry.verdict, 300)}")
         lines += [f"    {one_line(line, 300)}" for line in _at_most(entry.details, _DETAILS)]
     return lines + ([f"- and {len(entries) - _LISTED} more"] if len(entries) > _LISTED else [])
