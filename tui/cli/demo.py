@@ -65,5 +65,6 @@ def demo(mission: str, headless: bool, as_json: bool, wait: bool | None) -> int:
         say("Demo: the worker is scripted, and so is its cost. All the rest is real.\n", Tone.ACCENT, err=as_json)
         code = foreground.run(start, as_json, approve if wait is None else None)
     say(f"\nThe scratch project is yours to look at: cd {shlex.quote(str(folder))}", err=as_json)
-    say("`loopboard report` there tells the whole run. In your own project, start with `loopboard init`.", err=as_json)
+    say("`loopboard report` there describes the whole run.", err=as_json)
+    say("In your own project, start with `loopboard prove` or `loopboard plan`.", err=as_json)
     return code

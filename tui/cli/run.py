@@ -41,10 +41,10 @@ def run(**given: Any) -> int:
       loopboard run --goal "The tests pass" --verify "npm test"
       loopboard run --goal "Parse faster" --minimize "python bench.py"
 
-    A plan is Markdown with task headings or boxes, a prd.json, GSD phases, dcNess task files, or the files of
-    Task Master, Beads, Backlog.md, BMAD or GSD 2. In a terminal it
-    detaches and opens the board; closing the board does not stop the loop. The same command resumes a run that
-    crashed or left at a gate. Flags override the file and loopboard.yaml.
+    A plan is Markdown with task headings or boxes, a prd.json, a Cursor plan, GSD phases, dcNess task files, or the
+    files of Task Master, Beads, Backlog.md, BMAD or GSD 2. In a terminal it detaches and opens the board; closing the
+    board does not stop the loop. The same command resumes a run that crashed or left at a gate. Flags override the
+    file and loopboard.yaml.
     """
     return start(**given)
 

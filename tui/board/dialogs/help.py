@@ -23,7 +23,7 @@ GLYPHS = (
     ("live", Tone.ACCENT, "a live tick or step"),
     ("failed", Tone.FAILED, "red, or no pass"),
     ("asked", Tone.GATE, "its worker asked a question"),
-    ("undone", Tone.WARNING, "undone"),
+    ("undone", Tone.WARNING, "undone, or sent back to a builder"),
     ("turned-away", Tone.WARNING, "refused because of a usage limit or an outage"),
     ("cut", Tone.WARNING, "interrupted by a crash"),
     ("best", Tone.ACCENT, "the tick with the best score"),
