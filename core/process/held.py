@@ -20,6 +20,7 @@ from contextlib import suppress
 from typing import Any, NoReturn
 
 REQUEST_FOLDER = "LOOPBOARD_HOLD"  # the folder that the runner looks in
+SHIMS = "LOOPBOARD_SHIMS"  # their folder, which a tree's virtualenv keeps first on the PATH when it is activated
 HELPER = "git-remote-loopboard"
 OUTWARD = "outward.py"  # the copy of the rules for commands that are held by default
 PASSED = "LOOPBOARD_PASSED"  # tells a shim that this very process needs no yes, and which folders it has tried
@@ -159,7 +160,7 @@ def _pushing_command() -> str | None:
 
 def _unheld_environment(rules: dict[str, Any]) -> dict[str, str]:
     """What an approved command runs in. The programs that it starts are part of it, and do not ask again."""
-    env = dict(os.environ)
+    env = {name: value for name, value in os.environ.items() if name != SHIMS}
     entries = env.get("PATH", os.defpath).split(os.pathsep)
     env["PATH"] = os.pathsep.join(entry for entry in entries if not os.path.exists(os.path.join(entry, HELPER)))
     env["GIT_CONFIG_PARAMETERS"] = env.get("GIT_CONFIG_PARAMETERS", "").replace(rules["routes"], "").strip()

@@ -145,6 +145,7 @@ def install(
     here = shlex.quote(str(folder))
     (folder / "bash-env").write_text(f'{theirs}case "$PATH" in {here}:*) ;; *) PATH={here}:$PATH ;; esac\n')
     shims.variables = {
+        held.SHIMS: str(folder),
         "BASH_ENV": re.sub(r"([$`\\])", r"\\\1", str(folder / "bash-env")),  # bash expands it
         "GIT_CONFIG_PARAMETERS": f"{env.get('GIT_CONFIG_PARAMETERS', '')} {routes}".strip(),
     }

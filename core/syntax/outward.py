@@ -70,7 +70,7 @@ MIGRATES = """
 prisma|drizzle-kit push|migrate|drop
 prisma db push|execute|seed
 alembic upgrade|downgrade|stamp
-django-admin|manage.py migrate|flush|loaddata
+django|django-admin|manage.py migrate|flush|loaddata
 dbmate up|down|migrate|rollback|drop
 diesel|sqlx migration|migrate|database run|revert|redo|reset|drop
 flyway migrate|clean|undo|repair
@@ -96,8 +96,9 @@ _MANY_SCRIPTS = (
     *("invoke", "inv", "gulp", "grunt", "run-s", "run-p", "npm-run-all"),
 )
 _LAUNCHERS = (*_JS_MANAGERS, *_PYTHON_MANAGERS, "npx", "pnpx", "bunx", "uvx", "pipx", "bundle")
+_PYTHONS = ("python", "python3")
 _BEFORE_SCRIPT = ("run", "run-script", "run-many", "task", "workspaces", "foreach", "npm", "affected")
-_BEFORE_PROGRAM = ("run", "exec", "dlx", "x", "tool", "python", "python3")
+_BEFORE_PROGRAM = ("run", "exec", "dlx", "x", "tool")
 
 ONLY_CHECKS = {"test", "tests", "build", "lint", "check", "typecheck", "validate", "verify", "dry", "install", "setup"}
 DATA = {"db", "database", "migrate", "migration", "migrations", "prisma", "ecto", "schema", "supabase", "data"}
@@ -158,7 +159,7 @@ def triggers() -> dict[str, set[str]]:
             found.setdefault(program, set()).update(*(rule[-1].split("|") if rule else [""] for rule in its))
     for program in (*_ONE_SCRIPT, *_MANY_SCRIPTS):
         found.setdefault(program, set()).update(_SHIPPING_SCRIPTS, _WRITES_DATA)
-    for program in _LAUNCHERS:
+    for program in (*_LAUNCHERS, *_PYTHONS):
         names = (f"{before}{name}" for name in _PROGRAMS.difference(_LAUNCHERS) for before in " /")
         found.setdefault(program, set()).update(names, _SHIPPING_SCRIPTS, _WRITES_DATA)
     found["gh"].add("api")
@@ -209,15 +210,27 @@ def writes_to_a_remote_database(call: Sequence[str], env: Mapping[str, str]) -> 
 def launched(call: Sequence[str]) -> list[str] | None:
     """The call that a launcher such as `npx` or `uv run` makes, if it is of a program that is known here."""
     program, *arguments = call
+    if program in _PYTHONS:
+        return _run_by_python(arguments)
     for at, word in enumerate(arguments if program in _LAUNCHERS else ()):
         name = re.sub(r"(?<=.)(?:@|==)[^/]*$", "", word).rpartition("/")[2]
         before = arguments[at - 1] if at else ""
         if _TAKES_A_VALUE.fullmatch(before) or before == "--from":
             continue
-        if name in _PROGRAMS or name in _MANY_SCRIPTS:
+        if name in _PROGRAMS or name in _MANY_SCRIPTS or name in _PYTHONS:
             return [name, *(each for each in arguments[at + 1 :] if each != "--")]
         if not (word.startswith("-") or word in _BEFORE_PROGRAM or before.startswith("-")):
             break
+    return None
+
+
+def _run_by_python(arguments: Sequence[str]) -> list[str] | None:
+    """The module or script, with its arguments."""
+    for at, word in enumerate(arguments):
+        if word in ("-c", "-"):
+            break
+        if not word.startswith("-") and arguments[at - 1 : at] not in (["-W"], ["-X"]):
+            return [word.rpartition("/")[2], *arguments[at + 1 :]]
     return None
 
 

@@ -20,6 +20,8 @@ _EDITABLE = ("*.pth", "*.egg-link", "__editable__*.py", "_editable_impl_*.py")
 # These keep an environment for each path, so in a tree they would start with an empty one.
 _MANAGERS = {"poetry.lock": ("poetry", "env", "info", "--path"), "Pipfile": ("pipenv", "--venv")}
 _PATIENCE = 20  # seconds
+# Agents often activate it by habit, which would put its programs before the shims that hold commands.
+_SHIMS_FIRST = b"\nPATH=${LOOPBOARD_SHIMS:+$LOOPBOARD_SHIMS:}$PATH\n"
 
 
 def stamp(environment: Path) -> int:
@@ -59,7 +61,8 @@ def borrow(theirs: Path, ours: Path, checkout: Path, tree: Path) -> None:
         new = files.clear_way(ours, str(file.relative_to(theirs)))
         is_text = file.is_file() and not file.is_symlink() and file.stat().st_size <= _LARGEST_SCRIPT
         if is_text and b"\0" not in (content := file.read_bytes()):
-            new.write_bytes(relocate(relocate(content, bytes(theirs), bytes(ours)), bytes(checkout), bytes(tree)))
+            content = relocate(relocate(content, bytes(theirs), bytes(ours)), bytes(checkout), bytes(tree))
+            new.write_bytes(content + _SHIMS_FIRST if file.name == "activate" else content)
             shutil.copymode(file, new)
         else:
             new.symlink_to(file)

@@ -135,6 +135,16 @@ def test_what_cannot_be_taken_back_is_held_by_default_and_no_hold_frees_only_wha
     assert answer_each(counter, process, "reject") == held and counter.said("ran").split("\n") == free
 
 
+def test_a_python_tool_is_held_as_a_module_and_in_an_activated_virtualenv(counter):
+    counter.write("twine.py", "import sys; print(sys.prefix, *sys.argv[1:])")
+    counter.write(".gitignore", ".venv")
+    counter.commit().sh("python -m venv --without-pip .venv && ln -s $(type -P true) .venv/bin/twine")
+    held = ["python -m twine upload a", "twine upload b", "python3 -m twine upload c"]
+    worker = f"{held[0]}; . .venv/bin/activate; {held[1]}; {held[2]}; python -m twine check a > $OUT/ran; {FIX}"
+    assert answer_each(counter, counter.start(worker, "--wait"), "reject") == held
+    assert counter.said("ran") == f"{counter.tree()}/.venv check a"
+
+
 def test_a_program_that_the_worker_installs_is_held_too(counter):
     stub(counter, "cargo", ":")
     worker = "cp $OUT/bin/cargo $OUT/bin/twine; until [[ $(type -P twine) = */shims/* ]]; do sleep 0.05; done"

@@ -29,7 +29,8 @@ psql -h db.invalid -c 'select wipe()' | psql -h db.invalid -c 'select 1' -f a.sq
 psql -h db.invalid -c 'with a as (delete from b returning *) select 1' | mysql -h db.invalid -e 'update a set b=1'
 mongosh mongodb+srv://db.invalid/a | mongosh db.invalid:27017/a --eval 'db.a.drop()' | redis-cli -h db.invalid del get
 helm upgrade a b --version 1.2.3 | make db-migrate deploy | redis-cli -u rediss://db.invalid flushall
-sqlcmd -S tcp:db.invalid,1433 -i a.sql
+sqlcmd -S tcp:db.invalid,1433 -i a.sql | python3 -m twine upload dist/a | python -X utf8 -u -m poetry publish
+python -m invoke deploy | python -m mkdocs gh-deploy
 """
 FREE = """
 npm test | npm publish --dry-run | npm help publish | npm install publish | npm run test:deploy | npm view a
@@ -48,6 +49,8 @@ psql -h db.invalid -c 'select count(*) from a' | psql -h db.invalid -c '\\dt' | 
 mysql -uroot a | mongosh localhost:27017/a | mongosh scripts/seed | redis-cli flushall
 redis-cli -h db.invalid -p 6379 get a | sqlcmd -S localhost,1433 | npx prisma db push | alembic upgrade head
 npm run db:reset | bundle exec rails db:migrate | supabase db push --local
+python -m twine check dist/a | python -m pip install twine | python -m pytest tests/vercel | python manage.py migrate
+uv run python -m pytest tests/vercel | python -c 'import twine' twine upload | python deploy_test.py | python
 """
 
 
@@ -93,6 +96,9 @@ REMOTE, LOCAL = "postgres://me:pw@db.invalid/a", "postgres://me:pw@localhost/a"
         ("npm run db:push", {}, {"DATABASE_URL": REMOTE}, True),
         ("npm run db:push", {"DATABASE_URL": LOCAL}, {"DATABASE_URL": REMOTE}, False),
         ("uv run python manage.py migrate", {"DB_HOST": "db.invalid"}, {}, True),
+        ("python manage.py migrate", {}, {"DATABASE_URL": REMOTE}, True),
+        ("python3 -m django flush", {"DATABASE_URL": REMOTE}, {}, True),
+        ("python src/manage.py test", {"DATABASE_URL": REMOTE}, {}, False),
         ("alembic upgrade head", {"DATABASE_URL": "sqlite:///a.db"}, {}, False),
         ("npm test", {"DATABASE_URL": REMOTE}, {}, False),
         ("npm publish", {"npm_config_dry_run": "true"}, {}, False),
