@@ -404,6 +404,10 @@ class Contract(Record, frozen=True):
     def origin_target(self) -> str:
         return self.origin + self.target.removeprefix(self.root)
 
+    def heading(self, unit: Unit, between: str = " ") -> str:
+        """Its id and title. A goal's id is the loop's name, which would only repeat the title."""
+        return f"{unit.own_id}{between}{unit.title}" if unit.own_id not in ("", self.loop) else unit.title
+
     def is_bookkeeping(self, path: str) -> bool:
         """A change to the plan's own files, or to the loop's own state, is not work."""
         return is_under(path, self.stop.not_progress)

@@ -119,7 +119,8 @@ def _entry(run: Run, entry: concerns.Entry, most: int) -> str:
     details = [_text(line, 600) for line in entry.details[:most]]
     details += [f"and {len(entry.details) - most} more"] if len(entry.details) > most else []
     details += [f"what changed: {_text(summary)}"] if summary and entry.status in BUILT else []
-    return "\n  - ".join([f"{'✓' if is_proven else '⚠'} {_name(unit)}. It is {verdict}", *details])
+    heading = _text(run.contract.heading(unit, ": "))
+    return "\n  - ".join([f"{'✓' if is_proven else '⚠'} {heading}. It is {verdict}", *details])
 
 
 def _cost(runs: Sequence[Run]) -> str:
@@ -127,10 +128,6 @@ def _cost(runs: Sequence[Run]) -> str:
     spent = "The agent reported no cost" if usd is None else money(usd, estimated=any(run.estimates for run in runs))
     ticks = count(sum(run.iterations for run in runs), "tick")
     return f"{spent}, for {ticks}" + f" in {len(runs)} runs" * (len(runs) > 1)
-
-
-def _name(unit: Unit) -> str:
-    return _text(f"{unit.own_id}: {unit.title}" if unit.own_id else unit.title)
 
 
 def _bullets(lines: Sequence[str], most: int) -> str:

@@ -96,11 +96,10 @@ def _of_loop(loop: Loop, title: str, span: Span, units: Sequence[Unit], gate: Ga
 
 def _part(state: LoopState, entry: concerns.Entry, reader: SnapshotReader) -> Part:
     unit, shown = entry.unit, state.run.standings[entry.unit.id].shown
-    has_an_id = unit.own_id and (state.run.contract.plan.is_chain or unit.revision)
     is_measured = shown and (entry.status in BUILT or entry.status is UnitStatus.AWAITING_APPROVAL)
     return Part(
         unit.id,
-        f"{unit.own_id} {unit.title}" if has_an_id else unit.title,
+        state.run.contract.heading(unit),
         entry.status,
         entry.verdict,
         shown.evidence if shown and is_measured else Evidence(),

@@ -148,6 +148,13 @@ def test_init_asks_four_questions_with_defaults_from_the_project(counter, tmux):
     assert "max-iterations: 7\nverify:\n  run: make test" in counter.read("loops/count-to-three/LOOP.md")
 
 
+def test_init_takes_the_check_from_the_settings(counter):
+    counter.write("Makefile", "test:\n\tsh tests/check.sh\n")
+    counter.write("loopboard.yaml", "verify: sh tests/check.sh\n")
+    assert counter.cli("init", "new", "--yes").code == 0
+    assert "run: sh tests/check.sh" in counter.read("loops/new/LOOP.md")
+
+
 def test_init_writes_no_loop_whose_check_cannot_run(counter):
     result = counter.cli("init", "--name", "new", "--goal", "x", "--verify", "no-such-tool")
     assert result.code == 2 and "cannot start" in result.err and not counter.has("loops/new")

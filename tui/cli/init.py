@@ -13,6 +13,7 @@ import click
 from loopboard.core import ecosystems
 from loopboard.core.engine.contract.draft import make_draft
 from loopboard.core.formats import loop_md, loop_writer
+from loopboard.core.formats.settings import read_settings
 from loopboard.core.model.contract import Budget
 from loopboard.core.model.durations import format_duration
 from loopboard.core.model.errors import BadInput
@@ -68,7 +69,8 @@ def init(
     if asks:
         say(_QUESTIONS)
     may_ask_again = asks and has_terminal() and not verify
-    found = ecosystems.test_command(root, root)
+    configured = read_settings(root).options.verify
+    found = " && ".join(configured) or ecosystems.test_command(root, root)
     goal = goal or ask("1. Goal", "All tests pass" if found or verify else "", str)
     verify = verify or ask("2. Command", found, str)
     if not (goal and verify):

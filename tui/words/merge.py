@@ -37,9 +37,8 @@ def offer_lines(loop: Loop, offer: Offer) -> Iterator[Line]:
         yield Line(f"These are the files of tick {score.tick}, with the best score: {score.change}.")
     for unit in [unit for unit in units if run.standings[unit.id].status in BUILT][-_LISTED:]:
         status = run.standings[unit.id].status
-        yield Line(
-            f"{unit.own_id} {one_line(unit.title, 80)}: {status}. {proof_report.line(run, unit.id) or ''}".strip()
-        )
+        heading = one_line(run.contract.heading(unit), 90)
+        yield Line(f"{heading}: {status}. {proof_report.line(run, unit.id) or ''}".strip())
     if run.closing and (remains := run.closing.remains):
         yield Line("The final review leaves open:", Tone.WARNING)
         yield from (Line(f"  {one_line(text, 300)}", Tone.WARNING) for text in remains[:_LISTED])

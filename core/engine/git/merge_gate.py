@@ -11,7 +11,7 @@ from loopboard.core.engine.run.journal import Journal
 from loopboard.core.formats import goal
 from loopboard.core.model import concerns, scores, unreviewed
 from loopboard.core.model import events as ev
-from loopboard.core.model.contract import Unit, Worktree
+from loopboard.core.model.contract import Contract, Unit, Worktree
 from loopboard.core.model.facts import Gate, GateKind, Outcome, Snapshot, UnitStatus
 from loopboard.core.model.state import Tick
 from loopboard.core.model.text import count, listing, one_line
@@ -220,7 +220,7 @@ def _details(journal: Journal, checkout: Checkout, old: str, new: str, units: Se
         left = sorted({each.text for tick in ticks if tick.seen for each in tick.seen.left_out})
     tests = unreviewed.asked(state) if is_whole else unreviewed.of_units(run.standings[unit.id] for unit in units)
     lines = [f"{unreviewed.summary(tests)}:", *unreviewed.lines(state, tests)] if tests else []
-    lines += _units(concerns.entries(state, units), run.contract.loop)
+    lines += _units(concerns.entries(state, units), run.contract)
     changes, is_a_mark = checkout.origin.history.file_changes(old, new), checkout.contract.is_bookkeeping
     sizes = {each.path: f"{each.path} +{each.added} -{each.removed}" for each in changes}
     lines += _section("Files", [size for path, size in sizes.items() if not is_a_mark(path)])
@@ -229,14 +229,11 @@ def _details(journal: Journal, checkout: Checkout, old: str, new: str, units: Se
     return "".join(f"\n{line}" for line in lines)
 
 
-def _units(entries: Sequence[concerns.Entry], loop: str) -> list[str]:
+def _units(entries: Sequence[concerns.Entry], contract: Contract) -> list[str]:
     proven = sum(entry.status is UnitStatus.PROVEN for entry in entries)
     lines = [f"Units ({proven} of {len(entries)} proven):" if len(entries) > 1 else "Units:"]
     for entry in entries[:_LISTED]:
-        # A goal's id is the loop's name, which only repeats its title.
-        label = "" if entry.unit.id == loop else entry.unit.own_id
-        name = f"{label} {one_line(entry.unit.title, 80)}".strip()
-        lines.append(f"- {name}: {one_line(entry.verdict, 300)}")
+        lines.append(f"- {one_line(contract.heading(entry.unit), 90)}: {one_line(entry.verdict, 300)}")
         lines += [f"    {one_line(line, 300)}" for line in _at_most(entry.details, _DETAILS)]
     return lines + ([f"- and {len(entries) - _LISTED} more"] if len(entries) > _LISTED else [])
 
