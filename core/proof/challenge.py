@@ -2,11 +2,17 @@
 the old code. Every trial is private, so that no such test can change the work.
 """
 
+import posixpath
 import re
+import shlex
 from collections.abc import Mapping
+from functools import partial
+
+from msgspec.structs import replace
 
 from loopboard.core.model.challenge import ChallengeFile
 from loopboard.core.model.contract import Check
+from loopboard.core.model.file_kinds import is_test
 from loopboard.core.model.proof import MOST_NAMES, Failure
 from loopboard.core.proof.case import Case
 from loopboard.core.proof.comparing import MISSING_NAME
@@ -18,6 +24,11 @@ from loopboard.core.syntax.parts import Kind
 _SHORTEST_QUOTATION = 8  # characters; a word or two can be found in any task
 _MOST_FAILURES, _LONGEST_MESSAGE = 10, 700
 _CANNOT_LOAD = re.compile(rf"SyntaxError|IndentationError|command not found|{MISSING_NAME.pattern}")
+_AN_OPERAND = re.compile(
+    r"""(?: (?P<option>-[\w-]+))? +(?P<operand>(?P<quote>["']?)(?P<name>[\w.][\w./-]*)(?:::[\w:\[\]-]+)?(?P=quote))"""
+    r"(?![^\s;&|)])"
+)
+_TAKES_A_FILE = re.compile(r"ignore|deselect|exclude|require|import|config|setup|^-[rc]$")
 
 
 def quotes(quotation: str, task: str) -> bool:
@@ -43,8 +54,12 @@ async def judge(case: Case, tree: str, path: str, quotation: str) -> ChallengeFi
     """`tree` has the file, and `quotation` is known to be the task's. Returns why it is dropped, if it is."""
     why = "no check runs it"
     checks = [check for check in case.passing if check.judges_behaviour and not case.result(check).builds]
-    for check in sorted(checks, key=lambda check: (case.result(check).tally is None, not check.project_wide)):
-        first = await _run(case, check, {path: tree}, path)
+    checks.sort(key=lambda check: (case.result(check).tally is None, not check.project_wide))
+    commands = [(check, check.label) for check in checks]
+    commands += [(check, it) for check in checks if (it := with_this_file(check.label, case.change.from_target(path)))]
+    for check, command in commands:
+        run = partial(_run, case, check, command, path)
+        first = await run({path: tree})
         names, failed = _its_tests(case, check, first, path)
         if not failed and first.result.is_red and not names:
             why = "it cannot be loaded" if first.result.exit_code else "it did not end in time"
@@ -54,26 +69,40 @@ async def judge(case: Case, tree: str, path: str, quotation: str) -> ChallengeFi
             continue
         if not failed:
             break
-        again = _its_tests(case, check, await _run(case, check, {path: tree}, path), path)[1]
+        again = _its_tests(case, check, await run({path: tree}), path)[1]
         if not (failed := {name: message for name, message in failed.items() if name in again}):
             return "it does not fail twice"
         if not quotation:
-            old = await _run(case, check, {**case.change.as_before(case.change.paths), path: tree}, path)
+            old = await run({**case.change.as_before(case.change.paths), path: tree})
             passed = old.tests.that(Verdict.PASSED) if old.tests and names else [path] if old.result.passed else []
             if not (failed := {name: message for name, message in failed.items() if name in passed}):
                 return "it does not quote the task, and does not pass on the old code"
         failures = [Failure(name, message[:_LONGEST_MESSAGE]) for name, message in failed.items()]
-        return ChallengeFile(path, check.label, tuple(failures[:_MOST_FAILURES]), tuple(names[:MOST_NAMES]), quotation)
+        return ChallengeFile(path, command, tuple(failures[:_MOST_FAILURES]), tuple(names[:MOST_NAMES]), quotation)
     return why
 
 
-async def _run(case: Case, check: Check, files: Files, path: str) -> Ran:
+def with_this_file(command: str, path: str) -> str | None:
+    """A command that names single test files finds no new one. This is it with `path` in place of the last of them."""
+    stem, suffix = posixpath.splitext(path)
+    for word in reversed(list(_AN_OPERAND.finditer(command))):
+        named, instead = word["name"], path
+        if suffix == ".py" and "unittest" in command and not named.endswith(suffix):
+            named, instead = named.replace(".", "/") + suffix, stem.replace("/", ".")
+        elif suffix == ".rs" and word["option"] == "--test":
+            named, instead = f"tests/{named}.rs", posixpath.basename(stem)
+        if named.endswith(suffix) and is_test(named) and not _TAKES_A_FILE.search(word["option"] or ""):
+            return command[: word.start("operand")] + shlex.quote(instead) + command[word.end("operand") :]
+    return None
+
+
+async def _run(case: Case, check: Check, command: str, path: str, files: Files) -> Ran:
     for step in case.checks[: case.checks.index(check)]:
         if case.result(step).builds:
             await case.trials.run(Trial("challenge-build", step, case.change.after, files, private=True))
-    return await case.trials.run(
-        Trial("challenge", check, case.change.after, files, _only(case, check, path), private=True)
-    )
+    only = _only(case, check, path)
+    trial = Trial("challenge", replace(check, command=command), case.change.after, files, only, private=True)
+    return await case.trials.run(trial)
 
 
 def _only(case: Case, check: Check, path: str) -> Selection | None:

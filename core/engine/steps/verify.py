@@ -73,7 +73,8 @@ async def verify(context: Context, setup: ProgramSetup, tick: Tick) -> None:
     commands = [(index, check) for index, check in listed if check.command]
     if commands and tick.checked is None:
         await _run_commands(context, setup, tick, commands)
-        challenger.read_answer(context.journal, context.checkout, tick)
+        await challenger.read_answer(context.journal, context.checkout, setup, context.services, tick)
+        stop_if_interrupted(setup)
         if challenger.take_away(context.journal, context.checkout, tick):
             inspect_tree.see_tree(context.journal, context.checkout, context.mission, tick)
             await _run_commands(context, setup, tick, commands)

@@ -26,15 +26,16 @@ from loopboard.core.missions import challenges
 from loopboard.core.model import answers
 from loopboard.core.model import events as ev
 from loopboard.core.model.challenge import Challenge, ChallengeFile
-from loopboard.core.model.contract import AgentChoice
+from loopboard.core.model.contract import AgentChoice, Check
 from loopboard.core.model.errors import BadInput, GitFailed
 from loopboard.core.model.facts import Claim, Job, Role, WorkerEnd
 from loopboard.core.model.file_kinds import is_test
 from loopboard.core.model.state import Tick
 from loopboard.core.model.text import listing, one_line
 from loopboard.core.proof import challenge as rules
-from loopboard.core.proof.case import Case, Measured
+from loopboard.core.proof.case import Case, Measured, Outcomes
 from loopboard.core.proof.change import CODE
+from loopboard.core.proof.trial import Trial
 from loopboard.core.workspace import files
 from loopboard.core.workspace.repository import Repository
 
@@ -82,7 +83,9 @@ def hand_over(journal: Journal, checkout: Checkout, tick: Tick) -> None:
         checkout.snapshots.put_back(challenge.tree, altered)
 
 
-def read_answer(journal: Journal, checkout: Checkout, tick: Tick) -> None:
+async def read_answer(
+    journal: Journal, checkout: Checkout, setup: ProgramSetup, services: Services, tick: Tick
+) -> None:
     """Once the checks have run on that builder's work, they say which of the tests it has made pass."""
     challenge, result = challenges.to_answer(journal.state, tick.unit), tick.builder and tick.builder.result
     if not (challenge and result and tick.builds):
@@ -90,7 +93,13 @@ def read_answer(journal: Journal, checkout: Checkout, tick: Tick) -> None:
     if challenge.answered == tick.id and not (tick.kept_result and any(each.is_met for each in challenge.files)):
         return
     dispute = (result.claim_text or "it gave no reason") if result.claim is Claim.DISPUTED else ""
-    judged = [_as_answered(journal, checkout, tick, challenge, each) for each in challenge.files]
+    alone = await _run_those_that_no_check_runs(checkout, setup, services, tick, challenge)
+    if setup.interruption():
+        return
+    judged = [
+        _as_answered(alone if alone.result(each.check) else Recorded(journal, tick), checkout, tick, challenge, each)
+        for each in challenge.files
+    ]
     if dispute:  # one that names no file is about those that still fail, or else about all
         named = [each.path for each in judged if os.path.basename(each.path) in dispute]
         disputed = named or [each.path for each in judged if not each.is_met] or challenge.paths
@@ -203,10 +212,23 @@ def _is_intact(checkout: Checkout, challenge: Challenge, path: str) -> bool:
     )
 
 
+async def _run_those_that_no_check_runs(
+    checkout: Checkout, setup: ProgramSetup, services: Services, tick: Tick, challenge: Challenge
+) -> Measured:
+    commands = sorted({each.check for each in challenge.files} - {check.label for check in tick.planned})
+    if not (commands and tick.seen) or tick.kept_result:
+        return Measured()
+    work = tick.seen.after
+    async with retrying.trials_for(checkout, setup, services, tick, work.tree) as in_place:
+        with InCopy(in_place, checkout, setup, work, f"ticks/{tick.id}") as trials:
+            return Measured(
+                [await trials.run(Trial("challenge", Check(it), work.tree, private=True)) for it in commands]
+            )
+
+
 def _as_answered(
-    journal: Journal, checkout: Checkout, tick: Tick, challenge: Challenge, file: ChallengeFile
+    outcomes: Outcomes, checkout: Checkout, tick: Tick, challenge: Challenge, file: ChallengeFile
 ) -> ChallengeFile:
-    outcomes = Recorded(journal, tick)
     result, tests = outcomes.result(file.check), outcomes.tests(file.check)
     if tick.kept_result or result is None or not _is_intact(checkout, challenge, file.path):
         return structs.replace(file, is_met=False, joins=False)

@@ -74,6 +74,24 @@ def test_a_check_that_counts_as_one_test(output):
 
 
 @pytest.mark.parametrize(
+    ("command", "path", "instead"),
+    [
+        ("pytest -q tests/test_a.py", "tests/test_b.py", "pytest -q tests/test_b.py"),
+        ("pytest 'tests/test_a.py::A::test_x' -x && ruff check", "test_b.py", "pytest test_b.py -x && ruff check"),
+        ("pytest tests/test_a.py --ignore tests/test_z.py", "test_b.py", "pytest test_b.py --ignore tests/test_z.py"),
+        ("python -m unittest -v tests.test_a.Cart", "tests/test_b.py", "python -m unittest -v tests.test_b"),
+        ("mocha -r test/setup.js test/a.js", "test/$(b).js", "mocha -r test/setup.js 'test/$(b).js'"),
+        ("npm test -- src/a.test.ts", "src/b.test.ts", "npm test -- src/b.test.ts"),
+        ("cargo test --test cart", "tests/refunds.rs", "cargo test --test refunds"),
+        ("pytest tests --cov app.py", "tests/test_b.py", None),
+        ("node --test test/*.js", "test/b.js", None),
+    ],
+)
+def test_a_check_that_names_single_files_makes_room(command, path, instead):
+    assert challenge.with_this_file(command, path) == instead
+
+
+@pytest.mark.parametrize(
     ("quotation", "holds"),
     [
         ("Compounds the interest each year.", True),
