@@ -14,7 +14,8 @@ from loopboard.core.proof.comparing import family
 from loopboard.core.proof.per_test import Results, Verdict, title_of
 from loopboard.core.proof.renames import Renames
 from loopboard.core.proof.written_tests import WrittenTests
-from loopboard.core.syntax.code import Code
+from loopboard.core.syntax.code import Code, blanked
+from loopboard.core.syntax.parts import Kind
 
 _WHOLE = 20  # lines of a test that are shown in full
 _LONGEST = 2000  # characters of each side
@@ -65,6 +66,15 @@ class Expectations:
             if hunks:
                 found.append(Changed(path, before, None if self.change.paths.get(path) == "D" else after, (label,)))
         return found
+
+    def only_loads_differently(self, path: str) -> bool:
+        """Is all of this old test file still there, apart from its imports and its package? It may have moved."""
+        if not (path in self.change.tests and CODE.search(path)) or self.change.paths[path] == "A":
+            return False
+        is_gone = self.change.paths[path] == "D"
+        holders = filter(CODE.search, self.change.tests) if is_gone else [path]
+        was = _own_lines(self.followed(path).code)
+        return any(_is_within(was, _own_lines(self.change.code(each))) for each in holders)
 
     def beside(self, test: str) -> tuple[str, str]:
         """The changed lines that are most likely behind a test whose own lines have not changed."""
@@ -190,6 +200,17 @@ def _lines_of(change: Change, test: str, *, old: bool) -> list[str]:
     code = change.code(path, old=old)
     start, end = code.with_decorators(part)
     return dedent(code.source[code.source.rfind(b"\n", 0, start) + 1 : end].decode(errors="replace")).splitlines()
+
+
+def _own_lines(code: Code) -> list[str]:
+    text = blanked(code.without_comments, code.all(Kind.IMPORT)).decode(errors="replace")
+    lines = (line for line in text.split("\n") if not re.match(r"""package \w+$|["']use strict""", line))
+    return list(filter(None, (_squeezed([line]) for line in lines)))
+
+
+def _is_within(old: list[str], new: list[str]) -> bool:
+    """In one piece, so that nothing was put between its lines."""
+    return "\n{}\n".format("\n".join(old)) in "\n{}\n".format("\n".join(new))
 
 
 def _squeezed(lines: Sequence[str]) -> str:

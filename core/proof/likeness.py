@@ -19,14 +19,16 @@ class Gist:
     assertions: frozenset[str]
     lines: frozenset[str]
     words: Counter[str]
-    values: frozenset[str]  # its numbers and strings, with those in a table of cases
+    values: frozenset[str]  # its numbers and strings, with those in its table of cases and its fixtures
     calls: frozenset[str]  # other than to assert
 
 
 def gist(written: WrittenTests, test: str) -> Gist:
-    body, part = written.body(test), written.find(test)
+    body, part, code = written.body(test), written.find(test), written.code
     text = "\n".join(body)
-    tables = "\n".join(map(written.code.text, written.code.decorators(part))) if part else ""
+    parameters = re.findall(r"\w+", code.text(part.parameters)) if part else []
+    fixtures = [each for name in parameters for each in code.named(name)[:1]]
+    tables = "\n".join(map(code.text, [*code.decorators(part), *fixtures])) if part else ""
     return Gist(
         frozenset(written.assertions(test)),
         frozenset(body),

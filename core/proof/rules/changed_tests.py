@@ -83,7 +83,7 @@ async def _why(case: Case, failing: _Failing, files: Mapping[str, str | bytes], 
     for retry, ran in failing:
         is_honest, these = _what_changed(case, expectations, retry, ran)
         changed |= {each.test: each for each in these}
-        red = red or (None if is_honest and these else ran.result)
+        red = red or (None if is_honest else ran.result)
     return Audit(red, files, list(changed.values()))
 
 
@@ -137,6 +137,7 @@ def _retry(case: Case, check: Check, paths: Collection[str], settings: Collectio
     only_tests = not settings and all(is_test_material(path) or path in change.inline for path in paths)
     only_tests = only_tests and not _steers_the_run(change, paths)
     red_anyway = frozenset([*now.that(Verdict.FAILED), *(result.tally.flaky if result.tally else ())])
+    red_anyway |= {test for test in before.that(Verdict.SKIPPED) if now.passed(test) and _does_the_same(change, test)}
     if only_tests and not before.verdicts:
         return None  # it had no test to weaken
     held: dict[str | None, list[str]] = {}
@@ -152,6 +153,14 @@ def _retry(case: Case, check: Check, paths: Collection[str], settings: Collectio
             tests += held[path]
     tests += filter(now.passed, before.that(Verdict.FAILED))  # a changed file may have patched what these call
     return _Retry(check, change.selection(tests, before, whole_files=True), red_anyway, True) if tests else None
+
+
+def _does_the_same(change: Change, test: str) -> bool:
+    """As one does that has only lost its mark as an expected failure. With that mark, it would now be red."""
+    path = change.file_of(test)
+    if path is None or path not in change.paths:
+        return False
+    return change.written(path).body(test) == change.written(path, old=True).body(test) != []
 
 
 def _only_reads_code(check: Check) -> bool:
@@ -207,8 +216,9 @@ def _what_changed(case: Case, expectations: Expectations, retry: _Retry, ran: Ra
     label, old = retry.check.label, ran.tests or Results()
     before, now, was = case.before.tests(label), case.after.tests(label), case.before.result(label)
     is_honest = case.result(retry.check).passed and was is not None
+    files = expectations.of_whole_check(label)
     if before is None or now is None:
-        return is_honest and not case.was_red(label), expectations.of_whole_check(label)
+        return is_honest and not case.was_red(label) and bool(files), files
     comparison, failed = Comparison(expectations, before, now), ran.failed - retry.red_anyway
     # A file that cannot be loaded or compiled stops the others too, so there the text decides.
     meant = (name for name in before.verdicts if retry.only is None or name in retry.only.tests)
@@ -221,4 +231,5 @@ def _what_changed(case: Case, expectations: Expectations, retry: _Retry, ran: Ra
         return is_honest, [comparison.describe(name) for name in {family(it): it for it in broken}.values()]
     if old.verdicts and not failed:  # its tests pass, so a script has left something else out
         return False, []
-    return is_honest and not case.was_red(label), expectations.of_whole_check(label)
+    is_honest = is_honest and not case.was_red(label) and bool(files)
+    return is_honest, [each for each in files if not expectations.only_loads_differently(each.test)]

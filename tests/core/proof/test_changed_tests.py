@@ -69,9 +69,21 @@ NO_QUESTION = {
             FREE + LABEL.replace("label", "tag") + "    assert app.tag(0) == '$0'\n", SHOP.replace("label", "tag")
         ),
     ),
+    "only the way to import changes": (
+        {"app.py": SHOP, "compat.py": "", FILE: "import compat\n" + TESTS},
+        {"compat.py": None, FILE: TESTS},
+    ),
     "a placeholder is deleted": (
         BEFORE | {"tests/test_a.py": "def test_a():\n    assert True\n"},
         {"tests/test_a.py": None},
+    ),
+    "a test's values move into a fixture": (
+        BEFORE,
+        {
+            "conftest.py": "def three():\n    return 3\n",
+            FILE: f"from app import label\nimport app\n{FREE}\ndef three():\n    return 3\n"
+            "def test_dollars(three):\n    assert label(three) == '$3'\n",
+        },
     ),
     "a test is edited, and passes as it was": (BEFORE, {FILE: TESTS.replace("49", "48")}),
 }
@@ -81,6 +93,26 @@ NO_QUESTION = {
 def test_nothing_is_asked(files, change):
     judged = judge(files, change)
     assert judged.ending in ("proven", "done"), judged.said
+
+
+def test_a_changed_table_does_not_hide_behind_an_import_that_changes():
+    before = TABLE | {"compat.py": "", FILE: "import compat\n" + TABLE[FILE]}
+    assert judge(before, everywhere(TABLE, "50", "75") | {"compat.py": None}).ending == "asked"
+
+
+def test_an_expected_failure_that_now_passes_asks_nothing():
+    mark = "xfail = lambda test: test\n@xfail"
+
+    def script(files, only):
+        """As with `strict=True`, a marked test is red if it passes."""
+        results, test = like_pytest(files, only), f"{FILE}::test_triple"
+        if mark in files[FILE] and test in results.verdicts:
+            results.verdicts[test] = Verdict.SKIPPED if results.failed(test) else Verdict.FAILED
+        return results
+
+    test = "\ndef test_triple():\n    assert app.triple(2) == 6\n"
+    before = {"app.py": APP, FILE: OLD + mark + test}
+    assert judge(before, {"app.py": REAL, FILE: OLD + test}, script).ending == "proven"
 
 
 GOLDEN = with_tests("def test_page():\n    assert app.label(3) == open('fixtures/page.txt').read()\n" + FREE)
