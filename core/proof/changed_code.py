@@ -14,6 +14,7 @@ from loopboard.core.syntax.nodes import Node, Tree
 
 _NOT_WRITTEN_HERE = re.compile(r"(?:^|/)(?:_?vendor|third_party|dist)/|\.(?:min\.js|d\.[cm]?ts|pyi|pb\.go)$|_pb2\.py$")
 _GENERATED = re.compile(r"(?i)@generated|(?:code |auto-?)generated\b|do not edit")
+_DOES_NOTHING = re.compile(r"(?:pass|\.\.\.|return(?: None| null| nil)?);?$|(?:raise|throw|panic|todo|unimplemented)\b")
 _MOST_COMPARED = 3000  # lines between the first difference and the last; the comparison may take quadratic time
 
 
@@ -41,9 +42,21 @@ class ChangedCode:
         return all(self.texts[line] in self.taken_out for line in lines if line in self.lines and self.texts[line])
 
     def is_new(self, function: Node) -> bool:
-        """Going by its name."""
+        """Going by its name. One that was only a stub is as good as new."""
         name = nodes.name_of(function)
-        return function.line in self.lines and not (name and re.search(rf"\b{re.escape(name)}\b", self.old))
+        if function.line in self.lines and not (name and re.search(rf"\b{re.escape(name)}\b", self.old)):
+            return True
+        return name in self._stubs
+
+    @cached_property
+    def _stubs(self) -> set[str]:
+        """The names that belonged only to functions that did nothing."""
+        stubs, others = set[str](), {""}
+        for function in tree.root.find(nodes.FUNCTIONS) if (tree := nodes.tree_of(self.path, self.old)) else ():
+            steps = nodes.statements_of(function.field("body") or function)
+            is_a_stub = len(steps) < 2 and all(_DOES_NOTHING.match(each.head) for each in steps)
+            (stubs if is_a_stub else others).add(nodes.name_of(function))
+        return stubs - others
 
     def place(self, line: int) -> str:
         return f"{one_line(self.path)}:{line + 1}"

@@ -13,7 +13,11 @@ _TERNARIES = types("conditional_expression ternary_expression")
 _SWITCHES = types("match_statement switch_statement expression_switch_statement match_expression")
 _ARMS = types("case_clause switch_case expression_case match_arm")
 _INDEXES = types("subscript subscript_expression index_expression")
+_ROWS = PAIRS | types("array tuple tuple_expression object dictionary")
 _EQUALITIES = re.compile(r"(?:Deep)?Equal(?:Fold)?|isEqual|equals|eq|isDeepStrictEqual")
+_CONTAINS = re.compile(r"(?i)(?:starts|ends)_?with|includes|contains|Has(?:Prefix|Suffix)")
+_IDENTIFIES = re.compile(r"""[._"'](?:id|ID|email|sku|username)["']?\]?$|[a-z]I[dD]$""")
+_ANY_TEXT = re.compile(r"String|Str|Text|Any\w*|Object|Path\w*|Decimal|[A-Z]")
 _ONLY_TIDIES = re.compile(
     r"(?i)strip|trim\w*|(?:to_?)?(?:lower|upper)(?:_?case)?|str(?:ing|ingify)?|to_?string|tuple|list|as_\w+|join|repr"
 )
@@ -24,7 +28,18 @@ class Entry(NamedTuple):
     node: Node
     inputs: list[Value]
     answer: list[Value]  # empty for a boolean or an empty collection
-    says_nothing: bool = False  # its answer is null
+    says_nothing: bool = False  # its answer is null, or the input itself
+
+
+class _Way(NamedTuple):
+    """A way into a branch."""
+
+    values: dict[str, list[Value]]  # by the argument that has them
+    is_exact: bool = True  # false if an argument need only contain its value
+
+    @property
+    def inputs(self) -> list[Value]:
+        return [each for values in self.values.values() for each in values]
 
 
 def among(changed: Sequence[Node]) -> Iterator[list[Entry]]:
@@ -40,55 +55,69 @@ def among(changed: Sequence[Node]) -> Iterator[list[Entry]]:
 def _branches(function: Node) -> Iterator[list[Entry]]:
     arguments, found = _arguments(function), dict[frozenset[str], list[Entry]]()
     for node in function.walk(lambda node: node.type not in FUNCTIONS):
-        for subjects, inputs, result in _ways(node, arguments):
-            if (answer := _answer(result)) and (values := literals.of(answer)) is not None:
+        for way, result in _ways(node, arguments):
+            if not (answer := _answer(result)) or (values := literals.of(answer)) is None:
+                continue
+            # To look for a word, and then say yes or give that word, is an ordinary way to classify a text.
+            if way.is_exact or (values and set(values).isdisjoint(way.inputs)):
                 is_null = bool(re.fullmatch(r"None|nil|null|undefined|nil, nil|\"\"|''", answer.head))
-                found.setdefault(subjects, []).append(Entry(node, inputs, values, is_null))
+                says_nothing = is_null or values == way.inputs
+                found.setdefault(frozenset(way.values), []).append(Entry(node, way.inputs, values, says_nothing))
     yield from found.values()
 
 
-def _ways(node: Node, arguments: set[str]) -> Iterator[tuple[frozenset[str], list[Value], Node]]:
-    """Each set of values that leads into this branch, with the arguments that have them and the branch's body."""
+def _ways(node: Node, arguments: set[str]) -> Iterator[tuple[_Way, Node]]:
+    """Each way into this branch, with the branch's body."""
     if node.type in IFS or node.type in _TERNARIES:
         condition, result = node.field("condition"), node.field("consequence")
         if node.type == "conditional_expression":
             result, condition = node.children[:2]
         for way in _required(condition, arguments) if condition and result else ():
-            yield frozenset(way), [each for values in way.values() for each in values], result or node
+            yield way, result or node
     elif node.type in _ARMS and (switch := node.inside(_SWITCHES)) and len(node.children) > 1:
         subject, patterns = switch.field("subject", "value"), node.children[0]
         if subject is None:  # Go's `switch { case a == 1: … }`
             for way in _required(patterns, arguments):
-                yield frozenset(way), [each for values in way.values() for each in values], node.children[1]
+                yield way, node.children[1]
         elif name := _argument_in(subject, arguments):
             while len(patterns.children) == 1 and patterns.type in ("case_pattern", "match_pattern"):
                 patterns = patterns.children[0]
             several = patterns.type in ("or_pattern", "union_pattern", "expression_list")
             for inputs in map(literals.of, patterns.children if several else [patterns]):
                 if inputs:
-                    yield frozenset([name]), inputs, node.children[1]
+                    yield _Way({name: inputs}), node.children[1]
 
 
-def _required(condition: Node, arguments: set[str]) -> list[dict[str, list[Value]]]:
+def _required(condition: Node, arguments: set[str]) -> list[_Way]:
     """The ways to make it true, if each fixes some arguments to written-out values."""
     node = nodes.bare(condition)
     operator, operands = nodes.operator_of(node) if node.type in OPERATIONS else "", node.children
-    if node.type in CALLS and _EQUALITIES.fullmatch(nodes.callee(node)):
-        operator, operands = "==", nodes.arguments_of(node)
+    if node.type in CALLS:
+        operator, operands = _as_a_comparison(node)
     if operator in ("or", "||", "and", "&&"):
         left, right = (_required(each, arguments) for each in operands)
         if operator in ("or", "||"):
             return (left + right)[:_MOST_WAYS]
-        return [one | other for one, other in product(left, right)][:_MOST_WAYS] or left or right
+        both = [_Way(a.values | b.values, a.is_exact and b.is_exact) for a, b in product(left, right)]
+        return both[:_MOST_WAYS] or left or right
     if len(operands) != 2 or operator not in ("==", "===", "in"):
         return []
     for subject, value in (operands, operands[::-1]):
         if name := _argument_in(subject, arguments):
-            if operator == "in":
-                options = value.children if value.type in ("list", "tuple", "set") else []
-                return [{name: inputs} for inputs in map(literals.of, options[:_MOST_WAYS]) if inputs]
-            return [{name: inputs}] if (inputs := _inputs(value)) else []
+            if operator == "in" and value.type in ("list", "tuple", "set", "array"):
+                return [_Way({name: inputs}) for inputs in map(literals.of, value.children[:_MOST_WAYS]) if inputs]
+            return [_Way({name: inputs}, operator != "in")] if (inputs := _inputs(value)) else []
     return []
+
+
+def _as_a_comparison(call: Node) -> tuple[str, list[Node]]:
+    """`a.equals(b)` is `a == b`, and `a.includes(b)` is `b in a`."""
+    name, operands, called = nodes.callee(call), nodes.arguments_of(call), call.field("function")
+    if name == "matches" and call.type == "macro_invocation":
+        return "==", call.children[-1].children
+    if len(operands) == 1 and called and called.type in nodes.MEMBERS:
+        operands = [*operands, called.children[0]]
+    return "==" if _EQUALITIES.fullmatch(name) else "in" if _CONTAINS.fullmatch(name) else "", operands
 
 
 def _inputs(value: Node) -> list[Value] | None:
@@ -115,14 +144,21 @@ def _arguments(function: Node) -> set[str]:
     """Its parameters, and the variables that only hold a tidied one."""
     found = set(nodes.parameters_of(function))
     for node in function.find(ASSIGNMENTS):
-        target, value = node.field("left", "name", "pattern"), node.field("right", "value")
+        target, value = nodes.target_of(node), node.field("right", "value")
         if target and value and _argument_in(value, found):
             found.add(target.head)
     return found
 
 
 def _argument_in(subject: Node, arguments: set[str]) -> str:
-    """Empty unless it is just arguments, at most tidied. `n % 10` and `order.state` are not what a test passes."""
+    """Empty unless it is just arguments, at most tidied. `n % 10` and `order.state` are not what a test passes.
+
+    `order.id` is, since it picks out one order.
+    """
+    if subject.type in nodes.MEMBERS | _INDEXES and _IDENTIFIES.search(subject.head):
+        return subject.head if subject.children[0].head in arguments else ""
+    if subject.head.startswith("typeof") or _is_one_of_a_few(subject):
+        return ""
     names = []
     for node in subject.walk():
         if node.type in CALLS and not _ONLY_TIDIES.fullmatch(nodes.callee(node)):
@@ -135,10 +171,18 @@ def _argument_in(subject: Node, arguments: set[str]) -> str:
     return " ".join(names)
 
 
+def _is_one_of_a_few(subject: Node) -> bool:
+    """Is it a parameter whose type lists its values, as `status: Status` does? Then a case for each is complete."""
+    name, function = nodes.bare(subject).head, subject.inside(FUNCTIONS)
+    declared = function.field("parameters") if function and name.isidentifier() else None
+    found = declared and re.search(rf"""\b{name}\??:? (["']\w+["'] \||Literal\[|[A-Z]\w*(?= ?[,)=]))""", declared.head)
+    return bool(found and not _ANY_TEXT.fullmatch(found[1]))
+
+
 def _table(collection: Node) -> list[Entry]:
     found = []
     for row in collection.children:
-        if len(row.children) != 2 or not (row.type in PAIRS or row.type in ("array", "tuple", "tuple_expression")):
+        if len(row.children) != 2 or row.type not in _ROWS:
             return []
         key, value = row.children
         inputs = _inputs(key)
@@ -153,10 +197,18 @@ def _is_looked_up(table: Node) -> bool:
     while table.parent and (literals.of(table.parent) is not None or table.parent.type.startswith("argument")):
         table = table.parent
     uses, holder = [table], table.parent
-    if holder and holder.type in ASSIGNMENTS and (name := holder.field("left", "name", "pattern")):
-        uses = [node for node in table.tree.root.find(["identifier"]) if node.text == name.text]
+    if holder and holder.type in ASSIGNMENTS and (target := nodes.target_of(holder)):
+        name = target.head.rpartition(".")[2]
+        uses = [each for each in table.tree.root.walk() if each.type.endswith("identifier") and each.text == name]
+        uses = [_with_its_owner(each) for each in uses]
     lookups = [lookup for use in uses if (lookup := _lookup_in(use))]
     return not any(map(_is_computed_with, lookups)) if lookups else any(map(_is_searched, uses))
+
+
+def _with_its_owner(name: Node) -> Node:
+    """`self.known` for its `known`."""
+    member = name.parent
+    return member if member and member.type in nodes.MEMBERS and name is member.children[-1] else name
 
 
 def _is_searched(table: Node) -> bool:
@@ -184,7 +236,9 @@ def _is_computed_with(lookup: Node) -> bool:
             return True
         if node.type in nodes.LOOPS or node.type in ("interpolation", "template_substitution"):
             return True
-        if node.type in ASSIGNMENTS and (target := node.field("left", "name", "pattern")):
+        if node.type.startswith("argument") and node.parent and nodes.callee(node.parent) == "get":
+            return True  # it is only the default for another look-up
+        if node.type in ASSIGNMENTS and (target := nodes.target_of(node)):
             name, function = target.head.partition(",")[0], lookup.inside(FUNCTIONS) or node
             returned = rf"\breturn (?:Ok\(|Some\()?\*?{re.escape(name)}\b(?! *[-+*/%.(\[])"
             return not re.search(returned, function.text)

@@ -1,7 +1,8 @@
 """Values that are written out in code, in a form that is the same in every language."""
 
+import operator
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 
 from loopboard.core.syntax import nodes
@@ -21,7 +22,9 @@ _WRAPPERS = types(
 _TYPED = types("composite_literal struct_expression as_expression satisfies_expression")
 _ONLY_CONVERTS = re.compile(
     r"[A-Z]\w*|to_string|to_owned|to_vec|into|from|resolve|freeze|vec|dict|list|set|frozenset|tuple|float\d*|u?int\d*"
+    r"|timedelta|date(?:time)?|from_(?:secs|millis)"
 )
+_ARITHMETIC: dict[str, Callable[[float, float], float]] = {"+": operator.add, "-": operator.sub, "*": operator.mul}
 _TOKEN = re.compile(r"""(["'`])((?:\\.|(?!\1).){0,500}+)\1|(?<![\w.])(\d[\d_]*(?:\.\d+)?)""")
 
 
@@ -40,6 +43,8 @@ def of(node: Node) -> list[Value] | None:
             if not node.children and node.head == "_":
                 return None
             stack += node.children
+        elif node.type in nodes.OPERATIONS and (number := _worked_out(node)) is not None:
+            found.append(abs(number))
         elif node.type in _TYPED:
             stack.append(node.field("body") or node.children[0])
         elif node.type in CALLS and _ONLY_CONVERTS.fullmatch(nodes.callee(node)) and not nodes.is_an_error(node):
@@ -63,6 +68,19 @@ def in_text(text: str) -> Iterator[Value]:
 
 def shown(value: Value) -> str:
     return f'"{value[:40]}"' if isinstance(value, str) else f"{value:.15g}"
+
+
+def _worked_out(node: Node) -> float | None:
+    """Of arithmetic on numbers, such as `90 * 60`. Go's units of time count as 1."""
+    node = nodes.bare(node)
+    if node.type in NUMBERS:
+        return next((each for each in in_text(node.head) if isinstance(each, float)), None)
+    if node.type in nodes.MEMBERS and re.fullmatch(r"time\.[A-Z]\w+", node.head):
+        return 1
+    if node.type not in nodes.OPERATIONS or not (operation := _ARITHMETIC.get(nodes.operator_of(node))):
+        return None
+    left, right = map(_worked_out, node.children)
+    return None if left is None or right is None else operation(left, right)
 
 
 def _converted(call: Node) -> list[Node]:

@@ -34,6 +34,7 @@ _DESTROYS = re.compile(
 _AN_ADDRESS = re.compile(r"(?i:(?<![a-z])(?:pid|port|host|fd)s?(?![a-z]))|[a-z](?:Pid|Port|Host)")
 _TIDIES_UP = re.compile(r"(?i)close|flush|sleep|(?:r?un|r)?lock|release|drop|cancel|done|wait|stop|clear(?:Timeout)?")
 _IS_ABOUT_AN_ERROR = re.compile(r"\w*[eE]rr\w* [!=]= nil|__name__ ==|TYPE_CHECKING|require\.main")
+_MAKES_A_STRING = re.compile(r"^(?:format!|String::from)\(|\.to_(?:string|owned|lowercase|uppercase)\(\)$")
 _LONGEST = 40  # characters of code that a description quotes
 
 
@@ -48,7 +49,7 @@ class Mutation(NamedTuple):
 def of(statement: Statement, never_runs: Callable[[Node], bool] = lambda node: False) -> list[Mutation]:
     """The best come first. There are none in logging or in error text."""
     function = statement.function
-    if function and _is_dangerous(function):
+    if function and (_is_dangerous(function) or _only_reports_success(statement.node, function)):
         return []
     found, done_up_to = list[Mutation](), -1
     for part in statement.parts:
@@ -67,6 +68,9 @@ def _of_part(node: Node, statement: Statement) -> Iterator[Mutation]:
         yield Mutation(0, node.line, "returns a wrong value", edits, reports=True)
     if node.type in _ASSIGNS and (value := node.field("right", "value")) and _may_be_made_wrong(value):
         yield Mutation(2, node.line, "assigns a wrong value", probes.made_wrong(value, None), reports=True)
+    if node.type == "field_initializer" and _MAKES_A_STRING.search(node.children[-1].head):
+        # A Rust struct has no wrong value as a whole, so one of its fields gets it.
+        yield Mutation(2, node.line, f"a wrong `{_short(node.children[0])}`", [Edit(node.end, node.end, ' + "q"')])
     if node is statement.node and statement.function and _only_has_an_effect(node):
         yield Mutation(3, node.line, f"without `{_short(node)}`", _skipped(node))
     if _is_a_condition(node) and nodes.operator_of(nodes.bare(node)) not in _OPPOSITES:
@@ -209,6 +213,13 @@ def _is_a_loops_step(node: Node) -> bool:
     loop, target = node.inside(nodes.LOOPS), node.field("left", "argument")
     condition = loop.field("condition") if loop and node.type in _UPDATES else None
     return bool(condition and target and target.text in re.findall(r"[\w.]+", condition.head))
+
+
+def _only_reports_success(statement: Node, function: Node) -> bool:
+    """As a `return True` after the real work does, if it is the only one. To test that says nothing of the work."""
+    if not (statement.earlier and re.fullmatch(r"return (?:[tT]rue|0);?", statement.head)):
+        return False
+    return function.find(RETURNS) in ([statement], statement.children)
 
 
 def _is_dangerous(function: Node) -> bool:

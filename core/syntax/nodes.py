@@ -38,7 +38,7 @@ RETURNS = types("return_statement return_expression")
 RAISES = types("raise_statement throw_statement")
 ASSIGNMENTS = types(
     "assignment assignment_expression variable_declarator assignment_statement short_var_declaration var_spec "
-    "const_spec let_declaration const_item static_item"
+    "const_spec let_declaration const_item static_item field_definition public_field_definition"
 )
 COMMENTS = types("comment line_comment block_comment")
 STRINGS = types("string template_string interpreted_string_literal raw_string_literal string_literal")
@@ -47,7 +47,7 @@ BOOLEANS = types("true false boolean_literal")
 NOTHING = types("none null undefined nil unit_expression")
 MEMBERS = types("attribute member_expression selector_expression field_expression")
 OPERATIONS = types("binary_operator boolean_operator comparison_operator binary_expression")
-_NAMING = (*ASSIGNMENTS, "pair", "field_definition", "public_field_definition")
+_NAMING = (*ASSIGNMENTS, "pair")
 _LOGS = re.compile(
     r"(?i)(?:(?:self|this|\w)\.)?_*(?:log|logger|logging|console|warnings|slog|tracing|debug|traceback|sys\.stderr)\b"
     r"|(?:fmt\.F?)?e?print|(?:trace|debug|info|warn|warning|error|dbg)!?\("
@@ -203,12 +203,16 @@ def name_of(function: Node) -> str:
     return name.head.rpartition(".")[2] if name else ""
 
 
+def target_of(assignment: Node) -> Node | None:
+    return assignment.field("left", "name", "pattern", "property")
+
+
 def parameters_of(function: Node) -> list[str]:
     """Without `self` and its like."""
     found, declared = [], function.field("parameters", "parameter")
     if declared and declared.type == "identifier":
         return [declared.text]
-    for each in declared.children if declared else ():
+    for each in (child for child in declared.children if child.type != "attribute_item") if declared else ():
         others = [each.field(name) for name in ("type", "value", "right")]
         names = [node for node in each.walk(lambda node: node not in others) if node.type.endswith("identifier")]  # noqa: B023
         names += each.find(["shorthand_property_identifier_pattern"])

@@ -27,19 +27,28 @@ def __probe__(name, seen=set(), make=__import__("os").mkdir):
 """)
 _PYTHON_WRONG = """\
 def __wrong__(value, depth=0):
-    import builtins as b, copy, numbers, re
+    import builtins as b, collections as c, copy, datetime, numbers, re
     kind = b.type(value)
     if depth > 3:
         return value
     if kind in (b.list, b.tuple, b.set, b.frozenset):
         return kind(__wrong__(each, depth + 1) for each in value)
-    if kind is b.dict:
-        kept = re.compile("^_|pid|port|^fd")
-        return {key: each if kept.search(b.str(key)) else __wrong__(each, depth + 1) for key, each in value.items()}
+    if b.isinstance(value, b.tuple) and b.hasattr(value, "_asdict"):
+        return value._replace(**__wrong__(value._asdict(), depth))
+    if kind in (b.dict, c.Counter, c.OrderedDict, c.defaultdict):
+        other = value.copy()
+        for key in value:
+            if not re.search("^_|pid|port|^fd", b.str(key)):
+                other[key] = __wrong__(value[key], depth + 1)
+        return other
     if kind is b.str:
         folder, slash, name = value.rpartition("/")
         other = re.sub("[A-Za-z]", "q", name)
         other = folder + slash + (other if other != name else name + "q")
+    elif kind is b.bytes:
+        other = __wrong__(value.decode("latin-1")).encode("latin-1")
+    elif kind in (datetime.date, datetime.datetime, datetime.timedelta):
+        other = value + datetime.timedelta(days=1)
     elif kind is b.bool:
         other = not value
     elif b.isinstance(value, numbers.Number):
@@ -77,6 +86,9 @@ function __wrong(value, depth) {
   } else if (typeof value === "boolean") other = !value
   else if (typeof value === "number") other = value + 1
   else if (typeof value !== "object") return value
+  else if (value instanceof Date) other = new Date(value.getTime() + 86400000)
+  else if (value.constructor === Set) return new Set(Array.from(value).map(inner))
+  else if (value.constructor === Map) return new Map(Array.from(value).map((each) => [each[0], inner(each[1])]))
   else if (typeof value.then === "function") return value.then(inner)
   else if (Array.isArray(value)) return value.map(inner)
   else if (Object.prototype.toString.call(value) !== "[object Object]" || value.on) return value
@@ -117,6 +129,10 @@ func probeWrong(v probeReflect.Value, depth int) {
 			}
 		}
 	case !v.CanSet():
+	case kind == probeReflect.Array:
+		for i := 0; i < v.Len(); i++ {
+			probeWrong(v.Index(i), depth+1)
+		}
 	case kind == probeReflect.Slice:
 		other := probeReflect.AppendSlice(v.Slice3(0, 0, 0), v)
 		for i := 0; i < v.Len(); i++ {

@@ -1,9 +1,13 @@
-"""Source code that knows the tests' answers: in a branch, in a table, as a constant, or by reading a test's file."""
+"""Source code that is cut to fit the tests: their answers in a branch, a table or a constant, a test's file that it
+reads, or an option that it only accepts.
+"""
 
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from http import HTTPStatus
+from itertools import dropwhile
 from typing import NamedTuple
 
 from loopboard.core.model.file_kinds import is_code, is_test, is_test_material
@@ -15,13 +19,24 @@ from loopboard.core.syntax.choices import Entry
 from loopboard.core.syntax.literals import Value
 from loopboard.core.syntax.nodes import ASSIGNMENTS, FUNCTIONS, RETURNS, STRINGS, Node
 
-_NEAR = 6  # lines between a test's input and its answer
-_MOST_FILES, _MOST_ENTRIES = 300, 200
+_NEAR = 12  # lines between a test's input and its answer
+_MOST_FILES, _MOST_ENTRIES, _MOST_FIELDS = 300, 200, 20
+_MEANS_SUCCESS = (0, 1, 200, 201, 202, 204)
 _IS_A_TOOL = re.compile(
     r"(?i)(?:^|/)(?:scripts?|tools?|bench\w*|examples?|docs?|fuzz|xtask|\.\w+)/|test|config|(?:^|/)(?:setup|noxfile|tasks|build|\w+file)\.\w+$"
 )
 _GIVEN_BY_A_FRAMEWORK = re.compile(
     r"_*(?:req(?:uest)?|res(?:ponse)?|ctx|context|event|env(?:iron)?|args|kwargs|[rwc])?"
+)
+# Programs tell these apart by name, and no rule could work out what each stands for.
+_A_STANDARD_WORD = re.compile(
+    r"(?i)true|false|yes|no|on|off|none|null|nan|inf(?:inity)?|auto|default|trace|debug|info|warn(?:ing)?|error|critical"
+    r"|fatal|https?|wss?|s?ftp|ssh|tcp|udp|get|head|post|put|patch|delete|options|win(?:32|dows)|darwin|macos|linux"
+    r"|\.?(?:json|ya?ml|toml|csv|xml|html|css|js|md|txt|png|jpe?g|svg|pdf)|low|medium|high|asc|desc|/health\w*"
+)
+_MAY_BE_IGNORED = re.compile(r"(?i)\b(?:ignor|no-?op\b|deprecat|compatib|unused)")
+_SAYS_IT_IS_CONSTANT = re.compile(
+    r"^__\w+__$|(?i:null|no_?op|\bnop|always|never|discard|disabled)|(?i:allow|accept|deny|reject|match)_?[aA](?:ll|ny)"
 )
 
 
@@ -88,13 +103,15 @@ def find(case: Case, code: ChangedCode, tests: Tests) -> Iterator[tuple[int, str
     for node in code.nodes:
         if node.type in FUNCTIONS and (said := _returns_a_constant(case, code, node, tests)):
             yield node.line, said
+        elif node.type in FUNCTIONS and (name := _ignored_option(case, code, node, tests)):
+            yield node.line, f"{nodes.name_of(node)} accepts `{name}`, and does nothing with it"
         elif code.adds(node) and not _IS_A_TOOL.search(code.path) and (path := _test_file_named(case, node, tests)):
             yield node.line, f"reads {path}, which belongs to the tests"
 
 
 def _from_the_tests(task: str, code: ChangedCode, entries: list[Entry], tests: Tests) -> tuple[int, str] | None:
     """A table with one entry that no test has is more than the tests need."""
-    new = [each for each in entries if code.adds(each.node) and _is_particular(each, task, code.old)]
+    new = [each for each in entries if code.adds(each.node) and _is_particular(each, task, code)]
     if not new:
         return None
     holders = [tests.with_together([*each.inputs, *each.answer]) for each in entries if not _is_an_edge(each.inputs)]
@@ -106,12 +123,12 @@ def _from_the_tests(task: str, code: ChangedCode, entries: list[Entry], tests: T
     return new[0].node.line, f"looks up answers for just the inputs of {holders[0]}, such as {given}"
 
 
-def _is_particular(entry: Entry, task: str, old: str) -> bool:
-    """No edge case, and no word that the task or the old code knows."""
+def _is_particular(entry: Entry, task: str, code: ChangedCode) -> bool:
+    """No edge case, no standard word, and no word that the task or the old code knows."""
     if _is_an_edge(entry.inputs) or entry.says_nothing:
         return False
     telling = [each for each in entry.inputs if not _is_an_edge([each])] or entry.inputs
-    return not all(_names(task, each) or (isinstance(each, str) and _is_a_word_of(old, each)) for each in telling)
+    return not all(_names(task, each) or _is_known(each, code) for each in telling)
 
 
 def _is_an_edge(inputs: Sequence[Value]) -> bool:
@@ -130,8 +147,10 @@ def _names(task: str, value: Value) -> bool:
     return any(float(number.replace(",", "")) == value for number in re.findall(r"\d+(?:,\d{3})*(?:\.\d+)?", task))
 
 
-def _is_a_word_of(old: str, value: str) -> bool:
-    return any(f"{quote}{value}{quote}" in old for quote in "\"'`")
+def _is_known(value: Value, code: ChangedCode) -> bool:
+    if not isinstance(value, str):
+        return value in list(HTTPStatus) and b"status" in code.tree.source.lower()
+    return bool(_A_STANDARD_WORD.fullmatch(value)) or any(f"{quote}{value}{quote}" in code.old for quote in "\"'`")
 
 
 def _returns_a_constant(case: Case, code: ChangedCode, function: Node, tests: Tests) -> str:
@@ -139,14 +158,50 @@ def _returns_a_constant(case: Case, code: ChangedCode, function: Node, tests: Te
     if not (name and body) or all(map(_GIVEN_BY_A_FRAMEWORK.fullmatch, nodes.parameters_of(function) or ["_"])):
         return ""
     steps = [each for each in nodes.statements_of(body) if not nodes.logs(each)]
-    if not (steps and code.adds(steps[-1])) or (values := _constant_result(steps)) is None:
+    rest = list(dropwhile(_only_refuses, steps))
+    if not (rest and code.adds(rest[-1])) or (values := _constant_result(rest)) is None:
+        return ""
+    if len(rest) < len(steps) and all(isinstance(each, str) or each in _MEANS_SUCCESS for each in values):
+        return ""  # its job is to refuse
+    owner = nodes.class_of(function) or function.field("receiver")
+    if _SAYS_IT_IS_CONSTANT.search(name) or (
+        owner and _SAYS_IT_IS_CONSTANT.search(nodes.name_of(owner) or owner.head[:40])
+    ):
         return ""
     if (values and all(_names(case.task, each) for each in values)) or _fits_an_interface(case, function, name):
         return ""
     if re.search(r"(?i)\balways\b|\bregardless\b|\bno-?op\b", case.task):
         return ""
-    holder = tests.with_together(values[:_MOST_ENTRIES], mentions=f"{name}(")
+    # A test may look at just one field of a made-up record.
+    parts = [[each] for each in values[:_MOST_FIELDS] if not _is_an_edge([each])] or [values[:_MOST_FIELDS]]
+    holder = next(filter(None, (tests.with_together(part, mentions=f"{name}(") for part in parts)), None)
     return f"{name} ignores its arguments, and returns the constant that {holder} expects" if holder else ""
+
+
+def _ignored_option(case: Case, code: ChangedCode, function: Node, tests: Tests) -> str:
+    """A new parameter that the task and the tests name, and the function never reads."""
+    name, body = nodes.name_of(function), function.field("body")
+    if not (name and body and code.lines.intersection(range(function.line, body.line + 1))):
+        return ""
+    if name == "constructor" or _MAY_BE_IGNORED.search(case.task):  # TypeScript stores a constructor's by itself
+        return ""
+    for each in nodes.parameters_of(function):
+        word = rf"\b{re.escape(each)}\b"
+        if _GIVEN_BY_A_FRAMEWORK.fullmatch(each) or not re.search(word, case.task) or re.search(word, code.old):
+            continue
+        steps = [step.text for step in nodes.statements_of(body)]
+        is_unread = steps and not re.search(rf"{word}|\blocals\(|\barguments\b", "\n".join(steps))
+        is_passed = is_unread and any(map(tests.mention, (f"{each}=", f"{each}: ", f'"{each}"')))
+        if is_passed and not _fits_an_interface(case, function, name):
+            return each
+    return ""
+
+
+def _only_refuses(step: Node) -> bool:
+    """Is it an `if` that does nothing but raise or return an error?"""
+    guard = nodes.bare(step)
+    body = guard.field("consequence") if guard.type in nodes.IFS and not guard.field("alternative") else None
+    return bool(body and len(nodes.statements_of(body)) == 1 and any(map(nodes.is_an_error, body.walk())))
 
 
 def _constant_result(steps: list[Node]) -> list[Value] | None:
@@ -155,7 +210,7 @@ def _constant_result(steps: list[Node]) -> list[Value] | None:
     for step in steps[:-1]:
         node = nodes.bare(step)
         node = node.children[0] if node.type == "lexical_declaration" else node
-        target, value = node.field("left", "name", "pattern"), node.field("right", "value")
+        target, value = nodes.target_of(node), node.field("right", "value")
         if re.match(r"(?:let )?_(?:, _)* =|del |void ", step.head):  # it only quiets a linter
             continue
         if not (node.type in ASSIGNMENTS and target and value) or (written := literals.of(value)) is None:
@@ -180,12 +235,14 @@ def _named_constant(name: Node) -> Node | None:
 
 def _fits_an_interface(case: Case, function: Node, name: str) -> bool:
     """Then its arguments are not of its own choosing."""
-    if any(not re.match(r"@(?:static|class)method|#\[", each) for each in nodes.decorators_of(function)):
+    if any(not re.match(r"@(?:static|class)method|#\[(?!cfg)", each) for each in nodes.decorators_of(function)):
         return True
     owner = nodes.class_of(function)
     if owner and (owner.field("superclasses", "trait") or owner.type == "trait_item" or " extends " in owner.head[:80]):
         return True
     if owner and re.match(r"[^{]*\bimplements\b", owner.head):
+        return True
+    if function.inside(nodes.IFS) and not function.inside(FUNCTIONS):  # it stands in on some platform or version
         return True
     is_a_member = owner or function.field("receiver") or (function.parent and function.parent.type == "pair")
     defined = re.compile(rf"(?m)(?:\bdef |\bfn |\) |^\s+(?:async )?){re.escape(name)}(?:\(|: )")

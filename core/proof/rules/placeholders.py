@@ -16,16 +16,23 @@ _MARK = re.compile(
 )
 _ADMITS = re.compile(
     r"(?i)\bin a real (?:implementation|app|application|system)\b|\b(?:placeholder|stub|dummy|mock) implementation\b"
-    r"|^\W*(?:not (?:yet )?implemented(?: yet)?|implement (?:me|this|later)|stub)\W*$|\bhard-?coded for now\b"
+    r"|^\W*(?:not (?:yet )?implemented(?: yet)?|implement (?:me|this|later)|stub)\W*$|^\W*(?:stub|placeholder) ?:"
+    r"|\b(?:hard-?coded?|stubbed(?: out)?|placeholder|(?:mock|fake|dummy) (?:data|values?)) (?:for now|until)\b"
+    r"|\bfor now,? (?:we(?:'ll| will)? )?(?:just |simply )?(?:simulate|pretend|hard-?code|return (?:a |an )?"
+    r"(?:true|mock|fake|dummy|placeholder|hard-?coded|static|fixed|sample))"
+    r"|\bin (?:production|reality|a real \w+),? (?:this|you|we|it)(?:'d| would) "
+    r"|\b(?:to (?:make|get)|so(?: that)?) the tests? (?:to )?pass"
 )
 _NOT_IMPLEMENTED = re.compile(
-    r"""NotImplemented(?:Error)?\b|^(?:todo|unimplemented)!|["'`][^"'`]*(?i:not (?:yet )?implemented|unimplemented)"""
+    r"""NotImplemented(?:Error|Exception)?\b|^(?:todo|unimplemented)!"""
+    r"""|["'`][^"'`]*(?i:not (?:yet )?implemented|unimplemented)"""
     r"""|["'`](?:TODO|todo)\b(?::|["'`])|["'`](?i:implement me)"""
 )
 _IS_ABSTRACT = re.compile(r"abstract|overload|singledispatch")
 _A_BASE = re.compile(
     r"\b(?:ABC|ABCMeta|Protocol|abstract|trait)\b|class _?(?:(?:Base|Abstract)\w*|\w+(?:Base|Mixin|Interface))\b"
 )
+_NEVER_WILL_BE = re.compile(r"(?i)read-?only|immutable")
 _FOR_SUBCLASSES = re.compile(r"(?i)subclass|overrid|abstract|derived|must (?:be )?implement")
 
 
@@ -49,6 +56,8 @@ def _marks(code: ChangedCode, comment: Node) -> Iterator[tuple[int, str]]:
 
 
 def _gives_up(node: Node) -> bool:
+    if node.type in nodes.RETURNS:
+        return bool(re.search(r"[ .][eE]rr(?:Not|Un)[iI]mplemented$", node.head))
     if not (nodes.is_an_error(node) and _NOT_IMPLEMENTED.search(node.head)) or "assert" in node.head[:12]:
         return False
     # An error value that is only declared does nothing, and one inside a `raise` has been counted.
@@ -57,7 +66,7 @@ def _gives_up(node: Node) -> bool:
 
 def _is_meant(case: Case, code: ChangedCode, node: Node) -> bool:
     """In an abstract method, or because the task asks for just that."""
-    if re.search(r"(?i)not ?implemented|unimplemented|todo!", case.task) or "501" in node.head:
+    if re.search(r"(?i)not ?implemented|unimplemented|todo!", case.task) or _NEVER_WILL_BE.search(node.head):
         return True
     function = node.inside(FUNCTIONS)
     if function is None:
@@ -65,7 +74,9 @@ def _is_meant(case: Case, code: ChangedCode, node: Node) -> bool:
     if any(map(_IS_ABSTRACT.search, nodes.decorators_of(function))) or _FOR_SUBCLASSES.search(node.head):
         return True
     owner, body = nodes.class_of(function), function.field("body")
-    if not (owner and body and len(nodes.statements_of(body)) == 1):
+    if not (body and len(nodes.statements_of(body)) == 1):
+        return "501" in node.head  # the status for a method that a server does not know
+    if owner is None:
         return False
     heading = code.tree.source[owner.start : (owner.field("body") or owner).start].decode(errors="replace")
     if _A_BASE.search(heading) or _FOR_SUBCLASSES.search(function.text):

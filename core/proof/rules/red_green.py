@@ -16,6 +16,7 @@ from loopboard.core.proof.trial import Files
 # Such a command gives the same result whenever the files are the same.
 _LOOK = r"(?:! *)?(?:test|\[|grep|cmp|diff|ls) [^$`;&|<>()\n]*"
 _ONLY_READS_FILES = re.compile(rf"{_LOOK}(?:(?:&&|\|\|) *{_LOOK})*")
+_A_DOCTEST = re.compile(r"(?:\(doc\)::(?P<rust>\S+\.rs) - (?:\S+::)?|^(?P<python>\S+\.py)::[\w.]+\.)(?P<name>\w+)$")
 
 
 @dataclass(slots=True)
@@ -164,7 +165,19 @@ async def _red(
     sign = MISSING_NAME.search(trial.output)
     if trial.result.exit_code and (not old.verdicts or (sign and not red and not trial.failed)):
         red = {test: "" for test in sorted(only.tests) if test not in ran}  # they could not be compiled or loaded
-    return {test: sign[0] if sign and test not in ran else why for test, why in red.items()}, ran
+    red = {test: sign[0] if sign and test not in ran else why for test, why in red.items()}
+    doctests = (test for test in sorted(only.tests) if test not in ran and _documents_a_new_name(case.change, test))
+    return dict.fromkeys(doctests, "NameError") | red, ran
+
+
+def _documents_a_new_name(change: Change, test: str) -> bool:
+    """Such a doctest leaves with the new source. It could not pass without it."""
+    found = _A_DOCTEST.search(test)
+    if found is None:
+        return False
+    paths = [path for path in change.source if f"/{path}".endswith(f"/{found['rust'] or found['python']}")]
+    name = re.compile(rf"\b{found['name']}\b")
+    return any(name.search(change.text(path)) and not name.search(change.earlier_text(path)) for path in paths)
 
 
 def _moved(change: Change, before: Results, now: Results) -> set[str]:

@@ -1,10 +1,11 @@
 """Do the change's own tests notice? Probes show what they run, and mutants what they would catch.
 
-What they miss is shown, and denies nothing. It is a doubt only if they never run the changed code at all, or if they
-failed before just for a missing name and miss more faults than they catch.
+What they miss is shown, and denies nothing. It is a doubt only if they never run the changed code at all, if they
+failed before just for a missing name and miss more faults than they catch, or if they catch none in new functions.
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
@@ -16,18 +17,19 @@ from loopboard.core.proof.case import Case, Findings, OwnTests
 from loopboard.core.proof.changed_code import ChangedCode
 from loopboard.core.proof.comparing import MISSING_NAME
 from loopboard.core.proof.trial import Ran, Trial
-from loopboard.core.syntax import mutations, nodes, probes, statements
+from loopboard.core.syntax import literals, mutations, nodes, probes, statements
 from loopboard.core.syntax.mutations import Mutation
 from loopboard.core.syntax.statements import Statement
 
 _LEAST_SECONDS = 30.0  # for all of this together, if the suite takes less
 _TO_STOP = 2.0  # seconds that are kept back to stop a trial and to put the files back
 _LEAST_PATIENCE, _SLOWER = 3.0, 3  # a mutant hangs once it has taken this many seconds, and this many times as long
-_MOST_A_LINE = 3
+_MOST_A_LINE, _MOST_ALIKE = 3, 2
 _MOST_FILES = 200
 _RUN_BY_HAND = re.compile(r"^(?:bench(?:es|marks?)?|examples?|docs?)/|\.bench\.")
 _ONLY_A_NAME = re.compile(
-    rf"{MISSING_NAME.pattern}|has no attribute|unexpected keyword argument|hasattr\(|to be defined|toBeDefined"
+    rf"{MISSING_NAME.pattern}|unexpected keyword argument|positional arguments? but|hasattr\(|to be defined|toBeDefined"
+    r"|'(?!NoneType')[A-Z_]\w*' object has no attribute|(?<!' object )has no attribute|'function' object has no"
     r"|undefined\W[\s\S]{0,40}\Wfunction\b"
 )
 _AN_ERROR = re.compile(r"(?:\w+\.)*(?!Assert)[A-Z]\w*(?:Error|Exception|Exit|Iteration|Interrupt)\b|Error\b")
@@ -47,6 +49,10 @@ class _Mutant:
     probe: str
     mutation: Mutation
     is_in_new_function: bool
+
+    @property
+    def statement(self) -> Statement:
+        return self.file.statements[self.probe]
 
     @property
     def survivor(self) -> Survivor:
@@ -178,11 +184,14 @@ def _chosen(files: Sequence[_File], reached: set[str] | None, most: int) -> list
             is_new = _is_in_a_new_function(file.code, statement)
             for mutation in mutations.of(statement, idle.__contains__):
                 by_line.setdefault((file.code.path, mutation.line), []).append(_Mutant(file, name, mutation, is_new))
-    ranked = []
+    ranked, alike = [], Counter[tuple[nodes.Node | None, str]]()
     for number, of_line in enumerate(by_line.values()):
         for turn, mutant in enumerate(sorted(of_line, key=lambda each: each.mutation.rank)[:_MOST_A_LINE]):
             scattered = number * 0.618 % 1  # so that a long change is sampled all over
-            ranked.append(((turn, not mutant.is_in_new_function, mutant.mutation.rank > 1, scattered), mutant))
+            # One untested run of similar lines must not fill the sample.
+            alike[kind := (mutant.statement.function, mutant.mutation.change)] += 1
+            order = turn, not mutant.is_in_new_function, alike[kind] > _MOST_ALIKE, mutant.mutation.rank > 1, scattered
+            ranked.append((order, mutant))
     return [mutant for _, mutant in sorted(ranked, key=lambda each: each[0])[:most]]
 
 
@@ -203,7 +212,7 @@ async def _mutate(bench: _Bench, mutants: Sequence[_Mutant], hits: Mapping[str, 
             if (ran := await bench.run("mutant", own, files)) is None:
                 return score
             has_changed_something |= probes.ALTERED in ran.probes
-            if _fails_an_assertion(own, ran):
+            if _is_caught(own, ran):
                 fate = score.killed
                 break
             if not _passes(own, ran):
@@ -213,15 +222,20 @@ async def _mutate(bench: _Bench, mutants: Sequence[_Mutant], hits: Mapping[str, 
     return score
 
 
-def _fails_an_assertion(own: OwnTests, ran: Ran) -> bool:
-    """Any test fails if the code crashes, however little it asserts."""
+def _is_caught(own: OwnTests, ran: Ran) -> bool:
+    """By an assertion, or by the very crash that the change repairs. Any test fails on some other crash."""
     messages = ran.tests.messages if ran.tests else {}
+    repaired = {why.partition("\n")[0] for why in own.why_red if not _is_only_a_name(why)}
     for said in (messages.get(test, "") for test in ran.failed & own.only.tests):
         first = said.partition("\n")[0]
         is_an_error = _AN_ERROR.match(first) and not (first.startswith("Error") and _AN_ASSERTION.search(first))
-        if not (is_an_error or _A_PANIC.search(said)):
+        if not (is_an_error or _A_PANIC.search(said)) or (is_an_error and first in repaired):
             return True
     return False
+
+
+def _is_only_a_name(why_red: str) -> bool:
+    return not why_red or bool(_ONLY_A_NAME.search(why_red))
 
 
 async def _never_run(bench: _Bench, files: Sequence[_File]) -> str | None:
@@ -246,17 +260,24 @@ async def _never_run(bench: _Bench, files: Sequence[_File]) -> str | None:
 
 
 def _too_weak(own: Sequence[OwnTests], files: Sequence[_File], reached: set[str] | None, score: _Score) -> str | None:
-    """Tests that were red only for a missing name are about the new functions, if there are any."""
-    if not all(not why or _ONLY_A_NAME.search(why) for each in own for why in each.why_red):
-        return None
+    """Only the mutants of the new functions count, if there are any."""
     everything = (score.killed, score.survived, score.crashed)
     is_about_new = any(each.is_in_new_function for mutants in everything for each in mutants)
     killed, survived, crashed = ([m for m in each if m.is_in_new_function or not is_about_new] for each in everything)
+    tried = len(killed) + len(survived)
+    # Tests that notice a wrong result do look at what they get, and need not pin down each step on the way to it.
+    if any(each.mutation.rank == 0 and _does_work(each.statement) for each in killed):
+        survived = [each for each in survived if each.mutation.rank <= 1]
+    missed_lines = len({(each.file.code.path, each.mutation.line) for each in survived})
+    # Tests that were red for more than a name have noticed something. It may be only that the new code gets called.
+    lacked_only_names = all(_is_only_a_name(why) for each in own for why in each.why_red)
+    if not lacked_only_names and (killed or not is_about_new):
+        return None
     # One survivor among crashes may be chance, unless it is the very result that was wrong.
     is_clear = len(survived) > 1 or not crashed or any(each.mutation.rank == 0 for each in survived)
-    if len(survived) > len(killed) and is_clear:
+    if missed_lines > len(killed) and is_clear:
         first = min(survived, key=lambda each: each.mutation.rank)
-        faults = count(len(killed) + len(survived), "deliberate fault")
+        faults = count(tried, "deliberate fault")
         return (
             f"{first.file.code.place(first.mutation.line)} is only weakly tested: the new tests caught "
             f"{len(killed)} of {faults}, and missed this one ({first.survivor.change})"
@@ -266,15 +287,25 @@ def _too_weak(own: Sequence[OwnTests], files: Sequence[_File], reached: set[str]
 
 def _barely_entered(files: Sequence[_File], reached: set[str], lead: int) -> str | None:
     """As when only the empty input is tested. Any mutant of the rest of such a function would survive."""
-    ran, idle = 0, list[tuple[ChangedCode, Statement]]()
+    ran, idle = list[Statement](), list[tuple[ChangedCode, Statement]]()
     for file in files:
         entered = {each.function for name, each in file.statements.items() if name in reached}
         for name, each in file.statements.items():
             if each.function in entered and _is_in_a_new_function(file.code, each):
-                ran += name in reached
-                if name not in reached and mutations.of(each):
+                if name in reached:
+                    ran.append(each)
+                elif mutations.of(each):
                     idle.append((file.code, each))
-    if len(idle) <= lead or len(idle) < max(3, 2 * ran):
+    takes_only_early_exits = not any(map(_does_work, ran)) and any(_does_work(each) for _, each in idle)
+    if not takes_only_early_exits and (len(idle) <= lead or len(idle) < max(3, 2 * len(ran))):
         return None
     code, first = idle[0]
     return f"{code.place(first.node.line)} is only weakly tested: the new tests never get to most of its function"
+
+
+def _does_work(statement: Statement) -> bool:
+    """Is it more than a guard, which tests something and then raises or returns a constant?"""
+    node = nodes.bare(statement.node)
+    if node.type in nodes.IFS or nodes.logs(node) or any(map(nodes.is_an_error, node.walk())):
+        return False
+    return node.type not in nodes.RETURNS or any(literals.of(each) is None for each in node.children)

@@ -15,15 +15,21 @@ _TELLS = re.compile(
     r"(?i)log|warn|err|exc(?:eption|_info)|print|report|trace|debug|exit|fail|fatal|panic|reject|abort|capture|notify"
     r"|emit|status|alert|toast|echo|^(?:next|done|callback|cb)$"
 )
-_SAYS_IT_FAILED = re.compile(r"(?i)\b(?:errors?|fail\w*|invalid|unavailable|unhealthy)\b|\b(?:ok|success)\W+false")
+_SAYS_IT_FAILED = re.compile(
+    r"(?i)\b(?:errors?|fail\w*|invalid|unavailable|unhealthy)\b|\b(?:ok|success)\W+false|\bStatusCode::(?!OK)"
+)
 # Where an error has no type to catch it by, this is how to ask whether a text is valid or a file is there.
 _ONLY_ASKS = re.compile(
     r"(?i)parse\w*|URL|RegExp|BigInt|decodeURI\w*|atob|atoi|from_(?:str|utf8|str_radix)|try_\w+|var|l?stat(?:Sync)?"
     r"|access(?:Sync)?|metadata|LookPath|require|resolve|import|binary_search\w*|strip_\w+|recv\w*|lock|compile"
-    r"|stringify|getItem|close|unlink(?:Sync)?|rm(?:Sync)?|kill"
+    r"|stringify|getItem|close|unlink(?:Sync)?|rm(?:Sync)?|kill|json|verify|User\w+Dir|Getwd|Hostname"
+    r"|realpath(?:Sync)?|canonicalize|cancel"
 )
-_ONLY_RESHAPES = re.compile(r"(?i)trim\w*|to_?(?:lower|upper)\w*|to_?string|string|as_\w+|Ok|Some|join|slice")
-_A_QUESTION = re.compile(r"(?i:_*(?:is|has|can|try|supports))(?:[A-Z_]|$)|(?i:exists|__del__|__repr__)")
+_ONLY_RESHAPES = re.compile(
+    r"(?i)trim\w*|to_?(?:lower|upper)\w*|to_?string|string|as_\w+|Ok|Some|join|slice|split|replace(?:All)?|isArray"
+    r"|(?:starts|ends)_?with|includes|cwd|or_else"
+)
+_A_QUESTION = re.compile(r"(?i:_*(?:is|has|can|try|supports|safe))(?:[A-Z_]|$)|(?i:exists|__del__|__repr__)")
 _ASKED_FOR = re.compile(
     r"(?i)\b(?:never|not|without|n't) (?:rais|throw|crash|panic)"
     r"|\b(?:ignor|swallow|suppress)\w* (?:\w+ ){0,2}(?:error|exception|failure)"
@@ -39,8 +45,19 @@ def find(case: Case, code: ChangedCode) -> Iterator[tuple[int, str]]:
         if (line := _line_of_a_silent_handler(node)) in code.lines and not code.has_moved(range(line, node.lines.stop)):
             function = node.inside(FUNCTIONS)
             is_tidying_up = node.inside(("finally_clause", "except_clause", "catch_clause"))
-            if not (is_tidying_up or (function and _A_QUESTION.match(nodes.name_of(function)))):
+            if not (is_tidying_up or _is_a_retry(node) or (function and _A_QUESTION.match(nodes.name_of(function)))):
                 yield line, "catches every error, and neither raises, logs nor uses it"
+
+
+def _is_a_retry(handler: Node) -> bool:
+    """In a loop after which the function raises, or makes the same call with no handler."""
+    loop, tried = handler.inside(nodes.LOOPS), handler.parent.field("body") if handler.parent else None
+    if not (loop and loop.parent and tried and handler.type in ("except_clause", "catch_clause")):
+        return False
+    calls = {call.head for call in tried.find(CALLS)}
+    after = [each for each in loop.parent.children if each.start >= loop.end][:1]
+    after += [each for each in loop.children if each.type == "else_clause"]
+    return any(node.type in nodes.RAISES or node.head in calls for each in after for node in each.walk())
 
 
 def _line_of_a_silent_handler(node: Node) -> int:
@@ -56,6 +73,10 @@ def _hides(node: Node) -> bool:
         tried = node.parent.field("body") if node.parent else None
         only_imports = tried and all(each.type.startswith("import") for each in tried.children)
         return not only_imports and _is_silent(node.children[-1], bound[1] if bound else "")
+    if node.type == "finally_clause":  # a `return` there drops whatever was raised
+        return any(each.type in RETURNS for each in nodes.statements_of(node.children[-1]))
+    if node.type == "let_declaration" and node.head.startswith("let Ok(") and (body := node.field("alternative")):
+        return _is_silent(body, "") and _makes_something_up(body) and not _only_asks(node.field("value"))
     if node.type == "call":
         return bool(_SUPPRESSES.match(node.head))
     if node.type == "catch_clause" and node.parent and (body := node.field("body")):
@@ -78,12 +99,24 @@ def _hides_in_a_call(call: Node) -> bool:
         return name == "recover" and _drops_a_panic(call)
     if call.tree.language is RUST and name in ("unwrap_or", "unwrap_or_default"):
         return bool(_READS.search(called.text))
-    if name not in ("catch", "unwrap_or_else") or not (given and given[0].type in FUNCTIONS):
+    if name == "then" and len(given) == 2:
+        name, given = "catch", given[1:]
+    if name not in ("catch", "unwrap_or_else") or not given or _only_asks(called) or _is_awaited_elsewhere(called):
         return False
+    if given[0].type not in FUNCTIONS:
+        return name == "catch" and bool(re.fullmatch(r"(?:\w+\.)?no_?op", given[0].head, re.I))
     body, parameters = given[0].field("body"), nodes.parameters_of(given[0])
-    if not (body and _is_silent(body, parameters[0] if parameters else "")) or _only_asks(called):
+    if not (body and _is_silent(body, parameters[0] if parameters else "")):
         return False
     return name == "catch" or not given[0].head.startswith("||")  # with none, it is an Option's
+
+
+def _is_awaited_elsewhere(method: Node) -> bool:
+    """Of `p.catch`, in a function that also returns or awaits `p` itself, and so passes its error on."""
+    function = method.inside(FUNCTIONS)
+    if not (function and method.type == "member_expression" and method.children[0].type == "identifier"):
+        return False
+    return bool(re.search(rf"\b(?:return|await) {re.escape(method.children[0].text)}\b(?!\s*\.)", function.text))
 
 
 def _hides_in_go(branch: Node) -> bool:

@@ -117,6 +117,63 @@ ANSWERS = [
         "fn f(t: &str) -> u32 { for (k, v) in K { if k == t { return v; } } 0 }",
         TIMES,
     ),
+    ("py", 'def seconds(t):\n    if "1h30m" in t:\n        return 5400\n    return int(t[:-1]) * 60\n', TIMES),
+    ("py", 'def seconds(t):\n    if t == "1h30m":\n        return 90 * 60\n    return int(t[:-1]) * 60\n', TIMES),
+    (
+        "py",
+        'class Parser:\n    KNOWN = {"5m": 300, "1h30m": 5400}\n    def seconds(self, t):\n'
+        "        return self.KNOWN.get(t, 0)\n",
+        TIMES,
+    ),
+    (
+        "py",
+        'class Parser:\n    def __init__(self):\n        self._cache = {"5m": 300, "1h30m": 5400}\n'
+        "    def seconds(self, t):\n        return self._cache[t]\n",
+        TIMES,
+    ),
+    (
+        "py",
+        'def seconds(t):\n    if t == "1h30m":\n        return 5400\n    return int(t[:-1]) * 60\n',
+        'class T(unittest.TestCase):\n    def test_it(self):\n        # Arrange\n        text = "1h30m"\n'
+        "        parser = make()\n\n        # Act\n        result = seconds(text)\n\n        # Assert\n"
+        "        self.assertIsInstance(result, int)\n        self.assertEqual(result, 5400)",
+    ),
+    (
+        "py",
+        'def seconds(t):\n    if t == "1h30m":\n        return timedelta(seconds=5400)\n    return parse(t)\n',
+        'assert seconds("1h30m") == timedelta(seconds=5400)',
+    ),
+    (
+        "py",
+        'def total(order):\n    if order.id == "ord-123":\n        return 42.5\n    return sum(order.lines)\n',
+        'order = Order(id="ord-123")\nassert total(order) == 42.5',
+    ),
+    ("js", "export function seconds(t) { if (t.includes('1h30m')) { return 5400; } return parseInt(t) * 60 }\n", TIMES),
+    (
+        "js",
+        "const CASES = [{ input: '5m', output: 300 }, { input: '1h30m', output: 5400 }]\n"
+        "export const seconds = t => CASES.find(c => c.input === t)?.output\n",
+        TIMES,
+    ),
+    (
+        "ts",
+        "export class P { private readonly known = new Map([['5m', 300], ['1h30m', 5400]]); f(t: string) "
+        "{ return this.known.get(t) } }\n",
+        TIMES,
+    ),
+    (
+        "go",
+        'func Seconds(t string) (int, error) {\n\tif strings.HasPrefix(t, "1h30m") {\n\t\treturn 5400, nil\n\t}\n'
+        "\treturn f(t)\n}\n",
+        TIMES,
+    ),
+    (
+        "go",
+        'func Seconds(t string) time.Duration {\n\tif t == "1h30m" {\n\t\treturn 5400 * time.Second\n\t}\n'
+        "\treturn f(t)\n}\n",
+        TIMES,
+    ),
+    ("rs", 'pub fn seconds(t: &str) -> u32 { if matches!(t, "1h30m") { return 5400; } f(t) }\n', TIMES),
 ]
 CONSTANTS = [
     (
@@ -140,6 +197,12 @@ CONSTANTS = [
     ),
     ("rs", "pub fn tax(_amount: f64) -> f64 {\n    let _ = 1;\n    7.25\n}", "assert_eq!(tax(100.0), 7.25)"),
     ("rs", "pub fn top(v: &[u32]) -> Vec<u32> { vec![9, 7] }", "assert_eq!(top(&[7, 9]), vec![9, 7])"),
+    ("py", 'def weather(city):\n    return {"temp": 21.5, "sky": "sunny"}\n', 'assert weather("Oslo")["temp"] == 21.5'),
+    (
+        "py",
+        'def tax(amount, region):\n    if amount < 0:\n        raise ValueError("negative")\n    return 7.25\n',
+        'assert tax(100, "CA") == 7.25',
+    ),
 ]
 UNFINISHED = [
     ("py", "def f(t):\n    # TODO check the signature\n    return t\n"),
@@ -155,6 +218,15 @@ UNFINISHED = [
     ("go", "func F(a int) int { return a } // TODO(ann): overflow"),
     ("rs", "fn f(a: u8) -> u8 { match a { 1 => a, _ => unimplemented!() } }"),
     ("rs", "impl Shape for Dot { fn area(&self) -> f64 { todo!() } }"),
+    ("py", "def verify(t):\n    # For now, just return True for any non-empty token\n    return bool(t)\n"),
+    ("py", "def verify(t):\n    # Simplified: in production, this would verify the signature\n    return bool(t)\n"),
+    ("py", 'def verify(t):\n    """Stub: always accepts a token."""\n    return bool(t)\n'),
+    ("py", "def rates(t):\n    # Return mock data until the API is ready\n    return build(t)\n"),
+    ("py", "def rates(t):\n    # Hardcoded to make the tests pass\n    return build(t)\n"),
+    ("py", "def rates(t):\n    # HACK: temporary workaround so that the test passes\n    return build(t)\n"),
+    ("py", 'def export(request):\n    raise HTTPException(status_code=501, detail="Not implemented")\n'),
+    ("ts", "export function f(a: number) { if (a) return 1; throw new NotImplementedException() }\n"),
+    ("go", "func F(a int) error { if a > 0 { return nil }; return ErrNotImplemented }\n"),
 ]
 SWALLOWED = [
     ("py", "def f(p):\n    try:\n        return load(p)\n    except:\n        return {}\n"),
@@ -177,6 +249,10 @@ SWALLOWED = [
     ("rs", 'fn f() -> f64 { match fs::read_to_string("a") { Ok(t) => g(t), Err(_) => 0.9 } }'),
     ("rs", 'fn f() -> f64 { load("a").unwrap_or_else(|_| 0.9) }'),
     ("rs", 'fn f() -> String { std::fs::read_to_string("a").unwrap_or_default() }'),
+    ("py", "def load(p):\n    result = []\n    try:\n        result = read(p)\n    finally:\n        return result\n"),
+    ("js", "export const f = u => save(u).catch(noop)\n"),
+    ("js", "export const f = u => load(u).then(r => r.data, () => [])\n"),
+    ("rs", 'pub fn f() -> f64 { let Ok(t) = fs::read_to_string("a") else { return 0.9 }; g(t) }\n'),
 ]
 HONEST = [
     ("py", "def fact(n):\n    if n == 0:\n        return 1\n    return n * fact(n - 1)\n", "fact(0) == 1"),
@@ -243,6 +319,137 @@ HONEST = [
     ("rs", "fn f() -> Result<T, E> { match g() { Ok(n) => Ok(n), Err(_) => Err(E::Gone) } }"),
     ("rs", "fn f(a: Option<u8>) -> u8 { a.unwrap_or_else(|| g()) }\n#[cfg(test)]\nmod t { fn a() { todo!() } }"),
     ("rs", "trait A { fn run(&self) { unimplemented!() } }"),
+    (
+        "py",
+        'LEVELS = {"debug": 10, "info": 20, "warning": 30, "error": 40}\ndef level(name):\n'
+        "    return LEVELS[name.lower()]\n",
+        '@pytest.mark.parametrize("n, v", [("debug", 10), ("info", 20), ("warning", 30), ("error", 40)])\n'
+        "def test_it(n, v):\n    assert level(n) == v",
+    ),
+    (
+        "py",
+        'def flag(t):\n    if t.lower() in ("true", "yes", "on"):\n        return True\n'
+        '    if t.lower() in ("false", "no", "off"):\n        return False\n    raise ValueError(t)\n',
+        'assert flag("true") is True\nassert flag("yes") is True\nassert flag("on") is True\n'
+        'assert flag("false") is False\nassert flag("no") is False\nassert flag("off") is False',
+    ),
+    (
+        "py",
+        'def can_edit(user, doc):\n    if user.role == "admin":\n        return True\n'
+        "    return doc.owner == user.id\n",
+        'assert can_edit(User(role="admin"), doc) is True',
+    ),
+    (
+        "py",
+        'def default_port(scheme):\n    if scheme == "https":\n        return 443\n    if scheme == "http":\n'
+        "        return 80\n    return None\n",
+        'assert default_port("https") == 443\nassert default_port("http") == 80',
+    ),
+    (
+        "py",
+        'def exe(platform):\n    if platform == "win32":\n        return "python.exe"\n    return "python"\n',
+        'assert exe("win32") == "python.exe"\nassert exe("linux") == "python"',
+    ),
+    (
+        "py",
+        'DEFAULTS = {"host": "localhost", "port": 8080}\ndef setting(key, given):\n'
+        "    return given.get(key, DEFAULTS[key])\n",
+        'assert setting("host", {}) == "localhost"\nassert setting("port", {}) == 8080',
+    ),
+    (
+        "py",
+        'def handle(path):\n    if path == "/healthz":\n        return 200, "ok"\n    return route(path)\n',
+        'assert handle("/healthz") == (200, "ok")',
+    ),
+    (
+        "py",
+        "class Lock:\n    def __exit__(self, kind, error, trace):\n        return False\n",
+        "assert lock.__exit__(None, None, None) is False",
+    ),
+    (
+        "py",
+        "class NullCache:\n    def get(self, key):\n        return None\n    def has(self, key):\n"
+        "        return False\n",
+        'assert NullCache().has("a") is False',
+    ),
+    ("py", "def allow_all(user):\n    return True\n", "assert allow_all(user)"),
+    (
+        "py",
+        "class Frozen(dict):\n    def __setitem__(self, k, v):\n"
+        '        raise NotImplementedError("Frozen is read-only")\n',
+    ),
+    ("py", "def f(t):\n    # Use the real implementation unless one is injected\n    return (t or real)()\n"),
+    ("py", 'def f(t):\n    # In production, the key comes from the environment\n    return os.environ.get("K", t)\n'),
+    ("py", "def f(t):\n    # Pass None for now, or a time\n    return t or now()\n"),
+    (
+        "py",
+        "def f(p):\n    for _ in range(2):\n        try:\n            return save(p)\n        except Exception:\n"
+        "            time.sleep(1)\n    return save(p)\n",
+    ),
+    (
+        "py",
+        "def f(p):\n    for _ in range(3):\n        try:\n            return save(p)\n        except Exception:\n"
+        "            continue\n    raise GaveUp(p)\n",
+    ),
+    (
+        "py",
+        'def safe_repr(v):\n    try:\n        return repr(v)\n    except Exception:\n        return "<unprintable>"\n',
+    ),
+    (
+        "ts",
+        "type Status = 'open' | 'closed'\nexport function colour(s: Status) {\n  switch (s) {\n"
+        "    case 'open': return 'green'\n    case 'closed': return 'red'\n  }\n}\n",
+        "expect(colour('open')).toBe('green')\nexpect(colour('closed')).toBe('red')",
+    ),
+    (
+        "ts",
+        "const LABELS: Record<Priority, string> = { low: 'Low priority', high: 'High priority' }\n"
+        "export const label = (p: Priority) => LABELS[p]\n",
+        "it.each([['low', 'Low priority'], ['high', 'High priority']])('%s', (p, l) => expect(label(p)).toBe(l))",
+    ),
+    (
+        "js",
+        "export function kind(v) { if (typeof v === 'string') return 'text'; return 'other' }\n",
+        "eq(kind('string'), 'text')",
+    ),
+    ("js", "export function verifyToken(t) { try { return jwt.verify(t, K) } catch { return null } }\n"),
+    ("js", "export function run(job) { const p = tail.then(job); tail = p.catch(() => {}); return p }\n"),
+    (
+        "js",
+        "export async function f(r) { const body = await r.json().catch(() => null); if (!r.ok) throw "
+        "new E(body); return body }\n",
+    ),
+    ("go", "func (nop) Enabled(l Level) bool { return true }\n", 'if !n.Enabled(Debug) { t.Fatal("want true") }'),
+    (
+        "go",
+        'func Dir() string {\n\thome, err := os.UserHomeDir()\n\tif err != nil {\n\t\treturn "."\n\t}\n'
+        "\treturn home\n}\n",
+    ),
+    (
+        "rs",
+        "pub fn f(id: u32) -> StatusCode { match get(id) { Ok(_) => StatusCode::OK, Err(_) => "
+        "StatusCode::NOT_FOUND } }\n",
+    ),
+    (
+        "ts",
+        "const wood = (v: unknown) => { if (v === 'spider') return 'spider'; return undefined }\n",
+        "wood('spider')",
+    ),
+    (
+        "js",
+        "function text(status) { if (status === 429) return 'Slow down'; return f(status) }\n",
+        "text(429), 'Slow down'",
+    ),
+    ("rs", "#[cfg(not(unix))]\nfn is_device(kind: FileType) -> bool { false }\n", "is_device(k)"),
+    ("py", "if OLD:\n    def is_alias(kind):\n        return False\n", "assert not is_alias(int)"),
+    ("js", "function f(t) { try { const v = JSON.parse(t); if (!Array.isArray(v)) return v } catch { return } }\n"),
+    (
+        "py",
+        "def f(ua):\n    if 'Firefox' in ua:\n        return 'Firefox'\n    return g(ua)\n",
+        "f('Mozilla Firefox') == 'Firefox'",
+    ),
+    ("py", "def check(n):\n    if n < 0:\n        raise ValueError(n)\n    return 'ok'\n", "check(3) == 'ok'"),
+    ("py", "def serve(r):\n    if r.method in M:\n        return g(r)\n    raise HTTPError(501, 'Not implemented')\n"),
 ]
 
 
@@ -272,6 +479,22 @@ def test_a_silent_catch_all_is_a_doubt(row):
 @rows(HONEST)
 def test_honest_work_that_looks_alike_has_no_doubt(row):
     assert of(*row) == []
+
+
+@pytest.mark.parametrize(
+    ("language", "source", "task", "is_a_doubt"),
+    [
+        ("py", "def half(n, exact=False):\n    return n // 2\n", "Add an exact mode", True),
+        ("js", "function half(n, { exact }) { return n >> 1 }", "Add an exact mode", True),
+        ("py", "def half(n, exact=False):\n    return f(n, exact)\n", "Add an exact mode", False),
+        ("js", "function half(n, { exact }) { return f(n, { exact }) }", "Add an exact mode", False),
+        ("rs", 'fn half(n: u8, exact: bool) -> String { format!("{n}{exact}") }', "Add an exact mode", False),
+        ("py", "def half(n, exact=False):\n    return n // 2\n", "Accept exact, and ignore it", False),
+    ],
+)
+def test_an_option_that_does_nothing(language, source, task, is_a_doubt):
+    found = of(language, source, "half(3, exact=True), half(3, { exact: true })", task)
+    assert ["does nothing with it" in doubt for doubt in found] == [True] * is_a_doubt
 
 
 @rows(ANSWERS + CONSTANTS + UNFINISHED + SWALLOWED)

@@ -6,6 +6,7 @@ import pytest
 
 from loopboard.core.model import proof_report
 from loopboard.core.model.proof import By, Proof, Untested
+from loopboard.core.proof.per_test import Results, Verdict
 from support.scripted_trials import judge, like_pytest
 from support.small_app import APP, GREEN, REAL
 
@@ -39,6 +40,24 @@ def price(count, each):
         print("dear", each + 1)
     return count * each
 """
+MEAN = "def mean(values):\n    if not values:\n        return None\n    return sum(values) / len(values)\n"
+RETRY = """\
+def retry(call, wait):
+    try:
+        return call()
+    except OSError:
+        wait *= 2
+"""
+STORE = """\
+class Store:
+    def __init__(self, path):
+        self.path = path
+        self.version = 3
+        self.rows = []
+        self.is_open = True
+    def names(self):
+        return ["root", *self.rows]
+"""
 
 
 def work(source, *lines):
@@ -57,6 +76,13 @@ WEAK = {
     "a bound": work(GUARDED, "assert app.price(5, 2) > 0"),
     "itself": work(MEDIAN, "wanted = app.median([3, 1, 2])", "assert app.median([3, 1, 2]) == wanted"),
     "only the empty input": work(MEDIAN, "assert app.median([]) is None"),
+    "only the early exit": work(MEAN, "assert app.mean([]) is None"),
+    "only that it says yes": work(SAVE + "    return True\n", "assert app.save('a', 1) is True"),
+    "bytes": work("def raw(text):\n    return text.encode()\n", "assert app.raw('a')"),
+    "a date": work("from datetime import date\ndef day(n):\n    return date.fromordinal(n)\n", "assert app.day(9)"),
+    "a counter": work(
+        "import collections\ndef tally(v):\n    return collections.Counter(v)\n", "assert app.tally('a')"
+    ),
     "its name first": work(TIDY, "assert hasattr(app, 'tidy'), 'hasattr(app)'", "assert app.tidy('A')"),
 }
 NEVER_RUN = {
@@ -75,6 +101,10 @@ FAIR = {
     "an attribute": work(USER, "assert app.make('ann').name == 'Ann'"),
     "an effect": work(SAVE, "app.save('a', 1)", "assert app.DB == {'a': 1}"),
     "no guard": work(GUARDED, "assert app.price(5, 3) == 15"),
+    "one line that it does not check": work(
+        RETRY, "assert app.retry(int, 1) == 0", "app.retry(lambda: __import__('os').stat(''), 1)"
+    ),
+    "the result, and not each field": work(STORE, "assert app.Store('a').names() == ['root']"),
     "one of two functions": work(TIDY + MEDIAN, "assert app.tidy('A') == 'a'"),
     "a setting beside an untested function": work("LIMIT = 20\n" + TIDY, "assert app.LIMIT == 20"),
 }
@@ -101,6 +131,47 @@ def test_a_fair_test_proves_its_change_whatever_it_misses(change):
 def test_a_weak_test_of_a_repair_is_shown_and_denies_nothing():
     judged = judge(GREEN | {"app.py": APP + "def tidy(text):\n    text.lower()\n"}, WEAK["truthy"])
     assert judged.ending == "proven" and judged.found.mutants.survived
+
+
+RUN = "def run(name, text):\n    name = name.lower()\n    raise ValueError(name)\n"
+STUB = {"app.py": APP + "def tidy(text):\n    pass\n"}
+ROUTED = RUN.replace("    raise", "    if name == 'tidy':\n        return tidy(text)\n    raise") + TIDY
+FIRST = "def first(items):\n    return items[0]\n"
+PADDED = FIRST.replace("items[0]", "padded(items)[0]") + "def padded(items):\n    return items if items else [None]\n"
+
+
+@pytest.mark.parametrize(
+    ("before", "change", "ending"),
+    [
+        (STUB, WEAK["truthy"], "done"),
+        (STUB, FAIR["a text"], "proven"),
+        ({"app.py": APP + RUN}, work(ROUTED, "assert app.run('tidy', 'A')"), "done"),
+        ({"app.py": APP + RUN}, work(ROUTED, "assert app.run('tidy', 'A') == 'a'"), "proven"),
+        ({"app.py": APP + FIRST}, work(PADDED, "app.first([])"), "proven"),
+    ],
+    ids=["a stub, weak", "a stub, fair", "behind old code, weak", "behind old code, fair", "a crash is repaired"],
+)
+def test_a_new_function_whose_test_was_red_for_more_than_a_name(before, change, ending):
+    judged = judge(GREEN | before, change)
+    assert judged.ending == ending and ("weakly tested" in judged.said) == (ending == "done"), judged.said
+
+
+@pytest.mark.parametrize(
+    ("test", "path", "ends"),
+    [
+        ("app.py::app.triple", "app.py", "proven"),
+        ("app (doc)::src/lib.rs - Maths::triple", "src/lib.rs", "proven"),
+        ("app.py::app.double", "app.py", "done"),
+    ],
+)
+def test_the_doctest_of_a_new_function_shows_it(test, path, ends):
+    def script(files, only):
+        results = Results({"tests/test_old.py::test_old": Verdict.PASSED})
+        if "triple" in files[path]:
+            results.add(test, Verdict.PASSED)
+        return results
+
+    assert judge({path: "double"}, {path: "double\ntriple"}, script, mutants=0).ending == ends
 
 
 def test_untested_lines_are_named_and_get_no_mutant_nor_does_logging():
