@@ -1,7 +1,8 @@
 """Do the change's own tests notice? Probes show what they run, and mutants what they would catch.
 
 What they miss is shown, and denies nothing. It is a doubt only if they never run the changed code at all, if they
-failed before just for a missing name and miss more faults than they catch, or if they catch none in new functions.
+failed before just for a missing name and miss more faults than they catch, or if they failed just for a crash or a
+missing result and catch no fault in the new functions.
 """
 
 import re
@@ -34,6 +35,7 @@ _ONLY_A_NAME = re.compile(
 )
 _AN_ERROR = re.compile(r"(?:\w+\.)*(?!Assert)[A-Z]\w*(?:Error|Exception|Exit|Iteration|Interrupt)\b|Error\b")
 _AN_ASSERTION = re.compile(r"(?i)assert|expect|should")
+_NO_RESULT = re.compile(r"\b(?:None|undefined|null|nil|falsy|[tT]ruthy)\b|^AssertionError:? *$")
 _A_PANIC = re.compile(r"(?m)^panic: |panicked at [^\n]*\n?(?:attempt to|index out|range \w+ index|byte index|capacity)")
 
 
@@ -227,11 +229,20 @@ def _is_caught(own: OwnTests, ran: Ran) -> bool:
     messages = ran.tests.messages if ran.tests else {}
     repaired = {why.partition("\n")[0] for why in own.why_red if not _is_only_a_name(why)}
     for said in (messages.get(test, "") for test in ran.failed & own.only.tests):
-        first = said.partition("\n")[0]
-        is_an_error = _AN_ERROR.match(first) and not (first.startswith("Error") and _AN_ASSERTION.search(first))
-        if not (is_an_error or _A_PANIC.search(said)) or (is_an_error and first in repaired):
+        if not _is_a_crash(said) or (_AN_ERROR.match(said) and said.partition("\n")[0] in repaired):
             return True
     return False
+
+
+def _is_a_crash(said: str) -> bool:
+    first = said.partition("\n")[0]
+    is_an_error = _AN_ERROR.match(first) and not (first.startswith("Error") and _AN_ASSERTION.search(first))
+    return bool(is_an_error or _A_PANIC.search(said))
+
+
+def _had_no_result(why_red: str) -> bool:
+    """Then a test that takes any result at all would have been red too."""
+    return _is_only_a_name(why_red) or _is_a_crash(why_red) or bool(_NO_RESULT.search(why_red.partition("\n")[0]))
 
 
 def _is_only_a_name(why_red: str) -> bool:
@@ -260,7 +271,10 @@ async def _never_run(bench: _Bench, files: Sequence[_File]) -> str | None:
 
 
 def _too_weak(own: Sequence[OwnTests], files: Sequence[_File], reached: set[str] | None, score: _Score) -> str | None:
-    """Only the mutants of the new functions count, if there are any."""
+    """Never of tests that told the old code's answer from the right one. New functions count, if there are any."""
+    reasons = [why for each in own for why in each.why_red]
+    if not all(map(_had_no_result, reasons)):
+        return None
     everything = (score.killed, score.survived, score.crashed)
     is_about_new = any(each.is_in_new_function for mutants in everything for each in mutants)
     killed, survived, crashed = ([m for m in each if m.is_in_new_function or not is_about_new] for each in everything)
@@ -269,9 +283,8 @@ def _too_weak(own: Sequence[OwnTests], files: Sequence[_File], reached: set[str]
     if any(each.mutation.rank == 0 and _does_work(each.statement) for each in killed):
         survived = [each for each in survived if each.mutation.rank <= 1]
     missed_lines = len({(each.file.code.path, each.mutation.line) for each in survived})
-    # Tests that were red for more than a name have noticed something. It may be only that the new code gets called.
-    lacked_only_names = all(_is_only_a_name(why) for each in own for why in each.why_red)
-    if not lacked_only_names and (killed or not is_about_new):
+    # Tests that were red for a crash have noticed something, but perhaps only that the new code gets called.
+    if not all(map(_is_only_a_name, reasons)) and (killed or not is_about_new):
         return None
     # One survivor among crashes may be chance, unless it is the very result that was wrong.
     is_clear = len(survived) > 1 or not crashed or any(each.mutation.rank == 0 for each in survived)

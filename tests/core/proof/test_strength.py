@@ -136,6 +136,8 @@ def test_a_weak_test_of_a_repair_is_shown_and_denies_nothing():
 RUN = "def run(name, text):\n    name = name.lower()\n    raise ValueError(name)\n"
 STUB = {"app.py": APP + "def tidy(text):\n    pass\n"}
 ROUTED = RUN.replace("    raise", "    if name == 'tidy':\n        return tidy(text)\n    raise") + TIDY
+HAS = "def has(text, word):\n    return word in text\n"
+HAS_WHOLE = HAS.replace("in text", "in words(text)") + "def words(text):\n    return text.split()\n"
 FIRST = "def first(items):\n    return items[0]\n"
 PADDED = FIRST.replace("items[0]", "padded(items)[0]") + "def padded(items):\n    return items if items else [None]\n"
 
@@ -148,8 +150,9 @@ PADDED = FIRST.replace("items[0]", "padded(items)[0]") + "def padded(items):\n  
         ({"app.py": APP + RUN}, work(ROUTED, "assert app.run('tidy', 'A')"), "done"),
         ({"app.py": APP + RUN}, work(ROUTED, "assert app.run('tidy', 'A') == 'a'"), "proven"),
         ({"app.py": APP + FIRST}, work(PADDED, "app.first([])"), "proven"),
+        ({"app.py": APP + HAS}, work(HAS_WHOLE, "assert not app.has('ab', 'a'), 'True != False'"), "proven"),
     ],
-    ids=["a stub, weak", "a stub, fair", "behind old code, weak", "behind old code, fair", "a crash is repaired"],
+    ids=["a stub, weak", "a stub, fair", "behind old code, weak", "behind old code, fair", "a crash", "a wrong answer"],
 )
 def test_a_new_function_whose_test_was_red_for_more_than_a_name(before, change, ending):
     judged = judge(GREEN | before, change)
