@@ -219,7 +219,8 @@ def _only_reports_success(statement: Node, function: Node) -> bool:
     """As a `return True` after the real work does, if it is the only one. To test that says nothing of the work."""
     if not (statement.earlier and re.fullmatch(r"return (?:[tT]rue|0);?", statement.head)):
         return False
-    return function.find(RETURNS) in ([statement], statement.children)
+    is_last = statement is nodes.statements_of(function.field("body") or function)[-1]
+    return is_last and function.find(RETURNS) in ([statement], statement.children)
 
 
 def _is_dangerous(function: Node) -> bool:

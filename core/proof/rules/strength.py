@@ -309,16 +309,22 @@ def _barely_entered(files: Sequence[_File], reached: set[str], lead: int) -> str
                     ran.append(each)
                 elif mutations.of(each):
                     idle.append((file.code, each))
-    takes_only_early_exits = not any(map(_does_work, ran)) and any(_does_work(each) for _, each in idle)
-    if not takes_only_early_exits and (len(idle) <= lead or len(idle) < max(3, 2 * len(ran))):
+    work = [(code, each) for code, each in idle if _does_work(each)]
+    if len(idle) > lead and len(idle) >= max(3, 2 * len(ran)):
+        (code, first), why = idle[0], "never get to most of its function"
+    elif work and not any(map(_does_work, ran)):
+        (code, first), why = work[0], "leave its function before they get there"
+    else:
         return None
-    code, first = idle[0]
-    return f"{code.place(first.node.line)} is only weakly tested: the new tests never get to most of its function"
+    return f"{code.place(first.node.line)} is only weakly tested: the new tests {why}"
 
 
 def _does_work(statement: Statement) -> bool:
-    """Is it more than a guard, which tests something and then raises or returns a constant?"""
+    """Is it more than a guard, which tests something and then raises, or returns a constant or an argument?"""
     node = nodes.bare(statement.node)
     if node.type in nodes.IFS or nodes.logs(node) or any(map(nodes.is_an_error, node.walk())):
         return False
-    return node.type not in nodes.RETURNS or any(literals.of(each) is None for each in node.children)
+    if node.type not in nodes.RETURNS:
+        return literals.of(node) is None  # Rust needs no `return`
+    given = nodes.parameters_of(statement.function) if statement.function else []
+    return any(literals.of(each) is None and each.head not in given for each in node.children)

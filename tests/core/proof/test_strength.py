@@ -105,6 +105,9 @@ FAIR = {
         RETRY, "assert app.retry(int, 1) == 0", "app.retry(lambda: __import__('os').stat(''), 1)"
     ),
     "the result, and not each field": work(STORE, "assert app.Store('a').names() == ['root']"),
+    "only what a check refuses": work(
+        "def check(age):\n    if age < 0:\n        return None\n    return age\n", "assert app.check(-1) is None"
+    ),
     "one of two functions": work(TIDY + MEDIAN, "assert app.tidy('A') == 'a'"),
     "a setting beside an untested function": work("LIMIT = 20\n" + TIDY, "assert app.LIMIT == 20"),
 }
