@@ -1,6 +1,6 @@
 """Ticks that ended long ago leave memory, so that a loop can run for weeks. The ledger has all that they said.
 
-A archived tick stays the same object. It keeps what lists and totals ask of every tick, and reads the rest back.
+An archived tick stays the same object. It keeps what lists and totals ask of every tick, and reads the rest back.
 """
 
 import dataclasses

@@ -19,6 +19,7 @@ from support.project import until
 
 UNITS, ATTEMPTS, KILLS = 250, 8, 200
 CALM = 800  # ticks at the end with no kill: enough to tell one runner's leak from its warming up
+WARM = 600  # ticks until a board's bounded caches of rows and ticks are full
 WORKER = (
     f'u=$LOOPBOARD_UNIT; if [[ $(cat) == *"attempt {ATTEMPTS} of"* ]]; then echo $u > made-$u; rm -f draft; '
     "else echo $LOOPBOARD_TICK > draft; fi; (sleep 600 &); echo 'COST: 0.01'"
@@ -34,7 +35,7 @@ COMMAND = [
     "--max-ticks",
     "9999",
 ]
-MOST_GROWTH = 3000  # bytes a tick. A archived one takes 750, and the allocator grows in steps of a megabyte
+MOST_GROWTH = 3000  # bytes a tick. An archived one takes about 900, and the allocator grows in steps of a megabyte
 
 
 def test_a_soak(project, tmux):
@@ -52,7 +53,7 @@ def test_a_soak(project, tmux):
         loop.refresh()
         done = sum(each.attempts for each in loop.run.standings.values()) if loop.state.runs else 0
         for name, process in zip(samples, [*boards, psutil.Process(runner.pid)], strict=True):
-            if process in boards or (killed == KILLS and runner.poll() is None):
+            if (process in boards and done > WARM) or (killed == KILLS and runner.poll() is None):
                 with suppress(psutil.ZombieProcess, psutil.AccessDenied):
                     samples[name].append((done, process.memory_info().rss, process.num_fds()))
         if killed < KILLS and done >= kills[killed] and loop.pid == runner.pid:
