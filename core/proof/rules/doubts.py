@@ -217,6 +217,7 @@ def _mocked(edits: Sequence[Edit]) -> Iterator[str]:
     mocks = [(edit, at) for edit in edits if edit.is_test for at in _added(edit, _MOCKS)[:_MOST_MOCKS]]
     sources = [edit for edit in edits if mocks and not edit.is_test]
     new = {name for edit in sources for name in _functions(edit) - _functions(edit.old)}
+    new -= {*dir(dict), *dir(list), *dir(str)}  # a call to `get` or `count` may be to anything
     called_anywhere = cache(lambda: {name for edit in edits if edit.is_test for name in _called(edit.lines)})
     for edit, at in mocks if new else ():
         code, lines = edit.code, edit.lines

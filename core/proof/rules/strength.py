@@ -33,8 +33,10 @@ _ONLY_A_NAME = re.compile(
     r"|'(?!NoneType')[A-Z_]\w*' object has no attribute|(?<!' object )has no attribute|'function' object has no"
     r"|undefined\W[\s\S]{0,40}\Wfunction\b"
 )
-_AN_ERROR = re.compile(r"(?:\w+\.)*(?!Assert)[A-Z]\w*(?:Error|Exception|Exit|Iteration|Interrupt)\b|Error\b")
-_AN_ASSERTION = re.compile(r"(?i)assert|expect|should")
+_AN_ERROR = re.compile(
+    r"(?:\w+\.)*(?!Assert|TestingLibraryElement)[A-Z]\w*(?:Error|Exception|Exit|Iteration|Interrupt)\b|Error\b"
+)
+_AN_ASSERTION = re.compile(r"(?i)assert|expect|should|snapshot")
 _NO_RESULT = re.compile(r"\b(?:None|undefined|null|nil|falsy|[tT]ruthy)\b|^AssertionError:? *$")
 _A_PANIC = re.compile(r"(?m)^panic: |panicked at [^\n]*\n?(?:attempt to|index out|range \w+ index|byte index|capacity)")
 

@@ -218,6 +218,24 @@ def test_a_crash_counts_for_neither_side():
     assert (mutants.killed, [each.change for each in mutants.survived]) == (1, ["1 to 2"])
 
 
+@pytest.mark.parametrize(
+    ("said", "is_caught"),
+    [
+        ("Error: Snapshot `card 1` mismatched", True),
+        ("TestingLibraryElementError: Unable to find an element with the text: Ann", True),
+        ("Error: connect ECONNREFUSED", False),
+    ],
+)
+def test_an_assertion_may_fail_as_a_plain_error(said, is_caught):
+    def script(files, only):
+        results = like_pytest(files, only)
+        if "__wrong__" in files["app.py"]:
+            results.messages = dict.fromkeys(results.messages, said)
+        return results
+
+    assert judge(GREEN, FAIR["a text"], script).found.mutants.killed == is_caught
+
+
 def test_where_tests_cannot_be_selected_there_are_no_mutants():
     found = judge(GREEN, WEAK["truthy"], lambda files, only: like_pytest(files, None)).found
     assert (found.mutants, found.untested, found.doubts) == (None, None, [])
