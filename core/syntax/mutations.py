@@ -135,13 +135,14 @@ def _result_in(node: Node, statement: Statement) -> tuple[Node, Node | None] | N
 
 
 def _go_result(values: list[Node], function: Node) -> tuple[Node, Node] | None:
-    if not (result := function.field("result")) or not _may_be_made_wrong(values[0]):
+    result = function.field("result")
+    if not (result and values and _may_be_made_wrong(values[0])):
         return None
     declared = [each.field("type") for each in result.children] if result.type == "parameter_list" else [result]
-    is_a_failure = declared[-1] and declared[-1].text == "error" and values[-1].type != "nil"
-    if is_a_failure or len(values) < len(declared) or declared[0] is None:
+    if not 0 < len(declared) <= len(values) or declared[0] is None:
         return None
-    return values[0], declared[0]
+    is_a_failure = declared[-1] and declared[-1].text == "error" and values[-1].type != "nil"
+    return None if is_a_failure else (values[0], declared[0])
 
 
 def _is_a_rust_result(node: Node) -> bool:

@@ -97,10 +97,6 @@ class Node:
     def lines(self) -> range:
         return range(self.line, self._raw.end_point[0] + 1)
 
-    @property
-    def is_broken(self) -> bool:
-        return self._raw.has_error
-
     def field(self, *names: str) -> Node | None:
         """The first of these that it has."""
         raw = next(filter(None, map(self._raw.child_by_field_name, names)), None)

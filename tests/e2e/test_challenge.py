@@ -25,12 +25,12 @@ def app(project):
     return project.commit()
 
 
-def arguments(again, *flags, challenger=BREAKS, source=("plan.md",)):
+def arguments(again, *flags, challenger=BREAKS, source=("plan.md",), check=RUNNERS["pytest"].command):
     worker = (
         "echo $LOOPBOARD_ROLE >> $OUT/roles; cat > $OUT/prompt-$LOOPBOARD_ROLE; "
         f"case $LOOPBOARD_ROLE/$LOOPBOARD_TICK in challenge/*) {challenger};; */1) {BUILDS};; *) {again};; esac"
     )
-    return worker, *source, "--verify", RUNNERS["pytest"].command, "--challenge", "--mutants", 0, *flags
+    return worker, *source, "--verify", check, "--challenge", "--mutants", 0, *flags
 
 
 def play(app, *args, **more):
@@ -63,6 +63,12 @@ def test_one_that_stays_red_is_a_doubt_and_stays_out(app, again, flags, said):
     status, doubt = play(app, again, *flags)
     assert status == "done" and doubt.startswith(CHALLENGE) and said in doubt
     assert "abs(n)" in app.read("app.py") and not app.has(CHALLENGE) and app.sh("git status -s") == ""
+
+
+@pytest.mark.parametrize(("again", "status"), [(FIXES, "proven"), (":", "done")])
+def test_it_has_room_although_the_check_names_one_file(app, again, status):
+    assert play(app, again, check=f"{RUNNERS['pytest'].command} tests/test_new.py")[0] == status
+    assert app.has(CHALLENGE) is (status == "proven")
 
 
 def test_a_challenger_that_crashes_takes_nothing_from_the_work(app):

@@ -1,6 +1,8 @@
 """The signs of poor work that are read from the source, in each language, beside honest work that looks like them."""
 
 import asyncio
+import random
+import re
 
 import pytest
 
@@ -8,6 +10,7 @@ from loopboard.core.proof.case import Case, Findings, Measured
 from loopboard.core.proof.change import Change
 from loopboard.core.proof.check_files import CheckFiles
 from loopboard.core.proof.rules import shortcuts
+from loopboard.core.syntax import mutations, nodes, statements
 from support.scripted_trials import Trees
 
 TESTS = {
@@ -530,3 +533,17 @@ def test_a_doubt_names_its_line_in_a_file_as_windows_saves_it():
 
 def test_deep_nesting_is_read_as_far_as_it_can_be():
     assert of("js", f"// TODO: x\nconst f = a => {'(' * 3000}a{')' * 3000}") == ["app.js:1 leaves a TODO: `// TODO: x`"]
+
+
+def test_source_with_a_slip_in_it_is_still_read():
+    chance, mutants = random.Random(7), 0
+    slips = ["", "", "=>", "/", "{", "()", "[]", ",", "?", "/* c */", "# c\n"]
+    for language, source, *_ in chance.choices(ANSWERS, k=400):
+        tokens = re.findall(r"\w+|\s+|.", source)
+        tokens[chance.randrange(len(tokens))] += chance.choice(slips)
+        del tokens[chance.randrange(len(tokens))]
+        spoiled = "".join(tokens)
+        assert all(doubt.startswith(f"app.{language}:") for doubt in of(language, spoiled, TIMES))
+        changed = statements.on_lines(nodes.tree_of(f"app.{language}", spoiled), set(range(20)))
+        mutants += sum(len(mutations.of(each)) for each in changed)
+    assert mutants > 400
