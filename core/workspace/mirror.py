@@ -22,6 +22,7 @@ from loopboard.core.workspace.repository import Repository
 
 LARGEST, MOST_FILES = 2 * 10**9, 200_000  # of one folder; above that it is linked
 _LARGEST_TEXT, _CLOCK_STEP = 2**22, 20_000_000  # bytes; nanoseconds
+_BLOCK = 4096  # bytes. Writing so few is quicker than sharing them
 # Each tree makes its own. Their tools would take the user's results for the tree's.
 _CACHES = (files.BYPRODUCTS - {".git", ".venv", "node_modules"}) | {".gradle", ".nx", ".turbo"}
 # A build tool knows by itself when these are out of date, so a tree keeps them from run to run.
@@ -181,7 +182,7 @@ class Mirror:
 
 
 def _stamp(found: os.stat_result, kind: int = _Kind.FILE) -> int:
-    if kind == _Kind.FILE and stat.S_ISDIR(found.st_mode):
+    if stat.S_ISDIR(found.st_mode) and kind == _Kind.FILE:
         return int(_Kind.FOLDER)
     return hash((found.st_mtime_ns, found.st_size, found.st_ino, found.st_mode)) // _KINDS * _KINDS + kind
 
@@ -201,27 +202,34 @@ def _below(paths: Iterable[str], tops: set[str]) -> Iterator[str]:
 
 def _walk(root: Path, top: str) -> Stamps | None:
     """Each folder before what is in it. None if it is too large to copy."""
-    first, found, size = files.status(root, top), Stamps(), 0
-    pending = [(top, first)] if first and _CACHES.isdisjoint(top.split("/")) else []
-    while pending:
-        path, status = pending.pop()
-        if stat.S_ISDIR(status.st_mode):
-            with suppress(OSError), _opened(f"{root}/{path}") as folder:
-                names = set(os.listdir(folder))
-                if "pyvenv.cfg" in names or "conda-meta" in names:
-                    found[path] = virtualenv.stamp(root / path) // _KINDS * _KINDS + _Kind.VIRTUALENV
-                elif "CACHEDIR.TAG" not in names:
-                    found[path] = int(_Kind.FOLDER)
-                    if ".git" in names:
-                        found[f"{path}/.git"] = _head_stamp(root / path)
-                    names -= _CACHES | {".git"}
-                    pending += [(f"{path}/{name}", os.lstat(name, dir_fd=folder)) for name in names]
-        elif stat.S_ISREG(status.st_mode) or stat.S_ISLNK(status.st_mode):
+    found, folders, size = Stamps(), list[str](), 0
+
+    def see(path: str, status: os.stat_result) -> None:
+        nonlocal size
+        if stat.S_ISREG(status.st_mode) or stat.S_ISLNK(status.st_mode):
             found[path] = _stamp(status)
             size += status.st_size
-        if size > LARGEST or len(found) > MOST_FILES:
-            return None
-    return found
+        elif stat.S_ISDIR(status.st_mode):
+            folders.append(path)
+
+    if (first := files.status(root, top)) and _CACHES.isdisjoint(top.split("/")):
+        see(top, first)
+    while folders and size <= LARGEST and len(found) <= MOST_FILES:
+        path = folders.pop()
+        with suppress(OSError), _opened(f"{root}/{path}") as folder:
+            names = set(os.listdir(folder))
+            if "pyvenv.cfg" in names or "conda-meta" in names:
+                found[path] = virtualenv.stamp(root / path) // _KINDS * _KINDS + _Kind.VIRTUALENV
+            elif "CACHEDIR.TAG" not in names:
+                found[path] = int(_Kind.FOLDER)
+                if ".git" in names:
+                    found[f"{path}/.git"] = _head_stamp(root / path)
+                for name in names - _CACHES - {".git"}:
+                    try:
+                        see(f"{path}/{name}", os.lstat(name, dir_fd=folder))
+                    except FileNotFoundError:  # it has only just gone
+                        continue
+    return found if size <= LARGEST and len(found) <= MOST_FILES else None
 
 
 @contextmanager
@@ -297,14 +305,19 @@ def _link_target(old: Path, new: Path, path: str) -> str:
 
 
 def _copy_file(source: str, destination: str, status: os.stat_result, roots: tuple[bytes, bytes] | None) -> None:
-    content = b""
+    content = None
     if roots and status.st_size <= _LARGEST_TEXT:
         with open(source, "rb", buffering=0) as file:
             content = file.read()
-    if roots and roots[0] in content and b"\0" not in content:
-        Path(destination).write_bytes(relocate(content, *roots))
-    else:
+        if roots[0] in content and b"\0" not in content:
+            content = relocate(content, *roots)
+        elif len(content) > _BLOCK:
+            content = None
+    if content is None:
         files.clone_file(source, destination)
+    else:
+        with open(destination, "wb") as copy:
+            copy.write(content)
     os.chmod(destination, stat.S_IMODE(status.st_mode))
     # A build tool would take output from the future for newer than any change.
     os.utime(destination, ns=(status.st_atime_ns, min(status.st_mtime_ns, time.time_ns() - _CLOCK_STEP)))

@@ -407,7 +407,7 @@ class Snapshots(SnapshotReader):
         entries = [(entry[0], entry[2:]) for entry in self._staging.names("ls-files", "-z", "-v")]
         # Unmerged entries cannot be written as a tree, and git would not look at those marked as unchanged.
         blind = [path for tag, path in entries if tag not in "HS" or (tag == "S" and files.status(self.root, path))]
-        own = [path for _, path in entries if is_under(path, self.own_paths)]
+        own = [path for _, path in entries if is_under(path, self.own_paths)] if self.own_paths else []
         staged = self._staging.names("diff", "--cached", "--name-only", "-z", "--no-renames", "--diff-filter=A")
         self.forget([*blind, *own, *self.unfit(staged, "HEAD")])
         self._stage([path for path in blind if path not in own])
