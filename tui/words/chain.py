@@ -5,7 +5,7 @@ from itertools import groupby
 
 from loopboard import themes
 from loopboard.core.model import spending
-from loopboard.core.model.checkpoints import is_manual
+from loopboard.core.model.checkpoints import is_for_the_user
 from loopboard.core.model.contract import Unit
 from loopboard.core.model.facts import FINISHED, UnitStatus
 from loopboard.core.model.state import Run
@@ -69,7 +69,7 @@ def more_units(number: int, shown: int) -> Line:
 
 
 def _details(run: Run, unit: Unit) -> Iterator[str]:
-    if is_manual(unit) or (unit.is_built and not run.standings[unit.id].failure):
+    if is_for_the_user(unit, run.standings[unit.id]):
         yield "for you: no worker gets it, and you are asked when its turn comes"
         return
     yield from (f"check: {check.label}".replace("\n", "\n           ") for check in run.checks_of(unit))

@@ -20,7 +20,7 @@ from loopboard.core.missions.chain import (
 )
 from loopboard.core.missions.mission import Briefing, Changes, Mission
 from loopboard.core.model import rails
-from loopboard.core.model.checkpoints import is_manual
+from loopboard.core.model.checkpoints import is_for_the_user, is_manual
 from loopboard.core.model.commands import Answer, Order
 from loopboard.core.model.contract import Check, Contract, Unit
 from loopboard.core.model.facts import (
@@ -86,7 +86,7 @@ class Chain(Mission):
         standing = run.standings[unit.id]
         if standing.replays:
             return Decision((replace(standing, lands=standing.replays, replays=None),))
-        if is_manual(unit) or (unit.is_built and not standing.failure):  # after a no, a worker gets the note
+        if is_for_the_user(unit, standing):
             text = f"This step is for you, and no worker gets it: {' '.join(unit.asks_after).rstrip('.')}. Is it done?"
             gate = gates.checkpoint(state, unit, text, "It is marked as done, and the chain goes on.")
             waiting = replace(standing, status=UnitStatus.AWAITING_APPROVAL, gate=gate, earned=UnitStatus.DONE)
