@@ -96,6 +96,8 @@ class Mirror:
     def differences(self, tops: Collection[str]) -> dict[str, str]:
         """What has been added, modified or deleted in the tree since it was copied, as A, M or D."""
         now = self._scan(self._root, tops, whole=True)
+        if now == self._ours:
+            return {}
         gone = _below((path for path in self._ours if path not in now), set(tops))
         found = {path: "D" for path in gone if not self._is_borrowed(path)}
         for path, stamp in now.items():
@@ -107,14 +109,18 @@ class Mirror:
                 found[path] = "M"
         return found
 
-    def renew(self, tops: Collection[str]) -> bool:
-        """Drop what earlier runs did to these, but for build output. Says whether the setup must run again."""
+    def renew(self, tops: Collection[str]) -> Collection[str]:
+        """Drop what earlier runs did to these, but for build output. Returns the paths that they had changed."""
         changed = {path: how for path, how in self.differences(tops).items() if not _is_built(path)}
         for path in sorted((path for path, how in changed.items() if how == "A"), reverse=True):
             self._remove(path)
         if changed:
             self._forget(changed)
-        return not self._set_up.isdisjoint(changed)
+        return changed
+
+    def came_from_setup(self, paths: Iterable[str]) -> bool:
+        """Has the tree's setup made or changed any of them?"""
+        return not self._set_up.isdisjoint(paths)
 
     def settle(self, tops: Collection[str]) -> None:
         """Take the tree's files as they are for its starting point, once its setup has run."""

@@ -1,6 +1,7 @@
 """One look at a working tree: what differs from an index, what git ignores, and where HEAD is."""
 
 import os
+import time
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -40,8 +41,12 @@ def write_excludes(git: Git, file: Path) -> None:
     file.write_bytes(theirs + b"\n" + "".join(f"{name}\n" for name in sorted(files.BYPRODUCTS)).encode())
 
 
-def scan(git: Git, excludes: Path) -> Scan:
-    found = Scan()
+def scan(git: Git, index: Path, excludes: Path) -> Scan:
+    """The index must be loopboard's own, because git may write it."""
+    found, git = Scan(), git.with_index(index)
+    # Until the index is refreshed, every look reads each file that was touched, or written in the index's own second.
+    if index.exists() and int(index.stat().st_mtime) < int(time.time()):
+        git = Git(git.root, {**git.env, "GIT_OPTIONAL_LOCKS": "1"})
     for entry in git.names("-c", f"core.excludesFile={excludes}", *_STATUS):
         kind = entry[0]
         if entry.startswith("# branch.oid ") and not entry.endswith(" (initial)"):

@@ -87,12 +87,10 @@ class Snapshots(SnapshotReader):
 
     def take(self, label: str | None, *, also: Iterable[str] = ()) -> Snapshot:
         """With no label, no ref keeps it. `also` names files to keep although git ignores them."""
-        if not self._excludes.exists():
-            scan.write_excludes(self._git, self._excludes)
-        found = scan.scan(self._staging, self._excludes)
+        found = self._scan()
         self._wait_until_kept()
         if self.private and self._open_up([path for path in found.new if path.endswith("/")]):
-            found = scan.scan(self._staging, self._excludes)
+            found = self._scan()
         ignored = [path.rstrip("/") for path in found.ignored]
         self._ignored.update(ignored)
         self.left_out = dict.fromkeys(ignored, Omission.IGNORED)
@@ -109,12 +107,19 @@ class Snapshots(SnapshotReader):
         if self._is_clone:
             self._keep_head(found.head)
         ref = self._last.ref if self._last and self._last.tree == tree else ""
-        if label and self._makes_refs and not ref:
-            # The hash is in the name, so that a step that is repeated after a crash overwrites nothing.
-            ref = f"{self.refs}/{label}-{tree[:8]}"
-            self._keeping.append(self._store.in_background("update-ref", ref, tree))
         self.last = self._last = Snapshot(tree, ref, *((None, None) if self.private else (found.head, found.branch)))
-        return self._last
+        return self.latest(label)
+
+    def latest(self, label: str | None = None) -> Snapshot:
+        """As `take`, for when no program has run since the last look. It looks again only if files were put back."""
+        if self.last is None:
+            return self.take(label)
+        if label and self._makes_refs and not self.last.ref:
+            # The hash is in the name, so that a step that is repeated after a crash overwrites nothing.
+            ref = f"{self.refs}/{label}-{self.last.tree[:8]}"
+            self._keeping.append(self._store.in_background("update-ref", ref, self.last.tree))
+            self.last = self._last = structs.replace(self.last, ref=ref)
+        return self.last
 
     def unfit(self, paths: Iterable[str], tracked_in: str | None) -> dict[str, tuple[str, Omission]]:
         """The secrets, dependencies and large files among these, unless that commit has them or the user said yes."""
@@ -139,9 +144,7 @@ class Snapshots(SnapshotReader):
 
     def ignored_entries(self) -> list[str]:
         """The files and whole folders that git ignores."""
-        if not self._excludes.exists():
-            scan.write_excludes(self._git, self._excludes)
-        return scan.scan(self._staging, self._excludes).ignored
+        return self._scan().ignored
 
     def take_vanished(self) -> list[str]:
         """Ignored files and folders that have gone since the last call. Nothing can bring them back."""
@@ -166,8 +169,9 @@ class Snapshots(SnapshotReader):
 
     def reset(self, tree: str, keep_as: str | None = None) -> None:
         """Make all files as the tree has them, but for those that no snapshot holds. `keep_as` keeps what goes."""
-        now, self.last = self.take(None), None
+        now = self.take(None)
         if now.tree != tree:
+            self.last = None
             if keep_as:
                 self.keep_latest(now, keep_as)
             with self._rewriting(self.changes(now.tree, tree)):
@@ -294,6 +298,11 @@ class Snapshots(SnapshotReader):
         if paths:
             self._staging.run("update-index", "--force-remove", "-z", "--stdin", paths=paths)
             self.last = self._last = None
+
+    def _scan(self) -> scan.Scan:
+        if not self._excludes.exists():
+            scan.write_excludes(self._git, self._excludes)
+        return scan.scan(self._git, self.index, self._excludes)
 
     def _wait_until_kept(self) -> None:
         """A ref is written while the tick goes on, and is there before any file is overwritten."""

@@ -33,6 +33,19 @@ def test_the_work_is_done_elsewhere_and_the_report_names_the_checkout(shop):
     assert shop.cli("status", "--json", cwd=shop.tree()).json["loops"][0]["name"] == "prd"
 
 
+def test_a_file_that_was_only_touched_is_not_read_at_every_look(shop):
+    shop.write(".gitattributes", "notes.txt filter=counted\n")
+    shop.commit()
+    shop.sh("git config filter.counted.clean 'pwd >> $OUT/read; cat'")
+    shop.sh("touch -t 202001010000 notes.txt; touch -t 202101010000 .git/index")
+    index = (shop.root / ".git/index").read_bytes()
+    worker = f"grep -cx '{shop.root}' $OUT/read >> $OUT/counts; date +%N > value.txt"
+    shop.run(worker, "--goal", "Pass", "--verify", "false", "--max-ticks", 2, source=None)
+    first, second = shop.said("counts").split()
+    assert first == second != "0"
+    assert (shop.root / ".git/index").read_bytes() == index
+
+
 @PLACES
 def test_a_worker_cannot_change_the_users_stash_settings_hooks_or_ignored_files(shop, flags):
     shop.sh("echo rows > local.db; echo KEY=1 > .env; echo more >> notes.txt; git stash -q")

@@ -230,6 +230,9 @@ class Snapshots:
         )
         return self.last
 
+    def latest(self, label=None):
+        return self.last or self.take(label)
+
     def changes(self, old, new):
         return self._disk.changes(old, new)
 

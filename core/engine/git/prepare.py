@@ -54,10 +54,10 @@ def for_a_new_run(checkout: Checkout, state: LoopState) -> Snapshot | None:
         known = _start_of(checkout, state)
         # Somebody may have edited it by hand.
         put_at(checkout, known, renews=True, keep_as="found" if contract.delivers else None)
-        _copy_given(contract, lambda name: tree.mirror.holds(name) and not _is_given(contract, name))
+        _copy_given(checkout, lambda name: tree.mirror.holds(name) and not _is_given(contract, name))
         return checkout.snapshots.keep_latest(known, "checkout") if contract.delivers or state.branches else None
     if contract.worktree:
-        _copy_given(contract, lambda name: os.path.lexists(tree.root / name))
+        _copy_given(checkout, lambda name: os.path.lexists(tree.root / name))
     return known
 
 
@@ -86,10 +86,9 @@ def put_at(checkout: Checkout, at: Snapshot, *, renews: bool, keep_as: str | Non
         tree.follow(checkout.contract.own_paths)
     checkout.snapshots.reset(at.tree, keep_as)
     if renews or not checkout.is_prepared:
-        if source.snapshots.last is None:
-            source.snapshots.take(None)
-        if renews and tree.mirror.renew({*_ignored(checkout), *checkout.snapshots.left_out}):
-            tree.remember(_SET_UP, "")
+        source.snapshots.latest()
+        if renews:
+            _renew_ignored_files(checkout)
         take_ignored_files(checkout)
         files.copy_empty_folders(source.snapshots.root, tree.root, source.repo.index.untracked_folders())
     Path(checkout.contract.target).mkdir(parents=True, exist_ok=True)
@@ -98,14 +97,14 @@ def put_at(checkout: Checkout, at: Snapshot, *, renews: bool, keep_as: str | Non
 def take_ignored_files(checkout: Checkout) -> None:
     """As of the last look at their source."""
     contract, snapshots, theirs = checkout.contract, checkout.snapshots, checkout.source.snapshots
-    ours = cache(lambda: snapshots.last or snapshots.take(None))
+    ours = cache(snapshots.latest)
     tracked = cache(lambda: set(snapshots.names(ours().tree)).difference(checkout.repo.submodules()))
 
     def is_spared(path: str) -> bool:
         return path in tracked() or (checkout.lane is None and _is_given(contract, path))
 
     if checkout.tree.mirror.take_in(_ignored(checkout), is_spared, (*contract.stop.not_progress, *contract.protected)):
-        checkout.tree.touch(snapshots.changes((theirs.last or theirs.take(None)).tree, ours().tree))
+        checkout.tree.touch(snapshots.changes(theirs.latest().tree, ours().tree))
         snapshots.last = None
 
 
@@ -195,6 +194,14 @@ def has_users_lockfiles(checkout: Checkout, lockfiles: Sequence[str]) -> bool:
     return all(files.digest(root / name) in ("", files.digest(origin / name)) for name in lockfiles)
 
 
+def _renew_ignored_files(checkout: Checkout) -> None:
+    tree, snapshots = checkout.tree, checkout.snapshots
+    if dropped := tree.mirror.renew({*_ignored(checkout), *snapshots.left_out}):
+        snapshots.last = None
+        if tree.mirror.came_from_setup(dropped):
+            tree.remember(_SET_UP, "")
+
+
 def _setup_commands(checkout: Checkout) -> tuple[str, ...]:
     """With no `setup:`, packages are installed only where a copy of the user's will not do."""
     contract, source = checkout.contract, checkout.source.repo.root
@@ -216,7 +223,7 @@ def _restore(checkout: Checkout, state: LoopState) -> None:
     is_ours = tree.exists and tree.recall(_OWNER).rpartition(" ")[0] == checkout.contract.loop
     put_at(checkout, state.latest, renews=not is_ours)
     if not is_ours:
-        _copy_given(checkout.contract, lambda name: os.path.lexists(tree.root / name))
+        _copy_given(checkout, lambda name: os.path.lexists(tree.root / name))
     tree.remember(_OWNER, owner)
 
 
@@ -249,14 +256,16 @@ def _is_given(contract: Contract, path: str) -> bool:
     return contract.worktree is not None and is_under(path, worktrees.given(contract))
 
 
-def _copy_given(contract: Contract, is_there: Callable[[str], bool]) -> None:
+def _copy_given(checkout: Checkout, is_there: Callable[[str], bool]) -> None:
     """What a worktree's commit lacks: `copy:`, lockfiles, the protected files as they now are, and the plan."""
+    contract = checkout.contract
     if contract.worktree is None:
         return
     origin, root = Path(contract.origin), Path(contract.root)
     locks = [name for name in ecosystems.lockfiles(Path(contract.origin_target), origin) if not (root / name).exists()]
     names = files.matching(origin, (*contract.worktree.copy, *worktrees.given(contract), *locks))
     files.copy_in(origin, root, [name for name in names if not is_there(name)])
+    checkout.snapshots.last = None
 
 
 async def _init_submodules(checkout: Checkout, supervisor: Supervisor, repo: Repository, theirs: Path) -> None:

@@ -130,7 +130,7 @@ def _begin(
     standings = MISSIONS[contract.mission].opening(ledger.state, contract)
     protected = context.checkout.users if contract.delivers else context.checkout
     baseline = protected.assets.capture(() if contract.looks_only else contract.protected)
-    base = context.checkout.snapshots.take("start")
+    base = context.checkout.snapshots.latest("start")
     under_way = () if contract.commits or not contract.delivers else tuple(context.checkout.origin.index.half_done())
     notifications.freeze(home, settings_for(start.options).notify)
     run_id = f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(3).hex()}"
