@@ -17,6 +17,7 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
+from pathlib import Path
 from typing import Any, NoReturn
 
 REQUEST_FOLDER = "LOOPBOARD_HOLD"  # the folder that the runner looks in
@@ -27,6 +28,7 @@ PASSED = "LOOPBOARD_PASSED"  # tells a shim that this very process needs no yes,
 ROUTE = "loopboard::"
 _WITH_A_VALUE = ("-C", "-c", "--git-dir", "--work-tree", "--namespace", "--config-env", "--attr-source")
 _PUSHES = ("push", "send-pack", "http-push")
+_ASSIGNMENT = re.compile(r"""(?m)^\s*(?:export\s+)?(\w+)\s*=\s*["']?([^\s"']*)""")
 
 
 def main(folder: str, program: str, arguments: list[str]) -> NoReturn:
@@ -71,12 +73,15 @@ def _is_held_by_default(folder: str, rules: dict[str, Any], call: list[str]) -> 
 
 
 def _dotenv() -> dict[str, str]:
-    """A migration tool reads its database's address from there."""
-    with suppress(OSError):
-        if os.path.isfile(".env"):
-            with open(".env", encoding="utf-8-sig", errors="replace") as file:
-                return dict(re.findall(r"""(?m)^\s*(?:export\s+)?(\w+)\s*=\s*["']?([^\s"']*)""", file.read(2**18)))
-    return {}
+    """A migration tool reads its database's address from there. The nearest file wins, up to the project's root."""
+    found: dict[str, str] = {}
+    for folder in (Path.cwd(), *Path.cwd().parents):
+        for file in filter(Path.is_file, (folder / ".env", folder / ".env.local")):
+            with suppress(OSError), file.open(encoding="utf-8-sig", errors="replace") as opened:
+                found = {**dict(_ASSIGNMENT.findall(opened.read(2**18))), **found}
+        if (folder / ".git").exists():
+            break
+    return found
 
 
 def _ask(command: str) -> None:

@@ -17,66 +17,100 @@ terraform|tofu|terragrunt apply|destroy|import|taint|force-unlock
 terraform|tofu|terragrunt state rm|mv|push
 terragrunt run-all|run apply|destroy|import
 pulumi up|update|destroy
-kubectl|oc apply|create|replace|patch|scale|set|edit|label|annotate|expose|drain|cordon
+kubectl|oc apply|create|replace|patch|scale|autoscale|set|edit|label|annotate|expose|run|drain|cordon|taint
 kubectl|oc rollout restart|undo
 helm install|upgrade|rollback|push
 helmfile apply|sync|destroy
+argocd app sync|create|rollback
+skaffold run|deploy|apply
+nomad ... run|stop
 ansible-playbook
-docker|podman|buildah|docker-compose|gem|nuget|amplify|oras|crane push
+docker|podman|nerdctl|buildah|docker-compose|gem|nuget|amplify|oras|crane push
 docker|podman image|compose|manifest push
 docker|podman build|buildx --push
+docker buildx imagetools create
 docker stack deploy
+crane|skopeo copy|delete
 dotnet nuget push|delete
 supabase db push
-twine|maturin upload
+supabase db|migration reset|up --linked
+twine|maturin|conan|anaconda|cabal|hf|huggingface-cli upload
+setup.py ... upload
 npm|pnpm|yarn|bun|cargo|poetry|uv|hatch|flit|pdm|rye|maturin|deno|jsr|lerna|changeset|vsce|ovsx|wrangler|expo publish
 npm|pnpm unpublish|deprecate
 npm|pnpm dist-tag add|rm
 yarn npm publish
 cargo|gem yank
+cargo release --execute
+cargo workspaces|ws publish
 dart|flutter pub publish
 mix hex.publish
+mvn|mvnw ... release:perform|jib:build
 pod trunk push
+func azure functionapp publish
 vercel|netlify|firebase|firebase-tools|fly|flyctl|wrangler|serverless|sls|sam|cdk|sst|eb|kamal ... deploy|destroy
-convex|cap|gcloud|supabase|az|azd|aws ... deploy|destroy
-vercel --prod
-vercel promote|rollback
+convex|cap|gcloud|supabase|az|azd|aws|aws-cdk|cdktf|netlify-cli|deployctl|modal|docusaurus|lein ... deploy|destroy
+vercel promote|rollback|redeploy
+vercel env add|rm
 railway|azd up
-aws s3 sync|cp|mv
-aws ... create-|update-|put-
-gh|glab issue close|delete|transfer|reopen|create|edit|comment|note
-gh|glab pr|mr merge|close|create|comment|note|review|approve
-gh|glab release create|upload|edit|delete
-gh|glab repo create|delete|archive
+railway|kamal redeploy
+fly|flyctl launch
+fly|flyctl|supabase|wrangler secret|secrets set|unset|put|delete
+firebase|firebase-tools hosting:channel:deploy
+heroku container:push|container:release|config:set|config:unset|run
+sam sync
+wrangler d1 execute|migrations --remote
+aws s3 sync|cp|mv|mb
+gcloud storage cp|mv|rsync
+gsutil cp|mv|rsync
+aws ... create-|update-|put-|modify-|publish-|run-instances|batch-write-item
+gcloud|az|eksctl|doctl ... create|update|submit|up|upload|upload-batch
+gh|glab issue close|delete|transfer|reopen|create|new|edit|update|comment|note|lock
+gh|glab pr|mr merge|close|reopen|create|new|edit|update|ready|comment|note|review|approve
+gh|glab release create|new|upload|edit|delete|delete-asset
+gh|glab repo create|delete|archive|edit|rename
 gh gist create
 gh secret|variable set|delete
 gh workflow run
-jira issue move|close|delete
-semantic-release|release-it
+jira issue move|close|delete|create|edit|comment
+semantic-release|release-it|gh-pages
 goreleaser release
 eas submit|update
+eas build --auto-submit
+fastlane ... deliver|pilot|supply|beta|release|deploy
 mkdocs gh-deploy
+mike deploy --push
 """
 DESTROYS = """
-kubectl|oc delete
+kubectl|oc|sam|skaffold|wrangler delete
 helm uninstall|delete
+vercel|serverless|sls|sst remove|rm
 aws s3 rm|rb
+gcloud storage rm
+gsutil rm|rb
 aws ... delete-|terminate-
-gcloud|az ... delete
+gcloud|az|eksctl|doctl ... delete
 heroku pg:reset|apps:destroy
 """
-# These write to the database that a variable names.
+# These write to the database that an option or a variable names.
 MIGRATES = """
 prisma|drizzle-kit push|migrate|drop
 prisma db push|execute|seed
 alembic upgrade|downgrade|stamp
+flask db upgrade|downgrade|stamp
 django|django-admin|manage.py migrate|flush|loaddata
 dbmate up|down|migrate|rollback|drop
+goose|migrate|node-pg-migrate ... up|down|redo|reset|drop
+atlas schema|migrate apply
 diesel|sqlx migration|migrate|database run|revert|redo|reset|drop
+dotnet ef database update|drop
+knex migrate:latest|migrate:up|migrate:down|migrate:rollback|seed:run
+sequelize|sequelize-cli db:migrate|db:migrate:undo|db:seed|db:seed:all|db:drop
+typeorm migration:run|migration:revert|schema:sync|schema:drop
 flyway migrate|clean|undo|repair
 liquibase update|rollback|drop-all|dropAll
 """
-_POSTGRES = ("psql", "pg_restore", "dropdb", "createdb", "dropuser", "createuser")
+_POSTGRES = ("psql", "pgcli", "pg_restore", "dropdb", "createdb", "dropuser", "createuser")
 _MYSQL = ("mysql", "mariadb", "mysqladmin", "mysqlimport")
 _REDIS = ("redis-cli", "valkey-cli")
 _MONGO = ("mongosh", "mongo", "mongorestore", "mongoimport")
@@ -89,52 +123,74 @@ _HOST_VARIABLES = {
 _JS_MANAGERS, _PYTHON_MANAGERS = ("npm", "pnpm", "yarn", "bun"), ("uv", "poetry", "pdm", "hatch", "pipenv")
 _ONE_SCRIPT = (
     *(*_JS_MANAGERS, *_PYTHON_MANAGERS, "deno", "composer", "mise", "pixi", "poe"),
-    *("nx", "lerna", "artisan", "mix", "just"),
+    *("nx", "lerna", "artisan", "console", "mix", "just"),
 )
 _MANY_SCRIPTS = (
-    *("make", "task", "rake", "rails", "turbo", "gradle", "gradlew", "mvn", "mvnw"),
+    *("make", "task", "rake", "rails", "turbo", "gradle", "gradlew", "mvn", "mvnw", "sbt"),
     *("invoke", "inv", "gulp", "grunt", "run-s", "run-p", "npm-run-all"),
 )
 _LAUNCHERS = (*_JS_MANAGERS, *_PYTHON_MANAGERS, "npx", "pnpx", "bunx", "uvx", "pipx", "bundle")
-_PYTHONS = ("python", "python3")
+_INTERPRETERS = ("python", "python3", *(f"python3.{minor}" for minor in range(8, 20)), "php")
 _BEFORE_SCRIPT = ("run", "run-script", "run-many", "task", "workspaces", "foreach", "npm", "affected")
 _BEFORE_PROGRAM = ("run", "exec", "dlx", "x", "tool")
 
 ONLY_CHECKS = {"test", "tests", "build", "lint", "check", "typecheck", "validate", "verify", "dry", "install", "setup"}
-DATA = {"db", "database", "migrate", "migration", "migrations", "prisma", "ecto", "schema", "supabase", "data"}
+DATA = {"db", "database", "migrate", "migration", "migrations", "prisma", "ecto", "schema", "supabase", "data", "seed"}
 WIPES = {"reset", "drop", "fresh", "refresh", "wipe", "purge", "nuke", "rollback", "replant", "truncate"}
 _SHIPPING_SCRIPTS = {"deploy", "publish", "unpublish", "destroy"}
-_WRITES_DATA = WIPES | {"push", "migrate", "deploy", "seed", "load"}
+_RELEASE_PUBLISHES = (*_JS_MANAGERS, "nx", "rake")  # `make release` usually only builds
+_WRITES_DATA = WIPES | {"push", "migrate", "migration", "deploy", "seed", "load", "prepare"}
+_LEAVES_DATA = {"supabase", "status", "show", "create", "generate", "gen", "make", "new", "lint", "check"}
+_RAILS_COMMANDS = ("generate", "g", "destroy", "d", "test", "routes")  # what follows them is no task
 _READS = re.compile(r"(?:list|describe|get|show|view|status|logs?|ls|diff|help)(?:-.*)?")
-_ONLY_SHOWS = re.compile(r"--dry-?run(?:=(?:true|client|server))?|--?help|--syntax-check")
+_ONLY_SHOWS = re.compile(r"--dry(?:-?run)?(?:=(?:true|client|server|json|text))?|--?help|--syntax-check")
 _ALSO_SHOWS = {
     "ansible-playbook": ("--check", "-C", "--list-tasks", "--list-hosts", "--list-tags"),
     "pulumi": ("--preview-only",),
-    "goreleaser": ("--snapshot",),
+    "goreleaser": ("--snapshot", "--skip=publish"),
     "alembic": ("--sql",),
     "psql": ("-l", "--list", "-V"),
     "pg_restore": ("-l", "--list"),
-    "semantic-release": ("-d", "--noop"),
+    "semantic-release": ("-d", "--noop", "--print"),
     "release-it": ("-d",),
-    **dict.fromkeys(("git", "make", "just", "cargo"), ("-n",)),
+    "aws": ("help", "update-kubeconfig", "--no-execute-changeset"),
+    "kubectl": ("--local", "view-last-applied"),
+    "vercel": ("-v", "status"),
+    "artisan": ("--pretend",),
+    "make": ("-n", "--just-print"),
+    "just": ("-n", "--show"),
+    "task": ("-n", "--summary"),
+    "rake": ("-n", "-T"),
+    **dict.fromkeys(("gradle", "gradlew"), ("-m",)),
+    **dict.fromkeys(("fly", "flyctl"), ("--build-only",)),
+    **dict.fromkeys(("git", "cargo"), ("-n",)),
 }
 _TAKES_A_VALUE = re.compile(
-    r"-[CcFfwnp]|--(?:filter|prefix|workspace|cwd|dir|directory|file|projects?|namespace|context|kubeconfig|app|config"
-    r"|profile|git-dir|work-tree|scope|env|workdir|package|schema|with|group|extra)"
+    r"-[CcFfwnpP]|-pl|--(?:filter|prefix|workspace|cwd|dir|directory|file|projects?|namespace|context|kubeconfig|app"
+    r"|config|profile|git-dir|work-tree|scope|env|workdir|package|schema|with|group|extra|tests|task|token)"
 )
 _LOOPBACK = re.compile(r"(?:.*\.)?localhost\.?|127(?:\.\d+){3}|0\.0\.0\.0|::1|\(local\)|\.|(?:[/@]|%2f).*|", re.I)
 _URL_HOSTS = re.compile(r"[a-z][\w+:]*://(?:[^/?\s]*@)?([^/?;\s]*)")
-_URL_VARIABLES = re.compile(r"(?:\w+_)?(?:DATABASE|DB|POSTGRES|MYSQL|DIRECT|FLYWAY|LIQUIBASE_COMMAND)_(?:UR[LI]|HOST)")
-_SQL_READS = re.compile(r"(?:select|with|show|explain|describe|desc|table|\\[dl]\w*|\\conninfo)\b", re.I)
+_URL_VARIABLES = re.compile(
+    r"(?:\w+_)?(?:DATABASE|DB|POSTGRES|MYSQL|MONGO(?:DB)?|DIRECT|FLYWAY|LIQUIBASE_COMMAND)_(?:UR[LI]|HOST)"
+    r"|PGHOST|GOOSE_DBSTRING"
+)
+_SQL_READS = re.compile(r"(?:select|with|show|explain|describe|desc|table|use|\\[dlx]\w*|\\conninfo)\b", re.I)
 _SQL_WRITES = re.compile(
-    r"\b(?:insert|update|delete|merge|into|drop|alter|create|truncate|call|execute)\b|\\g"
+    r"\b(?:insert|update|delete|merge|into|drop|alter|(?<!show )create|truncate|call|execute)\b|\\g"
     # Any other function may write.
-    r"|\b(?!(?:count|sum|min|max|avg|now|version|coalesce|lower|upper|length|in|as|and|or|from|exists)\b)\w+\s*\(",
+    r"|\b(?!(?:select|from|join|on|using|where|and|or|not|in|any|exists|as|by|over|filter|explain|cast|count|sum|min|max"
+    r"|avg|round|now|date|date_trunc|extract|to_char|coalesce|lower|upper|length|left|version|database|row_number"
+    r"|current_\w+|\w+_agg|pg_\w*size\w*)\b)\w+\s*\(",
     re.I,
 )
-_MONGO_READS = re.compile(r"db(?:\.\w+)?\.(?:find|findOne|countDocuments|stats|getCollectionNames)\([^();]*\);?")
+_MONGO_READS = re.compile(
+    r"db(?:\.\w+)?(?:\.(?:find|findOne|countDocuments|distinct|stats|getCollectionNames|getIndexes|limit|sort|toArray)"
+    r"\([^();]*\))+;?"
+)
 _CLIENT_READS = re.compile(
-    r"ping|info|m?get|hget(?:all)?|keys|scan|exists|ttl|type|dbsize|llen|lrange|smembers|status|processlist",
+    r"ping|info|m?get|hget(?:all)?|h?keys|[hsz]?scan|exists|ttl|type|dbsize|[hlx]len|[lxz]range|smembers|[sz]card"
+    r"|status|processlist",
     re.I,
 )
 
@@ -153,21 +209,23 @@ _PROGRAMS = {*_SHIPS, *_DESTROYS, *_MIGRATES, *_CLIENTS}
 
 def triggers() -> dict[str, set[str]]:
     """Each program that may need a yes, with texts of which its arguments, each after a space, then hold one."""
-    found: dict[str, set[str]] = {program: {""} for program in (*_CLIENTS, "vercel")}
+    found: dict[str, set[str]] = {program: {""} for program in (*_CLIENTS, "vercel", "goreleaser")}
     for rules in (_SHIPS, _DESTROYS, _MIGRATES):
         for program, its in rules.items():
             found.setdefault(program, set()).update(*(rule[-1].split("|") if rule else [""] for rule in its))
     for program in (*_ONE_SCRIPT, *_MANY_SCRIPTS):
         found.setdefault(program, set()).update(_SHIPPING_SCRIPTS, _WRITES_DATA)
-    for program in (*_LAUNCHERS, *_PYTHONS):
+    for program in (*_LAUNCHERS, *_INTERPRETERS):
         names = (f"{before}{name}" for name in _PROGRAMS.difference(_LAUNCHERS) for before in " /")
         found.setdefault(program, set()).update(names, _SHIPPING_SCRIPTS, _WRITES_DATA)
+    for program in (*_RELEASE_PUBLISHES, *_LAUNCHERS):
+        found[program].add("release")
     found["gh"].add("api")
     return found
 
 
 def needs_a_yes(call: Sequence[str], env: Mapping[str, str], dotenv: Mapping[str, str]) -> bool:
-    """`call` is a program's bare name and its arguments. `dotenv` has the variables of the `.env` in its folder."""
+    """`call` is a program's bare name and its arguments. `dotenv` has the variables of its project's `.env`."""
     if only_shows(call) or (call[0] in ("npm", "pnpm") and env.get("npm_config_dry_run") == "true"):
         return False
     about_data = [name for name in scripts(call) if _is_about_data(name)]
@@ -187,17 +245,19 @@ def only_shows(call: Sequence[str]) -> bool:
 def ships(call: Sequence[str]) -> bool:
     program, *arguments = call
     words = without_options(arguments)
-    if program == "vercel" and words in ([], ["."]):
+    if (program == "vercel" and _deploys_a_folder(arguments)) or (program == "goreleaser" and not words):
+        return True
+    if program in _RELEASE_PUBLISHES and "release" in scripts(call):
         return True
     if program == "gh" and words[:1] == ["api"]:
         return _is_a_request_that_writes(arguments)
-    if (program == "aws" and _is_local_for_aws(arguments)) or (program == "supabase" and "--local" in arguments):
+    if _stays_here(call):
         return False
     return _matches(_SHIPS, call) or any(map(is_shipping_script, scripts(call)))
 
 
 def destroys(call: Sequence[str]) -> bool:
-    return _matches(_DESTROYS, call) and not (call[0] == "aws" and _is_local_for_aws(call[1:]))
+    return _matches(_DESTROYS, call) and not _stays_here(call)
 
 
 def writes_to_a_remote_database(call: Sequence[str], env: Mapping[str, str]) -> bool:
@@ -210,26 +270,26 @@ def writes_to_a_remote_database(call: Sequence[str], env: Mapping[str, str]) -> 
 def launched(call: Sequence[str]) -> list[str] | None:
     """The call that a launcher such as `npx` or `uv run` makes, if it is of a program that is known here."""
     program, *arguments = call
-    if program in _PYTHONS:
-        return _run_by_python(arguments)
+    if program in _INTERPRETERS:
+        return _interpreted(arguments)
     for at, word in enumerate(arguments if program in _LAUNCHERS else ()):
         name = re.sub(r"(?<=.)(?:@|==)[^/]*$", "", word).rpartition("/")[2]
         before = arguments[at - 1] if at else ""
         if _TAKES_A_VALUE.fullmatch(before) or before == "--from":
             continue
-        if name in _PROGRAMS or name in _MANY_SCRIPTS or name in _PYTHONS:
+        if name in _PROGRAMS or name in (*_MANY_SCRIPTS, *_INTERPRETERS, "nx", "lerna"):
             return [name, *(each for each in arguments[at + 1 :] if each != "--")]
         if not (word.startswith("-") or word in _BEFORE_PROGRAM or before.startswith("-")):
             break
     return None
 
 
-def _run_by_python(arguments: Sequence[str]) -> list[str] | None:
+def _interpreted(arguments: Sequence[str]) -> list[str] | None:
     """The module or script, with its arguments."""
     for at, word in enumerate(arguments):
-        if word in ("-c", "-"):
+        if word in ("-c", "-r", "-"):
             break
-        if not word.startswith("-") and arguments[at - 1 : at] not in (["-W"], ["-X"]):
+        if not word.startswith("-") and arguments[at - 1 : at] not in (["-W"], ["-X"], ["-d"]):
             return [word.rpartition("/")[2], *arguments[at + 1 :]]
     return None
 
@@ -244,6 +304,8 @@ def scripts(call: Sequence[str]) -> list[str]:
     words = without_options(arguments)
     if program.endswith(".sh") or program == "watch":
         return [re.sub(r"\.sh$", "", program)]
+    if program == "rails" and words and words[0] in _RAILS_COMMANDS:
+        return []
     if program in _MANY_SCRIPTS:
         return [word for word in words if "=" not in word and "/" not in word]
     if program not in _ONE_SCRIPT:
@@ -256,6 +318,8 @@ def scripts(call: Sequence[str]) -> list[str]:
 
 def is_shipping_script(name: str) -> bool:
     """`deploy:prod` and `docs-publish` are, but `test:deploy` is not."""
+    if re.search(r"(?:^|:)publish[A-Z]", name):  # Gradle's and sbt's `publishSigned`, but not `publishToMavenLocal`
+        return not name.endswith(("Local", "M2"))
     segments, parts = re.split(r"[:.#]", name.lower()), parts_of(name)
     return ONLY_CHECKS.isdisjoint(parts) and bool(_SHIPPING_SCRIPTS & {parts[0], parts[-1]} or "push" in segments)
 
@@ -266,7 +330,7 @@ def parts_of(script: str) -> list[str]:
 
 def _is_about_data(script: str) -> bool:
     parts = parts_of(script)
-    return not (DATA.isdisjoint(parts) or _WRITES_DATA.isdisjoint(parts) or "supabase" in parts or "status" in parts)
+    return _LEAVES_DATA.isdisjoint(parts) and not (DATA.isdisjoint(parts) or _WRITES_DATA.isdisjoint(parts))
 
 
 def _words(arguments: Sequence[str]) -> list[tuple[str, bool]]:
@@ -324,13 +388,24 @@ def _is_a_request_that_writes(arguments: Sequence[str]) -> bool:
     return method[-1].upper() not in ("GET", "HEAD")
 
 
-def _is_local_for_aws(arguments: Sequence[str]) -> bool:
+def _deploys_a_folder(arguments: Sequence[str]) -> bool:
+    """That is what `vercel` does without a subcommand."""
+    first = next((word for word, may_be_a_value in _words(arguments) if not may_be_a_value), ".")
+    return first.startswith((".", "/")) or ("--prod" in arguments and first not in ("build", "ls", "list"))
+
+
+def _stays_here(call: Sequence[str]) -> bool:
     """It talks to an emulator, or only downloads."""
-    words, endpoints = without_options(arguments), _values(arguments, "--endpoint-url")
+    program, *arguments = call
+    if program == "supabase":
+        return "--local" in arguments
+    if program not in ("aws", "gcloud", "gsutil"):
+        return False
+    endpoints = _values(arguments, "--endpoint-url")
     if endpoints and not any(map(_is_remote, _URL_HOSTS.findall(endpoints[-1]))):
         return True
-    places = [word for word, may_be_a_value in _words(arguments)[2:] if not may_be_a_value or "://" in word]
-    return words[:2] in (["s3", "sync"], ["s3", "cp"]) and len(places) > 1 and not places[1].startswith("s3://")
+    copy = re.search(r" (?:cp|r?sync) (?:-\S+ )*(?:s3|gs)://\S+ (?!--|(?:s3|gs)://)", " ".join(call))
+    return bool(copy) and sum("://" in word for word in arguments) == 1
 
 
 def _migrates_a_remote_database(call: Sequence[str], env: Mapping[str, str]) -> bool:
@@ -386,13 +461,15 @@ def _only_reads(program: str, arguments: Sequence[str]) -> bool:
     """Only if all that it will run is on its command line, and plainly a query."""
     if program in (*_REDIS, "mysqladmin"):
         words = [word for at, word in enumerate(arguments) if word[:1] != "-" and not _follows_an_option(arguments, at)]
+        words = ["scan"] if "--scan" in arguments else words
         return bool(words) and all(map(_CLIENT_READS.fullmatch, words[:1] if program in _REDIS else words))
     statements = _statements(program, arguments)
     if not statements or _values(arguments, "-f", "--file", "--init-command"):
         return False
     if program.startswith("mongo"):
         return all(_MONGO_READS.fullmatch(each.strip()) for each in statements)
-    parts = [part.strip() for each in statements for part in each.split(";") if part.strip()]
+    unquoted = (re.sub(r"'[^'\\]*'", "''", each) for each in statements)
+    parts = [part.strip() for each in unquoted for part in each.split(";") if part.strip()]
     return all(_SQL_READS.match(part) and not _SQL_WRITES.search(part) for part in parts)
 
 

@@ -130,7 +130,11 @@ def test_what_cannot_be_taken_back_is_held_by_default_and_no_hold_frees_only_wha
         stub(counter, name, f'echo "{name} $*" >> $OUT/ran')
     free = ["npm test", "npm publish --dry-run", "psql -h localhost -f a.sql", "terraform apply -auto-approve"]
     held = ["npm publish", "npx vercel --prod", "psql -f a.sql", "terraform destroy", "gh pr merge 1"]
-    worker = "; ".join(["export PGHOST=db.invalid", *free, *held, "! command -v kubectl && " + FIX])
+    held.append("npx prisma db push")
+    counter.write(".env.local", "\ufeffexport DATABASE_URL='mysql://db.invalid/a'\r\n")
+    worker = "; ".join(
+        ["export PGHOST=db.invalid; mkdir api; cd api", *free, *held, "cd ..; ! command -v kubectl && " + FIX]
+    )
     process = counter.start(worker, "--wait", "--no-hold", "terraform apply", "--no-hold", "gh")
     assert answer_each(counter, process, "reject") == held and counter.said("ran").split("\n") == free
 

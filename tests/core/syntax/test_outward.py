@@ -30,7 +30,15 @@ psql -h db.invalid -c 'with a as (delete from b returning *) select 1' | mysql -
 mongosh mongodb+srv://db.invalid/a | mongosh db.invalid:27017/a --eval 'db.a.drop()' | redis-cli -h db.invalid del get
 helm upgrade a b --version 1.2.3 | make db-migrate deploy | redis-cli -u rediss://db.invalid flushall
 sqlcmd -S tcp:db.invalid,1433 -i a.sql | python3 -m twine upload dist/a | python -X utf8 -u -m poetry publish
-python -m invoke deploy | python -m mkdocs gh-deploy
+python -m invoke deploy | python -m mkdocs gh-deploy | python3.12 -m twine upload a | python setup.py sdist upload
+npm run release | bundle exec rake release | npx nx release | npx gh-pages -d dist | cargo release patch --execute
+gradle :lib:publishToSonatype | sbt publishSigned | mvn -B release:perform | goreleaser --clean | hf upload a b
+vercel --token a | vercel ./dist | vercel --prod dist | npx aws-cdk deploy | npx netlify-cli deploy | serverless remove
+kubectl run a --image=b | argocd app sync a | heroku container:push web | fly secrets set A=1 | az webapp up
+gcloud run services update a | gsutil -m rsync -r a gs://b | gsutil cp gs://a gs://b | aws s3 cp a s3://b --grants c d
+gh pr edit 1 --body a | gh issue new | gh repo edit --visibility public | jira issue create
+wrangler d1 execute a --remote --file a.sql | supabase db reset --linked | pgcli -h db.invalid
+psql -h db.invalid -c "select 'a'; delete from b where c = 'd'" | mongosh db.invalid/a --eval 'db.a.find().forEach(f)'
 """
 FREE = """
 npm test | npm publish --dry-run | npm help publish | npm install publish | npm run test:deploy | npm view a
@@ -51,6 +59,13 @@ redis-cli -h db.invalid -p 6379 get a | sqlcmd -S localhost,1433 | npx prisma db
 npm run db:reset | bundle exec rails db:migrate | supabase db push --local
 python -m twine check dist/a | python -m pip install twine | python -m pytest tests/vercel | python manage.py migrate
 uv run python -m pytest tests/vercel | python -c 'import twine' twine upload | python deploy_test.py | python
+make release | npm run release:check | gradle publishToMavenLocal | gradle test --tests publish | gradle publish -m
+mvn -pl deploy test | just --show deploy | turbo run deploy --dry | rails destroy model A | rails g controller a publish
+vercel build --prod | vercel -v | fly deploy --build-only | goreleaser check | php artisan migrate | flask db upgrade
+aws s3 cp s3://a/b - | aws s3 sync help | aws eks update-kubeconfig --name a | gsutil -m cp -r gs://a/b .
+psql -h db.invalid -c "select date_trunc('day', a) from b join c using (id) where (d = 'delete; e')"
+mysql -h db.invalid -e 'use a; show create table b' | mongosh db.invalid/a --eval 'db.a.find({}).limit(5)'
+redis-cli -h db.invalid --scan | wrangler d1 execute a --local --file a.sql
 """
 
 
@@ -100,6 +115,16 @@ REMOTE, LOCAL = "postgres://me:pw@db.invalid/a", "postgres://me:pw@localhost/a"
         ("python3 -m django flush", {"DATABASE_URL": REMOTE}, {}, True),
         ("python src/manage.py test", {"DATABASE_URL": REMOTE}, {}, False),
         ("alembic upgrade head", {"DATABASE_URL": "sqlite:///a.db"}, {}, False),
+        ("php artisan migrate --force", {}, {"DB_HOST": "db.invalid"}, True),
+        ("php artisan make:migration a", {}, {"DB_HOST": "db.invalid"}, False),
+        ("npx knex migrate:latest", {"PGHOST": "db.invalid"}, {}, True),
+        ("npx sequelize-cli db:migrate", {"DATABASE_URL": REMOTE}, {}, True),
+        ("flask db upgrade", {"DATABASE_URL": REMOTE}, {}, True),
+        (f"migrate -path db -database {REMOTE} up", {}, {}, True),
+        (f"goose postgres {LOCAL} up", {"DATABASE_URL": REMOTE}, {}, False),
+        ("npm run seed", {"DATABASE_URL": REMOTE}, {}, True),
+        ("npm run migration:run", {"DATABASE_URL": REMOTE}, {}, True),
+        ("npm run migrate:create", {"DATABASE_URL": REMOTE}, {}, False),
         ("npm test", {"DATABASE_URL": REMOTE}, {}, False),
         ("npm publish", {"npm_config_dry_run": "true"}, {}, False),
     ],
