@@ -191,7 +191,7 @@ async def _ntfy(notify: Notify, *, is_own: bool) -> Finding:
                 await step()
             except Unreachable as error:
                 return Finding("ntfy", Health.WARNING, f"{problem} ({error})", remedy)
-    answers = "; whoever can read the topic can answer your gates" * notify.answers
+    answers = "; whoever can read the topic can answer your gates" if notify.answers else ""
     return Finding("ntfy", Health.OK, f"the server answers{answers}")
 
 

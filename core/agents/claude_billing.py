@@ -29,7 +29,7 @@ def other_payer(env: Mapping[str, str], *, withhold_key: bool) -> str | None:
         value, place = variables.get(name, ("", ""))
         if value.strip().lower() in ("1", "true", "yes", "on"):
             return f"your {cloud} account, which {name}{place} selects"
-    stays = "; --withhold-key does not reach it" * withhold_key
+    stays = "; --withhold-key does not reach it" if withhold_key else ""
     for name in KEYS:
         value, place = variables.get(name, ("", ""))
         if value:

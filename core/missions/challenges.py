@@ -16,7 +16,7 @@ from loopboard.core.model.durations import format_duration
 from loopboard.core.model.facts import Job, Role, Standing, UnitStatus
 from loopboard.core.model.proof import Proof
 from loopboard.core.model.state import LoopState, Run, Tick
-from loopboard.core.model.text import count
+from loopboard.core.model.text import count, fenced
 from loopboard.core.model.tick_kind import TickKind
 
 MOST_FILES = 5
@@ -54,7 +54,7 @@ def job(state: LoopState, tick: Tick, briefing: Briefing) -> Job:
         contract,
         "challenge",
         task=task_of(contract.plan.unit(tick.unit)),
-        checks="\n\n".join(prompts.fenced(check.label, "sh") for check in tick.green_commands),
+        checks="\n\n".join(fenced(check.label, "sh") for check in tick.green_commands),
         change=briefing.change(old, tick.seen.after.tree),
         since=old[:12],
         most=str(MOST_FILES),
@@ -103,7 +103,7 @@ def section(state: LoopState, unit: str) -> str:
     for each in challenge.files:
         why = f'It says that it tests "{each.quotation}".' if each.quotation else "It passed before the work."
         failures = "\n\n".join(f"{it.test}\n{indent(it.message, '    ')}".rstrip() for it in each.failures)
-        parts += [f"{each.path}: {why}", prompts.fenced(failures)]
+        parts += [f"{each.path}: {why}", fenced(failures)]
     parts.append(
         "Make them pass by fixing the cause in the work, for every input of that kind. They then join the suite. You "
         "may format those files, and any other change to them is undone. `git diff HEAD` shows the work so far."

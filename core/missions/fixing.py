@@ -6,12 +6,13 @@ from loopboard.core.model.contract import Check
 from loopboard.core.model.durations import format_duration
 from loopboard.core.model.facts import Job, Role, Standing
 from loopboard.core.model.state import LoopState
+from loopboard.core.model.text import fenced
 
 
 def job(state: LoopState, name: str, work: str, checks: tuple[Check, ...], was: Standing, briefing: Briefing) -> Job:
     """`name` is the prompt's, and `work` is what there is to fix."""
     contract, last = state.run.contract, state.ticks.get(was.last or "")
-    commands = [prompts.fenced(check.command, "sh") for check in checks if check.command]
+    commands = [fenced(check.command, "sh") for check in checks if check.command]
     history = ""
     if was.failure and last and last.builds:
         red = [result for result in last.results if not result.passed]

@@ -7,7 +7,7 @@ from loopboard.core.missions.mission import Briefing
 from loopboard.core.model import measuring
 from loopboard.core.model.facts import Outcome
 from loopboard.core.model.state import LoopState, Tick
-from loopboard.core.model.text import count, figure, listing, one_line
+from loopboard.core.model.text import count, fenced, figure, listing, one_line
 
 _MOST_TRIES = 40
 _SHOWN = 3000  # bytes of the command's output
@@ -26,7 +26,7 @@ def build(state: LoopState, briefing: Briefing) -> str:
         loop=run.contract.loop,
         goal=unit.goal.strip(),
         direction="Lower" if rule.lower_is_better else "Higher",
-        command=prompts.fenced(rule.command, "sh"),
+        command=fenced(rule.command, "sh"),
         checks=until_prompt.checks(run.checks_of(unit)) or "There are none, so take care yourself.",
         best=_best(state, briefing),
         history=_tries(state) + _red_checks(state, briefing),
@@ -49,7 +49,7 @@ def _best(state: LoopState, briefing: Briefing) -> str:
         text += f" Single runs gave from {low} to {high}, so a gain smaller than that spread will not count."
     measured = state.ticks[standing.best_tick].measured
     if said := briefing.output(measured.log, _SHOWN).strip() if measured and measured.log else "":
-        text += f" The command printed:\n\n{prompts.fenced(said)}"
+        text += f" The command printed:\n\n{fenced(said)}"
     return text
 
 

@@ -8,7 +8,7 @@ from loopboard.core.missions.mission import Briefing
 from loopboard.core.missions.seats import Seat
 from loopboard.core.model.facts import CheckResult, Job, Role, WorkerResult
 from loopboard.core.model.state import LoopState, Tick
-from loopboard.core.model.text import listing, one_line
+from loopboard.core.model.text import fenced, listing, one_line
 
 NO_EVIDENCE = "the judge passed it without citing a file and line that exist"
 
@@ -36,7 +36,7 @@ def jobs(
         "judge",
         criterion=criterion,
         notes=prompts.section("From the user", prompts.bullets(notes)),
-        spec=prompts.section("The spec", spec and prompts.fenced(spec, "markdown")),
+        spec=prompts.section("The spec", spec and fenced(spec, "markdown")),
     )
     prompt = render(checks=prompts.checks_that_ran([*results, *others], briefing.output))
     telling = (*results, *(result for result in others if result.is_red))

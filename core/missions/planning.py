@@ -24,7 +24,7 @@ from loopboard.core.model.facts import (
     UnitStatus,
 )
 from loopboard.core.model.state import LoopState, Run, Tick
-from loopboard.core.model.text import count, one_line
+from loopboard.core.model.text import count, fenced, one_line
 from loopboard.core.model.tick_kind import TickKind
 
 MOST_RETURNS = MOST_ROUNDS = 2  # of an invalid plan; of questions
@@ -65,7 +65,7 @@ class Planning(Mission):
         prompt = prompts.render(
             contract,
             "plan",
-            goal=prompts.fenced(contract.plan.units[0].goal, "text"),
+            goal=fenced(contract.plan.units[0].goal, "text"),
             history=_earlier(state, briefing),
             checks=prompts.section("Checks", prompts.bullets(given)),
             notes=prompts.section("From the user", prompts.bullets(state.notes)),
@@ -164,12 +164,12 @@ def _earlier(state: LoopState, briefing: Briefing) -> str:
     """The plan that the user wants changed, and the answer that was sent back."""
     standing, parts = _standing(state.run), []
     if standing.answers and state.written_plan and state.written_plan.file:
-        current = prompts.fenced(briefing.document(state.written_plan.file), "markdown")
+        current = fenced(briefing.document(state.written_plan.file), "markdown")
         asked = f"Write the whole plan again with this change, and keep the rest as it is:\n\n{standing.answers[-1]}"
         parts.append(prompts.section("The plan so far", f"{current}\n\n{asked}"))
     last = state.ticks.get(standing.last or "")
     if standing.failure and last and (worker := seat(last).worker):
         errors = prompts.bullets((last.proposal.errors if last.proposal else ()) or [standing.failure])
-        answer = prompts.fenced(briefing.said(worker), "markdown")
+        answer = fenced(briefing.said(worker), "markdown")
         parts.append(prompts.section("The last answer was not a valid plan", f"{errors}\n\nIt was:\n\n{answer}"))
     return "".join(parts)

@@ -8,6 +8,7 @@ from loopboard.core.missions import prompts
 from loopboard.core.model.facts import Job, WorkerEnd
 from loopboard.core.model.memory import Memo, MemoKind
 from loopboard.core.model.state import LoopState, Tick
+from loopboard.core.model.text import fenced
 
 MOST_FROM_THE_USER, MOST_LESSONS = 24_000, 6_000  # characters; the newest are kept
 _LAST_SECTION = re.compile(r"^## (?:Rules|Your answer)$", re.M)
@@ -46,7 +47,7 @@ def _with_memory(state: LoopState, job: Job, prompt: str) -> str:
     context = state.run.contract.plan.context
     parts = {
         prompts.CONTEXT: prompts.section(
-            "What the plan says around its tasks", context and prompts.fenced(context, "markdown")
+            "What the plan says around its tasks", context and fenced(context, "markdown")
         ),
         prompts.MEMORY: prompts.section("What the user has said and decided", _newest(said, MOST_FROM_THE_USER))
         + prompts.section("Lessons of earlier workers, which may be wrong", _newest(lessons, MOST_LESSONS)),

@@ -16,7 +16,7 @@ from loopboard.core.model.file_kinds import is_doc, is_test_material
 from loopboard.core.model.findings import Finding, Review, likeness, same_symptom
 from loopboard.core.model.state import LoopState, Tick
 from loopboard.core.model.statements import place_in
-from loopboard.core.model.text import count, listing, one_line
+from loopboard.core.model.text import count, fenced, listing, one_line
 
 _SURE = 0.75
 _WIDE = 4  # files
@@ -45,7 +45,7 @@ def jobs(state: LoopState, tick: Tick, briefing: Briefing, brief: Brief) -> list
     assert tick.seen and contract.panel
     guides = listing(contract.panel.guides, 10)
     shared = {
-        "plan": prompts.fenced(brief.plan, "markdown") if brief.plan else "There is none. Go by the change itself.",
+        "plan": fenced(brief.plan, "markdown") if brief.plan else "There is none. Go by the change itself.",
         "guides": f"The project's own rules are in {guides}. Read them." if guides else "",
         "background": brief.background + prompts.section("From the user", prompts.bullets(state.notes)),
         "change": briefing.change(brief.since, tick.seen.after.tree),

@@ -4,11 +4,11 @@ from itertools import count
 
 from msgspec.structs import replace
 
-from loopboard.core.missions import gates, prompts
+from loopboard.core.missions import gates
 from loopboard.core.model.contract import Unit
 from loopboard.core.model.facts import BUILT, Decision, Gate, Standing, UnitStatus
 from loopboard.core.model.state import LoopState, Run
-from loopboard.core.model.text import one_line
+from loopboard.core.model.text import fenced, one_line
 
 BY_HAND = "takeover"  # the cause of a revision that the user makes themselves
 _MOST_CHECKS = 20  # of other units. With more, only the close runs them.
@@ -37,7 +37,7 @@ def by_hand(state: LoopState) -> Decision:
 
 def from_outside(state: LoopState, cause: str, title: str, text: str, *, is_repeat: bool = False) -> Decision:
     """`cause` names it, so that it is taken up once. What an earlier revision did not cure waits for the user."""
-    unit = _unit(state.run, cause, title, f"{_START} {_QUOTED}\n\n{prompts.fenced(text, 'text')}")
+    unit = _unit(state.run, cause, title, f"{_START} {_QUOTED}\n\n{fenced(text, 'text')}")
     if not is_repeat:
         return Decision(adds=(unit,), closed=False, remarks=(f"{unit.id}: {title}.",))
     why = f"a revision did not help, and the same failure is back ({title})"
@@ -55,4 +55,5 @@ def _unit(run: Run, cause: str, title: str, goal: str) -> Unit:
     name = next(name for number in count(1) if (name := f"R{number}") not in run.standings)
     stage = max(max(unit.stage, unit.wave or 0) for unit in units) + 1
     listed = tuple(replace(check, line=None) for check in checks)
-    return Unit(name, title, goal, listed, group="Revisions" * bool(units[-1].group), stage=stage, revision=cause)
+    group = "Revisions" if units[-1].group else ""
+    return Unit(name, title, goal, listed, group=group, stage=stage, revision=cause)

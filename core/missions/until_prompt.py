@@ -9,7 +9,7 @@ from loopboard.core.model.contract import Check
 from loopboard.core.model.durations import format_duration
 from loopboard.core.model.facts import CheckResult, Outcome
 from loopboard.core.model.state import LoopState, Run
-from loopboard.core.model.text import count, figure, listing, money
+from loopboard.core.model.text import count, fenced, figure, listing, money
 
 
 def build(state: LoopState, briefing: Briefing) -> str:
@@ -36,7 +36,7 @@ def build(state: LoopState, briefing: Briefing) -> str:
 
 def checks(listed: Iterable[Check]) -> str:
     critic = "An independent critic also reads your change."
-    return "\n\n".join(dict.fromkeys(prompts.fenced(each.command, "sh") if each.command else critic for each in listed))
+    return "\n\n".join(dict.fromkeys(fenced(each.command, "sh") if each.command else critic for each in listed))
 
 
 def _best_score(run: Run) -> str:

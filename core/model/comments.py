@@ -1,10 +1,9 @@
 """A reviewer's comments on lines, and the one request that they become. They are stored: add fields with defaults."""
 
-import re
 from collections.abc import Sequence
 
 from loopboard.core.model.record import Record
-from loopboard.core.model.text import count, one_line, plain
+from loopboard.core.model.text import count, fenced, one_line, plain
 
 _MOST_QUOTED, _LONGEST_LINE = 12, 200
 
@@ -46,5 +45,4 @@ def _with_its_lines(comment: Comment) -> str:
     quoted = [plain(line[:_LONGEST_LINE]) + ("…" if len(line) > _LONGEST_LINE else "") for line in comment.quote]
     if len(quoted) > _MOST_QUOTED:
         quoted[_MOST_QUOTED - 3 : -2] = ["…"]
-    fence = "`" * max([3, *(len(run) + 1 for line in quoted for run in re.findall("`+", line))])
-    return "\n".join([heading, f"{fence}diff", *quoted, fence, comment.text])
+    return "\n".join([heading, fenced("\n".join(quoted), "diff"), comment.text])

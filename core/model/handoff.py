@@ -8,7 +8,7 @@ from loopboard.core.model.contract import StoryIssue, Unit
 from loopboard.core.model.facts import BUILT, UnitStatus
 from loopboard.core.model.memory import MemoKind
 from loopboard.core.model.state import LoopState, Run, total_usd
-from loopboard.core.model.text import count, inert_markdown, money, one_line, plain
+from loopboard.core.model.text import count, first_few, inert_markdown, money, one_line, plain
 
 LONGEST, _GITHUB_TAKES = 60_000, 65_536  # characters
 _STACKED = (
@@ -23,7 +23,7 @@ def markdown(state: LoopState, units: Sequence[Unit] | None = None, closes: str 
     """`closes` is the issue that a merge is to close. Long lists are shortened until the whole fits."""
     listed = [unit for unit in units or state.run.contract.plan.units if not unit.provisional]
     texts = (_document(state, listed, closes, most) for most in (200, 50, 10, 2))
-    return next((text for text in texts if len(text) <= LONGEST), f"Closes {closes}\n" * bool(closes))
+    return next((text for text in texts if len(text) <= LONGEST), f"Closes {closes}\n" if closes else "")
 
 
 def with_issues(report: str, run: Run, issues: Sequence[StoryIssue], *, is_stacked: bool) -> str:
@@ -75,7 +75,7 @@ def _document(state: LoopState, units: Sequence[Unit], closes: str, most: int) -
         "Decisions": [_text(memo.in_full, 1000) for memo in decided],
         "Cost": [_cost(state.runs[state.first_run :] or [run])],
     }
-    parts = [f"Closes {closes}"] * bool(closes)
+    parts = [f"Closes {closes}"] if closes else []
     parts += [f"# {_text(title(run, units))}", f"{len(proven)} of {count(len(units), 'unit')} proven."]
     parts += _changed_tests(state, units, most)
     parts += _asked(run)
@@ -103,7 +103,9 @@ def _asked(run: Run) -> list[str]:
     lone_goal = "" if contract.plan.units[0].file else contract.plan.units[0].goal
     if not (text := contract.options.idea or lone_goal):
         return []
-    lines = plain(text.strip()[:_LONGEST_REQUEST]).split("\n") + ["…"] * (len(text) > _LONGEST_REQUEST)
+    lines = plain(text.strip()[:_LONGEST_REQUEST]).split("\n")
+    if len(text) > _LONGEST_REQUEST:
+        lines.append("…")
     return ["## What was asked", "\n".join(f"> {_text(line, _LONGEST_REQUEST)}".rstrip() for line in lines)]
 
 
@@ -127,11 +129,11 @@ def _cost(runs: Sequence[Run]) -> str:
     usd = total_usd([run.cost for run in runs])
     spent = "The agent reported no cost" if usd is None else money(usd, estimated=any(run.estimates for run in runs))
     ticks = count(sum(run.iterations for run in runs), "tick")
-    return f"{spent}, for {ticks}" + f" in {len(runs)} runs" * (len(runs) > 1)
+    return f"{spent}, for {ticks} in {len(runs)} runs" if len(runs) > 1 else f"{spent}, for {ticks}"
 
 
 def _bullets(lines: Sequence[str], most: int) -> str:
-    return "\n".join(f"- {line}" for line in (*lines[:most], *[f"and {len(lines) - most} more"] * (len(lines) > most)))
+    return "\n".join(f"- {line}" for line in first_few(lines, most))
 
 
 def _text(text: str, most: int = 500) -> str:

@@ -79,7 +79,8 @@ def after_answer(memory: list[Memo], gate: Gate, answer: Answer) -> list[Memo]:
     if gate.offers_drafts:  # a draft's number means nothing to a later worker
         return memory
     if gate.kind in (GateKind.QUESTION, GateKind.CHECKPOINT):
-        return with_memo(memory, Memo(MemoKind.ANSWER, "No. " * (not answer.approved) + answer.note, gate.question))
+        said = answer.note if answer.approved else f"No. {answer.note}"
+        return with_memo(memory, Memo(MemoKind.ANSWER, said, gate.question))
     what = "the plan" if gate.kind is GateKind.PLAN else "the finished work"
     how = "asked for changes to" if answer.revises else "approved" if answer.approved else "rejected"
     return with_memo(memory, Memo(MemoKind.ANSWER, answer.note, occasion=f"The user {how} {what}"))

@@ -6,7 +6,7 @@ from typing import Any
 from loopboard.core.model.facts import BUILT, Standing, UnitStatus
 from loopboard.core.model.proof import By, ChangedTest, Evidence, Proof
 from loopboard.core.model.state import Run
-from loopboard.core.model.text import count, listing, one_line
+from loopboard.core.model.text import count, first_few, listing, one_line
 
 _PASSED_BY = {
     By.CRITIC: "a critic passed it",
@@ -115,7 +115,7 @@ def why_not(standing: Standing) -> str:
         return "nothing in this run shows a change"
     evidence = proof.evidence
     if evidence.doubts:
-        return "; ".join(evidence.doubts[:5]) + (f"; and {len(evidence.doubts) - 5} more" * (len(evidence.doubts) > 5))
+        return "; ".join(first_few(evidence.doubts, 5))
     if proof.changed_tests:
         return "the checks pass only with changes to the tests or their settings"
     if proof.awaits_a_yes:

@@ -34,6 +34,12 @@ def _escaped(text: str) -> str:
     return re.sub(r"@(?=\w)", "@\u200b", text.replace("&", "&amp;").replace("<", "&lt;"))
 
 
+def fenced(text: str, language: str = "") -> str:
+    """A code block whose fence is longer than any inside it."""
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall(r"`{3,}", text))])
+    return f"{fence}{language}\n{text.rstrip()}\n{fence}"
+
+
 def count(number: int, noun: str, plural: str = "") -> str:
     return f"{number} {noun if number == 1 else plural or noun + 's'}"
 
@@ -41,6 +47,11 @@ def count(number: int, noun: str, plural: str = "") -> str:
 def listing(names: Sequence[str], most: int = 5) -> str:
     shown = ", ".join(one_line(name) for name in names[:most])
     return shown if len(names) <= most else f"{shown} and {len(names) - most} more"
+
+
+def first_few(items: Sequence[str], most: int, where: str = "") -> list[str]:
+    """With an item that counts the others, and may say `where` they are."""
+    return list(items) if len(items) <= most else [*items[:most], f"and {len(items) - most} more{where}"]
 
 
 def money(usd: float, *, estimated: bool = False) -> str:

@@ -70,7 +70,8 @@ def advance(tick: Tick, event: ev.Event) -> None:
         case ev.ProcessStarted():
             tick.processes[event.log] = event
         case ev.Queued():
-            tick.queued = (*(log for log in tick.queued if log != event.log), *[event.log] * event.waits)
+            others = tuple(log for log in tick.queued if log != event.log)
+            tick.queued = (*others, event.log) if event.waits else others
             for worker in (worker for worker in tick.workers.values() if worker.log == event.log):
                 worker.began = event.worked
         case ev.WorkerStarted():

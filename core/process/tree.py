@@ -59,7 +59,8 @@ def in_session(session: Session) -> list[psutil.Process]:
             began = process.create_time()
             if process.pid == session.id and abs(began - session.began) > _CLOCK_ERROR:
                 return []
-            found += [process] * (session.began - _CLOCK_ERROR <= began <= session.until + _CLOCK_ERROR)
+            if session.began - _CLOCK_ERROR <= began <= session.until + _CLOCK_ERROR:
+                found.append(process)
     return found
 
 

@@ -136,4 +136,5 @@ def _export(name: str, value: str) -> str:
         return f'{theirs}export {name}={ours}"${{{name}:+{_LISTS[name]}${name}}}"'
     if value != inherited or name.startswith("LOOPBOARD_"):
         return f"export {name}={quoted}"
-    return f'[ -n "${{{name}+set}}" ] || {f"[ ! -d {quoted} ] || " * (name in _PLACES)}export {name}={quoted}'
+    unless_missing = f"[ ! -d {quoted} ] || " if name in _PLACES else ""
+    return f'[ -n "${{{name}+set}}" ] || {unless_missing}export {name}={quoted}'

@@ -57,7 +57,9 @@ class History:
 
     def count(self, tip: str, base: str | None, *, unpushed: bool = False) -> int:
         """How many commits `tip` has that `base` lacks."""
-        span = [tip, *([f"^{base}"] if base else []), *["--not", "--remotes"] * unpushed]
+        span = [tip, f"^{base}"] if base else [tip]
+        if unpushed:
+            span += ["--not", "--remotes"]
         return int(self._git.text("rev-list", "--count", *span, "--"))
 
     def merge_base(self, one: str, other: str) -> str | None:
@@ -99,7 +101,9 @@ class History:
     def make_commit(self, tree: str, parents: list[str], message: str) -> str:
         """Signed if the user's commits are. No hook runs."""
         options = [word for parent in parents for word in ("-p", parent)]
-        return self._git.text("commit-tree", tree, *options, *["-S"] * self.signs(), "-m", message)
+        if self.signs():
+            options.append("-S")
+        return self._git.text("commit-tree", tree, *options, "-m", message)
 
     def copy_commit(self, commit: str, tree: str, parent: str | None) -> str:
         """With another tree and first parent, as a rebase makes it."""

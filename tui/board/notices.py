@@ -38,7 +38,9 @@ class Notices:
             f"{loop.name}: its ledger is damaged. See `loopboard status`." for loop in watch.loops if loop.damage
         ]
         problems += [f"Not shown: {problem.file}: {problem.cause}" for problem in watch.problems]
-        problems += preferences.problems + ["File events do not arrive here, so the board polls instead."] * polling
+        problems += preferences.problems
+        if polling:
+            problems.append("File events do not arrive here, so the board polls instead.")
         fresh = [problem for problem in problems if problem not in self._told]
         self._told = set(problems)
         until = time.monotonic() + _SECONDS[Tone.WARNING]

@@ -48,4 +48,5 @@ def offers(root: Path, loops: Iterable[Loop] = ()) -> list[Offer]:
                 typed = os.path.relpath(path, root)
                 argument = f"./{typed}" if typed.startswith("-") else typed
                 found.setdefault(path, Offer(typed, kind.name, (kind.command, argument)))
-    return [*earlier, *found.values(), INIT, PLAN, *[_REVIEW] * (root / ".git").exists(), DEMO]
+    review = [_REVIEW] if (root / ".git").exists() else []
+    return [*earlier, *found.values(), INIT, PLAN, *review, DEMO]

@@ -42,9 +42,11 @@ def panel(width: int, left: bool, everywhere: bool) -> None:
             _tmux("kill-pane", "-t", pane)
         return
     env = [word for name in _PASSED_ON if name in os.environ for word in ("-e", f"{name}={os.environ[name]}")]
-    board = [sys.executable, "-P", "-m", "loopboard.tui", *["--all"] * everywhere]
+    board = [sys.executable, "-P", "-m", "loopboard.tui"]
+    if everywhere:
+        board.append("--all")
     # No shell, and no `-c`, which tmux would expand as a format: the pane starts in this process's folder.
-    split = ["split-window", *here, "-d", "-f", "-h", *["-b"] * left, "-l", str(width), "-P", "-F", "#{pane_id}"]
+    split = ["split-window", *here, "-d", "-f", "-hb" if left else "-h", "-l", str(width), "-P", "-F", "#{pane_id}"]
     pane = _tmux(*split, *env, *board).strip()
     _tmux("set-option", "-p", "-t", pane, _MARK, "1", ";", "set-option", "-p", "-t", pane, "remain-on-exit", "off")
 

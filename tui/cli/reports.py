@@ -68,7 +68,8 @@ def log(name: str | None, number: int | None, follow: bool, prompt: bool) -> Non
         say(f"-- {line.text}", line.tone)
         say(logs.excerpt(loop.home.log(result.log), _CHECK_OUTPUT).rstrip())
     for lane, service, path in () if prompt or number is not None else service_logs(loop):
-        say(f"-- service `{one_line(service.run)}`{f' in lane {lane}' * bool(lane)} ({path})", Tone.ACCENT)
+        where = f" in lane {lane}" if lane else ""
+        say(f"-- service `{one_line(service.run)}`{where} ({path})", Tone.ACCENT)
         say(logs.tail(path, _SERVICE_OUTPUT).rstrip())
 
 

@@ -62,7 +62,9 @@ def _ask_about_uncommitted_work(options: Options) -> Options:
         return options
     may_leave = options.format != CHANGE  # a review would then not read them
     say(f"Tracked files have uncommitted changes: {listing(draft.uncommitted)}.", err=True)
-    say("  c  commit them first" + "\n  w  work in a worktree, without them" * may_leave, err=True)
+    say("  c  commit them first", err=True)
+    if may_leave:
+        say("  w  work in a worktree, without them", err=True)
     say("  n  work here, and make no commits", err=True)
     choice = click.prompt("Which", type=click.Choice("cwn" if may_leave else "cn"), default="n", err=True)
     if choice != "c":

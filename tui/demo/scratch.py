@@ -118,7 +118,9 @@ def _project(mission: str) -> dict[str, str]:
     if mission == "accept":
         return {"cart.py": nearly, "spec.md": _SPEC, "loopboard.yaml": "copy: [.venv]\n"}
     if mission in ("review", "plan"):
-        settings = "verify: python -m unittest\n" + "copy: [.venv]\n" * (mission == "plan")
+        settings = "verify: python -m unittest\n"
+        if mission == "plan":
+            settings += "copy: [.venv]\n"
         return {"cart.py": nearly.replace("> 5000", ">= 5000"), "loopboard.yaml": settings}
     plans = {
         f".planning/phases/{phase}/{phase[:2]}-{number:02}-PLAN.md": _PLAN.format(name=name, title=title)

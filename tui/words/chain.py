@@ -47,8 +47,10 @@ def chain_lines(
         for unit in listed:
             status, indent = status_of(unit.id), "    " if title else "  "
             glyph, tone = UNITS[status]
-            words = [status.value] * (status is not UnitStatus.PENDING) + [closes(run, unit, units)]
-            words += ["a check is deferred"] * bool(run.standings[unit.id].deferred)
+            words = [] if status is UnitStatus.PENDING else [status.value]
+            words.append(closes(run, unit, units))
+            if run.standings[unit.id].deferred:
+                words.append("a check is deferred")
             if (spend := spent.get(unit.id)) and spend.usd is not None:
                 words.append(progress.cost(spend.usd, spend.estimated))
             tail = f"  ({', '.join(filter(None, words))})" if any(words) else ""

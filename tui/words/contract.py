@@ -26,7 +26,7 @@ def contract_rows(contract: Contract) -> list[tuple[str, str]]:
     elif contract.mission == "plan":
         chosen = contract.chosen
         when = "not built" if chosen.no_build else "built unasked" if chosen.yes else "built once you approve it"
-        pushes = ", and a draft pull request is opened" * bool(chosen.open_pr)
+        pushes = ", and a draft pull request is opened" if chosen.open_pr else ""
         rows.append(("target", f"{contract.target}; the planner only reads, and its plan is {when}{pushes}"))
     elif contract.looks_only:
         fixes = contract.lanes and contract.chosen.write
@@ -86,7 +86,8 @@ def _plan(contract: Contract) -> list[tuple[str, str]]:
 def _spec(contract: Contract) -> list[tuple[str, str]]:
     units = contract.plan.units
     judged = sum(bool(contract.chosen.judge_all) or all(check.project_wide for check in unit.checks) for unit in units)
-    size = f"{count(len(units), 'criterion', 'criteria')}{', derived' * contract.plan.derived}, {judged} for a judge"
+    derived = ", derived" if contract.plan.derived else ""
+    size = f"{count(len(units), 'criterion', 'criteria')}{derived}, {judged} for a judge"
     rows = [("spec", f"{contract.source}: {'its criteria are yet to be derived' if units[0].provisional else size}")]
     return rows + [
         ("check", f"{check.label}, for each fix and at the end") for check in units[0].checks if check.project_wide
@@ -111,7 +112,7 @@ def _idea(contract: Contract) -> list[tuple[str, str]]:
 
 
 def _end_in_a_worktree(contract: Contract, worktree: Worktree) -> str:
-    follows = ", and follows that" * contract.follows_pull_request
+    follows = ", and follows that" if contract.follows_pull_request else ""
     if contract.chosen.open_pr:
         return f"it pushes its branch and opens a draft pull request towards {worktree.base}, without asking{follows}"
     lands = "pull requests towards" if worktree.pull_requests else "a merge into"
@@ -136,7 +137,9 @@ def _places(contract: Contract) -> dict[str, str]:
 def _pace(contract: Contract) -> str:
     every, on_change = contract.chosen.every, contract.chosen.on_change
     parts = [f"one tick every {format_duration(every)}"] if every else []
-    return "; ".join(parts + ["when stuck, it waits for a file to change"] * bool(on_change))
+    if on_change:
+        parts.append("when stuck, it waits for a file to change")
+    return "; ".join(parts)
 
 
 def _crew(contract: Contract) -> list[tuple[str, str]]:
@@ -146,7 +149,8 @@ def _crew(contract: Contract) -> list[tuple[str, str]]:
     for agent in agents:
         who = f"{agent.name}: " if len(agents) > 1 else ""
         rows += [(label, who + text) for label, text in (("may", agent.permissions), ("bills", agent.billing)) if text]
-    rows += [("allows", f"{listing(contract.chosen.allow_tool, 20)}, to builders")] * bool(contract.chosen.allow_tool)
+    if contract.chosen.allow_tool:
+        rows.append(("allows", f"{listing(contract.chosen.allow_tool, 20)}, to builders"))
     held = listing(["git push", "gh pr merge", *contract.chosen.hold, "publishing", "deploying"], 20)
     rows = [*(rows or [("agent", "none is installed")]), ("holds", f"{held} and the like, until you approve")]
     if freed := contract.chosen.no_hold:

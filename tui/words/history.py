@@ -26,7 +26,8 @@ def total(records: Sequence[RunRecord]) -> str:
     parts = [count(sums["runs"], "run"), count(sums["iterations"], "tick"), format_duration(sums["worked-seconds"])]
     if sums["cost-usd"] is not None:
         parts.append(money(sums["cost-usd"], estimated=any(record.estimated for record in records)))
-    return ", ".join(parts) + f" ({count(unknown, 'run')} of unknown cost)" * bool(unknown)
+    unpriced = f" ({count(unknown, 'run')} of unknown cost)" if unknown else ""
+    return ", ".join(parts) + unpriced
 
 
 def table(records: Sequence[RunRecord], *, with_project: bool) -> list[str]:

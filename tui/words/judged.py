@@ -10,7 +10,7 @@ from loopboard.core.model.durations import format_duration
 from loopboard.core.model.facts import CheckResult
 from loopboard.core.model.judged import Finding, Judged, Kind, Verdict
 from loopboard.core.model.proof import By
-from loopboard.core.model.text import count, inert_markdown, one_line, plain
+from loopboard.core.model.text import count, fenced, inert_markdown, one_line, plain
 from loopboard.tui.words import Line, Tone
 
 
@@ -285,10 +285,9 @@ def _markdown_item(finding: Finding) -> list[str]:
     first = "- " + " ".join(filter(None, (finding.place and _code(finding.place), text)))
     if not finding.quote:
         return [first]
-    quoted = [line for each in finding.quote for line in plain(each).split("\n")]
-    fence = "`" * max([3, *(len(run) + 1 for line in quoted for run in re.findall("`+", line))])
     language = "diff" if finding.kind is Kind.CHANGED_TEST else "text"
-    return [first, f"  {fence}{language}", *(f"  {line}" for line in quoted), f"  {fence}"]
+    block = fenced("\n".join(map(plain, finding.quote)), language)
+    return [first, *(f"  {line}" for line in block.split("\n"))]
 
 
 def _code(text: str) -> str:

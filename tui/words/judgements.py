@@ -27,13 +27,17 @@ def tally(findings: Iterable[Finding]) -> str:
 
 def in_short(statement: Statement) -> str:
     parts = [tally(statement.findings) or ("no findings" if statement.is_a_review else "")]
-    parts += [count(len(statement.notes), "note")] * bool(statement.notes)
-    parts += [count(len(statement.criteria), "criterion", "criteria")] * bool(statement.criteria)
+    if statement.notes:
+        parts.append(count(len(statement.notes), "note"))
+    if statement.criteria:
+        parts.append(count(len(statement.criteria), "criterion", "criteria"))
     return ", ".join(filter(None, parts))
 
 
 def finding_line(finding: Finding, indent: str = "") -> Line:
-    marks = [*finding.personas, *[f"back after {count(finding.fixes, 'fix', 'fixes')}"] * bool(finding.fixes)]
+    marks = list(finding.personas)
+    if finding.fixes:
+        marks.append(f"back after {count(finding.fixes, 'fix', 'fixes')}")
     return Line(indent + finding.text + (f"  ({', '.join(marks)})" if marks else ""), SEVERITY_TONES[finding.severity])
 
 

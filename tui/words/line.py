@@ -12,7 +12,8 @@ def status_line(summaries: Sequence[LoopSummary]) -> str:
     first = summaries[0]
     if first.damaged:
         return f"{safe_name(first.name)} damaged"
-    parts = [safe_name(first.name), *["ext"] * first.foreign, first.status, how_far(first, "t")]
+    name = [safe_name(first.name), "ext"] if first.foreign else [safe_name(first.name)]
+    parts = [*name, first.status, how_far(first, "t")]
     if first.usd is not None:
         parts.append(money(first.usd, estimated=first.estimated))
     if waits := sum(each.waits for each in summaries if not each.damaged):

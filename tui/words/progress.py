@@ -194,10 +194,8 @@ def _about_the_run(event: ev.Event) -> list[Line]:
         case ev.Noted():
             return [remark_line(event)] if event.text else []
         case ev.WorkUndone() | ev.AssetsRestored():
-            return [
-                remark_line(event),
-                *([Line(f"to get it back: {event.restore_command}", Tone.MUTED)] * bool(event.restore_command)),
-            ]
+            way_back = [Line(f"to get it back: {event.restore_command}", Tone.MUTED)] if event.restore_command else []
+            return [remark_line(event), *way_back]
         case ev.WaitStarted(watches=True):
             return [Line(f"waiting {event.reason}", Tone.MUTED)]
         case ev.WaitStarted():
@@ -208,7 +206,8 @@ def _about_the_run(event: ev.Event) -> list[Line]:
         case ev.GateOpened():
             return [_gate(event.gate)]
         case ev.Decided():
-            return [Line(event.reason)] * bool(event.reason) + _decision(event.decision, None)
+            reason = [Line(event.reason)] if event.reason else []
+            return reason + _decision(event.decision, None)
         case ev.GateClosed():
             return _decision(event.decision, None)
         case ev.RewindStarted():
@@ -274,8 +273,10 @@ def _about_a_tick(event: ev.Event, tick: Tick) -> list[Line]:
         case ev.WorkCommitted():
             return [Line(f"committed {event.commit[:7]}")]
         case ev.TickRecorded():
-            said = event.outcome not in (Outcome.FAILED, Outcome.PASSED)
-            return [outcomes.OUTCOMES[event.outcome].line] * said + _decision(event.decision, tick)
+            outcome = (
+                [] if event.outcome in (Outcome.FAILED, Outcome.PASSED) else [outcomes.OUTCOMES[event.outcome].line]
+            )
+            return outcome + _decision(event.decision, tick)
     return []
 
 
@@ -289,7 +290,7 @@ def _evidence(evidence: Evidence) -> list[Line]:
     turned = f"red without the change, green with it: {count(evidence.turned, 'test')}"
     turned = "; ".join([turned, *proof_report.strength(evidence)])
     doubts = [Line(f"doubt: {doubt}", Tone.WARNING) for doubt in evidence.doubts[:5]]
-    return [Line(turned, Tone.PASSED)] * bool(evidence.turned) + doubts
+    return [Line(turned, Tone.PASSED), *doubts] if evidence.turned else doubts
 
 
 def _decision(decision: Decision, tick: Tick | None) -> list[Line]:

@@ -134,7 +134,7 @@ def next_steps(loop: Loop, called_here: str = "") -> Iterator[Line]:
             yield Line(line, Tone.WARNING if "not proven" in line else Tone.TEXT)
         if gate.evidence:
             yield Line(f"  loopboard diff {name} --gate {gate.id}: shows the change")
-        note = " --note ANSWER" * (gate.kind is GateKind.QUESTION)
+        note = " --note ANSWER" if gate.kind is GateKind.QUESTION else ""
         yield Line(f"  loopboard approve {name}{which}{note}: {gate.if_approved}")
         if gate.takes_revisions(loop.run.contract.mission):
             yield Line(

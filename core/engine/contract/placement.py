@@ -47,9 +47,8 @@ def in_worktree(
     plan_gene = source.plan.gene if moves_plan else None
     if earlier and earlier.worktree and goes_on:
         copies_plan, plan_gene = earlier.worktree.copies_plan, earlier.worktree.plan_gene
-        warnings.append(
-            f"It goes on from the unmerged work in {path}" + ", and reads the plan there" * moves_plan + "."
-        )
+        also = ", and reads the plan there" if moves_plan else ""
+        warnings.append(f"It goes on from the unmerged work in {path}{also}.")
     moved = structs.replace(
         contract,
         mode="worktree",

@@ -30,7 +30,7 @@ def take_off(journal: Journal, checkout: Checkout, tick: Tick) -> None:
     if edited := sorted(snapshots.changes(tick.seen.after.tree, now.tree).keys() & brought if tick.seen else brought):
         way_back = snapshots.restore_command(now, edited)
         text = f"{listing(edited)} changed while finished units were being checked, and went back to how it was before."
-        journal.note(text + f" To get that version back: {way_back}" * bool(way_back))
+        journal.note(f"{text} To get that version back: {way_back}" if way_back else text)
     snapshots.put_back(tick.before.tree, brought)
 
 

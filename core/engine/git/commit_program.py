@@ -74,7 +74,8 @@ async def run(checkout: Checkout, setup: ProgramSetup, request: Request) -> Chec
         elif races and code is not None and re.search(r"\.lock\b|cannot lock ref", output):
             races -= 1
         else:
-            remedy = "If a signing key is locked, unlock it. " * repo.history.signs() + "Fix that, then approve."
+            hint = "If a signing key is locked, unlock it. " if repo.history.signs() else ""
+            remedy = f"{hint}Fix that, then approve."
             raise EnvironmentProblem(f"`git commit` failed ({remark}): {quoted(output)}", remedy)
 
 

@@ -14,7 +14,7 @@ from loopboard.core.model import events as ev
 from loopboard.core.model.contract import Contract, Unit, Worktree
 from loopboard.core.model.facts import Gate, GateKind, Outcome, Snapshot, UnitStatus
 from loopboard.core.model.state import Tick
-from loopboard.core.model.text import count, listing, one_line
+from loopboard.core.model.text import count, first_few, listing, one_line
 from loopboard.core.workspace.history import MergeResult
 
 _REMAINS, _LISTED, _DETAILS = 10, 20, 10
@@ -47,10 +47,12 @@ def for_the_branches(journal: Journal, checkout: Checkout, settings: Worktree, u
     size = f"{count(commits, 'commit')}, {_size(checkout, old, new)}"
     names = listing([branch.name for branch in branches])
     statuses = [standing.status for standing in journal.run.standings.values()]
-    caveats = [f"{count(statuses.count(UnitStatus.SKIPPED), 'unit')} skipped"] * (UnitStatus.SKIPPED in statuses)
-    together = "have not seen the two together" if settings.pull_requests else "run on the merged result first"
-    together = f"the checks {together}" if last_green(journal) else "there is no check to run on the two together"
-    caveats += [f"{settings.base} has moved since, and {together}"] * has_moved
+    skipped = statuses.count(UnitStatus.SKIPPED)
+    caveats = [f"{count(skipped, 'unit')} skipped"] if skipped else []
+    if has_moved:
+        together = "have not seen the two together" if settings.pull_requests else "run on the merged result first"
+        together = f"the checks {together}" if last_green(journal) else "there is no check to run on the two together"
+        caveats.append(f"{settings.base} has moved since, and {together}")
     if journal.run.pushed:
         asks = f"Push {names} to {listing(list(journal.run.pull_requests.values()))}?"
         does = "The pull request gets the new commits, and a new description. Nothing is merged."
@@ -66,8 +68,8 @@ def for_the_branches(journal: Journal, checkout: Checkout, settings: Worktree, u
         caveats.insert(0, f"the score went from {score.change}")
     question = f"{asks} {'; '.join([size, *caveats])}."
     if remains := journal.run.closing.remains if journal.run.closing else ():
-        more = [f"and {len(remains) - _REMAINS} more, which `loopboard report` lists"] * (len(remains) > _REMAINS)
-        question += " The final review leaves open:" + "".join(f"\n- {each}" for each in (*remains[:_REMAINS], *more))
+        shown = first_few(remains, _REMAINS, ", which `loopboard report` lists")
+        question += " The final review leaves open:" + "".join(f"\n- {each}" for each in shown)
     question += _details(journal, checkout, old, new, journal.run.contract.plan.units)
     unit, tree = checkout.contract.plan.units[-1].id, repo.history.tree_of(tip)
     kept = "The branches are kept."

@@ -42,4 +42,6 @@ def _in_each_style(checkout: Checkout, text: str, unit_id: str = "", kind: str =
     ticket = subjects.ticket_prefix(recent, checkout.origin.branches.current() or "")
     styles = (subjects.style_of(recent), Style.CONVENTIONAL)
     found = [subjects.styled(style, text, unit_id, kind) for style in styles]
-    return list(dict.fromkeys([text if text.startswith(ticket) else ticket + text] * bool(ticket) + found))
+    if ticket:
+        found.insert(0, text if text.startswith(ticket) else ticket + text)
+    return list(dict.fromkeys(found))

@@ -66,17 +66,18 @@ def _remove_lanes(home: LoopHome, folder: Path, contract: Contract, may_remove: 
 
 
 def _remove(contract: Contract, snapshots: Snapshots, work: str | None, files: list[str], may_remove: MayRemove) -> str:
-    path, holds = (
-        Path(contract.root),
-        " and ".join(filter(None, (work, f"the only copy of {listing(files, 20)}" * bool(files)))),
-    )
+    path = Path(contract.root)
+    only_copies = f"the only copy of {listing(files, 20)}" if files else None
+    holds = " and ".join(filter(None, (work, only_copies)))
     if holds and not may_remove(path, holds):
         return f"kept the worktree {path}, which holds {holds}; --yes removes it"
     last = snapshots.take("cleaned")
     if last.head and not last.branch and work:
         snapshots.keep_commit(last.head, "cleaned")
     lost = worktrees.only_copies(contract, snapshots, _tree(contract), uncommitted=False)
-    kept = f"; its files are kept in {last.ref}" * bool(holds) + f", except {listing(lost, 20)}" * bool(lost)
+    kept = f"; its files are kept in {last.ref}" if holds else ""
+    if lost:
+        kept += f", except {listing(lost, 20)}"
     if Path.cwd().is_relative_to(path):
         os.chdir(contract.origin)
     _tree(contract).remove()

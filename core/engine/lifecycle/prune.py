@@ -36,8 +36,11 @@ def prune(journal: Journal, checkout: Checkout) -> None:
     gone = set(logs)
     for folder in (folder for folder in journal.home.path.glob("ticks/*") if folder.name in gone):
         shutil.rmtree(folder, ignore_errors=True)
-    parts = [f"the logs of {count(len(logs), 'tick')} older than {LOG_DAYS} days"] * bool(logs)
-    parts += [f"the snapshots of {count(len(snapshots), 'tick')} older than {SNAPSHOT_DAYS} days"] * bool(snapshots)
+    parts = []
+    if logs:
+        parts.append(f"the logs of {count(len(logs), 'tick')} older than {LOG_DAYS} days")
+    if snapshots:
+        parts.append(f"the snapshots of {count(len(snapshots), 'tick')} older than {SNAPSHOT_DAYS} days")
     if parts:
         journal.append(ev.Pruned(tuple(logs), tuple(snapshots)))
         journal.note(f"Pruned {', and '.join(parts)}.")

@@ -107,7 +107,8 @@ def _outline(source: Source, contract: Contract) -> Iterator[str]:
     found = own_checks.of(contract)
     setup = ecosystems.usual_setup(target, Path(contract.root)) if chosen.setup is None else chosen.setup
     for unit in source.plan.units:
-        yield f"- Task {unit.id}: {unit.title}" + f" (after {', '.join(unit.needs)})" * bool(unit.needs)
+        after = f" (after {', '.join(unit.needs)})" if unit.needs else ""
+        yield f"- Task {unit.id}: {unit.title}{after}"
         own = [check.command for check in unit.checks if check.command and not check.project_wide]
         yield from [f"    check: {command}" for command in own] or ["    it has no check of its own"]
     yield from (f"Every task is also checked with: {command}" for command in chosen.verify)

@@ -79,7 +79,12 @@ def panel(contract: Contract, plan: str) -> Panel:
     framework = any(
         _FRAMEWORKS.search(logs.head(target / name, 2**17)) for name in _MANIFESTS if (target / name).is_file()
     )
-    return Panel((*_USUAL, *["performance"] * bool(speed), *["framework"] * framework), guides)
+    personas = list(_USUAL)
+    if speed:
+        personas.append("performance")
+    if framework:
+        personas.append("framework")
+    return Panel(tuple(personas), guides)
 
 
 def _named(contract: Contract, names: str) -> tuple[str, ...]:

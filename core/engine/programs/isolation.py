@@ -111,11 +111,14 @@ def _around_the_tree(checkout: Checkout) -> SandboxPaths:
         return SandboxPaths((root,), tuple(closed))
     common, own = snapshots.git_folders[0], snapshots.git_folders[-1]
     hooks = snapshots.repo.hooks_folder()
-    for folder in (common / "hooks", common / "info", *[hooks] * hooks.is_relative_to(root)):
+    for folder in (common / "hooks", common / "info"):
         folder.mkdir(parents=True, exist_ok=True)
+    if hooks.is_relative_to(root):
+        hooks.mkdir(parents=True, exist_ok=True)
     closed += [hooks.parent if hooks.name == "_" else hooks]  # husky's own scripts are one folder up
     closed += [folder / name for folder in {common, own} for name in _OF_GIT]
-    closed += [root / ".git"] * (root / ".git").is_file()
+    if (root / ".git").is_file():
+        closed.append(root / ".git")
     if own.is_relative_to(root) and contract.is_apart:  # whoever could write this would choose where objects come from
         closed.append(own / "objects/info")
     return SandboxPaths(

@@ -11,14 +11,14 @@ from loopboard.core.engine.programs.setup import ProgramSetup
 from loopboard.core.engine.programs.supervise import POLL
 from loopboard.core.engine.run.checkout import Checkout
 from loopboard.core.engine.run.journal import Journal
-from loopboard.core.missions import prompts, remembered
+from loopboard.core.missions import remembered
 from loopboard.core.model import crew, rails
 from loopboard.core.model.contract import AgentChoice
 from loopboard.core.model.errors import GitFailed
 from loopboard.core.model.events import VerdictReused, WaitEnded, WaitStarted
 from loopboard.core.model.facts import Ending, Job, Role, RunStatus
 from loopboard.core.model.state import Tick
-from loopboard.core.model.text import count, listing
+from loopboard.core.model.text import count, fenced, listing
 from loopboard.core.workspace.repository import Repository
 
 _INLINE_DIFF = 200_000
@@ -54,7 +54,7 @@ def change(checkout: Checkout, old: str, new: str) -> str:
     """The diff as a prompt holds it. One that is too large is handed over as a file, never cut."""
     diff, is_whole = checkout.snapshots.short_patch(old, new, _INLINE_DIFF)
     if is_whole:
-        return prompts.fenced(diff, "diff") if diff else "Nothing has changed since the work began."
+        return fenced(diff, "diff") if diff else "Nothing has changed since the work began."
     names = list(checkout.snapshots.changes(old, new))
     return (
         f"It is too large for this prompt. The whole diff is in the file {_DIFF_FILE}; read all of it, in parts. "

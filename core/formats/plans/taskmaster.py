@@ -65,7 +65,7 @@ class TaskMaster:
         document = Document(paths[0])
         if not (task := self._current_tasks(document).get(unit.id)):
             raise BadInput(f"{unit.id} is no longer in it", "Put the task back.", file=document.path)
-        still_open = [task] * (not _is_done(task))
+        still_open = [] if _is_done(task) else [task]
         still_open += [step for step in _steps(task) if _status(step) not in (*_DONE, *_SET_ASIDE)]
         document.save(jsontree.assigned(document, node, "status", "done") for node in still_open)
         return [document.path]

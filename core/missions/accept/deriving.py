@@ -19,7 +19,7 @@ from loopboard.core.model.facts import (
     WorkerResult,
 )
 from loopboard.core.model.state import LoopState, Tick
-from loopboard.core.model.text import count, one_line
+from loopboard.core.model.text import count, fenced, one_line
 from loopboard.core.model.tick_kind import TickKind
 
 
@@ -32,7 +32,7 @@ def jobs(state: LoopState, tick: Tick) -> list[Job]:
         return []
     contract, said = state.run.contract, state.run.standings[tick.unit].answers
     notes = prompts.section("From the user", prompts.bullets((*said, *state.notes)))
-    prompt = prompts.render(contract, "derive", spec=prompts.fenced(contract.plan.document, "markdown"), notes=notes)
+    prompt = prompts.render(contract, "derive", spec=fenced(contract.plan.document, "markdown"), notes=notes)
     return [Job(Role.DERIVE, prompt, _seat(tick).name)]
 
 

@@ -7,7 +7,7 @@ from loopboard.core.missions import judging, prompts
 from loopboard.core.missions.mission import Briefing
 from loopboard.core.model.facts import Decision, Standing
 from loopboard.core.model.state import LoopState, Tick
-from loopboard.core.model.text import listing
+from loopboard.core.model.text import fenced, listing
 
 _SAID = 40_000
 _TREE = "Tree: "  # starts the last line of the evidence's preamble; files of earlier versions have it too
@@ -55,7 +55,7 @@ def of(state: LoopState, tick: Tick, decision: Decision, briefing: Briefing) -> 
             test="\n\n".join(
                 filter(
                     None,
-                    (*(prompts.fenced(each, "sh") for each in own), judge.statement.test, "" if own else by_a_judge),
+                    (*(fenced(each, "sh") for each in own), judge.statement.test, "" if own else by_a_judge),
                 )
             ),
         )
@@ -71,12 +71,12 @@ def _judgement(said: str, cites: Sequence[str] | None) -> str:
         title = next((title for title in _PASSES if title.lower()[:5] in start.lower()), _VERDICT)
         given[title] = f"{given.get(title, '')}{start if title == _VERDICT else ''}{text}"
     if given.keys() <= {_VERDICT}:
-        return "\n\n".join([*parts, "The judge did not keep its four passes apart. It said:", prompts.fenced(said)])
+        return "\n\n".join([*parts, "The judge did not keep its four passes apart. It said:", fenced(said)])
     if lead.strip():
-        parts += ["The judge said:", prompts.fenced(lead)]
+        parts += ["The judge said:", fenced(lead)]
     for title in (*_PASSES, _VERDICT):
         text = given.get(title, "").strip()
-        parts += [f"### {title}", prompts.fenced(text) if text else "The judge gave none."]
+        parts += [f"### {title}", fenced(text) if text else "The judge gave none."]
     return "\n\n".join(parts)
 
 

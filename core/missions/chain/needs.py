@@ -33,7 +33,8 @@ def not_built(run: Run, unit: Unit) -> str:
         f"{each.id}: {one_line(each.title, 100)} ({_STATES.get(status, 'is still to come')})"
         for each, status in missing[-_MOST_SHOWN:]
     ]
-    lines += [f"({len(missing) - _MOST_SHOWN} more before these)"] * (len(missing) > _MOST_SHOWN)
+    if len(missing) > _MOST_SHOWN:
+        lines.append(f"({len(missing) - _MOST_SHOWN} more before these)")
     how = (
         "Their work is not in the tree. Do not build them, and do not describe or test them as if they were there. "
         "If your unit cannot be built without one of them, end with `RESULT: NEEDS` and its id. Yours then waits."

@@ -8,7 +8,7 @@ from loopboard.core.missions.mission import Briefing
 from loopboard.core.model.contract import Unit
 from loopboard.core.model.durations import format_duration
 from loopboard.core.model.state import LoopState, Run
-from loopboard.core.model.text import listing, one_line
+from loopboard.core.model.text import fenced, listing, one_line
 
 _EARLIER = 12
 
@@ -17,7 +17,7 @@ def build(state: LoopState, unit: Unit, briefing: Briefing) -> str:
     run = state.run
     standing, budget = run.standings[unit.id], run.contract.budget
     checks = [
-        prompts.fenced(check.command, "sh") if check.command else "An independent critic also judges the criteria."
+        fenced(check.command, "sh") if check.command else "An independent critic also judges the criteria."
         for check in run.checks_for_building(unit)
     ]
     return prompts.render(

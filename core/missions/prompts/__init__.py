@@ -3,7 +3,6 @@
 In each, what stays the same from one worker to the next comes first, so that the provider's cache can serve it.
 """
 
-import re
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from importlib.resources import files
@@ -13,7 +12,7 @@ from textwrap import indent
 from loopboard.core.model.contract import Contract
 from loopboard.core.model.facts import CheckResult
 from loopboard.core.model.proof import Tally
-from loopboard.core.model.text import count, figure, listing
+from loopboard.core.model.text import count, fenced, figure, listing
 
 # Places for what is added as a worker starts. Unicode keeps these characters out of all text.
 CONTEXT, MEMORY = "\ufdd0", "\ufdd1"
@@ -39,12 +38,6 @@ def render(contract: Contract, name: str, /, **values: str) -> str:
 
 def section(title: str, body: str) -> str:
     return f"## {title}\n\n{body.strip()}\n\n" if body.strip() else ""
-
-
-def fenced(text: str, language: str = "") -> str:
-    """A code block whose fence is longer than any inside it."""
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall(r"`{3,}", text))])
-    return f"{fence}{language}\n{text.rstrip()}\n{fence}"
 
 
 def bullets(lines: Iterable[str]) -> str:

@@ -111,4 +111,5 @@ class Actions:
         board.preferences.choose(setting, name)
         board.reload_theme()
         muted = setting == "theme" and board.preferences.colourless
-        board.tell(f"{setting.capitalize()}: {name}" + ". NO_COLOR is set, so it does not show." * muted)
+        caveat = ". NO_COLOR is set, so it does not show." if muted else ""
+        board.tell(f"{setting.capitalize()}: {name}{caveat}")

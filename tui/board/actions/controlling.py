@@ -259,9 +259,9 @@ class Controlling(ActionGroup):
             (t for t in reversed(loop.run.ticks) if t.checks and gate.commit), None
         )
         results = [verdict(styler, result) for result in tick.results[:8]] if tick else []
-        diff = evidence(styler, loop, gate) or [Entry(f"files: {listing(gate.paths, 20)}", Tone.MUTED)] * bool(
-            gate.paths
-        )
+        diff = evidence(styler, loop, gate)
+        if gate.paths and not diff:
+            diff = [Entry(f"files: {listing(gate.paths, 20)}", Tone.MUTED)]
         return entries + [entry for part in (results, diff) if part for entry in (Entry(""), *part)]
 
     def _confirm(

@@ -140,7 +140,9 @@ class Navigation(ActionGroup):
     def _tab(self, step: int) -> None:
         """Each page is a stop of its own, so that one key reaches everything."""
         selection, view = self._selection, self._view
-        stops = [*["loops"] * (len(view.loops) > 1), "chain", *view.pages]
+        stops = ["chain", *view.pages]
+        if len(view.loops) > 1:
+            stops.insert(0, "loops")
         stop = stops[(stops.index(view.page if selection.focus == "details" else selection.focus) + step) % len(stops)]
         selection.focus, selection.page = ("details", stop) if stop in view.pages else (stop, view.pages[0])
 

@@ -92,7 +92,8 @@ class Starting(ActionGroup):
             if not can_start:
                 remedy = "No coding agent is installed. Install one, or set `agent-cmd` in loopboard.yaml."
                 entries[:0] = [Entry(remedy, Tone.FAILED), Entry("")]
-            question = Question(board.styler, Line(f"Start {draft.name}?", Tone.ACCENT), entries, "start" * can_start)
+            verb = "start" if can_start else ""
+            question = Question(board.styler, Line(f"Start {draft.name}?", Tone.ACCENT), entries, verb)
             board.ask(question, lambda _: confirmed(draft) if can_start else None)
 
         board.in_thread(dry_run, show, notice="Reading its contract…")
@@ -129,7 +130,7 @@ def _usual_answers(root: Path) -> list[str]:
 
     command = ecosystems.test_command(root, root)
     return [
-        "All tests pass" * bool(command),
+        "All tests pass" if command else "",
         command,
         shlex.join(project_defaults.usual_assets(root, [command])),
         "15",

@@ -53,9 +53,9 @@ class Question(Overlay[list[str]]):
         area = Region((screen_width - width) // 2, max(0, screen_height - len(rows) - 2) * 2 // 5, width, len(rows) + 2)
         content = PaneContent(styler.text(*self._title, bold=True), rows, scroll=self._pager.scroll_share)
         content.foot = self.buttons(self._verb, self._title.tone, "cancel" if self._verb else "close")
-        hints = ["tab next field"] * (len(self.fields) > 1) + [f"{styler.glyphs['arrows'][2:]} more"] * bool(
-            content.scroll
-        )
+        hints = ["tab next field"] if len(self.fields) > 1 else []
+        if content.scroll:
+            hints.append(f"{styler.glyphs['arrows'][2:]} more")
         content.foot_corner = styler.first_that_fits(inner - cells(content.foot) - 3, styler.dotted(*hints), [])
         self.pane.show(area, frame(styler, content, width, area.height, tone=self._title.tone))
         for field, (x, y) in zip(self.fields, places, strict=True):
@@ -80,11 +80,12 @@ class Question(Overlay[list[str]]):
         styler, margin = self.styler, max(map(len, self._labels), default=0)
         beside = margin + 16 <= width or height < 2 * len(self._labels) + 6
         margin = min(margin + 2, width * 2 // 3) if margin and beside else 0
-        rows: list[Row] = [[]] * bool(self.fields)
-        places = []
+        gap: list[Row] = [[]] if self.fields else []
+        rows, places = list(gap), []
         for label in self._labels:
-            rows += [styler.muted(label)] * (bool(label) and not beside)
+            if label and not beside:
+                rows.append(styler.muted(label))
             places.append((margin, len(rows)))
             rows.append(styler.cut(styler.muted(label), margin - 1) if margin else [])
         problem = wrap(styler.text(self._problem, Tone.FAILED), width)[:3] if self._problem else []
-        return rows + problem + [[]] * bool(self.fields), places
+        return rows + problem + gap, places

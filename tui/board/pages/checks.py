@@ -38,7 +38,8 @@ def checks(view: View, log_cache: LogCache) -> Iterator[Block]:
     if not (results or live or (tick and tick.measured)):
         planned = tick.planned if tick else view.run.checks_of(view.unit) if view.unit else ()
         waiting = [Entry(check.label, Tone.MUTED, f"{glyphs['pending']} ") for check in planned]
-        yield Lines("none", lambda: [Entry(f"No check has run{' in this tick' * bool(tick)}.", Tone.MUTED), *waiting])
+        nothing = "No check has run in this tick." if tick else "No check has run."
+        yield Lines("none", lambda: [Entry(nothing, Tone.MUTED), *waiting])
 
 
 def running(view: View, log_cache: LogCache, tick: Tick) -> Iterator[Block]:

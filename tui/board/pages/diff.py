@@ -45,7 +45,7 @@ def evidence(styler: Styler, loop: Loop, gate: Gate) -> list[Entry]:
         Entry("Its diff is empty, or was deleted.", Tone.MUTED)
     ]
     rest = Entry(f"This is only its start. The rest: loopboard diff {loop.name} --gate {gate.id}", Tone.WARNING)
-    return entries + [rest] * (logs.size(path) > MOST_BYTES)
+    return [*entries, rest] if logs.size(path) > MOST_BYTES else entries
 
 
 def diff_entries(styler: Styler, text: str) -> list[Entry]:
@@ -59,7 +59,8 @@ def diff_entries(styler: Styler, text: str) -> list[Entry]:
                 sum(entry.background == background for entry in body) for background in ("added", "removed")
             )
             aside = f"+{added} {styler.glyphs['minus']}{removed}"
-            entries += [Entry("")] * bool(entries)
+            if entries:
+                entries.append(Entry(""))
             entries.append(Entry(name, Tone.ACCENT, f"{styler.glyphs['crumb']} ", heading=True, aside=aside))
         entries += body
     return entries

@@ -20,7 +20,7 @@ def history(view: View, log_cache: LogCache) -> Iterator[Block]:
     projects = view.watch.projects
     runs = records({loop: its for loop, its in projects.items() if its == projects[view.loop]}, view.now)
     recent = [record for record in runs if record.started >= view.now - _WEEK]
-    totals = [Entry(words.total(recent), lead="7 days  ")] * (0 < len(recent) < len(runs))
+    totals = [Entry(words.total(recent), lead="7 days  ")] if 0 < len(recent) < len(runs) else []
     yield Lines("totals", lambda: [*totals, Entry(words.total(runs), lead="in all  "), Entry("")])
     for record in runs:
         yield Lines(record.run_id, partial(_run, view, record))
@@ -30,6 +30,7 @@ def _run(view: View, record: RunRecord) -> Iterator[Entry]:
     glyph, tone = view.styler.run_glyph(record.status), progress.status_tone(record.status)
     yield Entry(record.name, lead=f"{glyph} ", lead_tone=tone, heading=True, aside=words.started(record))
     spent = [count(record.iterations, "tick"), format_duration(record.worked)]
-    spent += [words.cost(record)] * (record.cost is not None)
+    if record.cost is not None:
+        spent.append(words.cost(record))
     yield Entry(f"{record.status}: {words.units(record)}; {', '.join(spent)}", lead="  ")
     yield Entry(record.run_id, Tone.MUTED, lead="  ")

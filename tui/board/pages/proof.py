@@ -64,13 +64,16 @@ def _settled(view: View, unit: Unit, shown: Proof | None) -> Iterator[tuple[Tick
 
 def _evidence(evidence: Evidence) -> Iterator[Entry]:
     yield from _rows("doubt", evidence.doubts, Tone.WARNING)
-    more = evidence.turned - len(evidence.tests)
-    yield from _rows("red to green", [*evidence.tests, *[f"and {more} more"] * bool(more)], Tone.PASSED)
+    turned = list(evidence.tests)
+    if more := evidence.turned - len(turned):
+        turned.append(f"and {more} more")
+    yield from _rows("red to green", turned, Tone.PASSED)
     if evidence.mutants:
         yield from _rows("mutants", proof_report.strength(replace(evidence, untested=None)))
         yield from _rows("missed", [each.text for each in evidence.mutants.survived], Tone.WARNING)
     yield from _rows("never run", [each.place for each in evidence.untested or ()][:MOST_NAMES], Tone.WARNING)
-    yield from _rows("stayed green", [count(evidence.stayed, "test")] * bool(evidence.stayed))
+    if evidence.stayed:
+        yield from _rows("stayed green", [count(evidence.stayed, "test")])
     yield from _rows("flaky", evidence.flaky, Tone.WARNING)
     yield from _rows("no assertion", evidence.empty, Tone.WARNING)
     if evidence.hidden_passed is not None:

@@ -110,9 +110,11 @@ def _standing(view: View, unit: Unit, width: int) -> tuple[str, Tone]:
             return ("clean", Tone.PASSED) if standing.review.is_clean else ("no answer", Tone.FAILED)
         fixed = any(tick.builds and tick.outcome is Outcome.PASSED for tick in ticks)
         found = standing.review.findings  # a cycle's fix is of its material findings; the low ones wait for the end
-        return f"{len(found)} found" + f", {len(standing.review.material or found)} fixed" * fixed, Tone.MUTED
+        fixes = f", {len(standing.review.material or found)} fixed" if fixed else ""
+        return f"{len(found)} found{fixes}", Tone.MUTED
     if standing.evidence and status is UnitStatus.PROVEN:
-        return ("command" if unit.checks else "judge") * (width >= _ROOMY), Tone.MUTED
+        by = "command" if unit.checks else "judge"
+        return by if width >= _ROOMY else "", Tone.MUTED
     if standing.deferred:
         return "check deferred", Tone.WARNING
     if status is UnitStatus.PROVEN and outline.is_chain:
@@ -151,7 +153,8 @@ def _merge_row(view: View) -> Row:
 def _what_it_did(view: View, tick: Tick) -> Line:
     result, mark = tick.result, outcomes.of(tick) if tick.outcome and not view.foreign else None
     if tick.brings:
-        return Line(progress.tick_name(tick) + f": {tick.failure}" * bool(tick.failure), Tone.MUTED)
+        name = progress.tick_name(tick)
+        return Line(f"{name}: {tick.failure}" if tick.failure else name, Tone.MUTED)
     if not tick.number or (tick.reads and tick.outcome):
         return Line(outcomes.purpose(tick), Tone.MUTED)
     if result and mark is outcomes.ASKED:
@@ -176,7 +179,7 @@ def _what_it_did(view: View, tick: Tick) -> Line:
 def _tick(view: View, tick: Tick, width: int) -> Row:
     styler, live = view.styler, view.is_live(tick)
     ended = view.now if live else tick.ended_at
-    facts = [lane_name(tick)] * (live and tick.lane is not None and width >= _ROOMY)
+    facts = [lane_name(tick)] if live and tick.lane is not None and width >= _ROOMY else []
     if tick.score is not None and (width >= _ROOMY + 8 or not tick.number):
         facts.append(f"score {figure(tick.score)}")
     if ended and tick.number and not view.foreign and (width >= _ROOMY or live):

@@ -29,13 +29,15 @@ def height(view: View, *, tall: bool, narrow: bool) -> int:
 
 def tick_content(view: View, pages: Pages, width: int, lines: int, *, tall: bool, narrow: bool) -> PaneContent:
     if view.foreign and not (view.tick and view.is_live(view.tick)):
-        rows = [_as_recorded(view), *[[]] * (tall and lines >= 3)]
+        rows = [_as_recorded(view), []] if tall and lines >= 3 else [_as_recorded(view)]
     elif tall and lines >= 3:
         rows = _named_over_marks(view, width)
     else:
         rows = [_in_one_row(view, width) if width >= _ALL_NAMES else _marks_only(view, width)]
     rows += worker_rows(view, pages, width, min(_MOST_BESIDE, max(0, lines - len(rows))))
-    return PaneContent(_title(view, narrow), rows + [_history(view, width)] * (not narrow), _corner(view, narrow))
+    if not narrow:
+        rows.append(_history(view, width))
+    return PaneContent(_title(view, narrow), rows, _corner(view, narrow))
 
 
 def _title(view: View, narrow: bool) -> Row:

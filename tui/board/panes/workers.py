@@ -32,7 +32,7 @@ def worker_rows(view: View, pages: Pages, width: int, lines: int) -> list[Row]:
         else _other_tick(view, pages, tick, width)
         for tick, worker in listed[:lines]
     ]
-    return rows + [view.styler.muted(f"  and {rest} more")] * bool(rest)
+    return [*rows, view.styler.muted(f"  and {rest} more")] if rest else rows
 
 
 def _worker(view: View, pages: Pages, tick: Tick, worker: Worker, names: int, width: int) -> Row:
@@ -49,7 +49,8 @@ def _worker(view: View, pages: Pages, tick: Tick, worker: Worker, names: int, wi
         seconds, said = result.seconds, _result(view, result)
     chosen = worker.log == view.selection.worker
     name = styler.fit(styler.text(worker_name(worker), Tone.ACCENT if chosen else Tone.TEXT, bold=chosen), names + 1)
-    facts = [worker.agent] * bool(usual and worker.agent not in (usual.name, USER)) + [format_duration(int(seconds))]
+    facts = [worker.agent] if usual and worker.agent not in (usual.name, USER) else []
+    facts.append(format_duration(int(seconds)))
     facts += [] if worker.spend.usd is None or width < 44 else [progress.cost(worker.spend.usd, worker.spend.estimated)]
     row = styler.spread(
         styler.spaced(styler.glyph(*mark), name, said if width - names > 20 else []),

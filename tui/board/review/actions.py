@@ -10,13 +10,12 @@ from msgspec.structs import replace
 from textual.app import App, SuspendNotSupported
 from textual.screen import Screen
 
-from loopboard.core.missions.prompts import fenced
 from loopboard.core.model import comments
 from loopboard.core.model.commands import LONGEST_NOTE
 from loopboard.core.model.comments import Comment
 from loopboard.core.model.concerns import LABELS
 from loopboard.core.model.errors import BadInput
-from loopboard.core.model.text import count, plain
+from loopboard.core.model.text import count, fenced, plain
 from loopboard.tui.board.dialogs.help import keys_dialog
 from loopboard.tui.board.dialogs.picker import Pick, Picker
 from loopboard.tui.board.dialogs.question import Question
