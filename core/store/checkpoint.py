@@ -81,6 +81,7 @@ def save(ledger: Path, state: LoopState, archive: TickArchive, offset: int, line
                 for run in state.runs
             ],
         )
+        draft.touch(0o600)  # the state has the secrets for which the ledger has placeholders
         draft.write_bytes(msgspec.msgpack.encode(stored))
         draft.replace(ledger.with_name("checkpoint"))
     except (OSError, OverflowError):

@@ -28,6 +28,7 @@ _PROSE = frozenset(
         *("failures", "doubts", "adds"),
     }
 )
+_PLACES = ("name", "ledger", "log", "artifacts", "plan", "pull-requests")  # in a report; a script goes on with these
 
 
 class _Kept(msgspec.Struct, rename="kebab"):
@@ -68,6 +69,13 @@ class LedgerSecrets:
             return _in_json(kept.value) if kept else found[0]
 
         return _PLACEHOLDER.sub(value, line)
+
+    def for_others(self, report: dict[str, Any]) -> dict[str, Any]:
+        """A report with the placeholders again, since it may end up in a CI log."""
+        self._load()
+        known = [kept.value for kept in self._kept.values()]
+        texts = {key: part for key, part in report.items() if key not in _PLACES}
+        return report | self._hide(texts, known, is_prose=True, from_user=False) if known else report
 
     def _hide(self, value: Any, known: list[str], *, is_prose: bool, from_user: bool) -> Any:
         def inner(part: Any, name: str = "") -> Any:

@@ -92,10 +92,16 @@ def redact(path: Path, known: Collection[str]) -> None:
             found = secrets.found_in(text, needles)
             if len(text) == _CHUNK + overlap:  # one that this chunk cuts short is whole in the next
                 found = [secret for secret in found if not text.endswith(secret) or len(secret) > overlap]
+            covered = text
             for secret in found:
-                text = text.replace(secret, re.sub(r"[^\n]", "*", secret))
-            if found:
-                os.pwrite(file.fileno(), text.encode("latin-1"), offset)
+                covered = covered.replace(secret, _stars(secret))
+            covered = secrets.cover_shortened(covered, needles, _stars)
+            if covered != text:
+                os.pwrite(file.fileno(), covered.encode("latin-1"), offset)
+
+
+def _stars(text: str) -> str:
+    return re.sub(r"[^\n]", "*", text)
 
 
 def _read(path: Path, offset: int, length: int) -> bytes:

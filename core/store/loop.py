@@ -16,6 +16,7 @@ from loopboard.core.model.state import LoopState, Run
 from loopboard.core.store import inbox, lock
 from loopboard.core.store.home import LoopHome, has_moved
 from loopboard.core.store.ledger import Ledger
+from loopboard.core.store.ledger_secrets import LedgerSecrets
 
 
 class Loop:
@@ -107,11 +108,13 @@ class Loop:
         found = report.report_json(self.run, self.status, self.gates, str(self.home.ledger))
         if self.run.contract.options.idea is not None:
             found["plan"] = self.state.written_plan and self.state.written_plan.file
-        return found | ({"caveats": self.state.caveats} if self.state.caveats else {})
+        if self.state.caveats:
+            found["caveats"] = self.state.caveats
+        return LedgerSecrets(self.home.ledger).for_others(found)
 
     def status_json(self) -> dict[str, Any]:
         run = self.run if self.state.runs else None
-        return {
+        found = {
             "name": self.name,
             "mission": run and run.contract.mission,
             "status": self.status if run else RunStatus.INTERRUPTED,
@@ -132,6 +135,7 @@ class Loop:
             "worked-seconds": round(self.worked(time.time()), 1) if run else 0,
             "error": str(self.damage) if self.damage else None,
         }
+        return LedgerSecrets(self.home.ledger).for_others(found)
 
 
 class PastRun(Loop):

@@ -21,8 +21,9 @@ _SETTLED = 50 * 10**6  # nanoseconds; a second change within one tick of the fil
 # Unlike those that `omissions` names, these may be meant for a commit.
 _MAY_HOLD_SECRETS = file_kinds.globs(
     ".envrc .envrc.* .env[-_]* *.env.* env.local .flaskenv .dev.vars .dev.vars.* .npmrc .yarnrc.yml .pypirc _netrc "
-    "*.tfvars *.pem *.key secrets.* *.secret *.secrets *.secrets.* .secrets.* credentials.* client_secret*.json "
-    "*service[-_]account*.json local.settings.json local.properties auth.json"
+    "*.tfvars *.tfvars.json *.pem *.key secrets.* *.secret *.secrets *.secrets.* .secrets.* credentials.* "
+    "client_secret*.json *service*account*.json local.settings.json auth.json secret.y*ml env.json env.sh "
+    "local.properties key.properties keystore.properties .sentryclirc .my.cnf"
 )
 _CODE = file_kinds.globs("*.py *.pyc *.[jt]s *.[cm][jt]s *.[jt]sx *.go *.rs *.rb *.java *.php *.md *.rst *.html")
 _SECRET_FOLDERS = ("secrets", ".secrets", ".envs")

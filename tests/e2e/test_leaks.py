@@ -62,6 +62,15 @@ def test_a_check_that_holds_a_token_still_runs_as_written_after_a_resume(counter
     assert counter.run(*command, source=None).ended == (0, "completed", 2) and TOKEN not in stored(counter)
 
 
+def test_a_goal_a_check_and_a_workers_own_env_file_leak_into_no_name_or_report(shop):
+    shop.write("../worker", f"echo 'NEW_SECRET={LATER}' | tee .env > fixture.txt; echo 'CAVEAT: I set {LATER}'")
+    flags = ("--goal", f"Use {PASSWORD}", "--verify", f"test -f fixture.txt # {PASSWORD}", "--commit")
+    result = shop.run(f"bash {shop.root.parent}/worker", *flags, source=None)
+    assert result.code == 0 and LATER in shop.sh("git show HEAD:fixture.txt")  # it may be test data
+    exits = (stored(shop), result.out, shop.cli("status", "--json").out, shop.cli("report", "--markdown").out)
+    assert [secret for secret in (PASSWORD, LATER) if secret.lower() in "".join(exits).lower()] == []
+
+
 WRITES = "grep PASSWORD api/.env > config.sh"
 
 

@@ -4,6 +4,7 @@ import math
 import os
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 from typing import Any, TypeVar
 
 import click
@@ -13,6 +14,7 @@ from loopboard.core.model.durations import EXAMPLES, parse_duration
 from loopboard.core.model.errors import BadInput
 from loopboard.core.model.options import MOST_LANES, USUAL_MUTANTS, Kind, Limits, Options, declared
 from loopboard.core.model.text import one_line
+from loopboard.core.store.home import find_project
 
 F = TypeVar("F", bound=Callable[..., Any])
 _GROUPS = {
@@ -298,6 +300,10 @@ def take_options(given: dict[str, Any]) -> Options:
 
 def _keep_secrets_out(given: dict[str, Any]) -> None:
     """Commands are stored in the ledger, so they name a secret's variable instead of holding its value."""
+    for key in filter(given.get, ("goal", "idea")):  # the names of the loop and its branch come from these
+        from loopboard.core.engine.run.known_secrets import secrets_of
+
+        given[key] = secrets_of(find_project(Path(given.get("target") or Path.cwd())).root).mask(given[key])
     known = secrets.among(os.environ)
     given["verify"] = tuple(secrets.by_name(command, known) for command in given.get("verify", ()))
     for key in filter(given.get, ("minimize", "maximize")):

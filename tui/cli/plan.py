@@ -13,7 +13,6 @@ from loopboard.core.engine.lifecycle import new_project
 from loopboard.core.engine.lifecycle.open_run import unfinished_home
 from loopboard.core.engine.plan import issues
 from loopboard.core.formats import IDEA, textfile
-from loopboard.core.model import secrets
 from loopboard.core.model.contract import Budget
 from loopboard.core.model.errors import BadInput
 from loopboard.core.model.options import Options
@@ -177,7 +176,7 @@ def _start_on(hub: GitHub, issue: Written, project: GitHub, given: Given, *, una
 
 
 def _start(given: Given, idea: str, **more: Any) -> int:
-    return start(**given, **more, format=IDEA, idea=secrets.mask(idea.strip(), secrets.among(os.environ)))
+    return start(**given, **more, format=IDEA, idea=idea.strip())
 
 
 def _project(given: Given) -> Project:

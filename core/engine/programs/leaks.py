@@ -31,10 +31,11 @@ class Leak(NamedTuple):
 def in_commits(repo: Repository, known: secrets.Secrets, commits: Sequence[str], held_by: str | None) -> list[Leak]:
     """The secrets and tokens that these commits add, unless the commit `held_by` has them already."""
     found: dict[tuple[str, str], Leak] = {}
+    users = known.users
     for added in repo.search.added(commits):
-        for value in secrets.found_in(added.text, known.private):
+        for value in secrets.found_in(added.text, users):
             line = added.line + added.text.count("\n", 0, added.text.index(value))
-            found[added.path, value] = Leak(added.commit, added.path, line, value, known.private.get(value))
+            found[added.path, value] = Leak(added.commit, added.path, line, value, users.get(value))
     held = {value for value in {value for _, value in found} if held_by and repo.search.holds(held_by, value)}
     return [leak for leak in found.values() if leak.value not in held]
 
@@ -62,7 +63,7 @@ def refusal(journal: Journal, checkout: Checkout, tick: Tick, *, will_commit: bo
 
 def _in_work(journal: Journal, checkout: Checkout, tick: Tick) -> Iterator[str]:
     """It reads the files, and asks git only about one that has a secret."""
-    known, snapshots, head = journal.secrets.private, checkout.snapshots, tick.base.head
+    known, snapshots, head = journal.secrets.users, checkout.snapshots, tick.base.head
     for path in sorted(journal.state.work.get(tick.unit, ())) if known else ():
         if is_under(path, journal.state.allowed) or not files.is_file(snapshots.root, path):
             continue

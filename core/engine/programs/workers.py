@@ -16,6 +16,7 @@ from loopboard.core.engine.programs.setup import ProgramSetup, Stop
 from loopboard.core.engine.programs.supervise import supervise
 from loopboard.core.engine.run.checkout import Checkout
 from loopboard.core.engine.run.journal import Journal
+from loopboard.core.engine.run.known_secrets import learn_from_tree
 from loopboard.core.missions import remembered
 from loopboard.core.model import answers, citations, crew, memory, rails, statements
 from loopboard.core.model import events as ev
@@ -98,6 +99,9 @@ async def run_worker(
         asking.close(keep_gate=stop is not None and stop.end is WorkerEnd.CUT)
         merged = (requests.folder / shims.MERGED).exists()
     logs.redact(home.log(log, "prompt"), journal.secrets)  # as its echo in the log now is
+    if job.role.writes and learn_from_tree(journal.secrets, checkout.snapshots.root):
+        for suffix in ("out", "err"):
+            logs.redact(home.log(log, suffix), journal.secrets)
     # A small log is read again, because `> /dev/stdout` may have rewritten what was read live.
     reader = watch.reader if logs.size(program.out) > _REREAD else _Reader(journal, worker)
     ended = Exit(ended.code, round(max(0.0, ended.seconds - asking.waited), 3))

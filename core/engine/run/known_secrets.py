@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from loopboard.core.formats import secret_file
+from loopboard.core.model import secrets
 from loopboard.core.model.secrets import Secrets
 from loopboard.core.workspace.repository import Repository
 from loopboard.core.workspace.secret_files import SecretFiles
@@ -14,6 +15,16 @@ from loopboard.core.workspace.secret_files import SecretFiles
 def secrets_of(checkout: Path) -> Secrets:
     is_published = partial(Repository(checkout).search.holds, "HEAD") if (checkout / ".git").exists() else None
     return Secrets(os.environ, partial(_read, SecretFiles(checkout)), is_published)
+
+
+def learn_from_tree(known: Secrets, tree: Path) -> bool:
+    """What a worker has generated or fetched into the secret files of its tree. Says whether there was anything."""
+    found = (value for value in _read(SecretFiles(tree)) if value not in known)
+    new = [value for value in found if not (secrets.is_plain(value) or secrets.is_like_a_word(value))]
+    if new:
+        known.learn(new, secrets.FROM_A_WORKER)
+        known.refresh()
+    return bool(new)
 
 
 def _read(files: SecretFiles) -> dict[str, str]:

@@ -6,6 +6,7 @@ import time
 import pytest
 
 from loopboard.core.formats import secret_file
+from loopboard.core.model.secrets import Secrets
 from loopboard.core.workspace.secret_files import SecretFiles
 
 VALUE = "kq7Zt4madeUp91x"
@@ -35,6 +36,15 @@ VALUE = "kq7Zt4madeUp91x"
         (".netrc", "machine example.com login me password @\n"),
         (".pgpass", "db:5432:*:me:@\n"),
         ("master.key", "@\n"),
+        (".env", "GITHUBTOKEN=@\n"),
+        (".env", "2FA_SECRET\xa0=\xa0@\n"),
+        (".env", "API_KEYS=@\n"),
+        (".env", "DB=me:@\0tcp(db:3306)/shop\n"),
+        (".env", "DB=postgres://me\0example.com:@\0db/shop\n"),
+        ("secrets.toml", 'token = """\n@\n"""\n'),
+        ("secrets.yaml", "token: >-\n  @\n"),
+        ("secrets.yaml", "api_keys:\n  - first\n  - '@'\n"),
+        ("secrets.json", '{"token":\n  "@",\n  "n": 1}'),
     ],
 )
 @pytest.mark.parametrize(("encoding", "line_end"), [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\r\n")])
@@ -51,11 +61,26 @@ def test_each_way_of_writing_a_secret_is_read(name, text, encoding, line_end):
         ("DB_PASSWORD=correct horse battery", "correct horse battery"),
         ('SIGNING_KEY="first-line-91\nsecond-line-27"', "first-line-91\nsecond-line-27"),
         ('SIGNING_KEY="first-line-91\\nsecond-line-27"', "first-line-91\nsecond-line-27"),
+        ("MAILGUN_KEY=madeUpOfLettersAlone", "madeUpOfLettersAlone"),
+        ("DB_PASSWORD=/made!up91", "/made!up91"),
         ("AWS_SECRET_ACCESS_KEY=/kq7Zt4madeUp91x/vX40pMadeUp27+aB", "/kq7Zt4madeUp91x/vX40pMadeUp27+aB"),
     ],
 )
 def test_a_value_is_read_whole(text, value):
     assert value in secret_file.read(".env", text.encode())
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("A_TOKEN=“{}”", 'A_TOKEN="{}', 'A_TOKEN="{}\nB="c"', "A_TOKEN={},", "A_TOKEN={} // live", "A_KEYS=a,{},b"),
+        *("APP_KEY=base64:{}", 'HEADER="Bearer {}"', "REPO=https://{}@example.com/a", "db: {{password: {}}}"),
+    ],
+)
+def test_a_key_is_masked_without_what_stands_around_it(text):
+    key = f"{VALUE}aB"
+    known = Secrets({}, lambda: secret_file.read(".env", text.format(key).encode()))
+    assert known.mask(f"401 for {key}") == "401 for ********"
 
 
 def test_ordinary_settings_are_no_secrets():
@@ -67,6 +92,12 @@ def test_ordinary_settings_are_no_secrets():
         TOKEN_EXPIRY=86400000
         PASSWORD_HASHER=argon2id-default
         SORT_KEY=created_at
+        CACHE_KEY=shop-cache-v2
+        BYPASS=everything
+        TLS_KEY=/Users/me/certs/shop
+        REPO=ssh://continuous-delivery@example.com/shop
+        secret:
+          name: shop-database
         API_KEY_ID={VALUE}
         STRIPE_PUBLISHABLE_KEY={VALUE}
         SSH_KEY=~/.ssh/id_ed25519

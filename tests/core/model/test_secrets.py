@@ -24,6 +24,28 @@ def test_a_secret_is_known_by_its_variables_name():
 
 
 @pytest.mark.parametrize(
+    ("name", "around"),
+    [
+        *((name, "{}") for name in ("SECRET_KEY_BASE", "MYSQL_PWD", "GITHUBTOKEN", "npm_config__authToken")),
+        *(("A_TOKEN", around) for around in ("{}\r\n", '"{}"', "/{}/aB+c")),
+        ("DB", "Server=db;Password={};Encrypt=true"),
+    ],
+)
+def test_the_environment_is_read_by_the_rules_of_a_secret_file(name, around):
+    value = "kq7Zt4madeUp91xB"
+    known = secrets.Secrets({name: around.format(value), "PWD": "/shop2024", "OLD_PWD": "/workspace"})
+    assert value not in known.mask(f"a {value}/aB+c") and known.mask("/shop2024 /workspace") == "/shop2024 /workspace"
+
+
+def test_what_is_left_of_a_secret_that_pytest_has_shortened_is_masked(tmp_path):
+    known = secrets.Secrets({"A_TOKEN": "kq7Zt4madeUp91xBvX40pMadeUp27aBc", "A_SECRET": "https://example.com/91xB"})
+    (log := tmp_path / "log").write_text(text := "assert 'kq7Zt4madeUp...0pMadeUp27aBc' == 'https://example.com/a'")
+    logs.redact(log, known)
+    assert known.mask(text) == "assert '********...********' == 'https://example.com/a'"
+    assert log.read_text() == f"assert '{'*' * 12}...{'*' * 13}' == 'https://example.com/a'"
+
+
+@pytest.mark.parametrize(
     "command",
     [f"echo {KEY}", f"echo 'a {KEY} b'", f'echo "it\'s {KEY}x" {KEY}', f"echo \\' 'a' {KEY}", f"sh -c 'echo {KEY}'"],
 )
