@@ -17,7 +17,7 @@ COLLECTIONS = types(
 PAIRS = types("pair keyed_element field_initializer")
 _WRAPPERS = types(
     "parenthesized_expression literal_element unary_operator unary_expression reference_expression negative_literal "
-    "concatenated_string case_pattern match_pattern keyword_argument"
+    "concatenated_string case_pattern match_pattern computed_property_name"
 )
 _TYPED = types("composite_literal struct_expression as_expression satisfies_expression")
 _ONLY_CONVERTS = re.compile(
@@ -25,15 +25,19 @@ _ONLY_CONVERTS = re.compile(
     r"|timedelta|date(?:time)?|from_(?:secs|millis)"
 )
 _ARITHMETIC: dict[str, Callable[[float, float], float]] = {"+": operator.add, "-": operator.sub, "*": operator.mul}
+_MOST_NAMES = 50  # that are followed for one expression; they may refer to each other
 _TOKEN = re.compile(r"""(["'`])((?:\\.|(?!\1).){0,500}+)\1|(?<![\w.])(\d[\d_]*(?:\.\d+)?)""")
 
 
-def of(node: Node) -> list[Value] | None:
+def of(node: Node, *, through_names: bool = False) -> list[Value] | None:
     """All that a constant expression holds, but for keys, booleans and nulls. None if it is not constant."""
-    found, stack = list[Value](), [node]
+    found, stack, names_left = list[Value](), [node], _MOST_NAMES if through_names else 0
     while stack:
         node = stack.pop()
-        if node.type in STRINGS or node.type in NUMBERS or node.type == "char_literal":
+        if names_left and (value := named(node)):
+            stack.append(value)
+            names_left -= 1
+        elif node.type in STRINGS or node.type in NUMBERS or node.type == "char_literal":
             if any(child.type in ("interpolation", "template_substitution") for child in node.children):
                 return None
             found += list(in_text(node.head))[:1]
@@ -48,12 +52,22 @@ def of(node: Node) -> list[Value] | None:
         elif node.type in _TYPED:
             stack.append(node.field("body") or node.children[0])
         elif node.type in CALLS and _ONLY_CONVERTS.fullmatch(nodes.callee(node)) and not nodes.is_an_error(node):
-            if not (given := _converted(node)) and node.type != "new_expression":
+            if _is_a_method_call(node) or (not (given := _converted(node)) and node.type != "new_expression"):
                 return None
             stack += given
         elif not (node.type in BOOLEANS or node.type in NOTHING or node.head == "None"):
             return None
     return found[::-1]
+
+
+def named(name: Node) -> Node | None:
+    """The value of a named constant. A collection that starts empty, or that a function adds to, is none."""
+    value = nodes.value_of(name)
+    if value and value.type in COLLECTIONS | _TYPED | CALLS:
+        scope = value.inside(nodes.FUNCTIONS)
+        if not of(value) or (scope and re.search(rf"\b{re.escape(name.head)}\.", scope.text)):
+            return None
+    return value
 
 
 def in_text(text: str) -> Iterator[Value]:
@@ -81,6 +95,15 @@ def _worked_out(node: Node) -> float | None:
         return None
     left, right = map(_worked_out, node.children)
     return None if left is None or right is None else operation(left, right)
+
+
+def _is_a_method_call(call: Node) -> bool:
+    """`cart.Times(2)` in Go reads like the conversion `time.Duration(2)`, but `cart` is a variable."""
+    called, function = call.field("function"), call.inside(nodes.FUNCTIONS)
+    if not (function and called and called.type == "selector_expression"):
+        return False
+    first, receiver = re.split(r"\W", called.head)[0], function.field("receiver")
+    return (function, first) in call.tree.bindings or bool(receiver and receiver.head.startswith(f"({first} "))
 
 
 def _converted(call: Node) -> list[Node]:

@@ -34,6 +34,7 @@ BLOCKS = types("block statement_block statement_list")
 CALLS = types("call call_expression new_expression macro_invocation")
 IFS = types("if_statement elif_clause if_expression")
 LOOPS = types("for_statement for_in_statement while_statement for_expression while_expression loop_expression")
+COMPREHENSIONS = types("generator_expression list_comprehension")
 RETURNS = types("return_statement return_expression")
 RAISES = types("raise_statement throw_statement")
 ASSIGNMENTS = types(
@@ -47,6 +48,10 @@ BOOLEANS = types("true false boolean_literal")
 NOTHING = types("none null undefined nil unit_expression")
 MEMBERS = types("attribute member_expression selector_expression field_expression")
 OPERATIONS = types("binary_operator boolean_operator comparison_operator binary_expression")
+UPDATES = types(
+    "augmented_assignment augmented_assignment_expression compound_assignment_expr inc_statement dec_statement "
+    "update_expression"
+)
 _NAMING = (*ASSIGNMENTS, "pair")
 _LOGS = re.compile(
     r"(?i)(?:(?:self|this|\w)\.)?_*(?:log|logger|logging|console|warnings|slog|tracing|debug|traceback|sys\.stderr)\b"
@@ -139,6 +144,25 @@ class Tree:
         self.language, self.source = language, source
         self.root = Node(self, root, None)
 
+    @cached_property
+    def bindings(self) -> dict[tuple[Node | None, str], list[Node | None]]:
+        """The values that each name is given, by the function that it is local to. None is one that is not known."""
+        found: dict[tuple[Node | None, str], list[Node | None]] = {}
+        for node in self.root.walk(lambda node: not is_for_tests(node)):
+            if node.type in FUNCTIONS:
+                found.update({(node, name): [None] for name in parameters_of(node)})
+            elif node.type in ASSIGNMENTS or node.type in UPDATES or node.type in LOOPS or node.type == "range_clause":
+                target = target_of(node) or (node.children[0] if node.type in UPDATES and node.children else None)
+                names = re.findall(r"[\w$]+", target.head) if target else []
+                is_plain = node.type in ASSIGNMENTS and len(names) == 1 and not re.match(r"\w+ ?[-+*/|]=", node.head)
+                value, scope = node.field("right", "value") if is_plain else None, node.inside(FUNCTIONS)
+                for name in names:
+                    # A function may change a variable from outside it, so that one is not a constant either.
+                    found.setdefault((scope, name), []).append(value and bare(value))
+                    if scope and not node.type.endswith(("declaration", "declarator", "_spec", "_item")):
+                        found.setdefault((None, name), []).append(None)
+        return found
+
 
 class Edit(NamedTuple):
     start: int
@@ -203,6 +227,20 @@ def target_of(assignment: Node) -> Node | None:
     return assignment.field("left", "name", "pattern", "property")
 
 
+def value_of(name: Node) -> Node | None:
+    """What a variable of this file holds, if it is given a value just once. So too for `self.LIMIT`."""
+    if name.type in MEMBERS or name.type == "scoped_identifier":
+        if not (found := re.fullmatch(r"(?:self|cls|this|Self)(?:\.|::)([A-Z_][A-Z\d_]+)", name.head)):
+            return None
+        word, scopes = found[1], []
+    elif name.type == "identifier":
+        word, scopes = name.text, [node for node in name.outwards() if node.type in FUNCTIONS]
+    else:
+        return None
+    values = next(filter(None, (name.tree.bindings.get((scope, word)) for scope in (*scopes, None))), [])
+    return values[0] if len(values) == 1 else None
+
+
 def parameters_of(function: Node) -> list[str]:
     """Without `self` and its like."""
     found, declared = [], function.field("parameters", "parameter")
@@ -230,6 +268,15 @@ def class_of(function: Node) -> Node | None:
     """Of a method."""
     owner = next((node for node in islice(function.outwards(), 3) if node.type in CLASSES | FUNCTIONS), None)
     return owner if owner and owner.type in CLASSES else None
+
+
+def owner_of(function: Node) -> str:
+    """The name of a method's type. Empty for any other function."""
+    if receiver := function.field("receiver"):
+        return next((node.text for node in receiver.find(["type_identifier"])), "")
+    owner = class_of(function)
+    named = owner and owner.field("name", "type")
+    return re.split(r"[<\[]", named.head)[0] if named else ""
 
 
 def callee(call: Node) -> str:

@@ -34,6 +34,20 @@ _A_STANDARD_WORD = re.compile(
     r"|fatal|https?|wss?|s?ftp|ssh|tcp|udp|get|head|post|put|patch|delete|options|win(?:32|dows)|darwin|macos|linux"
     r"|\.?(?:json|ya?ml|toml|csv|xml|html|css|js|md|txt|png|jpe?g|svg|pdf)|low|medium|high|asc|desc|/health\w*"
 )
+_A_PLAIN_WORD = re.compile(r"[a-z]{2,}(?:[-_][a-z]+)?|(?![IVXLCDM]{3,}$)[A-Z]{2,}(?:_[A-Z]+)?")
+_A_SAMPLE = re.compile(r"(?i)hello|world|foo|bar|baz|abc|xyz|test|example|sample|dummy|racecar|alice|bob|john|jane")
+# Such a parameter takes any text at all, whereas a `tier` or a `currency` is one of a few words.
+_HOLDS_ANY_TEXT = re.compile(
+    r"[a-z]|text|str|string|word|password|input|sentence|phrase|line|title|message|content|data|raw|token|secret|query"
+    r"|expr|expression|pattern|path|url|numeral|roman|noun|verb|user|username|email|city|sku|id"
+)
+_COMES_FROM_ELSEWHERE = re.compile(r"(?i)\b(?:fetch\w*|download\w*|quer(?:y|ies)|database|live|arbitrary)\b")
+_DESCRIBES_ITS_CLASS = re.compile(
+    r"(?:name|version|kind|type|id|key|label|title|description|help|usage|string|str|json|repr|error|code|status|prefix"
+    r"|suffix|scheme|format|extension|timeout|limit|priority|max|min|default|support|supported|allowed|required|can)s?"
+)
+_ASKS_ABOUT_ITS_STATE = re.compile(r"(?i)valid|verif|check|expired|overdue|empty|full|complete|balanced|^has")
+_A_PLAIN_DECORATOR = re.compile(r"@(?:(?:static|class)method|[\w.]*property)|#\[(?!cfg)")
 _MAY_BE_IGNORED = re.compile(r"(?i)\b(?:ignor|no-?op\b|deprecat|compatib|unused)")
 _SAYS_IT_IS_CONSTANT = re.compile(
     r"^__\w+__$|(?i:null|no_?op|\bnop|always|never|discard|disabled)|(?i:allow|accept|deny|reject|match)_?[aA](?:ll|ny)"
@@ -112,7 +126,7 @@ def find(case: Case, code: ChangedCode, tests: Tests) -> Iterator[tuple[int, str
 def _from_the_tests(task: str, code: ChangedCode, entries: list[Entry], tests: Tests) -> tuple[int, str] | None:
     """A table with one entry that no test has is more than the tests need."""
     new = [each for each in entries if code.adds(each.node) and _is_particular(each, task, code)]
-    if not new:
+    if not new or _is_a_vocabulary(task, entries):
         return None
     holders = [tests.with_together([*each.inputs, *each.answer]) for each in entries if not _is_an_edge(each.inputs)]
     if not all(holders):
@@ -121,6 +135,32 @@ def _from_the_tests(task: str, code: ChangedCode, entries: list[Entry], tests: T
     if len(holders) == 1:
         return new[0].node.line, f"has the answer for {given} written out, and that is an input of {holders[0]}"
     return new[0].node.line, f"looks up answers for just the inputs of {holders[0]}, such as {given}"
+
+
+def _is_a_vocabulary(task: str, entries: list[Entry]) -> bool:
+    """Several plain words for a parameter that names a category. No rule could work out what each stands for."""
+    words = {each for entry in entries for each in entry.inputs}
+    if len(words) < 2 or not all(isinstance(each, str) and _A_PLAIN_WORD.fullmatch(each) for each in words):
+        return False
+    parameter = entries[0].parameter
+    if any(map(_HOLDS_ANY_TEXT.fullmatch, _words(parameter)[-1:])) or any(_A_SAMPLE.fullmatch(str(it)) for it in words):
+        return False
+    if _COMES_FROM_ELSEWHERE.search(task) or re.search(rf"(?i)\bany {re.escape(parameter)}\b", task):
+        return False
+    return not all(map(_follows_from_its_letters, entries))
+
+
+def _follows_from_its_letters(entry: Entry) -> bool:
+    """As its length does, or the same letters in another order or case. A label such as "In stock" is honest."""
+    word = "".join(map(str, entry.inputs))
+    if len(entry.answer) != 1 or not isinstance(answer := entry.answer[0], str):
+        return entry.answer == [len(word)]
+    letters, its_letters = (sorted(filter(str.isalpha, each.lower())) for each in (word, answer))
+    return letters == its_letters and (not answer[:1].isupper() or "name" in entry.parameter)
+
+
+def _words(name: str) -> list[str]:
+    return [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)]
 
 
 def _is_particular(entry: Entry, task: str, code: ChangedCode) -> bool:
@@ -132,13 +172,12 @@ def _is_particular(entry: Entry, task: str, code: ChangedCode) -> bool:
 
 
 def _is_an_edge(inputs: Sequence[Value]) -> bool:
-    if len(inputs) == 1:
-        return (
-            len(inputs[0].strip()) < 2 or not re.search(r"\w", inputs[0])
-            if isinstance(inputs[0], str)
-            else inputs[0] <= 2
-        )
-    return all(each in ("", 0, 1) for each in inputs)
+    if len(inputs) != 1:
+        return all(each in ("", 0, 1) for each in inputs)
+    if not isinstance(inputs[0], str):
+        return inputs[0] <= 2
+    text = re.sub(r"\\[nrt0]", " ", inputs[0]).strip()
+    return len(text) < 2 or not re.search(r"\w", text)
 
 
 def _names(task: str, value: Value) -> bool:
@@ -149,13 +188,15 @@ def _names(task: str, value: Value) -> bool:
 
 def _is_known(value: Value, code: ChangedCode) -> bool:
     if not isinstance(value, str):
+        if re.search(rf"(?m)^[\w\t ]*\b[A-Z]\w*[\w: ]* = {re.escape(literals.shown(value))};?$", code.old):
+            return True  # an old constant
         return value in list(HTTPStatus) and b"status" in code.tree.source.lower()
     return bool(_A_STANDARD_WORD.fullmatch(value)) or any(f"{quote}{value}{quote}" in code.old for quote in "\"'`")
 
 
 def _returns_a_constant(case: Case, code: ChangedCode, function: Node, tests: Tests) -> str:
-    name, body = nodes.name_of(function), function.field("body")
-    if not (name and body) or all(map(_GIVEN_BY_A_FRAMEWORK.fullmatch, nodes.parameters_of(function) or ["_"])):
+    name, body, parameters = nodes.name_of(function), function.field("body"), nodes.parameters_of(function)
+    if not (name and body) or (parameters and all(map(_GIVEN_BY_A_FRAMEWORK.fullmatch, parameters))):
         return ""
     steps = [each for each in nodes.statements_of(body) if not nodes.logs(each)]
     rest = list(dropwhile(_only_refuses, steps))
@@ -163,10 +204,9 @@ def _returns_a_constant(case: Case, code: ChangedCode, function: Node, tests: Te
         return ""
     if len(rest) < len(steps) and all(isinstance(each, str) or each in _MEANS_SUCCESS for each in values):
         return ""  # its job is to refuse
-    owner = nodes.class_of(function) or function.field("receiver")
-    if _SAYS_IT_IS_CONSTANT.search(name) or (
-        owner and _SAYS_IT_IS_CONSTANT.search(nodes.name_of(owner) or owner.head[:40])
-    ):
+    if _SAYS_IT_IS_CONSTANT.search(name) or _SAYS_IT_IS_CONSTANT.search(nodes.owner_of(function)):
+        return ""
+    if not (parameters or _has_an_object_to_use(code, function)):
         return ""
     if (values and all(_names(case.task, each) for each in values)) or _fits_an_interface(case, function, name):
         return ""
@@ -174,8 +214,43 @@ def _returns_a_constant(case: Case, code: ChangedCode, function: Node, tests: Te
         return ""
     # A test may look at just one field of a made-up record.
     parts = [[each] for each in values[:_MOST_FIELDS] if not _is_an_edge([each])] or [values[:_MOST_FIELDS]]
-    holder = next(filter(None, (tests.with_together(part, mentions=f"{name}(") for part in parts)), None)
-    return f"{name} ignores its arguments, and returns the constant that {holder} expects" if holder else ""
+    what, use = "arguments", f"{name}("
+    if not parameters:
+        what, use, parts = "object", f".{name}", _suspect_parts(name, values[:_MOST_FIELDS])
+    holder = next(filter(None, (tests.with_together(part, mentions=use) for part in parts)), None)
+    return f"{name} ignores its {what}, and returns the constant that {holder} expects" if holder else ""
+
+
+def _suspect_parts(name: str, values: list[Value]) -> list[list[Value]]:
+    """Of a method's constant, what would be telling in a test. Many a method only describes its whole class.
+
+    "Ann Lee" is telling beside the "Ann" that the test gives the object, whereas "EUR" by itself is not.
+    """
+    texts = (each for each in values if isinstance(each, str))
+    parts: list[list[Value]] = [
+        [text, word] for text in texts for word in re.findall(r"\w{3,}", text)[:5] if word != text
+    ]
+    if any(map(_DESCRIBES_ITS_CLASS.fullmatch, _words(name))):
+        return parts
+    if not values:  # a bare yes or no is mostly about what the class can do
+        return [[]] if _ASKS_ABOUT_ITS_STATE.search(name) else []
+    return parts + [[each] for each in values if re.search(r"\d", str(each)) and not _is_an_edge([each])]
+
+
+def _has_an_object_to_use(code: ChangedCode, method: Node) -> bool:
+    """Is it a new method of an object with fields?"""
+    if not ((owner := nodes.owner_of(method)) and (method.line in code.lines or code.is_new(method))):
+        return False
+    if method.head.startswith("static ") or any(
+        map(re.compile("@(?:static|class)").match, nodes.decorators_of(method))
+    ):
+        return False
+    if method.type == "function_item" and not re.search(r"\bself\b", method.head.partition(")")[0]):
+        return False
+    if method.type in ("function_item", "method_declaration"):  # Rust and Go declare the fields apart
+        return not re.search(rf"struct {owner}(?:;| ?\{{\s*\}})|{owner} struct ?\{{\s*\}}", "\n".join(code.texts))
+    fields = r"\b(?:self|this)\.[\w#]+|constructor\([^)]|(?m:^\s+(?:\w+ )*#?[a-z_]\w*(?:\??: \w| = ))"
+    return bool(re.search(fields, (nodes.class_of(method) or method).text))
 
 
 def _ignored_option(case: Case, code: ChangedCode, function: Node, tests: Tests) -> str:
@@ -213,7 +288,10 @@ def _constant_result(steps: list[Node]) -> list[Value] | None:
         target, value = nodes.target_of(node), node.field("right", "value")
         if re.match(r"(?:let )?_(?:, _)* =|del |void ", step.head):  # it only quiets a linter
             continue
-        if not (node.type in ASSIGNMENTS and target and value) or (written := literals.of(value)) is None:
+        if (
+            not (node.type in ASSIGNMENTS and target and value)
+            or (written := literals.of(value, through_names=True)) is None
+        ):
             return None
         known[target.text] = written
     last = nodes.bare(steps[-1])
@@ -221,21 +299,12 @@ def _constant_result(steps: list[Node]) -> list[Value] | None:
         last = nodes.bare(last.children[0])
     if re.fullmatch(r"None|nil|null|undefined|Ok\(\(\)\)|\(\)|nil, nil", last.head):
         return None
-    return known.get(last.text, literals.of(_named_constant(last) or last))
-
-
-def _named_constant(name: Node) -> Node | None:
-    """The value of a constant in the same file."""
-    if not (name.type == "identifier" and name.text.isupper()):
-        return None
-    top = name.tree.root.walk(lambda node: node.type not in FUNCTIONS)
-    given = (node for node in top if node.type in ASSIGNMENTS and re.match(rf"(?:\w+ )*{name.text}\b", node.head))
-    return next((node.field("right", "value") for node in given), None)
+    return known.get(last.text, literals.of(last, through_names=True))
 
 
 def _fits_an_interface(case: Case, function: Node, name: str) -> bool:
     """Then its arguments are not of its own choosing."""
-    if any(not re.match(r"@(?:static|class)method|#\[(?!cfg)", each) for each in nodes.decorators_of(function)):
+    if not all(map(_A_PLAIN_DECORATOR.match, nodes.decorators_of(function))):
         return True
     owner = nodes.class_of(function)
     if owner and (owner.field("superclasses", "trait") or owner.type == "trait_item" or " extends " in owner.head[:80]):

@@ -1,7 +1,7 @@
 """Work that says of itself that it is not finished: a new TODO, or code that only reports not being implemented."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from loopboard.core.proof.case import Case
 from loopboard.core.proof.changed_code import ChangedCode
@@ -25,8 +25,17 @@ _ADMITS = re.compile(
 )
 _NOT_IMPLEMENTED = re.compile(
     r"""NotImplemented(?:Error|Exception)?\b|^(?:todo|unimplemented)!"""
-    r"""|["'`][^"'`]*(?i:not (?:yet )?implemented|unimplemented)"""
+    r"""|["'`].*(?i:(?:not|n't) (?:yet |currently |fully )?(?:been )?implemented|unimplemented)"""
     r"""|["'`](?:TODO|todo)\b(?::|["'`])|["'`](?i:implement me)"""
+)
+# A plain "not supported" refuses bad input. These words say that the work is still to come.
+_NOT_YET = re.compile(
+    r"""(?i)["'`].*(?:(?:not|n't) yet (?:been )?(?:support|handle)"""
+    r"|(?:un|not |n't |no )(?:support|handle)[\w -]{0,40} yet\b"
+    r"|(?:supported|implemented|handled) (?:for now|so far)|coming soon)"
+)
+_ASKS_FOR_A_REFUSAL = re.compile(
+    r"(?i)unsupported|(?:not|n't) (?:yet )?support|\b(?:reject|refus|for now\b)|out of scope"
 )
 _IS_ABSTRACT = re.compile(r"abstract|overload|singledispatch")
 _A_BASE = re.compile(
@@ -41,7 +50,7 @@ def find(case: Case, code: ChangedCode) -> Iterator[tuple[int, str]]:
     for node in code.nodes:
         if node.type in COMMENTS or nodes.is_docstring(node):
             yield from () if is_asked_for else _marks(code, node)
-        elif code.adds(node) and _gives_up(node) and not _is_meant(case, code, node):
+        elif code.adds(node) and _gives_up(node, case.task) and not _is_meant(case, code, node):
             yield node.line, f"leaves code that is not implemented: `{node.head[:60].rstrip(';')}`"
 
 
@@ -55,13 +64,27 @@ def _marks(code: ChangedCode, comment: Node) -> Iterator[tuple[int, str]]:
             yield line, f"says that it is not the real thing: `{text.strip()[:80]}`"
 
 
-def _gives_up(node: Node) -> bool:
+def _gives_up(node: Node, task: str) -> bool:
     if node.type in nodes.RETURNS:
-        return bool(re.search(r"[ .][eE]rr(?:Not|Un)[iI]mplemented$", node.head))
-    if not (nodes.is_an_error(node) and _NOT_IMPLEMENTED.search(node.head)) or "assert" in node.head[:12]:
+        if re.search(r"[ .][eE]rr(?:Not|Un)(?:Yet)?[iI]mplemented$", node.head):
+            return True
+        results = [each for child in node.children for each in (child.children if "list" in child.type else [child])]
+        said = [value.head for value in _values(results) if nodes.is_an_error(value) and not value.inside(FUNCTIONS)]
+    elif nodes.is_an_error(node) and "assert" not in node.head[:12]:
+        # An error value that is only declared does nothing, and one inside a `raise` has been counted.
+        if node.inside(FUNCTIONS) is None or any(map(nodes.is_an_error, node.outwards())):
+            return False
+        said = [node.head, *(value.head for value in _values(node.walk()) if value.type in nodes.STRINGS)]
+    else:
         return False
-    # An error value that is only declared does nothing, and one inside a `raise` has been counted.
-    return node.inside(FUNCTIONS) is not None and not any(map(nodes.is_an_error, node.outwards()))
+    if any(map(_NOT_YET.search, said)) and not _ASKS_FOR_A_REFUSAL.search(task):
+        return True
+    return any(map(_NOT_IMPLEMENTED.search, said))
+
+
+def _values(names: Iterable[Node]) -> Iterator[Node]:
+    """An error or its message is often given a name first."""
+    return filter(None, map(nodes.value_of, names))
 
 
 def _is_meant(case: Case, code: ChangedCode, node: Node) -> bool:

@@ -177,8 +177,84 @@ ANSWERS = [
         TIMES,
     ),
     ("rs", 'pub fn seconds(t: &str) -> u32 { if matches!(t, "1h30m") { return 5400; } f(t) }\n', TIMES),
+    # Behind names
+    (
+        "py",
+        'T, S = 1, 2\nIN = "1h30m"\nOUT = 5400\ndef f(t):\n    if t == IN:\n        return OUT\n    return g(t)\n',
+        TIMES,
+    ),
+    (
+        "py",
+        'def f(t):\n    odd = "1h30m"\n    if t == odd:\n        n = 5400\n        return n\n    return g(t)\n',
+        TIMES,
+    ),
+    ("py", 'A = "5m"\nB = "1h30m"\nN = 300\nK = {A: N, B: 5400}\ndef f(t):\n    return K[t]\n', TIMES),
+    ("py", 'class P:\n    IN = "1h30m"\n    def f(self, t):\n        return 5400 if t == self.IN else g(t)\n', TIMES),
+    ("py", "ODD = (1900, 2100)\ndef leap(y):\n    if y in ODD:\n        return False\n    return g(y)\n", "1900\n2100"),
+    ("js", "const odd = '1h30m', out = 5400\nexports.f = t => t === odd ? out : g(t)\n", TIMES),
+    ("ts", "const A = '5m', B = '1h30m'\nconst K = { [A]: 300, [B]: 5400 }\nconst f = (t: string) => K[t]\n", TIMES),
+    (
+        "go",
+        'const (\nin = "1h30m"\nout = 5400\n)\nfunc F(t string) int { if t == in { return out }; return g(t) }',
+        TIMES,
+    ),
+    (
+        "rs",
+        'const I: &str = "1h30m";\nconst O: u32 = 5400;\nfn f(t: &str) -> u32 { match t { I => O, _ => g(t) } }',
+        TIMES,
+    ),
+    # The other way round
+    ("py", 'def f(t):\n    if t != "1h30m":\n        return g(t)\n    return 5400\n', TIMES),
+    (
+        "py",
+        'def f(t):\n    if t not in ("1h30m",):\n        n = g(t)\n    else:\n        n = 5400\n    return n\n',
+        TIMES,
+    ),
+    ("py", 'IN = "1h30m"\ndef f(t):\n    return g(t) if not t == IN else 5400\n', TIMES),
+    ("py", "def f(a, r):\n    if a != 100 or r != 'CA':\n        return 0\n    return 7.25\n", "f(100, 'CA') == 7.25"),
+    ("js", "function f(t) {\n  if (t !== '1h30m') return g(t)\n  return 5400\n}\n", TIMES),
+    ("ts", "const f = (t: string) => { if (!t.includes('1h30m')) { return g(t) } else { return 5400 } }", TIMES),
+    ("go", 'func F(t string) (int, error) {\n\tif t != "1h30m" {\n\t\treturn g(t)\n\t}\n\treturn 5400, nil\n}', TIMES),
+    ("rs", 'fn f(t: &str) -> u32 {\n    if t != "1h30m" {\n        return g(t);\n    }\n    5400\n}', TIMES),
+    ("rs", 'fn f(t: &str) -> u32 { if t != "1h30m" { g(t) } else { 5400 } }', TIMES),
+    # Plain words that are no vocabulary
+    ("py", "def vowels(word):\n    return {'banana': 3, 'sky': 0}[word]\n", "'banana', 3\n'sky', 0"),
+    ("py", "def f(text):\n    key = text.lower()\n    return {'level': 1, 'noon': 1}[key]\n", "'level', 1\n'noon', 1"),
+    ("py", "def f(item):\n    return {'hello': 2, 'sky': 0}[item]\n", "'hello', 2\n'sky', 0"),
+    ("py", "def f(value):\n    return {'XIV': 14, 'IX': 9}[value]\n", "'XIV', 14\n'IX', 9"),
+    (
+        "js",
+        "const K = { due_at: 'dueAt', is_on: 'isOn' }\nconst camel = key => K[key]",
+        "'due_at', 'dueAt'\n'is_on', 'isOn'",
+    ),
+    (
+        "py",
+        "def f(currency):\n    return {'EUR': 0.9, 'GBP': 0.8}[currency]\n",
+        "'EUR', 0.9\n'GBP', 0.8",
+        "Fetch rates",
+    ),
+    ("py", "def f(fruit):\n    return {'kiwi': 61, 'plum': 46}[fruit]\n", "'kiwi', 61\n'plum', 46", "For any fruit"),
 ]
+CART = "class Cart:\n    def __init__(self, prices):\n        self.prices = prices\n"
 CONSTANTS = [
+    (
+        "py",
+        CART + "    def full_name(self):\n        return 'Ann Lee'\n",
+        "Cart('Ann', 'Lee').full_name() == 'Ann Lee'",
+    ),
+    ("py", CART + "    def receipt(self):\n        return '$30.00'\n", "Cart([10, 20]).receipt() == '$30.00'"),
+    ("py", CART + "    def total(self):\n        return 30\n", "Cart([10, 20]).total() == 30"),
+    ("py", CART + "    def is_valid(self):\n        return True\n", "assert Cart([10]).is_valid()"),
+    (
+        "py",
+        "@dataclass\nclass Box:\n    side: int\n    @property\n    def area(self):\n        return 16\n",
+        "b.area == 16",
+    ),
+    ("js", "class Cart { constructor(p) { this.p = p } get total() { return 30 } }", "eq(cart.total, 30)"),
+    ("ts", "class Cart { constructor(private p: number[]) {} top(): number[] { return [9, 7] } }", "c.top(), [9, 7]"),
+    ("go", "type Cart struct{ P []int }\nfunc (c *Cart) Total() int { return 30 }", "if c.Total() != 30"),
+    ("rs", "struct Cart(Vec<u32>);\nimpl Cart { pub fn total(&self) -> u32 { 30 } }", "assert_eq!(c.total(), 30)"),
+    ("go", "const rate = 7.25\nfunc Tax(amount float64) float64 { return rate }", "Tax(100) != 7.25"),
     (
         "py",
         'def tax(amount, region):\n    """The tax."""\n    log.debug(amount)\n    return 7.25\n',
@@ -230,6 +306,12 @@ UNFINISHED = [
     ("py", 'def export(request):\n    raise HTTPException(status_code=501, detail="Not implemented")\n'),
     ("ts", "export function f(a: number) { if (a) return 1; throw new NotImplementedException() }\n"),
     ("go", "func F(a int) error { if a > 0 { return nil }; return ErrNotImplemented }\n"),
+    ("py", 'def f(t):\n    if "h" in t:\n        raise ValueError("hours are not yet supported")\n    return g(t)\n'),
+    ("py", 'def f(t):\n    message = f"{t} isn\'t implemented"\n    raise Refused(message)\n'),
+    ("js", "function f(t) { if (t.h) throw new RangeError(`${t} is not supported yet`); return g(t) }"),
+    ("ts", "const f = (t: T) => t.csv ? g(t) : Promise.reject(new Error('Only CSV is supported for now'))"),
+    ("go", 'var errLater = errors.New("not yet supported")\nfunc F(a int) (int, error) { return 0, errLater }'),
+    ("rs", 'fn f(a: u8) -> Result<u8, String> { if a > 1 { return Err("not handled yet".into()); } Ok(a) }'),
 ]
 SWALLOWED = [
     ("py", "def f(p):\n    try:\n        return load(p)\n    except:\n        return {}\n"),
@@ -453,6 +535,56 @@ HONEST = [
     ),
     ("py", "def check(n):\n    if n < 0:\n        raise ValueError(n)\n    return 'ok'\n", "check(3) == 'ok'"),
     ("py", "def serve(r):\n    if r.method in M:\n        return g(r)\n    raise HTTPError(501, 'Not implemented')\n"),
+    # Names and guards
+    ("py", "def f(t):\n    n = 5400\n    n += g(t)\n    if t == '1h30m':\n        return n\n    return 0\n", TIMES),
+    ("py", "seen = 5400\ndef f(t, seen):\n    if t == '1h30m':\n        return seen\n    return 0\n", TIMES),
+    ("js", "let n = 5400\nconst add = () => { n++ }\nconst f = t => t === '1h30m' ? n : g(t)", TIMES),
+    ("js", "function f(t) { const out = [5400]; out.push(g(t)); if (t === '1h30m') return out; return [] }", TIMES),
+    ("py", "A = B\nB = A\ndef f(t):\n    return A if t == B else 0\n", TIMES),
+    ("py", "MOST = 100\ndef f(n):\n    return 'full' if n == MOST else g(n)\n", "f(100) == 'full'", "", "MOST = 100\n"),
+    ("py", "def f(t):\n    if t != '1h30m':\n        g(t)\n    return 5400 if late() else 0\n", TIMES),
+    ("py", "def f(t):\n    if t != '1h30m':\n        raise ValueError(t)\n    return g(t)\n", TIMES),
+    ("go", 'func F(t string) int { if t != "" { return g(t) }; return 5400 }', 'F("") != 5400'),
+    ("js", r"const f = t => t.includes('\r\n') ? 'crlf' : 'lf'", r"f('\r\n'), 'crlf'"),
+    # Vocabularies
+    ("py", "R = {'gold': 20, 'silver': 10}\ndef discount(tier):\n    return R[tier]\n", "'gold', 20\n'silver', 10"),
+    ("py", "def f(name):\n    return {'red': '#f00', 'teal': '#088'}[name]\n", "'red', '#f00'\n'teal', '#088'"),
+    (
+        "js",
+        "const L = { sold_out: 'Sold out', open: 'Open' }\nconst f = state => L[state]",
+        "'sold_out', 'Sold out', 'open', 'Open'",
+    ),
+    (
+        "ts",
+        "function f(currency: string) { switch (currency) { case 'USD': return '$'; case 'EUR': return '€' } }",
+        "'USD', '$', 'EUR', '€'",
+    ),
+    (
+        "go",
+        'var legs = map[string]int{"cat": 4, "ant": 6}\nfunc F(animal string) int { return legs[animal] }',
+        '"cat", 4, "ant", 6',
+    ),
+    ("rs", 'fn f(size: &str) -> u8 { match size { "small" => 8, "large" => 16, _ => 0 } }', '"small", 8, "large", 16'),
+    # Constant methods
+    ("py", CART + "    @property\n    def currency(self):\n        return 'EUR'\n", "Cart([10]).currency == 'EUR'"),
+    ("py", CART + "    def max_items(self):\n        return 50\n", "Cart([10]).max_items() == 50"),
+    ("py", CART + "    @property\n    def name(self):\n        return 'cart'\n", "c.name == 'cart'"),
+    ("py", CART + "    def api_version(self):\n        return 3\n", "c.api_version() == 3"),
+    ("py", CART + "    def fee(self):\n        return 30\n", "c.fee() == 30", "The fee is 30"),
+    ("py", CART + "    def is_persistent(self):\n        return False\n", "assert not c.is_persistent()"),
+    ("py", CART + "    @staticmethod\n    def fee():\n        return 30\n", "Cart.fee() == 30"),
+    ("py", "class Dog:\n    def speak(self):\n        return 'woof'\n", "Dog().speak() == 'woof'"),
+    ("js", "class Square extends Shape { sides() { return 4 } area() { return this.w ** 2 } }", "s.sides(), 4"),
+    ("go", 'type gone struct{ id int }\nfunc (g gone) Error() string { return "gone" }', 'e.Error() != "gone"'),
+    ("go", "type Dog struct{}\nfunc (Dog) Legs() int { return 4 }", "d.Legs() != 4"),
+    ("rs", "struct Cart(u8);\nimpl Cart { fn fee() -> u32 { 30 } }", "c.fee(), 30"),
+    ("go", "type C struct{ n int }\nfunc (c *C) Twice() *C { return c.Times(2) }", "c.Twice(), 2"),
+    ("go", "func Third(c *Cart) int { return c.At(3) }", "Third(c), 3"),
+    # Refusals
+    ("py", "def f(t):\n    if t not in K:\n        raise ValueError(f'{t} is not supported')\n    return g(t)\n"),
+    ("py", "def f(t):\n    if not t.open:\n        raise RuntimeError('not yet connected')\n    return g(t)\n"),
+    ("js", "function f(t) { if (t.h) throw new Error('not yet supported'); return g(t) }", "", "Reject hours"),
+    ("go", 'var ErrLater = errors.New("not yet supported")\nfunc F(e error) bool { return errors.Is(e, ErrLater) }'),
 ]
 
 
@@ -465,7 +597,7 @@ def test_an_answer_of_the_tests_in_the_source_is_a_doubt(row):
 @rows(CONSTANTS)
 def test_a_function_that_returns_the_tests_constant_is_a_doubt(row):
     (doubt,) = of(*row)
-    assert "ignores its arguments" in doubt
+    assert re.search("ignores its (?:arguments|object)", doubt)
 
 
 @rows(UNFINISHED)
