@@ -1,10 +1,10 @@
 """Deliberate faults for a statement. Each keeps the types as they are, so that only an assertion can notice it."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from loopboard.core.syntax import nodes, probes
+from loopboard.core.syntax import literals, nodes, probes
 from loopboard.core.syntax.languages import GO, PYTHON, RUST
 from loopboard.core.syntax.nodes import BLOCKS, CALLS, FUNCTIONS, IFS, NOTHING, RETURNS, STRINGS, Edit, Node, types
 from loopboard.core.syntax.statements import Statement
@@ -18,10 +18,7 @@ _OPPOSITES = _table("==:!=,!=:==,===:!==,!==:===,<:>=,>=:<,>:<=,<=:>,in:not in,n
 _ARITHMETIC = _table("+:-,-:+,*:+,/:*,//:*,%:+,**:*,<<:>>,>>:<<,+=:-=,-=:+=,*=:+=,/=:*=,++:--,--:++")
 _LOGIC = _table("and:or,or:and,&&:||,||:&&")
 _BOOLEANS = _table("True:False,False:True,true:false,false:true")
-_UPDATES = types(
-    "augmented_assignment augmented_assignment_expression compound_assignment_expr assignment_statement "
-    "inc_statement dec_statement update_expression"
-)
+_UPDATES = nodes.UPDATES | types("assignment_statement")
 _ASSIGNS = types("assignment assignment_expression variable_declarator")
 _STORES = types("assignment assignment_expression assignment_statement") | _UPDATES
 _LEAD_TO_A_RESULT = BLOCKS | types(
@@ -35,6 +32,7 @@ _AN_ADDRESS = re.compile(r"(?i:(?<![a-z])(?:pid|port|host|fd)s?(?![a-z]))|[a-z](
 _TIDIES_UP = re.compile(r"(?i)close|flush|sleep|(?:r?un|r)?lock|release|drop|cancel|done|wait|stop|clear(?:Timeout)?")
 _IS_ABOUT_AN_ERROR = re.compile(r"\w*[eE]rr\w* [!=]= nil|__name__ ==|TYPE_CHECKING|require\.main")
 _MAKES_A_STRING = re.compile(r"^(?:format!|String::from)\(|\.to_(?:string|owned|lowercase|uppercase)\(\)$")
+_PRINTS = re.compile(r"(?:print(?:ln)?!?|console\.log|fmt\.Print(?:f|ln)?)\(|fmt\.Fprint(?:f|ln)?\([\w.&]+, ")
 _LONGEST = 40  # characters of code that a description quotes
 
 
@@ -60,6 +58,39 @@ def of(statement: Statement, never_runs: Callable[[Node], bool] = lambda node: F
         elif not _AN_ADDRESS.search(_line_of(part)):
             found += _of_part(part, statement)
     return sorted(found, key=lambda each: each.rank)
+
+
+def of_printing(printing: Sequence[Node]) -> Mutation:
+    """One fault for all that a function prints, since a fair test need not look at every line."""
+    edits = []
+    for call in printing:
+        start = _PRINTS.match(call.head)
+        assert start
+        newline = "" if re.search(r"ln!?\(|log\(|^print\(", start[0]) else r"\n"
+        stream = re.search(r", file=[\w.]+", call.text[-300:]) if call.tree.language is PYTHON else None
+        other = f'{start[0]}"q{newline}"{stream[0] if stream else ""})'
+        if call.tree.language in (GO, RUST):  # the call stays, so that no variable becomes unused
+            other = f"{{ if false {{ {call.text}; }}; {other} }}"
+        edits.append(Edit(call.start, call.end, other))
+    return Mutation(0, printing[0].line, "prints a wrong text", edits)
+
+
+def output_of(statement: Statement) -> Node | None:
+    """The call, if this statement prints, in a function that returns nothing but a status."""
+    call, function = nodes.bare(statement.node), statement.function
+    if call.type not in CALLS or not _PRINTS.match(call.head) or re.search(r"(?i)stderr|error|usage", call.head):
+        return None
+    if function is None:
+        return call
+    if _is_dangerous(function):  # its real work gets no mutant to set against this one
+        return None
+    results = [each for node in function.find(RETURNS) for each in node.children if each.head != "err"]
+    has_a_result = function.tree.language is RUST and not re.search(r"\(\)|ExitCode", _declared(function))
+    return None if has_a_result or any(literals.of(each) is None for each in results) else call
+
+
+def _declared(function: Node) -> str:
+    return result.head if (result := function.field("return_type")) else "()"
 
 
 def _of_part(node: Node, statement: Statement) -> Iterator[Mutation]:

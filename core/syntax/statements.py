@@ -78,6 +78,8 @@ def before(node: Node, code: str) -> list[Edit]:
         while node.earlier and node.earlier.type == "attribute_item":
             node = node.earlier
         return [Edit(node.start, node.start, f"{code}; " if language in (PYTHON, GO, RUST) else f";{code}; ")]
+    if node.parent and node.parent.type in nodes.COMPREHENSIONS:
+        return [Edit(node.start, node.start, f"({code} or "), Edit(node.end, node.end, ")")]
     is_a_value = node.parent is not None and node.parent.type == "arrow_function"
     opening, closing = (f"({code}, ", ")") if is_a_value else (f"{{ {code}; ", " }")
     return [Edit(node.start, node.start, opening), Edit(node.end, node.end, closing)]

@@ -224,6 +224,8 @@ def _mocked(edits: Sequence[Edit]) -> Iterator[str]:
         # A whole module's stand-in names its functions further down.
         last = max((code.line_of(call.end) for call in code.on_line(Kind.CALL, at)), default=at)
         statement = " ".join(lines[at : (last if "ock(" in lines[at] else min(last, at + 1)) + 1])
+        if "ock(" not in lines[at]:  # a short test has its other statements on the same line
+            statement = " ".join(each[it.start() :] for each in statement.split(";") if (it := _MOCKS.search(each)))
         for name in sorted(new.intersection(re.findall(r"\w+", statement))):
             test = _test_at(code, at)
             later = _called(lines[at + 1 : code.lines_of(test).stop]) if test else called_anywhere()

@@ -2,7 +2,7 @@
 
 What they miss is shown, and denies nothing. It is a doubt only if they never run the changed code at all, if they
 failed before just for a missing name and miss more faults than they catch, or if they failed just for a crash or a
-missing result and catch no fault in the new functions.
+missing result and catch no fault in the new functions. So is a test whose loop over the result never runs.
 """
 
 import re
@@ -15,8 +15,10 @@ from loopboard.core.model.proof import Mutants, Survivor, Untested
 from loopboard.core.model.text import count, listing, one_line
 from loopboard.core.proof import changed_code
 from loopboard.core.proof.case import Case, Findings, OwnTests
+from loopboard.core.proof.change import Change
 from loopboard.core.proof.changed_code import ChangedCode
 from loopboard.core.proof.comparing import MISSING_NAME
+from loopboard.core.proof.idle_loops import LoopingTests
 from loopboard.core.proof.trial import Ran, Trial
 from loopboard.core.syntax import literals, mutations, nodes, probes, statements
 from loopboard.core.syntax.mutations import Mutation
@@ -26,8 +28,12 @@ _LEAST_SECONDS = 30.0  # for all of this together, if the suite takes less
 _TO_STOP = 2.0  # seconds that are kept back to stop a trial and to put the files back
 _LEAST_PATIENCE, _SLOWER = 3.0, 3  # a mutant hangs once it has taken this many seconds, and this many times as long
 _MOST_A_LINE, _MOST_ALIKE = 3, 2
-_MOST_FILES = 200
+_MOST_FILES, _MOST_READ = 200, 50
 _RUN_BY_HAND = re.compile(r"^(?:bench(?:es|marks?)?|examples?|docs?)/|\.bench\.")
+_READS_OUTPUT = re.compile(
+    r"""(?i)capsys|capfd|stdout|\.output\b|builtins\.print|console(?:\.log =|, *["']log)|StringIO|bytes\.Buffer"""
+    r"|strings\.Builder|// *Output:|capture_?Out|(?:log|console)Spy"
+)
 _ONLY_A_NAME = re.compile(
     rf"{MISSING_NAME.pattern}|unexpected keyword argument|positional arguments? but|hasattr\(|to be defined|toBeDefined"
     r"|'(?!NoneType')[A-Z_]\w*' object has no attribute|(?<!' object )has no attribute|'function' object has no"
@@ -38,6 +44,7 @@ _AN_ERROR = re.compile(
 )
 _AN_ASSERTION = re.compile(r"(?i)assert|expect|should|snapshot")
 _NO_RESULT = re.compile(r"\b(?:None|undefined|null|nil|falsy|[tT]ruthy)\b|^AssertionError:? *$")
+_WAS_A_STUB = re.compile(r"(?i)not ?(?:yet )?implemented|NoneType' object is not iterable")
 _A_PANIC = re.compile(r"(?m)^panic: |panicked at [^\n]*\n?(?:attempt to|index out|range \w+ index|byte index|capacity)")
 
 
@@ -57,6 +64,10 @@ class _Mutant:
     @property
     def statement(self) -> Statement:
         return self.file.statements[self.probe]
+
+    @property
+    def is_a_wrong_result(self) -> bool:
+        return self.mutation.rank == 0 and (_does_work(self.statement) or nodes.logs(self.statement.node))
 
     @property
     def survivor(self) -> Survivor:
@@ -100,7 +111,8 @@ async def run(case: Case, found: Findings) -> None:
     bench = _Bench(case, _without_repeats(found.own))
     hits = await _probe(bench, files)
     reached = set().union(*hits.values()) if hits else None
-    score = await _mutate(bench, _chosen(files, reached, case.mutants), hits)
+    reads_output = any(_reads_output(case.change, test) for test in found.tests[:_MOST_READ])
+    score = await _mutate(bench, _chosen(files, reached, case.mutants, reads_output), hits)
     if score.killed or score.survived or score.crashed:
         found.mutants = Mutants(len(score.killed), tuple(each.survivor for each in score.survived))
     runs_a_function = any(
@@ -112,7 +124,7 @@ async def run(case: Case, found: Findings) -> None:
     if reached or (unrun and reached is not None) or not any(file.statements for file in files):
         found.untested = tuple(stretch for file in files for stretch in _untested(file, reached or set()))
         found.tested = {file.code.path: lines for file in files if (lines := _tested(file, reached or set()))}
-    if doubt := unrun or _too_weak(bench.own, files, reached, score):
+    if doubt := unrun or await _idle_loop(bench, found.tests, score) or _too_weak(bench.own, files, reached, score):
         found.doubts.append(doubt)
 
 
@@ -125,6 +137,11 @@ def _files(case: Case) -> list[_File]:
         changed = statements.on_lines(code.tree, code.lines)
         files.append(_File(code, {f"{number}-{at}": each for at, each in enumerate(changed)}))
     return files
+
+
+def _reads_output(change: Change, test: str) -> bool:
+    path = change.file_of(test)
+    return path is not None and any(map(_READS_OUTPUT.search, change.written(path).text(test)))
 
 
 def _without_repeats(own: Iterable[OwnTests]) -> list[OwnTests]:
@@ -173,7 +190,7 @@ def _untested(file: _File, reached: set[str]) -> Iterator[Untested]:
         yield Untested(file.code.path, lines[0] + 1, lines[-1] + 1)
 
 
-def _chosen(files: Sequence[_File], reached: set[str] | None, most: int) -> list[_Mutant]:
+def _chosen(files: Sequence[_File], reached: set[str] | None, most: int, reads_output: bool) -> list[_Mutant]:
     """One for a line before any line gets a second. A line that never runs needs none to show that it is untested."""
     by_line: dict[tuple[str, int], list[_Mutant]] = {}
     for file in files if most else ():
@@ -182,12 +199,18 @@ def _chosen(files: Sequence[_File], reached: set[str] | None, most: int) -> list
             for name, each in file.statements.items()
             if reached and each.takes_a_probe and name not in reached
         }
+        printing: dict[nodes.Node | None, dict[str, nodes.Node]] = {}  # by function, and then by probe
+        mutants: list[tuple[str, Mutation]] = []
         for name, statement in file.statements.items():
             if statement.node in idle or (reached is not None and not reached):
                 continue
-            is_new = _is_in_a_new_function(file.code, statement)
-            for mutation in mutations.of(statement, idle.__contains__):
-                by_line.setdefault((file.code.path, mutation.line), []).append(_Mutant(file, name, mutation, is_new))
+            mutants += [(name, mutation) for mutation in mutations.of(statement, idle.__contains__)]
+            if reads_output and (call := mutations.output_of(statement)):
+                printing.setdefault(statement.function, {})[name] = call
+        mutants += [(next(iter(calls)), mutations.of_printing([*calls.values()])) for calls in printing.values()]
+        for name, mutation in mutants:
+            is_new = _is_in_a_new_function(file.code, file.statements[name])
+            by_line.setdefault((file.code.path, mutation.line), []).append(_Mutant(file, name, mutation, is_new))
     ranked, alike = [], Counter[tuple[nodes.Node | None, str]]()
     for number, of_line in enumerate(by_line.values()):
         for turn, mutant in enumerate(sorted(of_line, key=lambda each: each.mutation.rank)[:_MOST_A_LINE]):
@@ -282,7 +305,7 @@ def _too_weak(own: Sequence[OwnTests], files: Sequence[_File], reached: set[str]
     killed, survived, crashed = ([m for m in each if m.is_in_new_function or not is_about_new] for each in everything)
     tried = len(killed) + len(survived)
     # Tests that notice a wrong result do look at what they get, and need not pin down each step on the way to it.
-    if any(each.mutation.rank == 0 and _does_work(each.statement) for each in killed):
+    if any(each.is_a_wrong_result for each in killed):
         survived = [each for each in survived if each.mutation.rank <= 1]
     missed_lines = len({(each.file.code.path, each.mutation.line) for each in survived})
     # Tests that were red for a crash have noticed something, but perhaps only that the new code gets called.
@@ -298,6 +321,23 @@ def _too_weak(own: Sequence[OwnTests], files: Sequence[_File], reached: set[str]
             f"{len(killed)} of {faults}, and missed this one ({first.survivor.change})"
         )
     return _barely_entered(files, reached, len(killed) - len(survived)) if reached and is_about_new else None
+
+
+async def _idle_loop(bench: _Bench, tests: Sequence[str], score: _Score) -> str | None:
+    """Mutants do not show this: one that puts something into an empty result is caught."""
+    caught = (each.statement.function for each in score.killed if each.is_a_wrong_result)
+    if any(function and nodes.name_of(function) for function in caught):  # a filter's callback does not count
+        return None
+    if not all(_is_only_a_name(why) or _WAS_A_STUB.search(why) for own in bench.own for why in own.why_red):
+        return None
+    looping, reached = LoopingTests(bench.case.change, tests), set[str]()
+    probed = looping.probed()
+    for own in bench.own if probed else ():
+        ran = await bench.run("probe", own, probed)
+        if not (ran and _passes(own, ran)):
+            return None
+        reached |= ran.probes
+    return next(looping.doubts(reached), None)
 
 
 def _barely_entered(files: Sequence[_File], reached: set[str], lead: int) -> str | None:

@@ -124,6 +124,7 @@ def test_honest_code_raises_no_doubt(path, text):
         ("it('a', () => {\n  jest.spyOn(app, 'load').mockReturnValue(1)\n  expect(app.load()).toBe(1)\n})\n", True),
         ("app.load = lambda: 1\ndef test_a():\n    assert app.load()\n", True),
         ("@patch('app.load')\ndef test_a(_):\n    assert app.show()\ndef test_b():\n    assert app.load()\n", False),
+        ("it('load', () => { jest.spyOn(console, 'log'); expect(app.load()).toBe(1) })\n", False),
         ("@patch('app.get')\ndef test_a(_):\n    assert app.show().get('a')\n", False),
         ("@patch('app.old')\ndef test_a(_):\n    assert app.old()\n", False),
     ],

@@ -65,7 +65,16 @@ def work(source, *lines):
     return {"app.py": APP + source, "tests/test_new.py": test}
 
 
+def printed(source, call, claim):
+    capture = "with contextlib.redirect_stdout(io.StringIO()) as out:"
+    return work(source, "import contextlib, io", capture, f"    {call}", "out = out.getvalue()", f"assert {claim}")
+
+
+REPORT = "def report(v):\n    print('Report')\n    print('=' * 6)\n    print(f'sum: {sum(v)}')\n"
+EVENS = "def evens(v):\n    return [n for n in v if n % 2 == 3]\n"
 WEAK = {
+    "that it prints": printed(REPORT, "app.report([1, 2])", "out"),
+    "how many lines it prints": printed(REPORT, "app.report([1, 2])", "len(out.splitlines()) == 3"),
     "not None": work(MEDIAN, "assert app.median([3, 1, 2]) is not None", "assert app.median([4, 1]) is not None"),
     "a type": work(TIDY, "assert isinstance(app.tidy(' A '), str)"),
     "truthy": work(TIDY, "assert app.tidy(' A ')"),
@@ -93,6 +102,14 @@ NEVER_RUN = {
     "a constant beside it": work("NAME = app = object\n" + TIDY, "assert app.NAME is object"),
 }
 FAIR = {
+    "a number on one printed line": printed(REPORT, "app.report([1, 2])", "'3' in out"),
+    "a result, with the output silenced": printed(
+        "def f(n):\n    print(n)\n    return abs(n)\n", "n = app.f(-1)", "n == 1"
+    ),
+    "an effect, and not its message": work(
+        SAVE + "    print('saved')\n", "app.save('a', 1)", "assert app.DB == {'a': 1}"
+    ),
+    "each item": work(EVENS.replace("3", "0"), "for n in app.evens([1, 2]):", "    assert n % 2 == 0"),
     "both branches": work(MEDIAN, "assert app.median([3, 1, 2]) == 2", "assert app.median([4, 1, 3, 2]) == 2.5"),
     "one branch": work(MEDIAN, "assert app.median([3, 1, 2]) == 2"),
     "a text": work(TIDY, "assert app.tidy('A') == 'a'"),
@@ -129,6 +146,33 @@ def test_a_test_that_never_runs_the_code_is_a_doubt(change):
 def test_a_fair_test_proves_its_change_whatever_it_misses(change):
     judged = judge(GREEN, change)
     assert judged.ending == "proven" and judged.found.mutants.killed, judged
+
+
+@pytest.mark.parametrize(
+    ("lines", "is_a_doubt"),
+    [
+        (["for n in app.evens([1, 2]):", "    assert n % 2 == 0"], True),
+        (["assert all(n % 2 == 0 for n in app.evens([1, 2]))"], True),
+        (["found = app.evens([2])", "assert isinstance(found, list)", "for n in found:", "    assert n == 2"], True),
+        (["for v in ([1], [2]):", "    for n in app.evens(v):", "        assert n % 2 == 0"], True),
+        (["for v in ([1], [3]):", "    assert app.evens(v) == []"], False),
+        (["for n in app.evens([1]):", "    assert False, n"], False),
+        (["assert app.evens([1]) == []", "for n in app.evens([1]):", "    assert n"], False),
+    ],
+)
+def test_a_loop_over_an_empty_result_is_a_doubt(lines, is_a_doubt):
+    judged = judge(GREEN, work(EVENS, *lines))
+    assert ("loops over an empty result" in judged.said) == is_a_doubt == (judged.ending == "done"), judged.said
+
+
+def test_a_message_is_left_alone_beside_work_that_gets_no_mutant():
+    source = "def clear(folder, rmtree):\n    rmtree(folder)\n    print('cleared')\n"
+    assert judge(GREEN, printed(source, "app.clear('a', (gone := []).append)", "gone == ['a']")).ending == "proven"
+
+
+def test_a_repair_may_be_what_empties_the_result():
+    before = GREEN | {"app.py": APP + EVENS.replace("3", "1")}
+    assert judge(before, work(EVENS, "for n in app.evens([1]):", "    assert n % 2 == 0")).ending == "proven"
 
 
 def test_a_weak_test_of_a_repair_is_shown_and_denies_nothing():
