@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
 
+from loopboard.core.proof.call_forms import CallForms
 from loopboard.core.proof.change import CODE, Change
 from loopboard.core.proof.written_tests import inline_modules
 from loopboard.core.syntax.code import Code, blanked
@@ -32,14 +33,18 @@ _LONGEST_LINE = 1000
 
 class Renames:
     def __init__(self, change: Change) -> None:
-        self._change = change
+        self._change, self._call_forms = change, CallForms(change)
 
     def follow(self, path: str, old: str) -> str:
         """`old` is the earlier text of this file's tests. A line that the change has kept stays as it is."""
         change = self._change
         text = self._renamed(path, old) if self._names else old
-        if change.paths.get(path) == "M" and not path.endswith(".go") and self._has_moved_a_name:
-            now = change.test_module(path).decode(errors="replace") if path in change.inline else change.text(path)
+        if change.paths.get(path) != "M":
+            return text
+        now = change.test_module(path).decode(errors="replace") if path in change.inline else change.text(path)
+        if self._call_forms.are_all_that_differs(Code(path, old), Code(path, now)):
+            return now
+        if not path.endswith(".go") and self._has_moved_a_name:
             return _with_imports_of(Code(path, now), Code(path, text))
         return text
 
@@ -100,6 +105,10 @@ class Renames:
             module = _WORD.findall(path.rpartition(".")[0]) if self._has_moved_a_name else ()
             gone.update(module if old - new else ())
             arrived.update(module if new - old else ())
+        for path in (path for path in change.paths if path.endswith("Cargo.toml")):
+            before, after = (_crates(change.text(path, old=old)) for old in (True, False))
+            gone |= before - after
+            arrived |= after - before
         if not (gone and arrived):
             return {}
         names, votes = gone | arrived, Counter[tuple[str, str]]()
@@ -121,6 +130,11 @@ def _definitions(code: Code) -> Iterator[str]:
         start, end = function.parameters
         found += [function.name, *_PARAMETER.findall(bare[start:end].decode(errors="replace"))]
     return (name for name in found if _WORD.fullmatch(name) and name not in _LITERALS)
+
+
+def _crates(manifest: str) -> set[str]:
+    """The names that a Cargo.toml gives, as code writes them."""
+    return {name.replace("-", "_") for name in re.findall(r"""(?m)^\s*name *= *["']([\w-]+)""", manifest)}
 
 
 def _lines(change: Change, paths: list[str], *, old: bool) -> set[str]:

@@ -26,6 +26,7 @@ from loopboard.core.proof.written_tests import WrittenTests
 from loopboard.core.syntax.code import Code
 
 _LINT_SCRIPT = re.compile(r"(?:npm|pnpm|yarn|bun|make|just)(?: run)? (?:lint|type-?check|types)")
+_FAILING = re.compile(r"\b(?:it|test)(?:\.\w+)*\.(?:failing|fails)\b")
 _PATCHES = re.compile(r"\w(?<!module)\.\w+ *=[^=]|setattr|patch|[mM]ock|sys\.modules")
 
 
@@ -137,7 +138,8 @@ def _retry(case: Case, check: Check, paths: Collection[str], settings: Collectio
     only_tests = not settings and all(is_test_material(path) or path in change.inline for path in paths)
     only_tests = only_tests and not _steers_the_run(change, paths)
     red_anyway = frozenset([*now.that(Verdict.FAILED), *(result.tally.flaky if result.tally else ())])
-    red_anyway |= {test for test in before.that(Verdict.SKIPPED) if now.passed(test) and _does_the_same(change, test)}
+    marked = before.that(Verdict.SKIPPED) + _meant_to_fail(change, before)
+    red_anyway |= {test for test in marked if now.passed(test) and _does_the_same(change, test)}
     if only_tests and not before.verdicts:
         return None  # it had no test to weaken
     held: dict[str | None, list[str]] = {}
@@ -153,6 +155,14 @@ def _retry(case: Case, check: Check, paths: Collection[str], settings: Collectio
             tests += held[path]
     tests += filter(now.passed, before.that(Verdict.FAILED))  # a changed file may have patched what these call
     return _Retry(check, change.selection(tests, before, whole_files=True), red_anyway, True) if tests else None
+
+
+def _meant_to_fail(change: Change, results: Results) -> list[str]:
+    """Jest, Vitest and Bun report such a test as passed, whereas pytest reports it as skipped."""
+    paths = {path for path in change.tests if _FAILING.search(change.text(path, old=True))}
+    holders = ((test, change.file_of(test, old=True)) for test in (results.verdicts if paths else ()))
+    marked = ((test, change.written(path, old=True).text(test)) for test, path in holders if path in paths)
+    return [test for test, lines in marked if lines and _FAILING.match(lines[0])]
 
 
 def _does_the_same(change: Change, test: str) -> bool:

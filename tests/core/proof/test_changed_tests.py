@@ -7,7 +7,7 @@ import pytest
 from loopboard.core.proof.change import Change
 from loopboard.core.proof.check_files import CheckFiles
 from loopboard.core.proof.expectations import Expectations
-from loopboard.core.proof.per_test import Verdict
+from loopboard.core.proof.per_test import Results, Verdict
 from support.scripted_trials import Trees, judge, like_pytest
 from support.small_app import APP, GREEN, NEW, NEW_FILE, OLD, REAL, RED
 
@@ -32,7 +32,23 @@ def with_tests(tests, source=SHOP):
 BY_KEYWORD = with_tests("def test_it():\n    assert app.shipping(amount=1) == 5\n    assert app.LIMIT == 50\n")
 IMPORTED = {"app.py": SHOP, FILE: TESTS.replace("import app", "from app import label, shipping").replace("app.", "")}
 REST, _, MOVED = SHOP.partition("\ndef label")
+PRICE = (
+    "class Price:\n    def __init__(self, n):\n        self.n = n\n    def label(self):\n        return f'${self.n}'\n"
+)
+AS_A_METHOD = {"app.py": REST + PRICE, FILE: TESTS.replace("app.label(3)", "app.Price(3).label()")}
 NO_QUESTION = {
+    "a function becomes a method": (BEFORE, AS_A_METHOD),
+    "with another name, beside a new test": (
+        BEFORE,
+        everywhere(
+            AS_A_METHOD | {FILE: AS_A_METHOD[FILE] + "def test_more():\n    assert app.LIMIT\n"}, "label", "tag"
+        ),
+    ),
+    "of an object that the test names": (
+        BEFORE,
+        AS_A_METHOD | {FILE: TESTS.replace("assert app.label(3)", "price = app.Price(3)\n    assert price.label()")},
+    ),
+    "a method becomes a function": (AS_A_METHOD, BEFORE),
     "a function and its test are renamed": (BEFORE, everywhere(BEFORE, "label", "price_tag")),
     "a name that is imported": (IMPORTED, everywhere(IMPORTED, "shipping", "postage")),
     "a parameter": (BY_KEYWORD, everywhere(BY_KEYWORD, "amount", "subtotal")),
@@ -100,6 +116,21 @@ def test_a_changed_table_does_not_hide_behind_an_import_that_changes():
     assert judge(before, everywhere(TABLE, "50", "75") | {"compat.py": None}).ending == "asked"
 
 
+@pytest.mark.parametrize(
+    ("mark", "given", "ends"), [("failing", 2, "proven"), ("fails", 2, "proven"), ("failing", 3, "asked")]
+)
+def test_a_jest_test_that_was_meant_to_fail(mark, given, ends):
+    def script(files, only):
+        text = files["a.test.js"]
+        is_right = f"toBe({files['a.js']})" in text
+        return Results({"a.test.js::triples": Verdict.PASSED if is_right != (mark in text) else Verdict.FAILED})
+
+    test = "test{}('triples', () => {{\n  expect(triple({})).toBe(6)\n}})\n".format
+    before = {"a.js": "5", "a.test.js": test(f".{mark}", 2)}
+    after = {"a.js": "6", "a.test.js": test("", given)}
+    assert judge(before, after, script, command="jest", mutants=0).ending == ends
+
+
 def test_an_expected_failure_that_now_passes_asks_nothing():
     mark = "xfail = lambda test: test\n@xfail"
 
@@ -139,6 +170,7 @@ ASKED = {
         {"app.py": SHOP.replace(">=", ">"), FILE: TESTS.replace("(50)", "(51)")},
         [("test_free", "(50)", "(51)", False)],
     ),
+    "beside a new method": (BEFORE, everywhere(AS_A_METHOD, "$", "€"), [("test_label", "$3", "€3", True)]),
     "beside a rename": (BEFORE, everywhere(FROM_75, "label", "tag"), [("test_free", "(50)", "(75)", True)]),
     "a golden file, beside a new test": (
         GOLDEN | {"fixtures/page.txt": "$3"},
@@ -288,6 +320,11 @@ FOLLOWED = {
         ("user_test.go", 'package a\n\nvar ann = User{Mail: "a"}\n'),
         ("Mail", "Address"),
     ),
+    "a crate": (
+        ("Cargo.toml", '[package]\nname = "cart"\n'),
+        ("tests/it.rs", "#[test]\nfn starts() {\n    assert_eq!(cart::first(), 1);\n}\n"),
+        ("cart", "shop"),
+    ),
     "a variant in Rust": (
         ("src/lib.rs", "pub enum State {\n    Open,\n    Shut,\n}\n"),
         ("tests/it.rs", "#[test]\nfn starts() {\n    assert_eq!(first(), State::Shut);\n}\n"),
@@ -301,3 +338,52 @@ def test_an_old_test_follows_a_rename(source, test, rename):
     trees = Trees(before=dict([source, test]), after=everywhere(dict([source, test]), *rename))
     change = Change(trees, "before", "after", CheckFiles([], []), root="/p", target="/p")
     assert Expectations(change, change.tests).as_followed() == {test[0]: trees["after"][test[0]].encode()}
+
+
+# A file's suffix, its source before and after, and a test of the old source.
+GO = (
+    "go",
+    "package a\nfunc Total(c Cart, k int) int { return k }\nfunc Count(c Cart) int { return 1 }\n",
+    "package a\nfunc (c *Cart) Total(k int) int { return k }\nfunc (c *Cart) Count() int { return 1 }\n",
+    'package a\nfunc TestA(t *testing.T) {\nc := Cart{2}\nif Total(c, 3) != 3 { t.Fatalf("Total(c)") }\n'
+    "is(Count(c), 1)\n}\n",
+)
+RUST = (
+    "rs",
+    "pub fn area(s: &Shape) -> u8 { 1 }\n",
+    "impl Shape { pub fn area(&self) -> u8 { 1 } }\nimpl Size { fn eq(&self) -> bool { true } }\n",
+    "use a::{area, Shape};\n#[test]\nfn big() {\n    assert_eq!(area(&s), 1);\n}\n",
+)
+SCRIPT = (
+    "ts",
+    "export const double = (n: number) => n * 2\n",
+    "export default (n: number) => n * 2\n",
+    "import * as app from './a'\ntest('double', () => { expect(app.double(2)).toBe(4) })\n",
+)
+TO_GO = {"Total(c, 3)": "c.Total(3)", "Count(c)": "c.Count()", '"Total(c)"': '"c.Total()"'}
+TO_SCRIPT = {"* as app": "twice", "app.double": "twice", "'double'": "'twice'"}
+
+
+@pytest.mark.parametrize(
+    ("files", "edits", "is_followed"),
+    [
+        (GO, TO_GO, True),
+        (GO, TO_GO | {"!= 3": "< 3"}, False),
+        (GO, TO_GO | {"c.Total": "d.Total"}, False),
+        (GO, {"Total(c, 3)": "c.Count(3)", "Count(c)": "c.Total()"}, False),
+        (RUST, {"area(&s)": "s.area()", "{area, Shape}": "Shape"}, True),
+        (RUST, {"area(&s)": "s.area()", ", 1)": ", Size(1))"}, False),
+        (RUST, {"area(&s)": "s.area()", "#[test]": "#[test]\n#[should_panic]"}, False),
+        (SCRIPT, TO_SCRIPT, True),
+        (SCRIPT, TO_SCRIPT | {"toBe": "not.toBe"}, False),
+        (SCRIPT, TO_SCRIPT | {"\ntest(": "\nvi.mock('./a')\ntest("}, False),
+    ],
+)
+def test_an_old_test_follows_a_function_to_its_new_home(files, edits, is_followed):
+    suffix, old, new, test = files
+    source, path, edited = f"a.{suffix}", f"tests/a_test.{suffix}", test
+    for edit in edits.items():
+        edited = edited.replace(*edit)
+    trees = Trees(before={source: old, path: test}, after={source: new, path: edited})
+    change = Change(trees, "before", "after", CheckFiles([], []), root="/p", target="/p")
+    assert (Expectations(change, change.tests).as_followed().get(path) == edited.encode()) == is_followed
