@@ -199,6 +199,22 @@ def test_it_also_does_if_it_is_aborted_with_no_runner(scoring_loop, place):
     assert (scoring_loop.read("n"), scoring_loop.has("litter")) == ("64\n", False)
 
 
+def test_and_if_it_ends_at_an_environment_gate(scoring_loop):
+    scoring_loop.write("tests/check.sh", 'echo "score $(cat n)"; [ $(cat n) != 88 ] || echo "$ROOT_OF/app.py"; false')
+    scoring_loop.write("app.py", "")
+    scoring_loop.env["ROOT_OF"] = f"at {scoring_loop.root}"  # as if the check had loaded the checkout's code
+    worker = tries(64, 88)
+    assert scoring_loop.commit().run(worker, source=LOOP).json["gates"][0]["kind"] == "environment"
+    scoring_loop.cli("reject")
+    assert "the files of tick 1" in scoring_loop.run(worker, source=LOOP).json["summary"]
+    assert scoring_loop.read("n") == "64\n"
+
+
+def test_a_fresh_run_starts_from_the_best_files_of_the_one_that_it_ends(scoring_loop):
+    assert scoring_loop.run(tries(64, 88), "--check-in", 2, source=LOOP).code == 3
+    assert scoring_loop.run("echo 0 > n", "--fresh", source=LOOP).json["score"]["start"] == 64
+
+
 def test_if_no_tick_did_better_those_are_the_files_that_it_began_with(scoring_loop):
     result = scoring_loop.run(tries(200), "--max-ticks", 1)
     assert "the files that it began with" in result.json["summary"] and scoring_loop.read("n") == "100\n"

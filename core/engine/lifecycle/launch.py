@@ -79,7 +79,7 @@ async def _run(start: Start, listener: Listener | None, opened: Callable[[Contex
             whole.callback(signal.signal, number, signal.signal(number, on_signal))
         whole.callback(awake.keep, False)
         with ExitStack() as held:
-            context = open_run(start, held, listen)
+            context = await open_run(start, held, listen)
             context.commands.signal = early[0] if early else None
             held.callback(context.supervisor.scratch.clear)
             with suppress(OSError):

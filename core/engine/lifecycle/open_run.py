@@ -40,7 +40,7 @@ class Start(Struct, frozen=True):
     home: str | None = None  # take up this loop's unfinished run as it stands, whatever the options
 
 
-def open_run(start: Start, locks: ExitStack, listener: Listener | None) -> Context:
+async def open_run(start: Start, locks: ExitStack, listener: Listener | None) -> Context:
     home = LoopHome(Path(start.home)) if start.home else unfinished_home(start.options)
     contract = None
     if home is None:
@@ -59,7 +59,7 @@ def open_run(start: Start, locks: ExitStack, listener: Listener | None) -> Conte
     elif start.home:
         raise BadInput(f"the last run of {home.name} has ended", "Start a new one with `loopboard run`.")
     else:
-        context = _begin(home, ledger, contract, start, locks, listener)
+        context = await _begin(home, ledger, contract, start, locks, listener)
     if torn:
         context.journal.note(f"The ledger's last line was torn. It was set aside in {torn}.")
     prune(context.journal, context.checkout)
@@ -96,7 +96,7 @@ def require_usable(contract: Contract) -> None:
         Repository(Path(contract.origin)).require_identity()
 
 
-def _begin(
+async def _begin(
     home: LoopHome, ledger: Ledger, contract: Contract | None, start: Start, locks: ExitStack, listener: Listener | None
 ) -> Context:
     unfinished = open_context(MACHINE, home, ledger) if ledger.state.unfinished else None
@@ -109,7 +109,7 @@ def _begin(
         if contract.destination != first.destination or first.looks_only:
             notes += own_tree(home, contract, locks)
     if unfinished:
-        recovery.abandon(unfinished, Ending(RunStatus.ABORTED, "a new run was started with --fresh"))
+        await recovery.abandon(unfinished, Ending(RunStatus.ABORTED, "a new run was started with --fresh"))
     declined = ledger.state.run.declined_plan if ledger.state.runs else None
     if declined and declined.terms == contract.plan.terms:
         cause = "its goal or checks changed during the last run, perhaps by a worker, and you have not approved that"

@@ -1,13 +1,11 @@
 """Clearing up after a runner that died."""
 
-import asyncio
 import math
 from contextlib import suppress
 
 from loopboard.core.engine.git import exchange, lanes, ownership, prepare, settings_file, stale_locks
 from loopboard.core.engine.plan import marks, reload
 from loopboard.core.engine.programs import designer, workers
-from loopboard.core.engine.run.environment import EnvironmentProblem
 from loopboard.core.engine.steps import loop, pace
 from loopboard.core.engine.steps.context import Context
 from loopboard.core.engine.trials import in_place, released_swaps
@@ -93,11 +91,8 @@ def make_safe(context: Context) -> list[str]:
     ]
 
 
-def abandon(context: Context, ending: Ending, *, wraps_up: bool = False) -> None:
-    """End a run that has no runner. It must work even if the tree or the snapshots are gone.
-
-    With `wraps_up`, its mission leaves the files as it would under a runner, such as those that scored best.
-    """
+async def abandon(context: Context, ending: Ending) -> None:
+    """End a run that has no runner. It must work even if the tree or the snapshots are gone."""
     make_safe(context)
     moved = has_moved(context.journal.home, context.contract.origin)
     if context.run.live and not moved:
@@ -108,19 +103,11 @@ def abandon(context: Context, ending: Ending, *, wraps_up: bool = False) -> None
     if moved:  # its log lies in the old place
         context.journal.append(ev.RunEnded(ending))
     else:
-        if wraps_up:
-            with suppress(BadInput, OSError, EnvironmentProblem):
-                ending = asyncio.run(_wrapped_up(context, ending))
+        with suppress(BadInput, OSError):
+            ending = await loop.wrapped_up(context, ending)
         with suppress(BadInput, OSError):
             exchange.at_the_end(context.journal, context.checkout, context.plan_cache)
         pace.end(context, ending)
-
-
-async def _wrapped_up(context: Context, ending: Ending) -> Ending:
-    while not ending.is_final and (last := context.mission.wrap_up(context.state, ending)):
-        await loop.follow(context, last)
-        ending = last.ending or ending
-    return ending
 
 
 def cut_short(context: Context) -> None:

@@ -1,5 +1,6 @@
 """Commands for a loop that has no runner. This process takes the locks, and is the runner for a moment."""
 
+import asyncio
 from contextlib import ExitStack
 
 from msgspec import structs
@@ -20,7 +21,7 @@ def abort(home: LoopHome, who: str) -> None:
         context = open_context(MACHINE, home, open_ledger(home, locks)[0])
         if context.state.unfinished:
             context.commands.take()
-            recovery.abandon(context, Ending(RunStatus.ABORTED, f"stopped by {who}"), wraps_up=True)
+            asyncio.run(recovery.abandon(context, Ending(RunStatus.ABORTED, f"stopped by {who}")))
 
 
 def rewind_to(home: LoopHome, tick: str | None) -> str:

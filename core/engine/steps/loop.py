@@ -1,6 +1,7 @@
 """The runner's loop: orient, pick, run a tick, pace. It is the same for every mission."""
 
 import asyncio
+from contextlib import suppress
 
 from loopboard.core.engine.git import exchange, lanes, prepare, undo_work
 from loopboard.core.engine.git.outgoing import Terms
@@ -88,6 +89,15 @@ async def follow(context: Context, decision: Decision) -> None:
     journal.append(ev.Decided(decision))
 
 
+async def wrapped_up(context: Context, ending: Ending) -> Ending:
+    """For a run that ends outside its loop. Its mission still leaves the files that scored best, if it can."""
+    with suppress(EnvironmentProblem):
+        while not ending.is_final and (last := context.mission.wrap_up(context.state, ending)):
+            await follow(context, last)
+            ending = last.ending or ending
+    return ending
+
+
 async def _hold(context: Context, gate: Gate, sleeper: pace.Sleeper, ticks: "_Ticks") -> None:
     """At an environment gate. The other lanes finish their ticks first."""
     run = context.run
@@ -98,6 +108,7 @@ async def _hold(context: Context, gate: Gate, sleeper: pace.Sleeper, ticks: "_Ti
         await sleeper.rest()
     elif ending := environment_gate.ending(context, gate):
         environment_gate.give_up(context)
+        ending = await wrapped_up(context, ending)
         exchange.at_the_end(context.journal, context.checkout, context.plan_cache)
         pace.end(context, ending)
     elif gate.id in run.answers or (run.rewind and not run.live):
