@@ -74,6 +74,7 @@ def apply(state: LoopState, event: ev.Event) -> None:
         closing = closing if all(standing.status in FINISHED for standing in standings.values()) else None
         state.runs.append(Run(event.run, event.contract, event.base, event.baseline, event.at, event.pid, standings))
         state.run.found, state.run.closing, state.run.under_way = found, closing, event.under_way
+        state.run.follows = state.last_tick
         _begin_in_tree(state, event.base, event.checkout, goes_on=goes_on)
         state.verdicts = {} if event.fresh else state.verdicts
     run = state.run
@@ -202,6 +203,9 @@ def _apply_to_run(state: LoopState, run: Run, event: ev.Event) -> None:
 
 
 def _start(state: LoopState, run: Run, event: ev.TickStarted) -> None:
+    if state.last_tick != next(reversed(state.ticks), None):
+        state.forks[event.tick] = state.last_tick
+    state.last_tick = event.tick
     tick = state.ticks[event.tick] = run.live[event.tick] = tick_fold.begin(event)
     run.ticks.append(tick)
     run.notes_seen[tick.id], run.rewound = state.notes_delivered, None
@@ -357,10 +361,20 @@ def _apply_to_delivery(state: LoopState, run: Run, event: ev.Event) -> None:
             state.merged_up_to = event.commit or state.merged_up_to
 
 
+def _last_tick_at(state: LoopState, run: Run, name: str | None) -> str | None:
+    """At the moment that a rewind goes to. Work in a lane reaches the tree only with its landing."""
+    if name is None:
+        return state.last_before_rewind
+    if name == "0":
+        return run.follows
+    return next((tick.id for tick in reversed(state.ticks.values()) if tick.brings == name and tick.outcome), name)
+
+
 def _rewind(state: LoopState, run: Run, event: ev.RewindStarted) -> None:
     """What was spent stays spent, so the counters are left alone."""
     then = event.to
     state.rewinds.append(event)
+    state.last_before_rewind, state.last_tick = state.last_tick, _last_tick_at(state, run, event.tick)
     state.rewinding, state.suspects, state.branches = True, dict(then.suspects), list(then.branches)
     state.work = {unit: set(paths) for unit, paths in then.work.items()}
     run.rewound, run.exchanged = then.snapshot, None

@@ -273,6 +273,7 @@ class Run:
     last_paced: Tick | None = None  # the tick that a pause is still owed after
     worked_ticks: list[Tick] = field(default_factory=list)  # those that had workers, as they were recorded
     rewound: Snapshot | None = None  # the tree that a rewind left, until the next tick starts
+    follows: str | None = None  # the last tick from before the run
     rewind: Rewind | None = None  # asked for, and not yet begun
     to_merge: str | None = None  # the commit that the `merge` command asks for
     exchanged: Snapshot | None = None  # the tree after a delivery or the user's changes, until the next tick starts
@@ -394,6 +395,9 @@ class LoopState:
     notes_delivered: int = 0
     rewinds: list[ev.RewindStarted] = field(default_factory=list)
     rewinding: bool = False
+    last_tick: str | None = None  # the latest that the files come from; after a rewind, the one that it went to
+    last_before_rewind: str | None = None
+    forks: dict[str, str | None] = field(default_factory=dict)  # each first tick after a rewind, and what it follows
     refusal: str = ""  # of the latest command
     memory: list[Memo] = field(default_factory=list)
     written_plan: ev.PlanProposed | None = None  # the latest that is in a file

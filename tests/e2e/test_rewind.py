@@ -139,3 +139,12 @@ def test_open_work_that_a_rewind_brought_back_goes_when_its_unit_is_blocked_agai
     assert project.cli("rewind", 1, "--yes").code == 0 and project.has("part-1")
     assert statuses(project.run(*command, source="prd.json")) == {"A": "blocked"}
     assert project.sh("git status --porcelain") == ""
+
+
+def test_open_work_stays_the_loops_after_a_rewind_to_the_start_of_a_later_run(project):
+    worker = "touch part-$LOOPBOARD_TICK"
+    assert prd(project, "A").commit().run(worker, "--max-ticks", 2, source="prd.json").code == 1
+    project.kill_during(HANG, source="prd.json")
+    assert project.cli("rewind", 0, "-y").code == 0
+    assert project.run(BUILD, source="prd.json").code == 0
+    assert project.sh("git status -s; git ls-files part*") == "part-1\npart-2"

@@ -95,12 +95,14 @@ def committed_since(journal: Journal, checkout: Checkout, paths: Collection[str]
 
 
 def open_ticks(state: LoopState, unit: str, since: str | None) -> list[Tick]:
-    """The unit's ticks from that one on."""
-    found, rewind = [], state.rewinds[-1] if state.rewinds else None
+    """The unit's ticks from that one on, less those that a rewind has given up."""
+    found, resumes_at, is_skipping = [], state.last_tick, True
     for tick in reversed(state.ticks.values()) if since in state.ticks else ():
-        is_rewound = rewind and rewind.tick and tick.started_at < rewind.at and (tick.number or 0) > int(rewind.tick)
-        if tick.unit == unit and (tick.id == since or not is_rewound):
+        is_skipping = is_skipping and tick.id != resumes_at
+        if tick.unit == unit and (tick.id == since or not is_skipping):
             found.append(tick)
+        if tick.id in state.forks and not is_skipping:
+            resumes_at, is_skipping = state.forks[tick.id], True
         if tick.id == since:
             break
     return found[::-1]
