@@ -151,6 +151,7 @@ class Omission(StrEnum):
     PACKAGE = "package"  # in a folder of dependencies, where no installer put it
     IGNORED = "ignored"
     UNIGNORED = "unignored"  # a file of the user's that git ignored until a worker changed the rule
+    LINK = "link"  # by a full path into its own tree, so that in a copy it would lead back to the original
     REPOSITORY = "repository"  # a new one inside the tree
     SUBMODULE = "submodule"  # or a nested repository that was there before
 
@@ -175,6 +176,7 @@ _OMISSIONS = {
     Omission.PACKAGE: "no manifest asks for that package",
     Omission.IGNORED: "git ignores it",
     Omission.UNIGNORED: "git ignores it in your checkout",
+    Omission.LINK: "it links to a full path, which no clone has",
     Omission.REPOSITORY: "it is a git repository of its own",
     Omission.SUBMODULE: "it is a submodule or a nested repository",
 }

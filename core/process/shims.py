@@ -32,6 +32,16 @@ _MARKS = """case " $* " in
   export GIT_REFLOG_ACTION="checkout: moving from $from to {action}" ;;
 esac
 """
+# `git config --global` gets a copy of the user's file, unless a test has given git another home.
+_GLOBAL = """case " $* " in *" config "*"--global "*)
+  if [ -d "${{LOOPBOARD_TREE:-/dev/null}}/.git" ] && [ "$HOME:$GIT_CONFIG_GLOBAL" = {users} ]; then
+    copy=$LOOPBOARD_TREE/.git/config.global
+    [ -e "$copy" ] || cat "${{XDG_CONFIG_HOME:-$HOME/.config}}/git/config" "${{GIT_CONFIG_GLOBAL:-$HOME/.gitconfig}}" \\
+      > "$copy" 2>/dev/null
+    export GIT_CONFIG_GLOBAL="$copy"
+  fi ;;
+esac
+"""
 _FIND = """{variable}={path}
 [ -x "${variable}" ] || {variable}=$(set -f; IFS=:; for folder in $PATH; do
   [ -e "$folder/{helper}" ] || [ ! -x "$folder/{name}" ] || {{ echo "$folder/{name}"; exit; }}
@@ -111,6 +121,8 @@ class Shims:
         if program == "git" and (git := shutil.which("git", path=os.pathsep.join(self._stamps))):
             quick = _find("git", git, "git")
             quick += _MARKS.format(git='"$git"', folder=held.REQUEST_FOLDER, note=MERGED, action=WORKER_ACTION)
+            users = ":".join(os.environ.get(name, "") for name in ("HOME", "GIT_CONFIG_GLOBAL"))
+            quick += _GLOBAL.format(users=shlex.quote(users))
             quick += f'case "$*" in {matters}) ;; *) exec "$git" "$@" ;; esac\n'
         elif program not in ("git", held.HELPER):
             quick = _QUICK.format(name=program, matters=matters, passed=held.PASSED, helper=held.HELPER)

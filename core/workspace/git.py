@@ -25,6 +25,7 @@ _SETTINGS = (
     "core.safecrlf=false",
     "core.quotePath=false",
     "core.untrackedCache=false",
+    "submodule.recurse=false",
 )
 
 
@@ -57,9 +58,9 @@ class Git:
             )
         except FileNotFoundError:
             if not self.root.is_dir():
-                raise GitFailed(
-                    "this folder is gone", "Put it back, or pass another --target.", file=self.root
-                ) from None
+                is_loops = self.env.get("GIT_DIR") == str(self.root / ".git")
+                remedy = "The next run makes it again." if is_loops else "Put it back, or pass another --target."
+                raise GitFailed("this folder is gone", remedy, file=self.root) from None
             raise GitFailed("git is not installed", "Install git: loopboard keeps its snapshots with it.") from None
 
     def run(self, *args: str, stdin: bytes = b"", paths: Iterable[str] = (), allow: tuple[int, ...] = ()) -> bytes:

@@ -8,6 +8,7 @@ from fnmatch import translate
 from pathlib import Path
 
 from loopboard.core.model.facts import Omission
+from loopboard.core.model.file_kinds import is_test_material
 from loopboard.core.workspace import files
 
 LARGEST = 50 * 10**6  # bytes
@@ -71,6 +72,8 @@ def of_new(root: Path, path: str) -> tuple[str, Omission] | None:
     if folder := dependency_folder(root, path):
         return folder, Omission.DEPENDENCIES
     found = files.status(root, path)
+    if found and stat.S_ISLNK(found.st_mode) and _leads_back(root, path):
+        return path, Omission.LINK
     if found is None or not stat.S_ISREG(found.st_mode):
         return None
     if found.st_size > LARGEST:
@@ -98,7 +101,8 @@ def is_tool_output(root: Path, path: str) -> bool:
 
 def looks_like_tool_output(path: str) -> bool:
     is_byproduct = not (files.BYPRODUCTS - _DEPENDENCY_FOLDERS).isdisjoint(path.split("/"))
-    return is_byproduct or bool(_TOOL_OUTPUT.search(path))
+    is_sample_log = path.endswith(".log") and is_test_material(path)
+    return is_byproduct or (bool(_TOOL_OUTPUT.search(path)) and not is_sample_log)
 
 
 def has_secret_name(path: str) -> bool:
@@ -108,6 +112,13 @@ def has_secret_name(path: str) -> bool:
 
 def is_sample(name: str) -> bool:
     return bool(_SAMPLES.search(name))
+
+
+def _leads_back(root: Path, link: str) -> bool:
+    with suppress(OSError):
+        target = os.readlink(root / link)
+        return os.path.isabs(target) and Path(os.path.realpath(target)).is_relative_to(root)
+    return False
 
 
 def _is_secret(file: Path) -> bool:

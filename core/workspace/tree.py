@@ -90,6 +90,7 @@ class Tree:
 
     def borrow_python(self, target: Path) -> None:
         """Where the user's environment lies outside their checkout. One inside it comes with the ignored files."""
+        virtualenv.link_programs(self._records / "bin", self._origin, self.root)
         theirs, ours = virtualenv.outside(target, self._origin), self._records / "venv"
         if self.recall("python") != str(theirs or ""):
             files.remove(self._records, "venv")

@@ -41,7 +41,8 @@ def outside(target: Path, checkout: Path) -> Path | None:
     prefix = Path(env["VIRTUAL_ENV"]) if "VIRTUAL_ENV" in env else python.parent.parent
     if python.parent.name == "shims" and any((target / name).exists() for name in ("pyproject.toml", "setup.py")):
         prefix = _path_from(("python3", "-I", "-c", "import sys; print(sys.prefix)"), target) or prefix
-    return prefix if not prefix.is_relative_to(checkout) and any(_installs_of(prefix, checkout)) else None
+    is_tied = any(_installs_of(prefix, checkout)) or any(_linked_packages(prefix, checkout))
+    return prefix if is_tied and not prefix.is_relative_to(checkout) else None
 
 
 def point_back(environment: Path, tree: Path, checkout: Path) -> bool:
@@ -69,6 +70,8 @@ def borrow(theirs: Path, ours: Path, checkout: Path, tree: Path) -> None:
 
     for file in (*theirs.glob("bin/*"), *_editable_files(theirs), *theirs.glob("pyvenv.cfg")):
         rewrite(file)
+    for link, end in _linked_packages(theirs, checkout):
+        files.clear_way(ours, str(link.relative_to(theirs))).symlink_to(tree / end)
     for folder in (theirs / name for name in ("share", "etc", "include", "src")):
         if folder.is_dir() and not os.path.lexists(ours / folder.name):
             (ours / folder.name).symlink_to(folder)
@@ -78,6 +81,32 @@ def borrow(theirs: Path, ours: Path, checkout: Path, tree: Path) -> None:
         # Its name sorts first, since another `.pth` file may import one of those packages.
         name = f"{packages.relative_to(theirs)}/0-loopboard-{zlib.crc32(bytes(packages)):x}.pth"
         files.clear_way(ours, name).write_bytes(bytes(packages) + b"\n")
+
+
+def link_programs(ours: Path, checkout: Path, tree: Path) -> None:
+    """Fill a folder for the front of the PATH, with the programs that `npm link` or the like leads to the checkout."""
+    files.remove(ours.parent, ours.name)
+    folders = dict.fromkeys(map(os.path.realpath, os.get_exec_path()))
+    for folder in (Path(each) for each in folders if not Path(each).is_relative_to(checkout)):
+        for link, end in _links_into(folder, checkout):
+            if (found := shutil.which(link.name)) and link.samefile(found):
+                files.clear_way(ours.parent, f"{ours.name}/{link.name}").symlink_to(tree / end)
+
+
+def _linked_packages(environment: Path, checkout: Path) -> Iterator[tuple[Path, Path]]:
+    """As `flit install --symlink` makes them."""
+    for packages in environment.glob("lib/*/site-packages"):
+        yield from _links_into(packages, checkout)
+
+
+def _links_into(folder: Path, checkout: Path) -> Iterator[tuple[Path, Path]]:
+    """Each with where it ends, from the checkout's root."""
+    with suppress(OSError), os.scandir(folder) as entries:
+        # Most of the system's links only give a program another name.
+        links = [each for each in entries if each.is_symlink() and os.readlink(each).strip("./").count("/")]
+        for link in links:
+            if (end := os.path.realpath(link)).startswith(f"{checkout}/"):
+                yield Path(link), Path(end).relative_to(checkout)
 
 
 def _editable_files(environment: Path) -> Iterator[Path]:

@@ -21,6 +21,8 @@ def environment(contract: Contract) -> dict[str, str]:
     usual = [target / ".venv"]
     if contract.is_apart:
         env = in_tree(env, contract.origin, contract.root)
+        if (linked := records_of(Path(contract.root)) / "bin").is_dir():
+            env["PATH"] = f"{linked}{os.pathsep}{env['PATH']}"
         if (borrowed := records_of(Path(contract.root)) / "venv").is_dir():
             env.pop("VIRTUAL_ENV", None)
             usual.insert(0, borrowed)

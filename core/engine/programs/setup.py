@@ -42,7 +42,7 @@ class Shared:
     shims: Shims | None = None  # once they are written
     watchers: set[str] = field(default_factory=set)  # checks that end only with CI set
     vetted: set[str] = field(default_factory=set)  # checks that showed no sign of testing another tree
-    siblings: list[str] | None = None  # folders beside the checkout that its files name; finding them reads every file
+    siblings: list[Path] | None = None  # what the checks may need beside the checkout; finding that reads every file
     turns: Turns = field(default_factory=Turns)
     next_poll: float = -math.inf  # of a pull request, by the monotonic clock
     launcher_failures: dict[tuple[str, str], int] = field(default_factory=dict)  # in a row, by unit and program

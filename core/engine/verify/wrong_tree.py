@@ -21,6 +21,7 @@ from loopboard.core.model.text import one_line
 from loopboard.core.proof import scripts
 from loopboard.core.store import logs
 from loopboard.core.workspace import files
+from loopboard.core.workspace.environment import for_tree, names_of
 
 _READ, _MOST = 2**16, 200  # bytes of output; paths in it, and folders beside the checkout
 _PATH = r"[^\s:'\"`,;()<>\[\]]*"
@@ -57,7 +58,10 @@ def used_from_checkout(checkout: Checkout, setup: ProgramSetup, check: Check, re
     """A path in the user's checkout that the check seems to use."""
     if loaded := _loaded_from_checkout(checkout.contract, logs.excerpt(setup.home.log(result.log), _READ)):
         return loaded
-    return None if check.label in setup.shared.vetted else _names_the_checkout(checkout, _behind(checkout, check))
+    if check.label in setup.shared.vetted:
+        return None
+    command = for_tree(check.label, setup.env).replace(checkout.contract.root, ".")
+    return _names_the_checkout(checkout, f"{command}\n{_behind(checkout, check)}")
 
 
 async def needed_beside(
@@ -91,7 +95,7 @@ def _loaded_from_checkout(contract: Contract, output: str) -> str | None:
 def _names_the_checkout(checkout: Checkout, behind: str) -> str | None:
     """In the command itself the path is replaced, but not in a script or in the project's settings."""
     origin = checkout.contract.origin
-    if relocate(behind, origin, "") != behind:
+    if names_of(origin, behind):
         return "."
     named = checkout.repo.index.lines_with(re.escape(origin).replace("\\ ", " "), _SETTINGS)
     return "." if relocate(named, origin, "") != named else None
@@ -111,7 +115,7 @@ def _missing_here(contract: Contract, text: str) -> str | None:
     return None
 
 
-def _named_siblings(checkout: Checkout) -> list[str]:
+def _named_siblings(checkout: Checkout) -> list[Path]:
     origin, root = checkout.origin.root, checkout.tree.root
     beside = [name for name in sorted(os.listdir(origin.parent))[:_MOST] if not os.path.lexists(root.parent / name)]
     beside = [name for name in beside if re.fullmatch(r"[\w. -]+", name)]
@@ -119,29 +123,36 @@ def _named_siblings(checkout: Checkout) -> list[str]:
     lines = checkout.repo.index.lines_with(rf"""(\.\.[/"', ]+|(parent|dirname).*["'/])({choice})""") if beside else ""
     links = (os.readlink(root / path) for path in checkout.repo.index.links())
     text = "\n".join([lines, *(link for link in links if link.startswith(".."))])
-    return [name for name in beside if re.search(rf"""[/"']{re.escape(name)}(?![\w.-])""", text)]
+    return [origin.parent / name for name in beside if re.search(rf"""[/"']{re.escape(name)}(?![\w.-])""", text)]
+
+
+def _found_further_up(checkout: Checkout) -> list[Path]:
+    """Node looks for packages in each folder above, which a git worktree inside another checkout may rely on."""
+    above = [folder for folder in checkout.origin.root.parents if not checkout.tree.root.is_relative_to(folder)]
+    return [folder / "node_modules" for folder in above if (folder / "node_modules").is_dir()]
 
 
 async def _sibling_that_matters(checkout: Checkout, setup: ProgramSetup, check: Check, red: CheckResult) -> str | None:
-    """One that the project's files name, and with which the check does better."""
-    origin, root = checkout.origin.root, checkout.tree.root
+    """One that the project's files name or that Node looks in, and with which the check does better."""
+    root = checkout.tree.root
     if setup.shared.siblings is None:
-        setup.shared.siblings = _named_siblings(checkout)
-    if not (named := [name for name in setup.shared.siblings if not os.path.lexists(root.parent / name)]):
+        setup.shared.siblings = [*_named_siblings(checkout), *_found_further_up(checkout)]
+    if not (named := [path for path in setup.shared.siblings if not os.path.lexists(root.parent / path.name)]):
         return None
-    with _linked(origin.parent, root.parent, named):
+    with _linked(named, root.parent):
         again = await checks.run_check(setup, check, "setup/beside", lambda: checkout.contract.budget.check_timeout)
     said = [logs.tail(setup.home.log(each.log), 2000) for each in (red, again)]
     complaints = [len(re.findall(r"(?i)no such|not found|no module|cannot find|can't open", text)) for text in said]
     is_better = again.passed or (again.tests or 0) > (red.tests or 0) or complaints[1] < complaints[0]
-    return str(origin.parent / named[0]) if is_better else None
+    return str(named[0]) if is_better else None
 
 
 @contextmanager
-def _linked(theirs: Path, ours: Path, names: list[str]) -> Iterator[None]:
+def _linked(theirs: list[Path], ours: Path) -> Iterator[None]:
+    names = {path.name: path for path in reversed(theirs)}  # the first of each name
     try:
-        for name in names:
-            (ours / name).symlink_to(theirs / name)
+        for name, path in names.items():
+            (ours / name).symlink_to(path)
         yield
     finally:
         for name in names:
