@@ -13,7 +13,9 @@ from functools import cached_property
 from pathlib import Path
 
 from loopboard.core.model.ownership import LOOP_ACTION
+from loopboard.core.model.paths import relocate
 from loopboard.core.workspace import files
+from loopboard.core.workspace.conversions import Conversions
 from loopboard.core.workspace.git import Git
 
 Setting = tuple[str, str]
@@ -64,9 +66,10 @@ class Clone:
             if given[setting] < 0 and not setting[0].startswith(_NOT_COPIED):
                 wanted.append(self._as_seen_from_here(*setting))
         wanted = [("lfs.storage", str(common / "lfs")), *wanted, *_OURS.items()]
+        wanted += Conversions(self._theirs).line_ends.items()
         with (self._folder / "config").open("ab") as config:
             config.write(os.fsencode("".join(map(_config_lines, wanted))))
-        for name in _COPIED:
+        for name in (*_COPIED, "config.global"):  # that one is written by the shim for git
             files.remove(self._folder, name)
         for folder in dict.fromkeys((common, self._origin / self._theirs.text("rev-parse", "--git-dir"))):
             for name in (name for top in _COPIED for name in _files_below(folder, top)):
@@ -139,6 +142,9 @@ class Clone:
         return found
 
     def _as_seen_from_here(self, key: str, value: str) -> Setting:
+        if key == "core.hookspath":
+            moved = relocate(value, str(self.common_folder), str(self._folder))
+            return key, relocate(moved, str(self._origin), str(self.root)) if moved == value else moved
         is_address = key.startswith("remote.") and key.endswith((".url", ".pushurl"))
         if is_address and not os.path.isabs(value) and (self._origin / value).exists():
             return key, os.path.normpath(self._origin / value)

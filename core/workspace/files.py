@@ -43,6 +43,12 @@ def is_free(root: Path, path: str) -> bool:
     return status(root, path) is None and all(found is None or stat.S_ISDIR(found.st_mode) for found in above)
 
 
+def copy_executable_bits(source: Path, destination: Path, paths: Iterable[str]) -> None:
+    for path in paths:
+        if is_file(source, path) and is_file(destination, path) and (source / path).stat().st_mode & stat.S_IXUSR:
+            shutil.copymode(source / path, destination / path)
+
+
 def copy_empty_folders(source: Path, root: Path, tops: Iterable[str]) -> None:
     for top in tops:
         for folder, subfolders, names in os.walk(source / top):

@@ -15,7 +15,7 @@ def commit_tree(tree: str, head: str, message: Path, *, amends: bool) -> list[st
     """It commits exactly that tree, through an index of its own, if HEAD is still there."""
     script = """export GIT_INDEX_FILE=$(git rev-parse --absolute-git-dir)/index.loopboard-commit
 trap 'rm -f "$GIT_INDEX_FILE"' EXIT
-git read-tree "$0" && [ "$(git rev-parse HEAD)" = "$1" ] && "${@:2}\""""
+git read-tree "$0" && [ "$(git rev-parse -q --verify HEAD)" = "$1" ] && "${@:2}\""""
     return ["bash", "-c", script, tree, head, *_commit(message, amends)]
 
 

@@ -92,8 +92,10 @@ class Index:
         """Its files stay."""
         self._git.run(operation, *(["reset", "HEAD"] if operation == "bisect" else ["--quit"]), allow=(1, 128))
 
-    def staged(self, head: str) -> list[str]:
-        return self._git.names("diff-index", "--cached", "--name-only", "-z", head, "--")
+    def staged(self, head: str) -> dict[str, str]:
+        """Each with A, D, M or T, or with U if it is unmerged."""
+        fields = self._git.names("diff-index", "--cached", "--name-status", "-z", head, "--")
+        return dict(zip(fields[1::2], fields[::2], strict=True))
 
     def as_tree(self) -> str:
         return self._git.text("write-tree")
@@ -102,6 +104,9 @@ class Index:
         """Make the change between two trees here. Other entries, and all files, stay as they are."""
         self._git.run("read-tree", "-m", "-i", old, new)
         self._git.run("update-index", "-q", "--refresh", allow=(1, 128))
+
+    def assume_unchanged(self, paths: Iterable[str]) -> None:
+        self._git.run("update-index", "--assume-unchanged", "-z", "--stdin", paths=paths, allow=(128,))
 
     def lines_with(self, pattern: str, names: Sequence[str] = ()) -> str:
         """Of the tracked text files, or those with such names. It is an extended regular expression."""

@@ -22,7 +22,7 @@ def replay(
     if paths is None and onto in (old, new):
         return MergeResult(new, [])
     sources, conflicts = _merge(snapshots, onto, old, new, paths, resolve)
-    return MergeResult(snapshots.overlay(onto, sources), conflicts)
+    return MergeResult(snapshots.overlay(onto, sources, (old, new)), conflicts)
 
 
 def bring(
@@ -45,10 +45,9 @@ def bring(
 
     sources, conflicts = _merge(snapshots, tip, base, work, paths, resolve)
     if not conflicts:
-        snapshots.put_back(work, [path for path, source in sources.items() if source != tip])
-        for path, source in sources.items():
-            if isinstance(source, bytes):
-                snapshots.write(path, source)
+        is_merged = any(isinstance(source, bytes) for source in sources.values())
+        tree = snapshots.overlay(tip, sources, (base, work)) if is_merged else work
+        snapshots.put_back(tree, [path for path, source in sources.items() if source != tip])
     return conflicts
 
 
@@ -71,7 +70,7 @@ def rebase(
         }
         if unresolved := sorted(set(conflicts) - resolved.keys()):
             return tip, {}, unresolved
-        head = renamed[commit] = history.copy_commit(commit, snapshots.overlay(tree, resolved), head)
+        head = renamed[commit] = history.copy_commit(commit, snapshots.overlay(tree, resolved, (tree, tree)), head)
     return head, renamed, []
 
 

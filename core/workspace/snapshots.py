@@ -12,6 +12,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 from weakref import WeakSet
 
@@ -24,6 +25,7 @@ from loopboard.core.model.facts import Omission, Snapshot
 from loopboard.core.model.paths import is_under
 from loopboard.core.workspace import files, omissions, scan
 from loopboard.core.workspace.clone import borrow_objects, hand_over_objects
+from loopboard.core.workspace.conversions import Conversions
 from loopboard.core.workspace.differ import Differ
 from loopboard.core.workspace.git import Git
 from loopboard.core.workspace.repository import Repository
@@ -55,6 +57,7 @@ class Snapshots(SnapshotReader):
         self._keeping: list[Callable[[], None]] = []  # each waits for a ref of the last snapshot
         self._kept_head: str | None = None
         self._ignored: set[str] = set()
+        self.assumed_unchanged: set[str] = set()  # as the repository's index had it when this one was started
         self.left_out: dict[str, Omission] = {}  # what the last snapshot does not hold
         self.allowed: Collection[str] = ()  # what the user wants committed all the same
         self.is_users: Callable[[str], bool] = lambda path: False  # a copy of a file that their git ignores
@@ -74,7 +77,7 @@ class Snapshots(SnapshotReader):
             shared = {"GIT_OBJECT_DIRECTORY": str(self._objects[1]), "GIT_ALTERNATE_OBJECT_DIRECTORIES": ours}
             self._git = Git(self.root, {**self._git.env, **shared})
             self.repo, self._store = Repository(self.root, self._git.env), Git(self._store.root, shared)
-        self._staging = self._git.with_index(self.index)
+        self._staging, self.conversions = self._git.with_index(self.index), Conversions(self._git)
         if self._makes_refs:
             for other in list(self._writers):  # the lock of a ref that one of them is writing is not stale
                 other._wait_until_kept()
@@ -183,11 +186,15 @@ class Snapshots(SnapshotReader):
         if paths := self.changes(old, new):
             last, self.last, self._last = self._last, None, None
             with self._rewriting(paths):
+                # A sparse checkout would leave out new files that lie outside it.
+                settings = {"core.sparseCheckout": "false", **self.conversions.line_ends}
+                options = [part for setting in settings.items() for part in ("-c", "=".join(setting))]
+                switching = (*options, "read-tree", "-m", "-u", old, new)
                 try:
-                    self._staging.run("read-tree", "-m", "-u", old, new)
+                    self._staging.run(*switching)
                 except GitFailed:  # git also refuses if only a file's time has changed
                     self._staging.run("update-index", "-q", "--refresh", allow=(1,))
-                    self._staging.run("read-tree", "-m", "-u", old, new)
+                    self._staging.run(*switching)
             self._last = Snapshot(new, "") if last and last.tree == old else None
 
     def in_the_way(self, old: str, new: str) -> list[str]:
@@ -207,29 +214,35 @@ class Snapshots(SnapshotReader):
         (self.root / path).write_bytes(content)
 
     def merge_file(self, path: str, trees: tuple[str, str | None, str], *, union: bool) -> bytes | None:
-        """Of ours, the base and theirs. None if they conflict."""
+        """Of ours, the base and theirs, as git stores them. None if they conflict."""
         if (self.root / path).is_symlink():
             return None
         with tempfile.TemporaryDirectory() as folder:
             sides = [Path(folder, name) for name in ("tip", "base", "work")]
             for side, tree in zip(sides, trees, strict=True):
-                side.write_bytes(self._git.run("cat-file", "--filters", f"{tree}:{path}") if tree else b"")
+                side.write_bytes(self._git.run("cat-file", "blob", f"{tree}:{path}") if tree else b"")
             process = self._git.start("merge-file", "--stdout", *["--union"] * union, *map(str, sides))
             content, _ = process.communicate()
         return None if process.returncode else content
 
-    def overlay(self, tree: str, sources: Mapping[str, str | bytes]) -> str:
-        """The tree with each of these paths as another tree has it, or with that content. No file changes."""
+    def overlay(self, tree: str, sources: Mapping[str, str | bytes], merged: tuple[str, str] | None = None) -> str:
+        """The tree with each of these paths as another tree has it, or with that content. No file changes.
+
+        With `merged`, a content comes from merging in the change between those two trees. So it is as git stores it,
+        and has any new mode from that change.
+        """
         if not sources:
             return tree
-        entries = {name: self._entries(name) for name in {tree, *sources.values()} if isinstance(name, str)}
+        entries = cache(self._entries)
         lines = []
         for path, source in sources.items():
             if isinstance(source, bytes):
-                blob = self._git.run("hash-object", "-w", "--stdin", f"--path={path}", stdin=source).decode().strip()
-                lines.append(f"{entries[tree].get(path, '100644').split()[0]} {blob}\t{path}")
+                filters = "--no-filters" if merged else f"--path={path}"
+                blob = self._git.run("hash-object", "-w", "--stdin", filters, stdin=source).decode().strip()
+                mode, old, new = (entries(each).get(path, "100644")[:6] for each in (tree, *(merged or (tree, tree))))
+                lines.append(f"{mode if old == new else new} {blob}\t{path}")
             else:
-                lines.append(f"{entries[source].get(path, '0 ' + '0' * len(tree))}\t{path}")
+                lines.append(f"{entries(source).get(path, '0 ' + '0' * len(tree))}\t{path}")
         git = self._scratch_index(tree)
         git.run("update-index", "--replace", "-z", "--index-info", paths=lines)
         return git.text("write-tree")
@@ -342,7 +355,9 @@ class Snapshots(SnapshotReader):
         for path, mode in before.items():  # git knows only the executable bit, and would open a private file to all
             if (found := files.status(self.root, path)) and stat.S_ISREG(found.st_mode) and stat.S_ISREG(mode):
                 shut = sum(others for others in (stat.S_IRWXG, stat.S_IRWXO) if not mode & others)
-                (self.root / path).chmod(stat.S_IMODE(found.st_mode) & ~shut)
+                lost = mode & ~found.st_mode & 0o111
+                kept = lost if lost and self.conversions.ignores_modes else 0
+                (self.root / path).chmod(stat.S_IMODE(found.st_mode) & ~shut | kept)
         files.forget_bytecode(self.root, paths)
 
     def _differences(self, old: str, new: str) -> list[str]:
@@ -414,6 +429,7 @@ class Snapshots(SnapshotReader):
         with suppress(FileNotFoundError):
             shutil.copy2(self.repo.index.folder / "index", self.index)
         entries = [(entry[0], entry[2:]) for entry in self._staging.names("ls-files", "-z", "-v")]
+        self.assumed_unchanged = {path for tag, path in entries if tag.islower()}
         # Unmerged entries cannot be written as a tree, and git would not look at those marked as unchanged.
         blind = [path for tag, path in entries if tag not in "HS" or (tag == "S" and files.status(self.root, path))]
         own = [path for _, path in entries if is_under(path, self.own_paths)] if self.own_paths else []

@@ -135,6 +135,53 @@ def test_a_worker_neither_commits_nor_takes_away_the_lines_that_it_was_given(sho
     assert shop.read("idea.txt").startswith("mine\n") and "+mine" not in shop.sh(EVERYTHING)
 
 
+def test_a_file_that_a_worker_moves_takes_none_of_the_users_lines_into_a_commit(shop):
+    worker = by_unit(A=f"{BUILD}; {PAUSE}", B=f"git mv notes.txt diary.txt; mv idea.txt plan.txt; {BUILD}")
+    result = meanwhile(shop, shop.start(worker, **PRD), "echo mine | tee -a notes.txt idea.txt")
+    assert "notes.txt" in asked(result, "merge") and "+mine" not in shop.sh(EVERYTHING)
+    assert shop.sh("git show loopboard/prd:diary.txt") + "\n" == LINES
+
+
+def test_the_first_commit_of_a_repository_has_none_of_the_users_lines(project):
+    prd(project, "A").sh("git init -q; echo mine > idea.txt")
+    assert project.run(f"echo built >> idea.txt; {BUILD}; git add -A; git commit -qm all", **PRD).code == 0
+    assert project.read("idea.txt") == "mine\nbuilt\n" and "+mine" not in project.sh(EVERYTHING)
+
+
+def test_files_are_as_the_user_has_them_where_git_would_write_them_otherwise(shop):
+    shop.write("app", "#!/bin/sh\ntrue\n")
+    prd(shop, "A").commit().sh("git config core.autocrlf true; git config core.fileMode false; chmod +x app")
+    result = shop.run(f"echo true >> app; ./app && {BUILD}", **PRD)
+    assert result.code == 0 and shop.sh("./app && grep -c true app") == "2", result.err
+
+
+def test_an_ignored_file_that_the_user_commits_is_worked_on_like_any_other(shop):
+    worker = by_unit(A=f"{BUILD}; {PAUSE}", B=f"echo built >> a.db; {BUILD}")
+    assert (
+        meanwhile(shop, shop.start(worker, **PRD), "echo rows > a.db; git add -f a.db; git commit -qm rows").code == 0
+    )
+    assert shop.sh("git status -s; git show HEAD:a.db") == "rows\nbuilt"
+
+
+def test_nothing_is_delivered_to_a_checkout_with_conflicts(shop):
+    shop.sh("echo one >> notes.txt; git stash -q; echo two >> notes.txt; git commit -qam two")
+    assert "conflicts in notes.txt" in asked(during_a(shop, ":", "! git stash pop"), "merge")
+    assert shop.sh("git status -s") == "UU notes.txt"
+
+
+def test_a_delivery_keeps_what_a_diff_does_not_show(shop):
+    """A mode, line ends that git would now convert, lines that a filter hides, and the bit that hides an edit."""
+    shop.sh("tee run.sh book hidden < notes.txt | sed 's/$/\\r/' > dos.txt")
+    shop.commit().write(".gitattributes", "* text=auto\nbook filter=strip\n")
+    shop.sh("git config filter.strip.clean 'grep -v output'; git add .gitattributes; git commit -qm attributes")
+    shop.sh("echo output >> book; git add book; git update-index --assume-unchanged hidden")
+    mine = "chmod +x run.sh; printf 'mine\\r\\n' >> dos.txt"
+    result = during_a(shop, "sed -i 1d run.sh dos.txt book hidden; chmod +x dos.txt", mine)
+    assert (result.code, shop.sh("git diff --numstat")) == (0, "1\t0\tdos.txt\n0\t0\trun.sh"), result.err
+    assert shop.sh("git ls-tree HEAD dos.txt").startswith("100755") and shop.sh("git ls-files -v hidden") == "h hidden"
+    assert shop.read("book") == LINES[7:] + "output\n"
+
+
 def test_a_commit_that_would_replace_the_users_lines_is_held(shop):
     worker = by_unit(A=f"{BUILD}; {PAUSE}", B=f"echo rewritten > notes.txt; {BUILD}")
     result = meanwhile(shop, shop.start(worker, **PRD), "echo mine >> notes.txt")
@@ -194,12 +241,30 @@ def goal(project, worker, check):
 
 def test_a_goal_brings_the_ignored_and_nested_files_that_its_checks_need_and_no_others(shop):
     shop.sh(f"git submodule -q add {repository(shop, 'lib', value='0')} lib; git commit -qm lib")
-    shop.sh("mkdir dist; echo 0 > dist/app; echo rows > a.db; echo rows > b.db")
+    shop.sh("git config submodule.recurse true; mkdir dist; echo 0 > dist/app; echo rows > a.db; echo rows > b.db")
     worker = "echo 1 | tee dist/app lib/value dist/new > /dev/null; echo spoilt > a.db; rm b.db; mkdir out"
     check = "grep -q 1 dist/app && grep -q 1 lib/value && test -f dist/new -a -d out"
     result = goal(shop, worker, check)
     assert result.code == 0 and shop.sh(f"{check} && cat a.db b.db") == "rows\nrows", result.err
     assert shop.sh("cat .git/loopboard/*/replaced/*/dist/app") == "0"
+
+
+def test_a_goal_brings_a_report_a_sample_log_a_link_and_files_outside_a_sparse_checkout(shop):
+    shop.sh("printf '*.log\\ncoverage\\n' >> .git/info/exclude; git sparse-checkout set src")
+    worker = 'mkdir coverage tests; touch coverage/all tests/a.log tests/new debug.log; ln -s "$PWD/notes.txt" link'
+    assert goal(shop, worker, "test -f coverage/all").code == 0
+    assert shop.sh("ls coverage/* tests/*").split() == ["coverage/all", "tests/a.log", "tests/new"]
+    assert (shop.root / "link").readlink() == shop.root / "notes.txt"
+    assert not shop.has("debug.log")
+
+
+def test_a_needed_change_to_an_ignored_file_waits_if_the_user_has_changed_that_too(shop):
+    flags = ("--goal", "Pass", "--verify", "grep -q built .env")
+    runner = shop.start(f"echo built > .env; {PAUSE}", *flags, source=None)
+    assert ".env" in asked(meanwhile(shop, runner, "echo mine > .env"), "merge")
+    shop.sh(f"cat '{shop.tree()}/.env' >> .env")
+    shop.cli("approve")
+    assert (shop.run("false", *flags, source=None).code, shop.read(".env")) == (0, "mine\nbuilt\n")
 
 
 @pytest.mark.parametrize("is_needed", [True, False])

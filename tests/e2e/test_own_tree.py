@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from support.checkout import COUNTED, PAUSE, asked, attempts, calls, hook, meanwhile, repository
+from support.checkout import COUNTED, PAUSE, asked, attempts, calls, hook, meanwhile, repository, script
 from support.plans import BUILD, by_unit, passes, prd, statuses
 from support.project import FIX, HANG, STEP, until
 
@@ -56,6 +56,16 @@ def test_a_worker_cannot_change_the_users_stash_settings_hooks_or_ignored_files(
     result = shop.run(f"{mess}; git gc -q --prune=now; {BUILD}", "--verify", "test -f .env", *flags, **PRD)
     assert is_built(result) and shop.sh(state) == before, result.err
     assert shop.said("hook") == "ran"
+
+
+def test_nor_their_global_settings_or_hooks_that_are_named_by_a_full_path(shop):
+    hook(shop, "pre-commit", "true")
+    shop.sh('git config core.hooksPath "$PWD/.git/hooks"')
+    state = "git config --global --list; ls .git/hooks/pre-commit"
+    before = shop.sh(state)
+    mess = 'git config --global user.name Worker; rm "$(git rev-parse --git-path hooks)/pre-commit"'
+    assert shop.run(f"{mess}; git config --global user.name > $OUT/saw; {BUILD}", **PRD).code == 0
+    assert (shop.sh(state), shop.said("saw")) == (before, "Worker")
 
 
 def test_the_tree_has_the_users_name_remotes_tags_and_excludes(shop):
@@ -121,6 +131,19 @@ def test_a_workspace_link_leads_to_the_trees_own_package(shop, flags):
     assert (is_built(result), attempts(result)) == (True, [1]), result.err
 
 
+def test_other_links_into_the_checkout_lead_to_the_tree(shop):
+    """An untracked one, a program as `npm link` installs it, and a package as `flit install --symlink` does."""
+    script(shop, "lib/cart.py", "exit 1")
+    shop.commit().sh(
+        'ln -s "$PWD/lib" linked; mkdir ../bin; ln -s "$PWD/lib/cart.py" ../bin/cart; '
+        'python -m venv --without-pip .venv; ln -s "$PWD/lib/cart.py" .venv/lib/*/site-packages'
+    )
+    shop.env["PATH"] += f":{shop.root.parent / 'bin'}"
+    check = "linked/cart.py && cart && .venv/bin/python -c 'import cart'"
+    result = shop.run(f"sed -i /exit/d lib/cart.py; {BUILD}", "--verify", check, "--max-attempts", 1, **PRD)
+    assert is_built(result), result.err
+
+
 def test_build_output_of_the_users_is_never_taken_for_the_trees(shop):
     shop.write("Makefile", "dist/app: app\n\tmkdir -p dist; cp app dist/app\n")
     shop.write("app", "old\n")
@@ -174,10 +197,10 @@ def test_a_command_that_names_the_checkout_runs_in_the_tree(counter):
     assert result.ended == (0, "completed", 1)
 
 
-@pytest.mark.parametrize("script", ['cd "ROOT"', 'echo "File $(cat $OUT/root)/app.py, line 1"'])
-def test_a_check_that_reaches_into_the_checkout_opens_a_gate(shop, script):
+@pytest.mark.parametrize("text", ['cd "ROOT"', 'echo "File $(cat $OUT/root)/app.py, line 1"'])
+def test_a_check_that_reaches_into_the_checkout_opens_a_gate(shop, text):
     shop.write("app.py", "")
-    shop.write("look.sh", script.replace("ROOT", str(shop.root)))
+    shop.write("look.sh", text.replace("ROOT", str(shop.root)))
     (shop.out / "root").write_text(str(shop.root))
     assert "--in-checkout" in asked(shop.commit().run(COUNTED, "--verify", "sh look.sh", **PRD)) and not calls(shop)
     shop.cli("approve")

@@ -21,10 +21,13 @@ class Repository:
 
     save = restore = unstage = unstage_all = held_lock = lock_files = require_identity = _nothing
     untracked = differing_from = recent_subjects = why_signing_fails = _nothing
-    staged = switch = untracked_folders = links = is_tracked = _nothing
+    switch = untracked_folders = links = is_tracked = _nothing
 
     def added(self, commits):
         return []
+
+    def staged(self, head):
+        return {}
 
     def ignored(self, paths):
         return set()
@@ -214,14 +217,20 @@ class Tree:
 
 
 class Snapshots:
-    private, git_folders, left_out = None, (), {}
+    private, git_folders, left_out, assumed_unchanged = None, (), {}, ()
 
     def __init__(self, disk, contract, folder, fresh):
         self._disk, self._key, self.last = disk, contract.root, None
         self.root, self.folder, self.repo = Path(contract.root), folder, Repository(disk, Path(contract.root))
+        self.conversions = self
         folder.mkdir(parents=True, exist_ok=True)
 
-    forget = take_vanished = in_the_way = _nothing
+    forget = take_vanished = in_the_way = changed_files = _nothing
+
+    ignores_modes = False
+
+    def filtered(self, paths, old, new):
+        return {}
 
     def take(self, label, also=()):
         branch = self.repo.current()
@@ -273,7 +282,7 @@ class Snapshots:
     def merge_file(self, path, trees, union):
         return None
 
-    def overlay(self, tree, sources):
+    def overlay(self, tree, sources, merged=None):
         files = self._disk.trees[tree]
         for path, source in sources.items():
             files = overlaid(

@@ -156,22 +156,26 @@ def _to_commit(checkout: Checkout, touched: Iterable[str]) -> dict[str, bool]:
 def _without_users_edits(journal: Journal, checkout: Checkout, ticks: list[Tick], request: Request) -> Request:
     """Where the user has edits of their own in a file that the unit changed too: a tree with the unit's part alone."""
     snapshots, history, last = checkout.snapshots, checkout.repo.history, ticks[-1].checked
-    if not (last and last.head and request.paths):
+    if not (last and request.paths):
         return request
-    start = (history.parent_of(last.head) if request.amends else last.head) or history.tree_of(None)
-    theirs, shared = ownership.uncommitted(checkout, ticks, structs.replace(last, head=start), request.paths)
-    if not shared:
+    start = (history.parent_of(last.head) if request.amends and last.head else last.head) or history.tree_of(None)
+    touched = {*request.paths, *journal.state.work.get(ticks[-1].unit, ())}  # with an untracked file that has gone
+    theirs, shared = ownership.uncommitted(checkout, ticks, structs.replace(last, head=start), touched)
+    moved = ownership.moved_with_users_work(checkout, start, theirs, last.tree) if shared else {}
+    if not (shared := shared.union(moved).intersection(request.paths)):
         return request
     now = snapshots.take(f"{ticks[-1].id}-checked")
     sources: dict[str, str | bytes] = dict.fromkeys(request.paths, now.tree)
-    parts = {path: ownership.separated(checkout, start, theirs, now.tree, path) for path in sorted(shared)}
+    parts = {
+        path: ownership.separated(checkout, start, theirs, now.tree, path, moved.get(path)) for path in sorted(shared)
+    }
     sources |= {path: part.work or (now.tree if part.is_whole else start) for path, part in parts.items()}
     if mixed := [path for path, part in parts.items() if not part.is_whole]:
         text = f"Some of the work on {listing(mixed)} is among your own uncommitted lines, so it is not committed."
         journal.note(text, warns=True)
     head = now.head or last.head
-    tree = snapshots.overlay(history.tree_of(head), sources)
-    return replace(request, paths={}) if tree == history.tree_of(head) else replace(request, exact=(tree, head))
+    tree = snapshots.overlay(history.tree_of(head), sources, (theirs, now.tree))
+    return replace(request, paths={}) if tree == history.tree_of(head) else replace(request, exact=(tree, head or ""))
 
 
 def _where_a_folder_was_swapped(checkout: Checkout, paths: Collection[str]) -> tuple[str, str] | None:

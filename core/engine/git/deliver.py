@@ -60,13 +60,18 @@ def write(there: Snapshots, now: Snapshot, old: str, new: str, head: str | None)
     repo, moves = there.repo, head != now.head
     if moves and repo.index.held_lock():
         raise Locked(repo)
-    if blocked := there.in_the_way(old, new):
+    whole = there.conversions.filtered([path for path, how in there.changes(old, new).items() if how != "A"], old, new)
+    if blocked := there.in_the_way(old, new) or [path for path, content in whole.items() if content is None]:
         raise in_the_way(blocked, there.root)
     staged = _staged_after(there, now.head, head) if moves and head else None
     try:
         there.switch(old, new)
+        for path, content in whole.items():
+            there.write(path, content or b"")
         if staged:
             repo.index.switch(*staged)
+        if staged and there.assumed_unchanged:  # or their next `git commit -a` would take what they hid
+            repo.index.assume_unchanged(there.assumed_unchanged.intersection(there.names(staged[1])))
     except GitFailed as error:
         raise Overtaken(f"{error.cause}. Fix that in {there.root}.") from None
     if moves:
@@ -89,7 +94,10 @@ def in_the_way(paths: list[str], folder: Path) -> NotDone:
 def _staged_after(there: Snapshots, old: str | None, new: str) -> tuple[str, str]:
     """The two trees between which the index changes. What the user has staged stays staged."""
     index, start = there.repo.index, old or there.repo.history.tree_of(None)
-    if there.changes(start, new).keys().isdisjoint(index.staged(start)):
+    differing = index.staged(start)
+    if unmerged := [path for path, how in differing.items() if how == "U"]:  # as after a `git stash pop`
+        raise NotDone(f"there are conflicts in {listing(unmerged)} in {there.root}. Resolve them.")
+    if there.changes(start, new).keys().isdisjoint(differing):
         return start, new
     staged = index.as_tree()
     merged, conflicts = merging.replay(there, staged, start, new)

@@ -59,6 +59,7 @@ def carry_out(journal: Journal, checkout: Checkout, plan_cache: PlanCache, terms
     waits = checkout.contract.delivers and journal.state.unreviewed is not None
     if is_here:
         has_marks = ignored_work.deliver_marks(checkout, only_look=waits)
+        ignored_work.guard(journal, checkout, terms.needed)
         prepare.take_ignored_files(checkout)
         if not has_marks:
             marks.settle(journal, plan_cache)
@@ -69,7 +70,7 @@ def carry_out(journal: Journal, checkout: Checkout, plan_cache: PlanCache, terms
     if work.conflicts:
         raise deliver.in_the_way(list(work.conflicts), checkout.origin.root)
     if theirs is None and checkout.contract.delivers and _has_work(checkout, known, ours, work):
-        raise NotDone(f"the branch {known.branch_name} is gone.")
+        raise NotDone(f"the branch {known.branch_name} is gone. Make it again, or merge by hand and reject.")
     if waits and (work.tree, ours.head) != (known.tree, known.head):
         raise AwaitsAYes
     if is_here and theirs:
@@ -288,5 +289,5 @@ def _as_a_commit(journal: Journal, checkout: Checkout, known: Snapshot, ours: Sn
     start = history.tree_of(head)
     for path in outgoing.users_files(journal, checkout, known, paths):
         sources[path] = outgoing.separated(checkout, known, work, path).work or start
-    tree = snapshots.overlay(start, sources)
+    tree = snapshots.overlay(start, sources, (known.tree, work))
     return head if head and tree == start else history.scratch_commit(tree, head, f"Work of {contract.loop}")

@@ -132,9 +132,22 @@ def uncommitted(
     return theirs, {path for path in found if not checkout.contract.is_bookkeeping(path)}
 
 
-def separated(checkout: Checkout, head: str, theirs: str, now: str, path: str) -> line_edits.Separated:
+def moved_with_users_work(checkout: Checkout, head: str, before: str, now: str) -> dict[str, str]:
+    """The new paths of files that had uncommitted work before a worker moved them, each with its old path."""
+    snapshots = checkout.snapshots
+    gone = {path for path, how in snapshots.changes(before, now).items() if how == "D"}
+    theirs = gone and gone & snapshots.changes(head, before).keys()
+    if not theirs or (checkout.contract.worktree and checkout.lane is None):  # that has no work of the user's
+        return {}
+    return {new: old for how, _, old, new in snapshots.changed_files(before, now) if how == "R" and old in theirs}
+
+
+def separated(
+    checkout: Checkout, head: str, theirs: str, now: str, path: str, old_path: str | None = None
+) -> line_edits.Separated:
     """The worker's part of a file in which the user has uncommitted work. It is empty if there is none to commit."""
-    committed, users, latest = (checkout.snapshots.content(tree, path) or b"" for tree in (head, theirs, now))
+    versions = (head, old_path or path), (theirs, old_path or path), (now, path)
+    committed, users, latest = (checkout.snapshots.content(*version) or b"" for version in versions)
     if b"\0" in users + latest:
         return line_edits.Separated(committed, is_whole=False, keeps_theirs=users == latest)
     found = line_edits.separate(committed, users, latest)

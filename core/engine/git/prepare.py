@@ -90,6 +90,8 @@ def put_at(checkout: Checkout, at: Snapshot, *, renews: bool, keep_as: str | Non
         if renews:
             _renew_ignored_files(checkout)
         take_ignored_files(checkout)
+        if source.snapshots.conversions.ignores_modes:
+            files.copy_executable_bits(source.snapshots.root, tree.root, checkout.snapshots.names(at.tree))
         files.copy_empty_folders(source.snapshots.root, tree.root, source.repo.index.untracked_folders())
     Path(checkout.contract.target).mkdir(parents=True, exist_ok=True)
 

@@ -16,8 +16,10 @@ from loopboard.core.engine.run.journal import Journal
 from loopboard.core.model import events as ev
 from loopboard.core.model import line_edits
 from loopboard.core.model.facts import Snapshot
+from loopboard.core.model.paths import is_under
 from loopboard.core.model.text import listing
 from loopboard.core.workspace import merging
+from loopboard.core.workspace.snapshots import Snapshots
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,7 +36,7 @@ def theirs_now(journal: Journal, checkout: Checkout, known: Snapshot) -> tuple[S
     """With whether those are the files in the checkout. If not, only the branch counts. None if that is gone."""
     users, name = checkout.users, known.branch_name
     if checkout.contract.delivers:
-        now = users.snapshots.take(None)
+        now = _with_their_commits(users.snapshots, known)
         is_busy = users.repo.index.half_done().difference(journal.run.under_way)
         if now.branch == known.branch and not is_busy:
             return now, True
@@ -93,6 +95,16 @@ def adopt(journal: Journal, checkout: Checkout, known: Snapshot, incoming: Incom
     journal.append(ev.TakenIn(seen, now, base, paths, incoming.rebased))
     prepare.bring_into_line(journal, checkout)
     _protect_anew(journal, checkout, paths)
+
+
+def _with_their_commits(snapshots: Snapshots, known: Snapshot) -> Snapshot:
+    """A commit may bring a file that git ignores, as after `git add -f`. A snapshot would leave that out."""
+    now = snapshots.take(None)
+    if now.head in (known.head, None):
+        return now
+    missing = (path for path, how in snapshots.changes(now.head or "", now.tree).items() if how == "D")
+    ignored = [path for path in missing if is_under(path, snapshots.left_out)]
+    return snapshots.take(None, also=ignored) if ignored else now
 
 
 def _less_protected_files(journal: Journal, checkout: Checkout, known: Snapshot, theirs: Snapshot) -> Snapshot:

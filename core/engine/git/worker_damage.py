@@ -48,10 +48,12 @@ def take_off_unfit(journal: Journal, checkout: Checkout, tick: Tick, share: owne
     unfit.update(conflicts.with_markers(snapshots, tick.before.tree, held))
     unfit.update(leaks.in_workers_commits(journal, checkout, tick, share.commits), held & {settings.NAME})
     is_undone = tick.worker_end is WorkerEnd.TIMED_OUT
-    if tick.before.head and not (is_undone or share.user_moved):  # the user's edits, which `git add -A` takes along
+    if not (is_undone or share.user_moved):  # the user's edits, which `git add -A` takes along
         ticks = ownership.open_ticks(journal.state, tick.unit, journal.run.standings[tick.unit].since) or [tick]
         ticks[-1] = replace(tick, before=share.before)
         unfit.update(ownership.uncommitted(checkout, ticks, share.before, held)[1].difference(tick.tampered))
+        if held:
+            unfit.update(held & ownership.moved_with_users_work(checkout, start, share.before.tree, now.tree).keys())
     what = f"The commits of tick {tick.id} hold {listing(sorted(unfit))}, which loopboard would not commit."
     if not unfit:
         if not (checkout.contract.keeps_only_gains and checkout.contract.commits):
