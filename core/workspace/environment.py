@@ -4,6 +4,7 @@ import os
 import re
 import shlex
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 
 from loopboard.core.model.paths import relocate
 from loopboard.core.proof.runners import python
@@ -29,17 +30,13 @@ def names_of(checkout: str, text: str) -> set[str]:
 
 def in_tree(env: Mapping[str, str], checkout: str, tree: str) -> dict[str, str]:
     """The same variables for a copy of the checkout: where they would load code from there, they lead to the copy."""
-    moved = {
-        name: tree.join(_split_at(names_of(checkout, value), value))
-        for name, value in env.items()
-        if name.endswith("PATH") or name in _PREFIXES or (name not in ("HOME", "OLDPWD") and _is(checkout, value))
-    }
+    moved = {name: _in_tree(name, value, checkout, tree) for name, value in env.items()}
     # A program that is in no commit is missing from a worktree.
     programs = (entry for each in (moved, env) for entry in each.get("PATH", os.defpath).split(os.pathsep))
     moved["PATH"] = os.pathsep.join(dict.fromkeys(programs))
     modules = (str(python.STARTUP), *filter(None, moved.get("PYTHONPATH", "").split(os.pathsep)))
     moved["PYTHONPATH"] = os.pathsep.join(dict.fromkeys(modules))
-    return {**env, **moved, CHECKOUT: checkout, TREE: tree}
+    return {**moved, CHECKOUT: checkout, TREE: tree}
 
 
 def for_tree(command: str, env: Mapping[str, str]) -> str:
@@ -57,6 +54,13 @@ def for_tree(command: str, env: Mapping[str, str]) -> str:
             return command
         moved += (tree if is_quoted else shlex.quote(tree)) + part
     return moved
+
+
+@lru_cache(maxsize=4096)  # each program asks again, and following links takes time
+def _in_tree(name: str, value: str, checkout: str, tree: str) -> str:
+    if name.endswith("PATH") or name in _PREFIXES or (name not in ("HOME", "OLDPWD") and _is(checkout, value)):
+        return tree.join(_split_at(names_of(checkout, value), value))
+    return value
 
 
 def _split_at(names: set[str], text: str) -> list[str]:
