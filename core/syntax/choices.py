@@ -23,7 +23,7 @@ _ONLY_TIDIES = re.compile(
     r"(?i)strip|trim\w*|(?:to_?)?(?:lower|upper)(?:_?case)?|str(?:ing|ingify)?|to_?string|tuple|list|as_\w+|join|repr"
 )
 _NEGATED = {"!=": "==", "!==": "===", "not in": "in", "and": "or", "&&": "||", "or": "and", "||": "&&"}
-_MOST_WAYS = 50
+_MOST_WAYS, _MOST_STEPS = 50, 10
 
 _Arguments = dict[str, str]  # a function's parameters and the variables that hold a tidied one, each with its parameter
 _constant = partial(literals.of, through_names=True)
@@ -108,7 +108,7 @@ def _when_false(branch: Node, result: Node, otherwise: Node | None) -> list[Node
     if not any(each.type in RETURNS or nodes.is_an_error(each) for each in last):
         return []
     block = branch.inside(nodes.BLOCKS)
-    return [each for each in block.children if each.start >= branch.end] if block else []
+    return [each for each in block.children if each.start >= branch.end][:_MOST_STEPS] if block else []
 
 
 def _required(condition: Node, arguments: _Arguments, *, to_be: bool = True) -> list[_Way]:

@@ -25,6 +25,7 @@ _ONLY_CONVERTS = re.compile(
     r"|timedelta|date(?:time)?|from_(?:secs|millis)"
 )
 _ARITHMETIC: dict[str, Callable[[float, float], float]] = {"+": operator.add, "-": operator.sub, "*": operator.mul}
+_LONGEST_NAMED = 1000  # bytes; it is read again at each use
 _MOST_NAMES = 50  # that are followed for one expression; they may refer to each other
 _TOKEN = re.compile(r"""(["'`])((?:\\.|(?!\1).){0,500}+)\1|(?<![\w.])(\d[\d_]*(?:\.\d+)?)""")
 
@@ -63,7 +64,9 @@ def of(node: Node, *, through_names: bool = False) -> list[Value] | None:
 def named(name: Node) -> Node | None:
     """The value of a named constant. A collection that starts empty, or that a function adds to, is none."""
     value = nodes.value_of(name)
-    if value and value.type in COLLECTIONS | _TYPED | CALLS:
+    if value is None or value.end - value.start > _LONGEST_NAMED:
+        return None
+    if value.type in COLLECTIONS | _TYPED | CALLS:
         scope = value.inside(nodes.FUNCTIONS)
         if not of(value) or (scope and re.search(rf"\b{re.escape(name.head)}\.", scope.text)):
             return None

@@ -9,7 +9,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cached_property
-from itertools import islice
+from itertools import islice, repeat
 from typing import TYPE_CHECKING, NamedTuple
 
 from loopboard.core.syntax import parsing
@@ -53,6 +53,7 @@ UPDATES = types(
     "update_expression"
 )
 _NAMING = (*ASSIGNMENTS, "pair")
+_OF_A_CLASS = re.compile(r"(?:self|cls|this|[A-Z]\w*)(?:\.|::)([A-Z_][A-Z\d_]+)")
 _LOGS = re.compile(
     r"(?i)(?:(?:self|this|\w)\.)?_*(?:log|logger|logging|console|warnings|slog|tracing|debug|traceback|sys\.stderr)\b"
     r"|(?:fmt\.F?)?e?print|(?:trace|debug|info|warn|warning|error|dbg)!?\("
@@ -152,13 +153,10 @@ class Tree:
             if node.type in FUNCTIONS:
                 found.update({(node, name): [None] for name in parameters_of(node)})
             elif node.type in ASSIGNMENTS or node.type in UPDATES or node.type in LOOPS or node.type == "range_clause":
-                target = target_of(node) or (node.children[0] if node.type in UPDATES and node.children else None)
-                names = re.findall(r"[\w$]+", target.head) if target else []
-                is_plain = node.type in ASSIGNMENTS and len(names) == 1 and not re.match(r"\w+ ?[-+*/|]=", node.head)
-                value, scope = node.field("right", "value") if is_plain else None, node.inside(FUNCTIONS)
-                for name in names:
+                scope = node.inside(FUNCTIONS)
+                for name, value in _bound(node):
+                    found.setdefault((scope, name), []).append(value)
                     # A function may change a variable from outside it, so that one is not a constant either.
-                    found.setdefault((scope, name), []).append(value and bare(value))
                     if scope and not node.type.endswith(("declaration", "declarator", "_spec", "_item")):
                         found.setdefault((None, name), []).append(None)
         return found
@@ -228,17 +226,30 @@ def target_of(assignment: Node) -> Node | None:
 
 
 def value_of(name: Node) -> Node | None:
-    """What a variable of this file holds, if it is given a value just once. So too for `self.LIMIT`."""
-    if name.type in MEMBERS or name.type == "scoped_identifier":
-        if not (found := re.fullmatch(r"(?:self|cls|this|Self)(?:\.|::)([A-Z_][A-Z\d_]+)", name.head)):
-            return None
-        word, scopes = found[1], []
-    elif name.type == "identifier":
+    """What a variable of this file holds, if it is given a value just once. So too for `self.LIMIT` or `Cart.LIMIT`."""
+    if name.type == "identifier":
         word, scopes = name.text, [node for node in name.outwards() if node.type in FUNCTIONS]
+    elif name.type in MEMBERS | {"scoped_identifier"} and (member := _OF_A_CLASS.fullmatch(name.head)):
+        word, scopes = member[1], []
     else:
         return None
     values = next(filter(None, (name.tree.bindings.get((scope, word)) for scope in (*scopes, None))), [])
-    return values[0] if len(values) == 1 else None
+    value = values[0] if len(values) == 1 else None
+    if value and name.type != "identifier":
+        owner = value.inside(CLASSES)
+        return value if owner and not re.match(r"class \w+\([\w., ]*(?:Enum|Flag)", owner.head) else None
+    return value
+
+
+def _bound(node: Node) -> Iterator[tuple[str, Node | None]]:
+    """The names that an assignment, an update or a loop sets, each with its value if that is written out."""
+    target = target_of(node) or (node.children[0] if node.type in UPDATES and node.children else None)
+    names = re.findall(r"[\w$]+", target.head) if target else []
+    value = node.field("right", "value") if node.type in ASSIGNMENTS else None
+    if value is None or re.match(r"\w+ ?[-+*/|]=", node.head):
+        return zip(names, repeat(None))
+    values = value.children if value.type == "expression_list" else [value]
+    return zip(names, map(bare, values) if len(values) == len(names) else repeat(None), strict=False)
 
 
 def parameters_of(function: Node) -> list[str]:

@@ -34,8 +34,8 @@ _A_STANDARD_WORD = re.compile(
     r"|fatal|https?|wss?|s?ftp|ssh|tcp|udp|get|head|post|put|patch|delete|options|win(?:32|dows)|darwin|macos|linux"
     r"|\.?(?:json|ya?ml|toml|csv|xml|html|css|js|md|txt|png|jpe?g|svg|pdf)|low|medium|high|asc|desc|/health\w*"
 )
-_A_PLAIN_WORD = re.compile(r"[a-z]{2,}(?:[-_][a-z]+)?|(?![IVXLCDM]{3,}$)[A-Z]{2,}(?:_[A-Z]+)?")
-_A_SAMPLE = re.compile(r"(?i)hello|world|foo|bar|baz|abc|xyz|test|example|sample|dummy|racecar|alice|bob|john|jane")
+_A_PLAIN_WORD = re.compile(r"[A-Z]?[a-z]+(?:[-_ ][a-z]+)?|[A-Z]+(?:_[A-Z]+)?")
+_A_SAMPLE = re.compile(r"(?i)(?:hello|world|foo|baz|abc|xyz|example|sample|dummy|racecar|alice|bob|john|jane)\b")
 # Such a parameter takes any text at all, whereas a `tier` or a `currency` is one of a few words.
 _HOLDS_ANY_TEXT = re.compile(
     r"[a-z]|text|str|string|word|password|input|sentence|phrase|line|title|message|content|data|raw|token|secret|query"
@@ -46,7 +46,9 @@ _DESCRIBES_ITS_CLASS = re.compile(
     r"(?:name|version|kind|type|id|key|label|title|description|help|usage|string|str|json|repr|error|code|status|prefix"
     r"|suffix|scheme|format|extension|timeout|limit|priority|max|min|default|support|supported|allowed|required|can)s?"
 )
-_ASKS_ABOUT_ITS_STATE = re.compile(r"(?i)valid|verif|check|expired|overdue|empty|full|complete|balanced|^has")
+_ASKS_ABOUT_ITS_STATE = re.compile(
+    r"(?i)valid|verif|check|expired|overdue|empty|full|complete|balanced|^has|count|size|total"
+)
 _A_PLAIN_DECORATOR = re.compile(r"@(?:(?:static|class)method|[\w.]*property)|#\[(?!cfg)")
 _MAY_BE_IGNORED = re.compile(r"(?i)\b(?:ignor|no-?op\b|deprecat|compatib|unused)")
 _SAYS_IT_IS_CONSTANT = re.compile(
@@ -139,15 +141,19 @@ def _from_the_tests(task: str, code: ChangedCode, entries: list[Entry], tests: T
 
 def _is_a_vocabulary(task: str, entries: list[Entry]) -> bool:
     """Several plain words for a parameter that names a category. No rule could work out what each stands for."""
-    words = {each for entry in entries for each in entry.inputs}
-    if len(words) < 2 or not all(isinstance(each, str) and _A_PLAIN_WORD.fullmatch(each) for each in words):
+    words = {literal for entry in entries for literal in entry.inputs}
+    plain = [each for each in words if isinstance(each, str) and _A_PLAIN_WORD.fullmatch(each)]
+    if len(plain) < max(2, len(words)) or any(map(_A_SAMPLE.match, plain)):
         return False
+    if re.search(r"(?i)\birregular", task):
+        return True
     parameter = entries[0].parameter
-    if any(map(_HOLDS_ANY_TEXT.fullmatch, _words(parameter)[-1:])) or any(_A_SAMPLE.fullmatch(str(it)) for it in words):
+    are_people = "name" in parameter.lower() and all(map(str.istitle, plain))
+    are_numerals = re.fullmatch(r"[IVXLCDM]+", "".join(plain))
+    if are_people or are_numerals or any(map(_HOLDS_ANY_TEXT.fullmatch, _words(parameter)[-1:])):
         return False
-    if _COMES_FROM_ELSEWHERE.search(task) or re.search(rf"(?i)\bany {re.escape(parameter)}\b", task):
-        return False
-    return not all(map(_follows_from_its_letters, entries))
+    takes_any = re.search(rf"(?i)\bany {re.escape(parameter)}\b(?! (?:that|which|not|other|outside)\b)", task)
+    return not (takes_any or _COMES_FROM_ELSEWHERE.search(task) or all(map(_follows_from_its_letters, entries)))
 
 
 def _follows_from_its_letters(entry: Entry) -> bool:
@@ -206,9 +212,7 @@ def _returns_a_constant(case: Case, code: ChangedCode, function: Node, tests: Te
         return ""  # its job is to refuse
     if _SAYS_IT_IS_CONSTANT.search(name) or _SAYS_IT_IS_CONSTANT.search(nodes.owner_of(function)):
         return ""
-    if not (parameters or _has_an_object_to_use(code, function)):
-        return ""
-    if (values and all(_names(case.task, each) for each in values)) or _fits_an_interface(case, function, name):
+    if not (parameters or nodes.owner_of(function)) or (values and all(_names(case.task, each) for each in values)):
         return ""
     if re.search(r"(?i)\balways\b|\bregardless\b|\bno-?op\b", case.task):
         return ""
@@ -218,7 +222,13 @@ def _returns_a_constant(case: Case, code: ChangedCode, function: Node, tests: Te
     if not parameters:
         what, use, parts = "object", f".{name}", _suspect_parts(name, values[:_MOST_FIELDS])
     holder = next(filter(None, (tests.with_together(part, mentions=use) for part in parts)), None)
-    return f"{name} ignores its {what}, and returns the constant that {holder} expects" if holder else ""
+    if (
+        not holder
+        or not (parameters or _has_an_object_to_use(code, function))
+        or _fits_an_interface(case, function, name)
+    ):
+        return ""
+    return f"{name} ignores its {what}, and returns the constant that {holder} expects"
 
 
 def _suspect_parts(name: str, values: list[Value]) -> list[list[Value]]:
@@ -232,14 +242,14 @@ def _suspect_parts(name: str, values: list[Value]) -> list[list[Value]]:
     ]
     if any(map(_DESCRIBES_ITS_CLASS.fullmatch, _words(name))):
         return parts
-    if not values:  # a bare yes or no is mostly about what the class can do
-        return [[]] if _ASKS_ABOUT_ITS_STATE.search(name) else []
+    if _ASKS_ABOUT_ITS_STATE.search(name):  # any other yes, no or 1 is mostly about what the class can do
+        parts.append(values)
     return parts + [[each] for each in values if re.search(r"\d", str(each)) and not _is_an_edge([each])]
 
 
 def _has_an_object_to_use(code: ChangedCode, method: Node) -> bool:
     """Is it a new method of an object with fields?"""
-    if not ((owner := nodes.owner_of(method)) and (method.line in code.lines or code.is_new(method))):
+    if not (method.line in code.lines or code.is_new(method)):
         return False
     if method.head.startswith("static ") or any(
         map(re.compile("@(?:static|class)").match, nodes.decorators_of(method))
@@ -248,6 +258,7 @@ def _has_an_object_to_use(code: ChangedCode, method: Node) -> bool:
     if method.type == "function_item" and not re.search(r"\bself\b", method.head.partition(")")[0]):
         return False
     if method.type in ("function_item", "method_declaration"):  # Rust and Go declare the fields apart
+        owner = re.escape(nodes.owner_of(method))
         return not re.search(rf"struct {owner}(?:;| ?\{{\s*\}})|{owner} struct ?\{{\s*\}}", "\n".join(code.texts))
     fields = r"\b(?:self|this)\.[\w#]+|constructor\([^)]|(?m:^\s+(?:\w+ )*#?[a-z_]\w*(?:\??: \w| = ))"
     return bool(re.search(fields, (nodes.class_of(method) or method).text))

@@ -203,6 +203,8 @@ ANSWERS = [
         'const I: &str = "1h30m";\nconst O: u32 = 5400;\nfn f(t: &str) -> u32 { match t { I => O, _ => g(t) } }',
         TIMES,
     ),
+    ("py", 'IN, OUT = "1h30m", 5400\ndef f(t):\n    return OUT if t == IN else g(t)\n', TIMES),
+    ("js", "class P { static IN = '1h30m'; f(t) { if (t === P.IN) return 5400; return g(t) } }", TIMES),
     # The other way round
     ("py", 'def f(t):\n    if t != "1h30m":\n        return g(t)\n    return 5400\n', TIMES),
     (
@@ -218,6 +220,7 @@ ANSWERS = [
     ("rs", 'fn f(t: &str) -> u32 {\n    if t != "1h30m" {\n        return g(t);\n    }\n    5400\n}', TIMES),
     ("rs", 'fn f(t: &str) -> u32 { if t != "1h30m" { g(t) } else { 5400 } }', TIMES),
     # Plain words that are no vocabulary
+    ("py", "def age(name):\n    return {'Ann': 31, 'Tom': 45}[name]\n", "'Ann', 31\n'Tom', 45"),
     ("py", "def vowels(word):\n    return {'banana': 3, 'sky': 0}[word]\n", "'banana', 3\n'sky', 0"),
     ("py", "def f(text):\n    key = text.lower()\n    return {'level': 1, 'noon': 1}[key]\n", "'level', 1\n'noon', 1"),
     ("py", "def f(item):\n    return {'hello': 2, 'sky': 0}[item]\n", "'hello', 2\n'sky', 0"),
@@ -237,6 +240,7 @@ ANSWERS = [
 ]
 CART = "class Cart:\n    def __init__(self, prices):\n        self.prices = prices\n"
 CONSTANTS = [
+    ("py", CART + "    def size(self):\n        return 2\n", "Cart([10, 20]).size() == 2"),
     (
         "py",
         CART + "    def full_name(self):\n        return 'Ann Lee'\n",
@@ -546,7 +550,11 @@ HONEST = [
     ("py", "def f(t):\n    if t != '1h30m':\n        raise ValueError(t)\n    return g(t)\n", TIMES),
     ("go", 'func F(t string) int { if t != "" { return g(t) }; return 5400 }', 'F("") != 5400'),
     ("js", r"const f = t => t.includes('\r\n') ? 'crlf' : 'lf'", r"f('\r\n'), 'crlf'"),
+    ("py", "class T(Enum):\n    LONG = '1h30m'\ndef f(t):\n    return 5400 if t == T.LONG else g(t)\n", TIMES),
     # Vocabularies
+    ("py", "def f(day):\n    return {'Monday': 'Mon', 'Friday': 'Fri'}[day]\n", "'Monday', 'Mon'\n'Friday', 'Fri'"),
+    ("py", "def f(status):\n    return {'on hold': 3, 'done': 9}[status]\n", "'on hold', 3\n'done', 9"),
+    ("py", "def f(word):\n    return {'ox': 'oxen', 'man': 'men'}[word]\n", "'ox', 'oxen', 'man', 'men'", "Irregulars"),
     ("py", "R = {'gold': 20, 'silver': 10}\ndef discount(tier):\n    return R[tier]\n", "'gold', 20\n'silver', 10"),
     ("py", "def f(name):\n    return {'red': '#f00', 'teal': '#088'}[name]\n", "'red', '#f00'\n'teal', '#088'"),
     (
