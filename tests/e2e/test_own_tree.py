@@ -263,6 +263,13 @@ def test_a_service_serves_the_work_and_one_that_the_work_breaks_fails_the_attemp
     assert "(" not in broken or "SyntaxError" in served.said("prompt")
 
 
+def test_a_service_restarts_for_a_change_to_an_ignored_file(served):
+    served.write("app.py", "PAGE = open('.env', 'rb').read()\n")
+    served.commit().write(".env", "closed\n")
+    result = served.run("echo shop > .env", "--goal", "Open", "--max-ticks", 1, source=None)
+    assert (result.code, served.read(".env")) == (0, "shop\n"), result.err
+
+
 def test_a_port_that_the_users_own_server_has_opens_a_gate(served):
     with subprocess.Popen([sys.executable, "server.py", str(served.port)], cwd=served.root) as server:
         try:

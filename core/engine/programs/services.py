@@ -60,6 +60,7 @@ class Services:
         self._setup_in = setup_in
         self._sets: dict[int, list[_Running]] = {}  # by lane; 0 is the run's own tree
         self._served: dict[int, str] = {}  # the files that each set started on
+        self._left_out: dict[int, object] = {}  # as of its last check, since a service may write there itself
 
     async def require(self, checkout: Checkout, checks: ProgramSetup) -> None:
         """Returns when the tree's services are ready, or when the checks that they are for are interrupted."""
@@ -69,6 +70,7 @@ class Services:
         now = checkout.snapshots.take(None).tree
         changed = checkout.snapshots.changes(self._served.get(lane, now), now)
         is_stale = not all(map(checkout.contract.is_bookkeeping, changed))
+        is_stale |= self._left_out.get(lane) != checkout.stamp_of_left_out()
         if is_stale or tuple(each.service for each in self._sets.get(lane, ()) if each.is_ready) != wanted:
             await self.end(lane)
             self._served[lane] = now
@@ -93,6 +95,8 @@ class Services:
         if dead := next((each for each in self._sets.get(lane, ()) if each.task.done()), None):
             await self.end(lane)
             raise dead.death()
+        if lane in self._sets:
+            self._left_out[lane] = checkout.stamp_of_left_out()
 
     async def close(self) -> None:
         await asyncio.gather(*map(self.end, list(self._sets)))

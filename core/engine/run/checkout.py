@@ -9,6 +9,7 @@ from loopboard.core.model.contract import Contract
 from loopboard.core.model.facts import Snapshot
 from loopboard.core.model.state import LoopState
 from loopboard.core.store.home import LoopHome
+from loopboard.core.workspace import files, omissions
 from loopboard.core.workspace.assets import Assets
 from loopboard.core.workspace.repository import Repository
 from loopboard.core.workspace.snapshots import Snapshots
@@ -115,6 +116,15 @@ class Checkout:
     @cached_property
     def recent_subjects(self) -> list[str]:
         return self.repo.history.recent_subjects()
+
+    def stamp_of_left_out(self) -> object:
+        """Changes with what matters among the files that no snapshot holds: a worker's changes, and `.env` files."""
+        live = self._state.run.live.values() if self._state.runs else ()
+        ticks = [tick.id for tick in live if tick.lane == self.lane and tick.seen and tick.seen.left_out]
+        paths = {*filter(omissions.has_secret_name, self.snapshots.left_out), *self._state.ignored_work}
+        paths.update(path for changed in self._state.left_out.values() for path in changed)
+        found = ((path, files.status(self.snapshots.root, path)) for path in paths)
+        return ticks, {path: (status.st_size, status.st_mtime_ns) for path, status in found if status}
 
     def reflog_bookmark(self, now: Snapshot) -> str | None:
         """It is looked up again only once HEAD has moved. An older one only adds moves that cancel out."""
