@@ -39,10 +39,13 @@ def _server(url: str) -> tuple[str, str]:
 def _takes_a_token_elsewhere(url: str) -> bool:
     """`slack://$HOOK` goes where the variable says. `json://example.com/$TOKEN` goes where the project says."""
     names, known = _VARIABLE.findall(url), secrets.among(os.environ)
+    if TOKEN in names:  # `ntfy://$NTFY_TOKEN` would be a topic on the public server
+        return True
     if not any("HOOK" in name or any(secret in os.environ.get(name, "") for secret in known) for name in names):
         return False
     start = url.partition("://")[0] if url.startswith("$") else _server(url)[1]
-    return bool(_VARIABLE.sub("", start.partition("/")[0]).strip(":0123456789")) or "." in url.partition("?")[2]
+    host = re.sub(r":\d*$", "", start.partition("/")[0])
+    return bool(_VARIABLE.sub("", host).strip(":")) or "." in url.partition("?")[2]
 
 
 def _read(setting: Field, below: Notify, *, is_own: bool) -> Notify:

@@ -14,7 +14,7 @@ from itertools import takewhile
 # `...` stands for up to three words, a word that ends in `-` is a prefix, and an option may stand anywhere.
 SHIPS = """
 terraform|tofu|terragrunt apply|destroy|import|taint|force-unlock
-terraform|tofu|terragrunt state rm|mv|push
+terraform|tofu|terragrunt state|workspace rm|mv|push|delete
 terragrunt run-all|run apply|destroy|import
 pulumi up|update|destroy
 kubectl|oc apply|create|replace|patch|scale|autoscale|set|edit|label|annotate|expose|run|drain|cordon|taint
@@ -22,7 +22,7 @@ kubectl|oc rollout restart|undo
 helm install|upgrade|rollback|push
 helmfile apply|sync|destroy
 argocd app sync|create|rollback
-skaffold run|deploy|apply
+skaffold|ko run|deploy|apply
 nomad ... run|stop
 ansible-playbook
 docker|podman|nerdctl|buildah|docker-compose|gem|nuget|amplify|oras|crane push
@@ -49,11 +49,12 @@ mvn|mvnw ... release:perform|jib:build
 pod trunk push
 func azure functionapp publish
 vercel|netlify|firebase|firebase-tools|fly|flyctl|wrangler|serverless|sls|sam|cdk|sst|eb|kamal ... deploy|destroy
-convex|cap|gcloud|supabase|az|azd|aws|aws-cdk|cdktf|netlify-cli|deployctl|modal|docusaurus|lein ... deploy|destroy
+convex|cap|gcloud|supabase|az|azd|aws|aws-cdk|cdktf|netlify-cli|ntl|deployctl|modal|docusaurus|lein ... deploy|destroy
 vercel promote|rollback|redeploy
 vercel env add|rm
 railway|azd up
 railway|kamal redeploy
+kamal setup
 fly|flyctl launch
 fly|flyctl|supabase|wrangler secret|secrets set|unset|put|delete
 firebase|firebase-tools hosting:channel:deploy
@@ -67,13 +68,14 @@ aws ... create-|update-|put-|modify-|publish-|run-instances|batch-write-item
 gcloud|az|eksctl|doctl ... create|update|submit|up|upload|upload-batch
 gh|glab issue close|delete|transfer|reopen|create|new|edit|update|comment|note|lock
 gh|glab pr|mr merge|close|reopen|create|new|edit|update|ready|comment|note|review|approve
-gh|glab release create|new|upload|edit|delete|delete-asset
-gh|glab repo create|delete|archive|edit|rename
-gh gist create
+gh|glab|hub release create|new|upload|edit|delete|delete-asset
+gh|glab repo create|delete|archive|edit|rename|fork
+gh gist|label create|edit|delete
 gh secret|variable set|delete
 gh workflow run
+gh run rerun|cancel|delete
 jira issue move|close|delete|create|edit|comment
-semantic-release|release-it|gh-pages
+semantic-release|release-it|np|gh-pages|surge
 goreleaser release
 eas submit|update
 eas build --auto-submit

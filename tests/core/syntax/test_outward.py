@@ -20,6 +20,8 @@ az group delete -n a | gh issue close 1 | gh -R a/b issue close 1 | gh issue -R 
 gh pr create --fill | glab mr merge 1 | gh api -X PATCH repos/a/b/issues/1 | gh api repos/a/b/issues -f title=a
 gh api graphql -f 'query=mutation { a }' | npm run deploy | yarn deploy:prod | make publish
 npx -y vercel@latest --prod | uvx twine upload a | uv run python -m twine upload a | pnpm dlx wrangler deploy
+npx np | npx surge dist | ntl deploy | ko apply -f a | kamal setup | terraform workspace delete a
+gh repo fork | gh label create a | gh run rerun 1 | hub release create v1
 npm exec -- netlify deploy | bundle exec cap production deploy | npx semantic-release
 psql -h db.invalid -c 'delete from a' | psql -hdb.invalid | psql --host=10.0.0.5 -f a.sql
 psql -Ath db.invalid -c 'drop table a' | psql postgres://me:pw@db.invalid:5432/a | psql -d 'host=db.invalid dbname=a'
