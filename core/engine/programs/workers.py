@@ -99,7 +99,7 @@ async def run_worker(
         asking.close(keep_gate=stop is not None and stop.end is WorkerEnd.CUT)
         merged = (requests.folder / shims.MERGED).exists()
     logs.redact(home.log(log, "prompt"), journal.secrets)  # as its echo in the log now is
-    if job.role.writes and learn_from_tree(journal.secrets, checkout.snapshots.root):
+    if job.role.writes and learn_from_tree(journal.secrets, checkout.secret_files):
         for suffix in ("out", "err"):
             logs.redact(home.log(log, suffix), journal.secrets)
     # A small log is read again, because `> /dev/stdout` may have rewritten what was read live.

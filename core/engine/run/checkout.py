@@ -12,6 +12,7 @@ from loopboard.core.store.home import LoopHome
 from loopboard.core.workspace import files, omissions
 from loopboard.core.workspace.assets import Assets
 from loopboard.core.workspace.repository import Repository
+from loopboard.core.workspace.secret_files import SecretFiles
 from loopboard.core.workspace.snapshots import Snapshots
 from loopboard.core.workspace.tree import Tree
 
@@ -107,6 +108,10 @@ class Checkout:
         return Assets(
             Path(self._opened_with.root), self._home.vault, self._opened_with.own_paths, self._challengers_tests
         )
+
+    @cached_property
+    def secret_files(self) -> SecretFiles:
+        return SecretFiles(Path(self._opened_with.root))
 
     def _challengers_tests(self) -> set[str]:
         """They may join a protected folder, since no builder can change them."""

@@ -17,9 +17,9 @@ def secrets_of(checkout: Path) -> Secrets:
     return Secrets(os.environ, partial(_read, SecretFiles(checkout)), is_published)
 
 
-def learn_from_tree(known: Secrets, tree: Path) -> bool:
+def learn_from_tree(known: Secrets, files: SecretFiles) -> bool:
     """What a worker has generated or fetched into the secret files of its tree. Says whether there was anything."""
-    found = (value for value in _read(SecretFiles(tree)) if value not in known)
+    found = (value for value in _read(files) if value not in known)
     new = [value for value in found if not (secrets.is_plain(value) or secrets.is_like_a_word(value))]
     if new:
         known.learn(new, secrets.FROM_A_WORKER)
