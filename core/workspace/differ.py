@@ -1,34 +1,46 @@
 """One `git diff-tree` that stays, since a tick compares trees several times and each start costs milliseconds."""
 
 import os
+import re
 import subprocess
 import weakref
+from contextlib import suppress
 
 from loopboard.core.workspace.git import Git
 
 OPTIONS = ("-r", "-z", "--name-status", "--no-renames", "--ignore-submodules")
+_HASH = re.compile(r"[0-9a-f]{64}|[0-9a-f]{40}")
 _END = b"//end\n"  # git echoes a line that names no object, and no path holds two slashes in a row
 
 
 class Differ:
     def __init__(self, git: Git) -> None:
-        self._process = git.start("diff-tree", "--stdin", *OPTIONS)
+        self._process = git.start("diff-tree", "--stdin", "--always", "--format=%T", *OPTIONS)
         weakref.finalize(self, _dismiss, self._process)
 
     def fields(self, old: str, new: str) -> list[str] | None:
-        """Both must be the hashes of trees. None if git could not say."""
-        asked, stdin, stdout = f"{old} {new}\n".encode(), self._process.stdin, self._process.stdout
+        """Both are hashes, of trees or of commits. None if git could not say."""
+        old_tree, new_tree = self._tree_of(old), self._tree_of(new)
+        if not (old_tree and new_tree):
+            return None
+        asked = f"{old_tree} {new_tree}\n"
+        answer = self._ask(asked)
+        return answer.removeprefix(asked).split("\0")[:-1] if answer.startswith(asked) else None
+
+    def _tree_of(self, name: str) -> str | None:
+        """Compared with itself, a tree is echoed, and a commit prints its tree."""
+        found = _HASH.match(self._ask(f"{name} {name}\n")) if _HASH.fullmatch(name) else None
+        return found[0] if found else None
+
+    def _ask(self, line: str) -> str:
+        """Empty if git has ended."""
+        stdin, stdout, answer = self._process.stdin, self._process.stdout, bytearray()
         assert stdin and stdout
-        answer = bytearray()
-        try:
-            os.write(stdin.fileno(), asked + _END)
+        with suppress(OSError):
+            os.write(stdin.fileno(), line.encode() + _END)
             while not answer.endswith(_END) and (more := os.read(stdout.fileno(), 2**16)):
                 answer += more
-        except OSError:
-            return None
-        if not (answer.startswith(asked) and answer.endswith(_END)):
-            return None
-        return os.fsdecode(bytes(answer[len(asked) : -len(_END)])).split("\0")[:-1]
+        return os.fsdecode(bytes(answer[: -len(_END)])) if answer.endswith(_END) else ""
 
 
 def _dismiss(process: "subprocess.Popen[bytes]") -> None:

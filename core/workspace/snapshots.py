@@ -9,7 +9,6 @@ import shutil
 import stat
 import tempfile
 import time
-from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache
@@ -38,7 +37,6 @@ _FULL = 2**20  # bytes
 class Snapshots(SnapshotReader):
     """Only the runner that holds the loop's lock makes one of these."""
 
-    _trees: deque[str] = deque(maxlen=256)  # recent hashes that are known not to be commits, in any lane
     _writers: "WeakSet[Snapshots]" = WeakSet()  # those of this process that make refs
 
     def __init__(self, contract: Contract, folder: Path, *, fresh: bool, objects: Path | None = None) -> None:
@@ -105,8 +103,6 @@ class Snapshots(SnapshotReader):
         paths = [*filter(self._is_ours_to_keep, found.differing), *new]
         self._stage(paths)
         tree = self._last.tree if self._last and not paths else self._staging.text("write-tree")
-        if tree not in self._trees:
-            self._trees.append(tree)
         if self._is_clone:
             self._keep_head(found.head)
         ref = self._last.ref if self._last and self._last.tree == tree else ""
@@ -361,13 +357,10 @@ class Snapshots(SnapshotReader):
         files.forget_bytecode(self.root, paths)
 
     def _differences(self, old: str, new: str) -> list[str]:
-        if old in self._trees and new in self._trees:
-            self._trees.remove(old)  # a run's first tree is compared again and again
-            self._trees.append(old)
-            self._differ = self._differ or Differ(self._store)
-            if (fields := self._differ.fields(old, new)) is not None:
-                return fields
-            self._differ = None
+        self._differ = self._differ or Differ(self._store)
+        if (fields := self._differ.fields(old, new)) is not None:
+            return fields
+        self._differ = None
         return super()._differences(old, new)
 
     def _fit(self, new: Sequence[str]) -> list[str]:
