@@ -23,7 +23,8 @@ _MAY_HOLD_SECRETS = file_kinds.globs(
     ".envrc .envrc.* .env[-_]* *.env.* env.local .flaskenv .dev.vars .dev.vars.* .npmrc .yarnrc.yml .pypirc _netrc "
     "*.tfvars *.tfvars.json *.pem *.key secrets.* *.secret *.secrets *.secrets.* .secrets.* credentials.* "
     "client_secret*.json *service*account*.json local.settings.json auth.json secret.y*ml env.json env.sh "
-    "local.properties key.properties keystore.properties .sentryclirc .my.cnf"
+    "local.properties key.properties keystore.properties .sentryclirc .my.cnf "
+    "gradle.properties appsettings.*.json *[.-]local.json *[.-]local.y*ml *[.-]local.toml *-local.properties"
 )
 _CODE = file_kinds.globs("*.py *.pyc *.[jt]s *.[cm][jt]s *.[jt]sx *.go *.rs *.rb *.java *.php *.md *.rst *.html")
 _SECRET_FOLDERS = ("secrets", ".secrets", ".envs")

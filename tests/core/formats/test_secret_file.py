@@ -111,9 +111,25 @@ def test_ordinary_settings_are_no_secrets():
     assert secret_file.read(".env", text.encode()) == {}
 
 
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("android/gradle.properties", "org.gradle.jvmargs=-Xmx2048m\nsigning.password=@\n"),
+        ("Api/appsettings.Development.json", '{"ConnectionStrings": {"Db": "Server=db;Password=@;Encrypt=true"}}'),
+        ("src/main/resources/application-local.yml", "spring:\n  datasource:\n    password: @\n"),
+        ("mise.local.toml", '[env]\nAPI_TOKEN = "@"\n'),
+    ],
+)
+def test_a_developers_own_settings_are_secret_files(tmp_path, path, text):
+    (tmp_path / path).parent.mkdir(parents=True, exist_ok=True)
+    (tmp_path / path).write_text(text.replace("@", VALUE))
+    [(name, data)] = SecretFiles(tmp_path).changed(time.time_ns())
+    assert list(secret_file.read(name, data)) == [VALUE]
+
+
 def test_files_are_found_in_subfolders_and_read_again_once_they_change(tmp_path):
     wanted = [".env", "apps/web/.env.local", "deploy/prod.env", "secrets/db_password.txt", ".envrc"]
-    others = [".env.example", "node_modules/a/.env", "env/pyvenv.cfg", "env/lib/.env", "secrets/load.py", "a.txt"]
+    others = [".env.example", "node_modules/a/.env", "env/pyvenv.cfg", "env/lib/.env", "secrets/load.py", "a-local.c"]
     for path in wanted + others:
         (tmp_path / path).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / path).write_text("A=1")
