@@ -59,6 +59,21 @@ def test_a_commit_of_the_users_comes_first_once_the_merged_result_has_passed(sho
     assert shop.sh("git rev-parse --short=7 HEAD~1") in shop.cli("report").out
 
 
+def test_saves_during_the_check_of_a_merged_result_do_not_hold_it_up(shop):
+    shop.sh("pwd > $OUT/checkout")
+    saves = '[ ! -f mine ] || echo saved | tee -a "$(cat $OUT/checkout)/draft" >> $OUT/saves'
+    result = during_a(shop, ":", "touch mine; git add mine; git commit -qm mine", "--verify", saves)
+    assert (result.code, shop.sh(LOG)) == (0, "B: Story B\nA: Story A\nmine\nstart"), result.err
+    assert shop.read("draft") == shop.said("saves") + "\n"
+
+
+def test_a_save_that_mends_a_red_merged_result_lets_it_through(shop):
+    shop.sh("pwd > $OUT/checkout")
+    mends = '[ ! -f mine ] || [ -f mended ] || { touch "$(cat $OUT/checkout)/mended"; false; }'
+    result = during_a(shop, ":", "touch mine; git add mine; git commit -qm mine", "--verify", mends)
+    assert (result.code, shop.events("delivery-held")) == (0, []), result.err
+
+
 def test_a_rename_by_the_user_is_followed(shop):
     result = during_a(shop, "echo built >> notes.txt", "git mv notes.txt diary.txt; git commit -qm moved")
     assert (result.code, shop.sh("git status -s; tail -1 diary.txt; ls notes.txt 2> /dev/null; true")) == (0, "built")

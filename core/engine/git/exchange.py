@@ -23,8 +23,8 @@ from loopboard.core.workspace import files
 class Unchecked(Exception):
     """The user's branch has moved, so the checks must pass on this tree first."""
 
-    def __init__(self, tree: str) -> None:
-        self.tree = tree
+    def __init__(self, tree: str, head: str | None) -> None:
+        self.tree, self.head = tree, head
 
 
 class AwaitsAYes(NotDone):
@@ -162,13 +162,13 @@ def _take_in(
 ) -> tuple[Snapshot, Snapshot]:
     before = outgoing.of(journal, checkout, known, ours, terms)
     incoming = take_in.combine(journal, checkout, known, ours, theirs, before.tree)
-    if incoming.known.head != known.head and _was_green(journal, checkout):
+    # Only a commit calls for a check. Otherwise a user who saves more often than the checks take would get nothing.
+    if incoming.known.head not in (known.head, *terms.green) and _was_green(journal, checkout):
         after = outgoing.of(journal, checkout, incoming.known, incoming.ours, terms)
         if _has_work(checkout, incoming.known, incoming.ours, after):
-            if after.tree not in terms.checked:
-                raise Unchecked(after.tree)
-            if red := terms.checked[after.tree]:
+            if red := terms.red.get(after.tree):
                 raise NotDone(f"{known.branch_name or 'HEAD'} has moved, and on the merged result {red}")
+            raise Unchecked(after.tree, incoming.known.head)
     take_in.adopt(journal, checkout, known, incoming)
     if incoming.conflicts:
         raise NotDone(f"it conflicts with your changes to {listing(list(incoming.conflicts))}.")

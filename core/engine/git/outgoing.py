@@ -24,7 +24,8 @@ class Terms:
     is_last: bool = False  # the run is ending, so a goal's unfinished work goes too
     is_as_left: bool = False  # nothing has touched the tree since its last snapshot
     needed: Collection[str] = ()  # of the changes that are delivered only if the checks need them
-    checked: dict[str, str] = field(default_factory=dict)  # merged trees, each with why it is red, if it is
+    green: set[str | None] = field(default_factory=set)  # the user's commits with which the work has passed
+    red: dict[str, str] = field(default_factory=dict)  # merged trees, each with why it is red
 
 
 def of(journal: Journal, checkout: Checkout, known: Snapshot, ours: Snapshot, terms: Terms) -> Outgoing:

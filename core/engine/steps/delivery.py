@@ -46,9 +46,11 @@ async def now(context: Context, terms: Terms | None = None) -> str:
             exchange.carry_out(journal, checkout, context.plan_cache, terms)
             return ""
         except exchange.Unchecked as merged:
-            terms.checked[merged.tree] = await merged_result.why_red(
-                journal, checkout, context.supervisor, context.services, merged.tree, {}
-            )
+            red = await merged_result.why_red(journal, checkout, context.supervisor, context.services, merged.tree, {})
+            if red:
+                terms.red[merged.tree], why = red, NotDone(f"your branch has moved, and on the merged result {red}")
+            else:
+                terms.green.add(merged.head)
         except deliver.Locked as locked:
             why = locked
             await commit_program.wait_for_lock(locked.repo, context.supervisor.setup(checkout, None, bounded=False))
