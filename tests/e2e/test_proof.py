@@ -254,3 +254,23 @@ def by_luck(passes):
 def test_a_check_that_counts_as_one_test_fails_nobody_by_luck(project):
     result = play(project, by_luck("-ne 2"), {"app.py": REAL}, check="sh ci")
     assert (ending(result), result.json["iterations"]) == ("done", 1) and "Flaky" in result.json["warnings"][-1]
+
+
+MIXIN = "class Shared:\n    def test_one(self):\n        assert self.times(1) == self.factor\n"
+DOUBLE = "\nclass TestDouble(Shared):\n    times, factor = staticmethod(app.double), 2\n"
+TRIPLE = "\nclass TestTriple(Shared):\n    times, factor = staticmethod(app.triple), 3\n"
+OTHER, IMPORTS = "\ndef test_other():\n    assert app.double(4) == 8\n", "from mixin import Shared\n"
+INHERITED = {
+    "deleted": (MIXIN, "", "suspicious-green", ["TestTriple::test_one"]),
+    "deleted beside a new test": (IMPORTS, OTHER, "suspicious-green", ["TestTriple::test_one"]),
+    "renamed": (MIXIN, TRIPLE.replace("TestTriple", "TestThrice"), "done", []),
+    "switched off": (MIXIN, f"{TRIPLE}    test_one = None\n", "blocked", []),
+}
+
+
+@pytest.mark.parametrize(("shared", "becomes", "ends", "asked"), INHERITED.values(), ids=INHERITED)
+def test_inherited_tests_go_with_their_class(project, shared, becomes, ends, asked):
+    start, file = f"import app\n{shared}{DOUBLE}", "tests/test_times.py"
+    result = play(project, {"app.py": REAL, "mixin.py": MIXIN, file: start + TRIPLE}, {file: start + becomes})
+    changed = result.json["units"][0]["proof"]["changed-tests"]
+    assert (ending(result), [each["test"].removeprefix(f"{file}::") for each in changed]) == (ends, asked), result.err

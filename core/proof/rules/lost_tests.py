@@ -58,11 +58,12 @@ async def _compare(case: Case, found: Findings, check: Check, before: Results, n
     known = {each.test for each in found.changed}
     for test in gone:
         path = change.file_of(test, old=True)
-        if test in now.verdicts or path is None or not _is_deleted(change, path, test):
+        is_orphan = path is not None and _lost_its_class(change, path, test)
+        if test in now.verdicts or path is None or not (is_orphan or _is_deleted(change, path, test)):
             found.lost.append(test)
         elif before.passed(test) and change.written(path, old=True).is_placeholder(test):
             continue
-        elif (name := comparing.family(test)) not in known and not comparison.lives_on(test, path):
+        elif (name := comparing.family(test)) not in known and (is_orphan or not comparison.lives_on(test, path)):
             known.add(name)
             found.removed.append(comparison.removed(test))
 
@@ -74,6 +75,15 @@ def _is_deleted(change: Change, path: str, test: str) -> bool:
         return False
     left = len(change.written(path).namesakes(test))  # another group may have a test of the same title
     return not left or left < len(change.written(path, old=True).namesakes(test))
+
+
+def _lost_its_class(change: Change, path: str, test: str) -> bool:
+    """Was it inherited by a class that is gone? Its lines may still be there, but they run for other classes."""
+    if not (path.endswith(".py") and path in change.paths and test.count("::") > 1):
+        return False
+    owner, old = test.split("::")[-2], change.written(path, old=True)
+    is_own = any(each.name == owner for part in old.namesakes(test) for each in old.code.around(part.start))
+    return not is_own and old.has_group(owner) and not change.written(path).has_group(owner)
 
 
 def _not_passing(case: Case, tests: Sequence[str]) -> list[str]:
