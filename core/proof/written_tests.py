@@ -34,8 +34,9 @@ class WrittenTests:
         """All that have its title, in whichever group."""
         return self.code.named(test.rpartition("::")[2]) or self.code.named(title_of(test))
 
-    def has_group(self, name: str) -> bool:
-        return any(group.name == name for group in self.code.all(Kind.GROUP))
+    @cached_property
+    def groups(self) -> set[str]:
+        return {group.name for group in self.code.all(Kind.GROUP)}
 
     def place(self, test: str) -> int | None:
         """Its first line, after any decorator."""

@@ -82,8 +82,9 @@ def _lost_its_class(change: Change, path: str, test: str) -> bool:
     if not (path.endswith(".py") and path in change.paths and test.count("::") > 1):
         return False
     owner, old = test.split("::")[-2], change.written(path, old=True)
-    is_own = any(each.name == owner for part in old.namesakes(test) for each in old.code.around(part.start))
-    return not is_own and old.has_group(owner) and not change.written(path).has_group(owner)
+    part = old.find(test)
+    is_own = part is not None and any(each.name == owner for each in old.code.around(part.start))
+    return not is_own and owner in old.groups and owner not in change.written(path).groups
 
 
 def _not_passing(case: Case, tests: Sequence[str]) -> list[str]:
